@@ -1,0 +1,97 @@
+"""`shard_map`: adding outputs to a call, and the types that say where values vary."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+from jax import lax
+from jax._src import config, core
+from jax.interpreters import batching, mlir
+from jax.sharding import PartitionSpec
+
+
+def manual_axes() -> tuple[Hashable, ...]:
+    """The mesh axes of the enclosing `shard_map`s."""
+    return tuple(jax.sharding.get_abstract_mesh().manual_axes)
+
+
+def variance_is_tracked() -> bool:
+    """False under `check_vma=False`, where any value may differ between devices."""
+    return bool(config._check_vma.value)
+
+
+def varying_axes(value_type: Any) -> frozenset[Hashable]:
+    return frozenset(value_type.mat.varying)
+
+
+def boolean_type(shape: tuple[int, ...], varying: Iterable[Hashable]) -> core.ShapedArray:
+    return _with_varying(core.ShapedArray(shape, bool), varying)
+
+
+def _with_varying(value_type: Any, varying: Iterable[Hashable]) -> Any:
+    sharding = value_type.sharding.update(mesh=jax.sharding.get_abstract_mesh())
+    manual_type = core.ManualAxisType(varying=frozenset(varying))
+    return value_type.update(sharding=sharding, manual_axis_type=manual_type)
+
+
+def vary_everywhere(value: Any) -> Any:
+    """The value, typed as differing along every manual axis."""
+    missing = tuple(axis for axis in manual_axes() if axis not in varying_axes(jax.typeof(value)))
+    return lax.pcast(value, missing, to="varying") if missing else value
+
+
+_retype_p = core.Primitive("retype_varying")
+_retype_p.def_impl(lambda value, *, varying: value)
+_retype_p.def_abstract_eval(_with_varying)
+mlir.register_lowering(_retype_p, lambda context, value, *, varying: [value])
+batching.defvectorized(_retype_p)
+
+
+def assume_varying_only(value: Any, varying: frozenset[Hashable]) -> Any:
+    """Retype a boolean without communicating. The caller answers for the claim."""
+    if varying_axes(jax.typeof(value)) == varying:
+        return value
+    return _retype_p.bind(value, varying=varying)
+
+
+@dataclass(frozen=True)
+class ShardMapCall:
+    primitive: Any
+    body: Callable[..., Any]
+    args: Sequence[Any]
+    params: dict[str, Any]
+
+    @property
+    def mesh(self) -> Any:
+        return self.params["mesh"]
+
+    def bind(self, run_body: Callable[..., tuple[Any, Any]]) -> tuple[Any, Any]:
+        """Bind with more outputs, given by `run_body(body, *args) -> (body's result, extras)`.
+
+        Each of the extras comes back with a new leading axis that counts the shards.
+        """
+        mapped = self.params["newly_manual_axes"]
+        by_shard = PartitionSpec(tuple(name for name in self.mesh.axis_names if name in mapped))
+        traced = []
+
+        def body(*args: Any) -> Any:
+            result, extras = run_body(self.body, *args)
+            outputs, specs = result.unpack_aux()
+            leaves, tree = jax.tree.flatten(extras)
+            traced.append((outputs, tree))
+            leaves = [lax.expand_dims(vary_everywhere(leaf), [0]) for leaf in leaves]
+            flat = _flat_tree([*outputs, *leaves])
+            return flat.with_aux((*specs, *[by_shard] * len(leaves)))
+
+        params = dict(self.params, debug_info=self.params["debug_info"].with_unknown_names())
+        values = list(self.primitive.bind(*self.args, subfuns=(body,), **params))
+        outputs, tree = traced[-1]
+        return outputs.update(values[: len(outputs)]), tree.unflatten(values[len(outputs) :])
+
+
+def _flat_tree(values: list[Any]) -> Any:
+    shard_map: Any = jax._src.shard_map
+    return (shard_map.ft if hasattr(shard_map, "ft") else shard_map.FlatTree).flatten(values)

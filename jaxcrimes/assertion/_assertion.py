@@ -1,0 +1,234 @@
+"""`RuntimeAssertion`: what the caller gets back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Generic
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxcrimes.assertion._message import fill, is_key
+from jaxcrimes.assertion._records import Level, Record, lane_levels
+from jaxcrimes.assertion._site import NO_ARGS, Fix, FixArgs, Location, NoArgs, State
+
+
+@dataclass(frozen=True)
+class _Origin:
+    """Where an assertion was made, and what the axes of its arrays mean."""
+
+    location: Location | None = None
+    levels: tuple[Level, ...] = ()
+    # The predicate's rank when it left the wrapper. Further axes come from a vmap outside.
+    rank: int | None = None
+    numbers: tuple[tuple[str, Any], ...] = ()
+
+
+@dataclass(frozen=True)
+class _Static:
+    """The part that is not an array, comparable even when `static_info` is unhashable."""
+
+    message: str
+    exception_type: type[Exception]
+    origin: _Origin
+    has_fix_args: bool
+    fix_fn: Any = field(hash=False)
+    static_info: _Info = field(hash=False)
+
+
+@dataclass(frozen=True, eq=False)
+class _Info:
+    items: dict[str, Any]
+
+    def __eq__(self, other: object) -> bool:
+        try:
+            return isinstance(other, _Info) and self.items == other.items
+        except (TypeError, ValueError):  # Distinct arrays have no single truth value.
+            return False
+
+
+@jax.tree_util.register_pytree_with_keys_class
+@dataclass(frozen=True, eq=False)
+class RuntimeAssertion(Generic[State, FixArgs]):
+    """The outcome of one `runtime_assert`. It is a pytree, so it can leave `jit` and `vmap`.
+
+    In a loop, the arrays are those of the first iteration that failed. Under `vmap` and
+    `shard_map` they have a leading axis for each, and hold the first failure of every lane;
+    `str`, `check` and `fix` use the lane that plain Python loops would have reached first.
+    The methods need concrete values, so call them outside `jit`.
+
+    Attributes:
+        predicate: A boolean array, true where the assertion passed or never ran.
+        message: The message, with its placeholders not filled in.
+        fmt_args: The values of the placeholders.
+        exception_type: What `check` raises.
+        static_info: The Python data given to `runtime_assert`.
+        fix_fn: The function that `fix` calls, or None.
+        fix_args: Its second argument, or `NO_ARGS`.
+    """
+
+    predicate: jax.Array
+    message: str = ""
+    fmt_args: dict[str, Any] = field(default_factory=dict)
+    exception_type: type[Exception] = AssertionError
+    static_info: dict[str, Any] = field(default_factory=dict)
+    fix_fn: Fix[State, FixArgs] | None = None
+    fix_args: FixArgs | NoArgs = NO_ARGS
+    _iterations: tuple[Any, ...] = field(default=(), repr=False, kw_only=True)
+    _origin: _Origin = field(default=_Origin(), repr=False, kw_only=True)
+
+    def valid(self) -> bool:
+        """Whether the predicate held everywhere."""
+        return bool(self._concrete_predicate().all())
+
+    def failed(self) -> bool:
+        """Whether the predicate was false anywhere."""
+        return not self.valid()
+
+    @property
+    def exception(self) -> Exception:
+        """The exception that `check` raises on failure."""
+        return self.exception_type(str(self))
+
+    def check(self) -> None:
+        """Raise `exception` if the assertion failed."""
+        if self.failed():
+            raise self.exception
+
+    def fix(self, state: State) -> State:
+        """Return ``fix_fn(state, fix_args)``, with the `fix_args` of the first failure.
+
+        Raises:
+            NotImplementedError: There is no `fix_fn`. Its cause is `exception`.
+            AssertionError: There is a `fix_fn` but no `fix_args`.
+        """
+        if self.fix_fn is None:
+            raise NotImplementedError(
+                f"This assertion has no fix_fn, so it cannot be fixed: {self}"
+            ) from self.exception
+        if self.fix_args is NO_ARGS:
+            raise AssertionError(
+                "This assertion has a fix_fn but no fix_args. Pass fix_args to runtime_assert, "
+                f"or fix_args=None if the fix needs none: {self}"
+            )
+        fix_args: Any = self.fix_args
+        if lane_levels(self._levels()):
+            lane, _ = self._first_failure()
+            fix_args = jax.tree.map(lambda leaf: _device_lane(leaf, lane), fix_args)
+        return self.fix_fn(state, fix_args)
+
+    def __str__(self) -> str:
+        """The filled-in message, then the line, the iteration and the batch index."""
+        place = [] if self._origin.location is None else [f"at {self._origin.location}"]
+        text = self.message
+        if not any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(self)):
+            lane, position = self._first_failure()
+            if self._concrete_predicate().size:
+                values = jax.tree.map(lambda leaf: _host(leaf)[(*lane, ...)], self.fmt_args)
+                text = fill(self.message, {**values, **dict(self._origin.numbers)})
+            if self.failed():
+                text = text or "Runtime assertion failed"
+                place += position + _describe_elements(self._concrete_predicate()[lane])
+        return f"{text}\n  {', '.join(place)}" if place else text
+
+    def _concrete_predicate(self) -> np.ndarray:
+        if isinstance(self.predicate, jax.core.Tracer):
+            raise TypeError(
+                "This assertion is still being traced, so its outcome is not known yet. Return "
+                "it from the jitted or vmapped function and inspect it outside, or use "
+                "check_assertions() for a traced answer."
+            )
+        return np.asarray(self.predicate)
+
+    def _levels(self) -> tuple[Level, ...]:
+        rank = self._origin.rank
+        added = 0 if rank is None else np.ndim(self.predicate) - rank
+        return (Level.BATCH,) * added + self._origin.levels
+
+    def _first_failure(self) -> tuple[tuple[int, ...], list[str]]:
+        """The first lane to fail (lane 0 if none did), and where it was, outermost first."""
+        levels = self._levels()
+        predicate = self._concrete_predicate()
+        lane_rank = len(lane_levels(levels))
+        lanes = np.argwhere(~predicate.all(axis=tuple(range(lane_rank, predicate.ndim))))
+        if not len(lanes) or not levels:
+            return (0,) * lane_rank, []
+        axes, loops = iter(lanes.T), iter(self._iterations)
+        columns = [
+            np.asarray(next(loops))[tuple(lanes.T)] if level is Level.LOOP else next(axes)
+            for level in levels
+        ]
+        positions = np.stack([np.reshape(column, -1) for column in columns])
+        first = np.lexsort(positions[::-1])[0]
+        pairs = zip(levels, positions[:, first], strict=True)
+        return tuple(map(int, lanes[first])), [f"{level.value} {index}" for level, index in pairs]
+
+    def tree_flatten_with_keys(self) -> tuple[list[tuple[Any, Any]], _Static]:
+        """:meta private:"""
+        has_fix_args = self.fix_args is not NO_ARGS
+        children = {
+            "predicate": self.predicate,
+            "fmt_args": self.fmt_args,
+            "fix_args": self.fix_args if has_fix_args else None,
+            "_iterations": self._iterations,
+        }
+        static = _Static(
+            self.message,
+            self.exception_type,
+            self._origin,
+            has_fix_args,
+            self.fix_fn,
+            _Info(self.static_info),
+        )
+        return [(jax.tree_util.GetAttrKey(name), x) for name, x in children.items()], static
+
+    @classmethod
+    def tree_unflatten(cls, static: _Static, children: Any) -> RuntimeAssertion[Any, Any]:
+        """:meta private:"""
+        predicate, fmt_args, fix_args, iterations = children
+        return cls(
+            predicate,
+            static.message,
+            fmt_args,
+            static.exception_type,
+            static.static_info.items,
+            static.fix_fn,
+            fix_args if static.has_fix_args else NO_ARGS,
+            _iterations=iterations,
+            _origin=static.origin,
+        )
+
+
+def from_record(record: Record) -> RuntimeAssertion[Any, Any]:
+    site = record.site
+    fmt_args, *fix_args = site.tree.unflatten(record.values)
+    levels = tuple(level for level in record.levels if level is not Level.OPEN_LOOP)
+    return RuntimeAssertion(
+        record.predicate,
+        site.message,
+        fmt_args,
+        site.exception_type,
+        site.static_info,
+        site.fix_fn,
+        fix_args[0] if fix_args else NO_ARGS,
+        _iterations=record.iterations,
+        _origin=_Origin(site.location, levels, record.predicate.ndim, site.numbers),
+    )
+
+
+def _host(leaf: Any) -> np.ndarray:
+    return np.asarray(jax.random.key_data(leaf) if is_key(leaf) else leaf)
+
+
+def _device_lane(leaf: Any, lane: tuple[int, ...]) -> jax.Array:
+    # By way of the host, because an explicitly sharded axis cannot be indexed.
+    value = jnp.asarray(_host(leaf)[lane])
+    return jax.random.wrap_key_data(value, impl=jax.random.key_impl(leaf)) if is_key(leaf) else value
+
+
+def _describe_elements(predicate: np.ndarray) -> list[str]:
+    if not np.ndim(predicate):
+        return []
+    false = np.argwhere(~predicate)
+    return [f"false for {len(false)} of {predicate.size} elements, first at {false[0].tolist()}"]

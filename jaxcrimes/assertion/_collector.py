@@ -1,0 +1,151 @@
+"""The trace that turns assertions into values, and the rewriting of a jaxpr with it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.sharding import PartitionSpec
+
+from jaxcrimes._jax_compat import control_flow, jaxprs, manual_axes
+from jaxcrimes._jax_compat.custom_rules import CustomCall
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
+from jaxcrimes._jax_compat.manual_axes import ShardMapCall
+from jaxcrimes._jax_compat.pass_through import PassThroughTrace
+from jaxcrimes.assertion._contents import Contents, contents_of_call, without_assertions
+from jaxcrimes.assertion._policy import report_lost
+from jaxcrimes.assertion._primitives import assert_p, check_p
+from jaxcrimes.assertion._records import Record, Shape, Status, all_passed, status_after
+
+# Filled by the modules of rules. Keys are primitives, `CustomCall` and `ShardMapCall`.
+RULES: dict[Any, Callable[..., Any]] = {}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a rewrite depends on besides the jaxpr."""
+
+    context_sharding: PartitionSpec | None = None
+    # Mesh axes whose devices may be on different paths here, and so cannot communicate.
+    diverging: frozenset[Hashable] = frozenset()
+
+    def steered_by(self, predicate_type: Any) -> Scope:
+        return replace(self, diverging=self.diverging | manual_axes.varying_axes(predicate_type))
+
+
+class Collector(PassThroughTrace):
+    """Gathers the records of one function body, in order."""
+
+    def __init__(self, scope: Scope, inherited: Status | None = None) -> None:
+        super().__init__()
+        self.scope = scope
+        self.records: list[Record] = []
+        self._status = inherited or {}
+        self._records_in_status = 0
+
+    def status(self) -> Status:
+        """Whether all has passed so far, here and before this body began."""
+        self._status = status_after(self._status, self.records[self._records_in_status :])
+        self._records_in_status = len(self.records)
+        return self._status
+
+    def status_for(self, contents: Contents) -> Status:
+        return self.status() if contents.checks else {}
+
+    def on_primitive(self, primitive: Any, args: Sequence[Any], params: dict[str, Any]) -> Any:
+        if primitive is assert_p:
+            self.records.append(Record.of_operands([_detach(arg) for arg in args], **params))
+            return []
+        if primitive is check_p:
+            return self._answer(**params)
+        contents = contents_of_call(primitive, [jax.typeof(arg) for arg in args], params)
+        if contents and primitive in RULES:
+            outputs, records = RULES[primitive](self.scope, self.status_for(contents), args, params)
+            self.records += records
+            return outputs
+        if contents and primitive.name in control_flow.PLAIN_CALLS:
+            return self.run(jaxprs.evaluate, params["call_jaxpr"], *args)
+        if contents.sites:
+            report_lost(
+                contents.sites,
+                f"inside `{primitive.name}`, for which there is no rule",
+                "Assert on that operation's inputs or result instead.",
+            )
+            params = jaxprs.map_jaxprs(params, without_assertions)
+        return self.forward(primitive, args, params)
+
+    def on_custom_call(self, call: CustomCall) -> Any:
+        return RULES[CustomCall](self, call)
+
+    def on_shard_map(self, call: ShardMapCall) -> Any:
+        return RULES[ShardMapCall](self, call)
+
+    def _answer(self, lanes: Shape, varying: frozenset[Hashable]) -> Any:
+        passed = all_passed(self.status(), lanes)
+        if not manual_axes.manual_axes() or not manual_axes.variance_is_tracked():
+            return passed
+        local = varying | self.scope.diverging
+        agreeing = tuple(axis for axis in manual_axes.manual_axes() if axis not in local)
+        passed = manual_axes.vary_everywhere(passed)
+        if agreeing:
+            passed = lax.pmin(passed.astype(jnp.int32), agreeing).astype(bool)
+        return manual_axes.assume_varying_only(passed, varying)
+
+
+def _detach(value: Any) -> Any:
+    """A value that is safe to keep: outside any gradient, and in no buffer that can be donated."""
+    if not isinstance(value, jax.core.Tracer):
+        value = jnp.array(value)
+    elif jnp.issubdtype(value.dtype, jnp.inexact):
+        value = lax.stop_gradient(value)
+    return manual_axes.vary_everywhere(value)
+
+
+@dataclass(frozen=True)
+class Program:
+    """A traced function of `(args, status)` that returns `(outputs, records)`."""
+
+    jaxpr: AnyJaxpr
+    tree: Any
+
+    def __call__(self, args: Sequence[Any], status: Status) -> tuple[list[Any], list[Record]]:
+        return self.tree.unflatten(jaxprs.evaluate(self.jaxpr, *args, *jax.tree.leaves(status)))
+
+    @property
+    def record_types(self) -> list[Record]:
+        return self.tree.unflatten(self.jaxpr.out_avals)[1]
+
+
+StatusTypes = tuple[tuple[Shape, Any], ...]
+
+
+def types_of(status: Status) -> StatusTypes:
+    return tuple((shape, jax.typeof(status[shape])) for shape in sorted(status))
+
+
+def trace_program(
+    function: Callable[[list[Any], Status], tuple[Any, Any]],
+    arg_types: Sequence[Any],
+    status_types: StatusTypes,
+) -> Program:
+    def flat(*operands: Any) -> tuple[Any, Any]:
+        shapes = [shape for shape, _ in status_types]
+        status = dict(zip(shapes, operands[len(arg_types) :], strict=True))
+        return function(list(operands[: len(arg_types)]), status)
+
+    return Program(*jaxprs.trace(flat, [*arg_types, *(kind for _, kind in status_types)]))
+
+
+@jaxprs.cached_on_jaxpr
+def rewrite(jaxpr: AnyJaxpr, scope: Scope, status_types: StatusTypes) -> Program:
+    """The same computation with its assertions as outputs."""
+
+    def collect(args: list[Any], status: Status) -> tuple[list[Any], list[Record]]:
+        collector = Collector(scope, status)
+        return collector.run(jaxprs.evaluate, jaxpr, *args), collector.records
+
+    return trace_program(collect, jaxprs.input_types(jaxpr), status_types)

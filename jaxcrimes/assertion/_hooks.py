@@ -1,0 +1,113 @@
+"""Where JAX's own rules would distort an assertion before the collector saw it.
+
+The hooks change global tables, so they go in on first use, and each defers to the stock rule
+outside a wrapper and for code without assertions.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from jaxcrimes._jax_compat import control_flow, jaxprs, manual_axes
+from jaxcrimes._jax_compat.batching import (
+    BatchingRule,
+    batching_rule,
+    call_batched,
+    set_batching_rule,
+)
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
+from jaxcrimes.assertion._collector import RULES, Scope
+from jaxcrimes.assertion._contents import contents_of, contents_of_call
+from jaxcrimes.assertion._policy import collecting
+from jaxcrimes.assertion._primitives import ask, assert_p, emit
+from jaxcrimes.assertion._records import Level
+
+_lock = threading.Lock()
+_installed = False
+
+
+def install_hooks() -> None:
+    global _installed
+    with _lock:
+        if _installed:
+            return
+        for primitive in (control_flow.cond_p, control_flow.while_p):
+            set_batching_rule(primitive, _masking_idle_lanes(primitive, batching_rule(primitive)))
+        set_batching_rule(control_flow.scan_p, _noting_loops(batching_rule(control_flow.scan_p)))
+        control_flow.veto_scan_hoisting(_hoist_unless_assertions_move)
+        _installed = True
+
+
+def _masking_idle_lanes(primitive: Any, stock: BatchingRule) -> BatchingRule:
+    """A batched cond or while runs every lane and discards results, but not side effects.
+
+    So turn the assertions into results first, and emit them again afterwards.
+    """
+
+    def rule(axis: Any, args: Sequence[Any], dims: Sequence[Any], **params: Any) -> Any:
+        same_branch = primitive is control_flow.cond_p and dims[0] is None
+        if not collecting() or same_branch:
+            return stock(axis, args, dims, **params)
+        contents = contents_of_call(primitive, (), params)
+        if not contents:
+            return stock(axis, args, dims, **params)
+
+        def one_lane(args: list[Any]) -> list[Any]:
+            tracked = manual_axes.manual_axes() if manual_axes.variance_is_tracked() else ()
+            status = {(): ask(frozenset(tracked))} if contents.checks else {}
+            outputs, records = RULES[primitive](Scope(), status, args, params)
+            for record in records:
+                emit(record)
+            return outputs
+
+        return call_batched(one_lane, axis, args, dims)
+
+    return rule
+
+
+def _noting_loops(stock: BatchingRule) -> BatchingRule:
+    """Batching turns vmap(scan) into scan(vmap), which would change which failure is first."""
+
+    def rule(axis: Any, args: Sequence[Any], dims: Sequence[Any], **params: Any) -> Any:
+        if collecting() and contents_of(params["jaxpr"]).sites:
+            params["jaxpr"] = _with_open_loops(params["jaxpr"], 1)
+        return stock(axis, args, dims, **params)
+
+    return rule
+
+
+@jaxprs.cached_on_jaxpr
+def _with_open_loops(jaxpr: AnyJaxpr, depth: int) -> AnyJaxpr:
+    """Give each assertion a level for every loop between it and the vmap."""
+
+    def change(eqn: Any) -> Any:
+        if eqn.primitive is assert_p:
+            levels = eqn.params["levels"]
+            missing = (Level.OPEN_LOOP,) * (depth - levels.count(Level.OPEN_LOOP))
+            return eqn.replace(params={**eqn.params, "levels": (*missing, *levels)})
+        inner_depth = depth + (eqn.primitive in (control_flow.scan_p, control_flow.while_p))
+
+        def visit(inner: AnyJaxpr) -> AnyJaxpr:
+            return _with_open_loops(inner, inner_depth) if contents_of(inner).sites else inner
+
+        return eqn.replace(params=jaxprs.map_jaxprs(eqn.params, visit))
+
+    return jaxprs.map_equations(jaxpr, change)
+
+
+def _hoist_unless_assertions_move(body: AnyJaxpr, hoist: Callable[[], Any]) -> Any:
+    """Out of its loop, an assertion would lose its iteration and fire on a loop of length 0."""
+    if not collecting():
+        return hoist()
+    contents = contents_of(body)
+    if contents.checks:
+        return None
+    if not contents.sites:
+        return hoist()
+    def rehearse() -> None:
+        hoist()
+
+    moved = contents_of(jaxprs.trace(rehearse, ())[0]).sites
+    return None if moved else hoist()

@@ -1,0 +1,106 @@
+"""The two primitives. On their own they do nothing; a `Collector` gives them meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.extend.core import Primitive
+from jax.interpreters import ad, mlir
+
+from jaxcrimes._jax_compat.batching import batch_axis_first, set_batching_rule
+from jaxcrimes._jax_compat.manual_axes import boolean_type
+from jaxcrimes._jax_compat.pass_through import bind_unfolded
+from jaxcrimes.assertion._policy import collecting, report_lost
+from jaxcrimes.assertion._records import Level, Record, Shape
+from jaxcrimes.assertion._site import Site
+
+
+class AssertionEffect(jax.debug.DebugEffect):
+    """Keeps differentiation from dropping or repeating an assertion as dead code."""
+
+    def __str__(self) -> str:
+        return "RuntimeAssertion"
+
+
+_EFFECTS = frozenset({AssertionEffect()})
+
+
+def _effects() -> frozenset[AssertionEffect]:
+    # Outside a wrapper an effect would cost jit its C++ dispatch.
+    return _EFFECTS if collecting() else frozenset()
+
+
+# Operands: the leaves of a `Record`.
+assert_p = Primitive("runtime_assert")
+assert_p.multiple_results = True
+assert_p.def_impl(lambda *operands, **params: [])
+assert_p.def_effectful_abstract_eval(lambda *types, **params: ([], _effects()))
+
+
+def emit(record: Record) -> None:
+    bind_unfolded(assert_p, *jax.tree.leaves(record), site=record.site, levels=record.levels)
+
+
+def _lower_assert(context: Any, *operands: Any, site: Site, **params: Any) -> list[Any]:
+    report_lost(
+        [site],
+        "in a function that is compiled on its own",
+        "Wrap that function before you lower, compile or export it.",
+    )
+    return []
+
+
+def _batch_assert(
+    axis: Any, operands: Sequence[Any], dims: Sequence[Any], *, site: Site, levels: Any
+) -> tuple[list[Any], list[Any]]:
+    batched = [batch_axis_first(axis, *pair) for pair in zip(operands, dims, strict=True)]
+    emit(Record.of_operands(batched, site, levels).inside(Level.BATCH))
+    return [], []
+
+
+def _differentiate_assert(primals: Any, tangents: Any, **params: Any) -> tuple[Any, Any]:
+    return bind_unfolded(assert_p, *primals, **params), []
+
+
+def _transpose_assert(cotangents: Any, *operands: Any, site: Site, **params: Any) -> list[None]:
+    report_lost(
+        [site],
+        "on tangents in reverse mode, where they are never computed",
+        "Assert on the cotangents in a custom_vjp backward rule, or use jax.jvp.",
+    )
+    return [None] * len(operands)
+
+
+mlir.register_lowering(assert_p, _lower_assert)
+set_batching_rule(assert_p, _batch_assert)
+ad.primitive_jvps[assert_p] = _differentiate_assert
+ad.primitive_transposes[assert_p] = _transpose_assert
+
+# No operands. `lanes` is the result's shape; it may differ along the mesh axes in `varying`.
+check_p = Primitive("check_assertions")
+check_p.def_impl(lambda *, lanes, varying: jnp.asarray(np.ones(lanes, bool)))
+check_p.def_effectful_abstract_eval(
+    lambda *, lanes, varying: (boolean_type(lanes, varying), _effects())
+)
+
+
+def ask(varying: frozenset[Hashable], lanes: Shape = ()) -> Any:
+    return bind_unfolded(check_p, lanes=lanes, varying=varying)
+
+
+def _batch_check(
+    axis: Any, operands: Any, dims: Any, *, lanes: Shape, varying: frozenset[Hashable]
+) -> tuple[Any, int | None]:
+    if not collecting():
+        return ask(varying, lanes), None
+    return ask(varying | frozenset(axis.spmd_name or ()), (axis.size, *lanes)), 0
+
+
+mlir.register_lowering(
+    check_p, lambda context, *, lanes, varying: [mlir.ir_constant(np.ones(lanes, bool))]
+)
+set_batching_rule(check_p, _batch_check)

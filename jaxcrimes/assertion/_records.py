@@ -1,0 +1,134 @@
+"""The traced half of an assertion, and the arithmetic of keeping the first failure.
+
+A *lane* is one element of the enclosing `vmap`s on one shard. Every array of a record starts with
+the same lane axes, outermost first.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from jaxcrimes._jax_compat.jaxprs import zeros_of_type
+from jaxcrimes._jax_compat.manual_axes import vary_everywhere
+from jaxcrimes.assertion._site import Site
+
+Shape = tuple[int, ...]
+
+# Whether everything so far has passed: one array for each batch shape met.
+Status = dict[Shape, Any]
+
+
+class Level(enum.Enum):
+    """Something around an assertion that repeats it. The value is its name in a report."""
+
+    BATCH = "batch index"
+    SHARD = "shard"
+    LOOP = "iteration"
+    # A loop inside a vmap that is still to be rewritten. It holds the loop's place in the order.
+    OPEN_LOOP = "open loop"
+
+
+def lane_levels(levels: Iterable[Level]) -> list[Level]:
+    return [level for level in levels if level in (Level.BATCH, Level.SHARD)]
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Record:
+    predicate: Any
+    values: tuple[Any, ...]
+    # One for each `Level.LOOP`, outermost first.
+    iterations: tuple[Any, ...]
+    site: Site = dataclasses.field(metadata={"static": True})
+    levels: tuple[Level, ...] = dataclasses.field(metadata={"static": True})
+
+    @classmethod
+    def of_operands(cls, operands: Sequence[Any], site: Site, levels: tuple[Level, ...]) -> Record:
+        """The inverse of `jax.tree.leaves`."""
+        end = 1 + site.tree.num_leaves
+        return cls(operands[0], tuple(operands[1:end]), tuple(operands[end:]), site, levels)
+
+    def passed(self) -> Any:
+        """One boolean for each lane."""
+        own_axes = range(len(lane_levels(self.levels)), jnp.ndim(self.predicate))
+        return _all(self.predicate, own_axes)
+
+    def inside(self, level: Level) -> Record:
+        return dataclasses.replace(self, levels=(level, *self.levels))
+
+
+def _all(flags: Any, axes: Iterable[int]) -> Any:
+    axes = tuple(axes)
+    return lax.reduce_and(flags, axes) if axes else flags
+
+
+def never_run(types: Record) -> Record:
+    """A passing record, from one whose leaves are types."""
+    zeros = jax.tree.map(lambda value_type: zeros_of_type(value_type), types)
+    return dataclasses.replace(zeros, predicate=lax.bitwise_not(zeros.predicate))
+
+
+def before_loop(types: Record) -> Record:
+    """What a loop starts by carrying for an assertion in its body."""
+    record = never_run(types)
+    counter = vary_everywhere(jnp.zeros_like(record.passed(), jnp.int32))
+    levels = list(record.levels)
+    if Level.OPEN_LOOP in levels:
+        innermost = max(i for i, level in enumerate(levels) if level is Level.OPEN_LOOP)
+        levels[innermost] = Level.LOOP
+    else:
+        levels.insert(0, Level.LOOP)
+    iterations = (counter, *record.iterations)
+    return dataclasses.replace(record, iterations=iterations, levels=tuple(levels))
+
+
+def after_iteration(kept: Record, new: Record) -> Record:
+    """Take the new values in each lane that has not failed yet."""
+    undecided = kept.passed()
+    counter, *inner_iterations = kept.iterations
+    older = (kept.predicate, kept.values, tuple(inner_iterations))
+    newer = (new.predicate, new.values, new.iterations)
+    predicate, values, inner = select_lanes(undecided, newer, older)
+    # Counting passes stops at the first failure, so the count is its iteration.
+    counter = counter + (undecided & new.passed()).astype(counter.dtype)
+    return Record(predicate, values, (counter, *inner), kept.site, kept.levels)
+
+
+def select_lanes(mask: Any, chosen: Any, others: Any) -> Any:
+    """`where` over two pytrees, with the mask's axes leading."""
+
+    def select(first: Any, second: Any) -> Any:
+        trailing = range(jnp.ndim(mask), jnp.ndim(first))
+        return jnp.where(lax.expand_dims(mask, trailing), first, second)
+
+    return jax.tree.map(select, chosen, others)
+
+
+def status_after(status: Status, records: Iterable[Record]) -> Status:
+    status = dict(status)
+    for record in records:
+        levels = lane_levels(record.levels)
+        passed = _all(record.passed(), (i for i, kind in enumerate(levels) if kind is Level.SHARD))
+        shape = jnp.shape(passed)
+        status[shape] = jnp.logical_and(status[shape], passed) if shape in status else passed
+    return status
+
+
+def all_passed(status: Status, lanes: Shape) -> Any:
+    """The status as each of these lanes sees it: its own failures and those outside its `vmap`."""
+    result = jnp.ones(lanes, bool)
+    for shape, passed in status.items():
+        shared = 0
+        while shared < min(len(shape), len(lanes)) and shape[shared] == lanes[shared]:
+            shared += 1
+        passed = _all(passed, range(shared, len(shape)))
+        result = result & lax.expand_dims(passed, range(shared, len(lanes)))
+    return result

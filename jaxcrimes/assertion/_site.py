@@ -1,0 +1,51 @@
+"""What is known about one `runtime_assert` call before any value is."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+State = TypeVar("State")
+FixArgs = TypeVar("FixArgs")
+
+Fix: TypeAlias = Callable[[State, FixArgs], State]
+
+
+class NoArgs(enum.Enum):
+    NO_ARGS = "NO_ARGS"
+
+    def __repr__(self) -> str:
+        return "NO_ARGS"
+
+
+NO_ARGS = NoArgs.NO_ARGS
+
+
+class Location(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Site:
+    """Hashed by identity, because `static_info` need not be hashable."""
+
+    message: str
+    exception_type: type[Exception]
+    static_info: dict[str, Any]
+    fix_fn: Fix[Any, Any] | None
+    location: Location
+    # The same for every trace of one statement, whoever called the function around it.
+    statement: Hashable
+    # The tree of `(fmt_args,)`, or of `(fmt_args, fix_args)`.
+    tree: Any
+    # Python numbers in `fmt_args`, which the message shows unrounded.
+    numbers: tuple[tuple[str, Any], ...]
+
+    def __repr__(self) -> str:
+        return f"{self.message!r} at {self.location}"

@@ -1,0 +1,156 @@
+"""`runtime_assert` and `check_assertions`: what goes inside the function being checked."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.sharding import NamedSharding, PartitionSpec
+
+from jaxcrimes._jax_compat.manual_axes import varying_axes
+from jaxcrimes.assertion._message import require_fillable
+from jaxcrimes.assertion._primitives import ask, emit
+from jaxcrimes.assertion._records import Record
+from jaxcrimes.assertion._site import NO_ARGS, Fix, FixArgs, Location, NoArgs, Site, State
+from jaxcrimes.source import calling_user_frame
+
+_NUMBER_TYPES = (bool, int, float, complex)
+
+
+def runtime_assert(
+    predicate: jax.typing.ArrayLike,
+    message: str = "",
+    fmt_args: Mapping[str, Any] | None = None,
+    exception_type: type[Exception] = AssertionError,
+    static_info: Mapping[str, Any] | None = None,
+    fix_fn: Fix[State, FixArgs] | None = None,
+    fix_args: FixArgs | NoArgs = NO_ARGS,
+) -> None:
+    """State a condition on traced values.
+
+    A false predicate raises nothing here and does not stop the computation. It is recorded
+    when the function runs under `with_runtime_assertions`, and **ignored otherwise**.
+
+    Args:
+        predicate: A boolean, or an array of booleans that must all be true.
+        message: What went wrong, with `str.format` placeholders such as ``{loss:.2f}``.
+            Without `fmt_args`, braces are plain text.
+        fmt_args: The value of each placeholder: an array, a number or a pytree of them.
+        exception_type: What `RuntimeAssertion.check` raises.
+        static_info: Any Python data to keep with the assertion. It is not traced.
+        fix_fn: ``fix_fn(state, fix_args)`` returns a repaired state. It runs outside the
+            computation, so pass it traced values through `fix_args`, never by closure.
+        fix_args: A pytree of arrays and numbers for `fix_fn`.
+
+    Raises:
+        TypeError: The predicate is not boolean, `fix_fn` is not callable, a leaf of `fmt_args`
+            or `fix_args` is not a value that JAX can hold, or an argument has the wrong type.
+        ValueError: The message cannot be filled in from `fmt_args`.
+    """
+    _require_boolean(predicate)
+    _require_static_arguments(message, fmt_args, exception_type, static_info, fix_fn)
+    fmt_args = dict(fmt_args or {})
+    numbers = {name: value for name, value in fmt_args.items() if type(value) in _NUMBER_TYPES}
+    traced = {**fmt_args, **{name: _approximate(value) for name, value in numbers.items()}}
+    payload = (traced,) if fix_args is NO_ARGS else (traced, fix_args)
+    leaves, tree = jax.tree.flatten_with_path(payload)
+    for path, leaf in leaves:
+        _require_array(path, leaf)
+    require_fillable(message, fmt_args)
+
+    caller: Any = inspect.currentframe().f_back  # type: ignore[union-attr]
+    user = calling_user_frame() or caller
+    site = Site(
+        message=message,
+        exception_type=exception_type,
+        static_info=dict(static_info or {}),
+        fix_fn=fix_fn,
+        location=Location(user.f_code.co_filename, user.f_lineno),
+        statement=(caller.f_code.co_filename, caller.f_lineno, message),
+        tree=tree,
+        numbers=tuple(numbers.items()),
+    )
+    emit(Record(predicate, tuple(leaf for _, leaf in leaves), (), site, ()))
+
+
+def check_assertions(like: jax.Array | None = None) -> jax.Array:
+    """Whether every assertion so far has passed, as a scalar boolean array.
+
+    Use it to leave a loop early. Outside `with_runtime_assertions` it is always true. Under
+    `vmap` each lane gets its own answer.
+
+    Args:
+        like: An array whose devices the result takes. Inside `shard_map`, the answer is each
+            shard's own along the axes where `like` varies, and shared along the others.
+    """
+    leaves = jax.tree.leaves(like)
+    if not all(isinstance(leaf, (jax.Array, np.ndarray, np.generic, *_NUMBER_TYPES)) for leaf in leaves):
+        raise TypeError(f"check_assertions needs an array or None for like, not {like!r}.")
+    passed = ask(frozenset().union(*(varying_axes(jax.typeof(leaf)) for leaf in leaves)))
+    return _placed_like(passed, leaves[0]) if leaves else passed
+
+
+def _placed_like(passed: jax.Array, like: Any) -> jax.Array:
+    traced = isinstance(like, jax.core.Tracer) or isinstance(passed, jax.core.Tracer)
+    if traced or not getattr(like, "committed", False):
+        return passed
+    sharding = like.sharding
+    if isinstance(sharding, NamedSharding):
+        sharding = NamedSharding(sharding.mesh, PartitionSpec())
+    return jax.device_put(passed, sharding)
+
+
+def _approximate(number: Any) -> Any:
+    """An integer too large for JAX is recorded as a float; the message shows it exactly."""
+    limits = np.iinfo(jax.dtypes.canonicalize_dtype(int))
+    too_large = isinstance(number, int) and not limits.min <= number <= limits.max
+    return float(number) if too_large else number
+
+
+def _require_boolean(predicate: Any) -> None:
+    is_array = isinstance(predicate, jax.Array | np.ndarray | np.generic)
+    if isinstance(predicate, bool) or (is_array and predicate.dtype == jnp.bool_):
+        return
+    found = f"an array of {predicate.dtype}" if is_array else f"a {type(predicate).__name__}"
+    raise TypeError(
+        f"runtime_assert needs a boolean predicate, not {found}. "
+        "Pass a comparison such as `x > 0`, and join several with `&`."
+    )
+
+
+def _require_static_arguments(
+    message: Any, fmt_args: Any, exception_type: Any, static_info: Any, fix_fn: Any
+) -> None:
+    named = isinstance(fmt_args, Mapping) and all(isinstance(name, str) for name in fmt_args)
+    raisable = isinstance(exception_type, type) and issubclass(exception_type, BaseException)
+    keyed = isinstance(static_info, Mapping)
+    for name, value, right, wanted in (
+        ("message", message, isinstance(message, str), "a string"),
+        ("fmt_args", fmt_args, fmt_args is None or named, "a dict with string keys"),
+        ("exception_type", exception_type, raisable, "an exception class, such as ValueError"),
+        ("static_info", static_info, static_info is None or keyed, "a dict"),
+        ("fix_fn", fix_fn, fix_fn is None or callable(fix_fn), "callable: fix_fn(state, fix_args)"),
+    ):
+        if not right:
+            raise TypeError(f"runtime_assert needs {name} to be {wanted}. It is {value!r}.")
+
+
+def _require_array(path: tuple[Any, ...], leaf: Any) -> None:
+    try:
+        holdable = isinstance(jax.typeof(leaf), jax.core.ShapedArray)
+    except (OverflowError, TypeError):
+        holdable = False
+    if holdable and isinstance(leaf, (jax.Array, np.ndarray, np.generic, *_NUMBER_TYPES)):
+        return
+    name = ("fmt_args", "fix_args")[path[0].idx] + jax.tree_util.keystr(path[1:])
+    advice = "Put it in static_info, in the message itself or in fix_fn's closure."
+    if isinstance(leaf, jax.Ref):
+        advice = "Pass its current value, `ref[...]`."
+    raise TypeError(
+        f"runtime_assert cannot record {name}: JAX cannot hold this {type(leaf).__name__} "
+        f"as an array. {advice}"
+    )
