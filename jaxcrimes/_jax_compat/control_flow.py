@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from jax._src import ad_checkpoint, core, pjit, sharding_impls
+from jax._src import ad_checkpoint, pjit, sharding_impls
 from jax._src.interpreters import partial_eval
 from jax._src.lax.control_flow import conditionals, loops
 
@@ -66,17 +66,3 @@ def bind_remat(body: AnyJaxpr, args: Sequence[Any], params: Mapping[str, Any]) -
         "prevent_cse": prevent_cse,
     }
     return remat_p.bind(*body.consts, *args, **{**params, **changes})
-
-
-def veto_scan_hoisting(attempt: Callable[[AnyJaxpr, Callable[[], Any]], Any]) -> None:
-    """Put `attempt(body, hoist)` in charge of moving invariant work out of differentiated scans.
-
-    It returns `hoist()`, or None to leave the body as it is.
-    """
-    stock = loops._scan_known_hoisting
-
-    def hoisting(body: core.Jaxpr, constants: Any, residuals: int, *rest: Any) -> Any:
-        hoisted = attempt(body, lambda: stock(body, constants, residuals, *rest))
-        return (body, constants, [False] * residuals, []) if hoisted is None else hoisted
-
-    loops._scan_known_hoisting = hoisting  # type: ignore[assignment]

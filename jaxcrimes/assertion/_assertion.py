@@ -224,7 +224,9 @@ def _host(leaf: Any) -> np.ndarray:
 def _device_lane(leaf: Any, lane: tuple[int, ...]) -> jax.Array:
     # By way of the host, because an explicitly sharded axis cannot be indexed.
     value = jnp.asarray(_host(leaf)[lane])
-    return jax.random.wrap_key_data(value, impl=jax.random.key_impl(leaf)) if is_key(leaf) else value
+    return (
+        jax.random.wrap_key_data(value, impl=jax.random.key_impl(leaf)) if is_key(leaf) else value
+    )
 
 
 def _describe_elements(predicate: np.ndarray) -> list[str]:

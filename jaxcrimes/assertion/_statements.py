@@ -88,7 +88,9 @@ def check_assertions(like: jax.Array | None = None) -> jax.Array:
             shard's own along the axes where `like` varies, and shared along the others.
     """
     leaves = jax.tree.leaves(like)
-    if not all(isinstance(leaf, (jax.Array, np.ndarray, np.generic, *_NUMBER_TYPES)) for leaf in leaves):
+    if not all(
+        isinstance(leaf, (jax.Array, np.ndarray, np.generic, *_NUMBER_TYPES)) for leaf in leaves
+    ):
         raise TypeError(f"check_assertions needs an array or None for like, not {like!r}.")
     passed = ask(frozenset().union(*(varying_axes(jax.typeof(leaf)) for leaf in leaves)))
     return _placed_like(passed, leaves[0]) if leaves else passed

@@ -1,0 +1,92 @@
+"""Hooks into the places where differentiation moves or repeats part of a loop."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+from jax._src import core
+from jax._src.interpreters import partial_eval
+from jax._src.lax.control_flow import loops
+
+from jaxcrimes._jax_compat.control_flow import while_p
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, map_jaxprs
+from jaxcrimes._jax_compat.pass_through import PassThroughTrace
+
+# A test on a while's parameters, and an edit of its jaxprs.
+Applies = Callable[[Mapping[str, Any]], bool]
+Strip = Callable[[AnyJaxpr], AnyJaxpr]
+
+
+def veto_scan_hoisting(attempt: Callable[[AnyJaxpr, Callable[[], Any]], Any]) -> None:
+    """Put `attempt(body, hoist)` in charge of moving invariant work out of differentiated scans.
+
+    It returns `hoist()`, or None to leave the body as it is.
+    """
+    stock = loops._scan_known_hoisting
+
+    def hoisting(body: core.Jaxpr, constants: Any, residuals: int, *rest: Any) -> Any:
+        hoisted = attempt(body, lambda: stock(body, constants, residuals, *rest))
+        return (body, constants, [False] * residuals, []) if hoisted is None else hoisted
+
+    loops._scan_known_hoisting = hoisting  # type: ignore[assignment]
+
+
+class _WhileWatcher(PassThroughTrace):
+    def __init__(self) -> None:
+        super().__init__()
+        self.seen: list[Mapping[str, Any]] = []
+
+    def on_primitive(self, primitive: Any, args: Sequence[Any], params: dict[str, Any]) -> Any:
+        if primitive is while_p:
+            self.seen.append(params)
+        return self.forward(primitive, args, params)
+
+
+def strip_repeated_while(applies: Applies, strip: Strip) -> None:
+    """Linearizing a while runs its primal part, then stages the whole loop again for later.
+
+    Give the second copy its jaxprs from `strip`, if `applies` to the first.
+    """
+    stock = partial_eval.custom_partial_eval_rules[while_p]
+
+    def split(trace: Any, *tracers: Any, **params: Any) -> Any:
+        if not applies(params):
+            return stock(trace, *tracers, **params)
+        watcher = _WhileWatcher()
+
+        def stage(primitive: Any, tracers: Any, params: Mapping[str, Any]) -> Any:
+            repeated = any(map(applies, watcher.seen))
+            params = map_jaxprs(params, strip) if repeated else params
+            return trace.default_process_primitive(primitive, tracers, params)
+
+        stand_in = SimpleNamespace(default_process_primitive=stage)
+        return watcher.run(stock, stand_in, *tracers, **params)
+
+    partial_eval.custom_partial_eval_rules[while_p] = split
+
+
+def save_while_under_remat(applies: Applies, strip: Strip) -> None:
+    """Have a checkpoint save a while's results, as it does for anything else with an effect.
+
+    What is left for the backward pass gets its jaxprs from `strip`.
+    """
+    stock = partial_eval.partial_eval_jaxpr_custom_rules[while_p]
+
+    def split(saveable: Any, unknown_in: Any, staged_in: Any, eqn: Any) -> Any:
+        known, staged, unknown_out, staged_out, saved = stock(saveable, unknown_in, staged_in, eqn)
+        if known is None or not applies(eqn.params):
+            return known, staged, unknown_out, staged_out, saved
+        outputs = [
+            variable if unknown else core.DropVar(variable.aval)
+            for variable, unknown in zip(eqn.outvars, unknown_out, strict=True)
+        ]
+        params = map_jaxprs(eqn.params, strip)
+        left = params["cond_jaxpr"].effects | params["body_jaxpr"].effects
+        kinds = {type(effect) for effect in left}
+        effects = {effect for effect in eqn.effects if type(effect) in kinds}
+        staged = eqn.replace(outvars=outputs, params=params, effects=effects)
+        return known, staged, unknown_out, unknown_out, saved
+
+    partial_eval.partial_eval_jaxpr_custom_rules[while_p] = split
