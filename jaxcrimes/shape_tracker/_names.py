@@ -1,0 +1,95 @@
+"""What to call an operation, the same whether JAX ran it cold, warm or under a trace."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+# A warm `jax.numpy` call binds nothing, so its primitive is known only from its name.
+PRIMITIVE_OF = {
+    "matmul": "dot_general",
+    "dot": "dot_general",
+    "einsum": "dot_general",
+    "tensordot": "dot_general",
+    "inner": "dot_general",
+    "vdot": "dot_general",
+    "subtract": "sub",
+    "multiply": "mul",
+    "divide": "div",
+    "true_divide": "div",
+    "negative": "neg",
+    "power": "pow",
+    "absolute": "abs",
+    "maximum": "max",
+    "minimum": "min",
+    "equal": "eq",
+    "not_equal": "ne",
+    "less": "lt",
+    "less_equal": "le",
+    "greater": "gt",
+    "greater_equal": "ge",
+    "bitwise_and": "and",
+    "bitwise_or": "or",
+    "where": "select_n",
+    "swapaxes": "transpose",
+    "moveaxis": "transpose",
+    "ravel": "reshape",
+    "broadcast_to": "broadcast_in_dim",
+    "sigmoid": "logistic",
+    "reduce_any": "reduce_or",
+    "reduce_all": "reduce_and",
+}
+_OPERATORS = {
+    ast.Add: "add",
+    ast.Sub: "subtract",
+    ast.Mult: "multiply",
+    ast.Div: "divide",
+    ast.FloorDiv: "floor_divide",
+    ast.Mod: "remainder",
+    ast.Pow: "power",
+    ast.MatMult: "matmul",
+    ast.BitAnd: "bitwise_and",
+    ast.BitOr: "bitwise_or",
+    ast.BitXor: "bitwise_xor",
+    ast.Eq: "equal",
+    ast.NotEq: "not_equal",
+    ast.Lt: "less",
+    ast.LtE: "less_equal",
+    ast.Gt: "greater",
+    ast.GtE: "greater_equal",
+}
+# What JAX does to prepare arguments: never the name of an operation that does something else.
+_CONVERSIONS = {"convert_element_type", "device_put", "stage", "copy", "pvary", "reshard"}
+_CONVERSIONS |= {"random_wrap", "random_unwrap"}
+_PREPARATION = _CONVERSIONS | {"broadcast_in_dim", "squeeze", "broadcast_arrays"}
+_CONTROL_FLOW = {"scan", "while", "cond"}
+INDEXING = "index"
+
+
+def called_name(node: ast.AST | None) -> str | None:
+    """The function that an expression calls, or that its operator stands for."""
+    match node:
+        case ast.BinOp(op=operator) | ast.AugAssign(op=operator) | ast.Compare(ops=[operator, *_]):
+            return _OPERATORS.get(type(operator))
+        case ast.Subscript():
+            return INDEXING
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) | ast.Attribute(attr=name):
+            return name
+        case ast.Call(func=ast.Call() as maker):
+            return called_name(maker)
+        case ast.Call(func=ast.Subscript(value=ast.Name(id=name) | ast.Attribute(attr=name))):
+            return name
+    return None
+
+
+def primitive_name(events: list[str], composite: bool, written: Callable[[], str | None]) -> str:
+    """Name a step from the primitives and jitted functions it ran, or else as it was written."""
+    names = [event.lstrip("_") for event in events]
+    work = [name for name in names if name not in _PREPARATION]
+    work = work or [name for name in names if name not in _CONVERSIONS][-1:] or names[-1:]
+    name = work[-1]
+    is_one_job = len(set(work)) == 1 or name in _CONTROL_FLOW or name.startswith("scatter")
+    if composite or not is_one_job or name.startswith("custom_"):
+        as_written = written()
+        name = name if as_written in (None, INDEXING) else as_written or name
+    return PRIMITIVE_OF.get(name, name)

@@ -1,0 +1,178 @@
+"""Follow a value, and one of its axes, back through the steps that made it."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from jaxcrimes.shape_tracker._records import Origin
+from jaxcrimes.shape_tracker._steps import Shape, Step, Value
+
+# One step of a value's past, and the result of that step through which the value came.
+Link = tuple[Step, Value]
+_MOST_LINES = 8
+_MOST_LINKS = 4096
+
+
+@dataclass
+class Lineage:
+    """The past of one value.
+
+    `path` follows the axis back, newest first, and `setter` is its end if that step gave the
+    axis its size. `others` are the remaining ancestors, nearest first.
+    """
+
+    subject: str
+    shape: Shape
+    axis: int | None
+    path: list[Link]
+    setter: Link | None
+    others: list[Link]
+
+    @property
+    def reshapers(self) -> list[Link]:
+        """The steps on the path that changed the shape, but left the axis its size."""
+        return [link for link in self.path if link is not self.setter and not keeps_shape(link)]
+
+    def setter_origins(self) -> list[Origin]:
+        if self.setter is None:
+            return []
+        if self.axis is None:
+            return [describe(self.setter, f"gives {self.subject} its shape")]
+        size = self.shape[self.axis]
+        return [describe(self.setter, f"sets axis {self.axis} of {self.subject} to {size}")]
+
+    def describe_all(self, links: Iterable[Link]) -> list[Origin]:
+        # A loop repeats its few lines many times over, and describing a step reads the source.
+        distinct = {(id(step.code), step.offset): (step, v) for step, v in reversed(list(links))}
+        newest_first = sorted(distinct.values(), key=lambda link: -link[0].number)
+        return [describe(link, f"leads to {self.subject}") for link in newest_first[:64]]
+
+    def origins(self) -> tuple[Origin, ...]:
+        chain = [self.reshapers, self.path, self.others]
+        found = self.setter_origins() + [o for links in chain for o in self.describe_all(links)]
+        return one_per_line(found)[:_MOST_LINES]
+
+
+def one_per_line(origins: Iterable[Origin]) -> tuple[Origin, ...]:
+    first: dict[tuple[str, int], Origin] = {}
+    for origin in origins:
+        first.setdefault((origin.file, origin.line), origin)
+    return tuple(first.values())
+
+
+def keeps_shape(link: Link) -> bool:
+    step, value = link
+    return any(parent.shape == value.shape for parent in _data_parents(step))
+
+
+def describe(link: Link, role: str) -> Origin:
+    step, value = link
+    span = step.span
+    inputs = [parent.shape for parent in step.inputs if not _is_key(parent)]
+    if keeps_shape(link):
+        action = f"keeps shape {value.shape}"
+    elif 0 < len(inputs) <= 3:
+        action = f"turns {' and '.join(map(str, inputs))} into {value.shape}"
+    else:
+        action = f"makes shape {value.shape}"
+    return Origin(span.file, span.line, f"{role}: `{step.primitive}` {action}")
+
+
+def trace_back(
+    value: Value | None, axis: int | None, subject: str, unfinished: Collection[Step] = ()
+) -> Lineage:
+    """The lineage of a value. `unfinished` steps are passed through without being listed."""
+    if value is None:
+        return Lineage(subject, (), None, [], None, [])
+    path: list[Link] = []
+    setter = None
+    current, position = value, axis
+    for _ in range(_MOST_LINKS):
+        link = None if current.step is None else (current.step, current)
+        listed = link is not None and link[0] not in unfinished
+        if link is not None and listed:
+            path.append(link)
+        source = _across_boundary(current, position) or _within_step(current, position)
+        if source is None:
+            setter = link if listed else None
+            break
+        current, position = source
+    on_path = {step for step, _ in path}
+    others = [link for link in _ancestors(value) if link[0] not in on_path]
+    others = [link for link in others if link[0] not in unfinished and not _is_key(link[1])]
+    return Lineage(subject, value.shape, axis, path, setter, others)
+
+
+def _is_key(value: Value) -> bool:
+    dtype = str(value.aval.dtype)
+    return (dtype.startswith("key") and not value.shape) or (dtype, value.shape) == ("uint32", (2,))
+
+
+def _data_parents(step: Step) -> list[Value]:
+    return [parent for parent in step.parents if parent.step is not step and not _is_key(parent)]
+
+
+def _past(value: Value) -> Iterator[Value]:
+    """A value's ancestors, itself included, nearest first."""
+    seen = {id(value)}
+    queue = deque([value])
+    while queue and len(seen) < _MOST_LINKS:
+        yield (current := queue.popleft())
+        for parent in [current.twin, *(current.step.parents if current.step else ())]:
+            if parent is not None and id(parent) not in seen:
+                seen.add(id(parent))
+                queue.append(parent)
+
+
+def _ancestors(value: Value) -> list[Link]:
+    return [(ancestor.step, ancestor) for ancestor in _past(value) if ancestor.step is not None]
+
+
+def _across_boundary(value: Value, axis: int | None) -> tuple[Value, int | None] | None:
+    """The same axis on the other side of a transformation, which may add or remove one."""
+    if (twin := value.twin) is None:
+        return None
+    here, there = value.shape, twin.shape
+    if axis is None or here == there:
+        return twin, axis
+    longer, shorter = (here, there) if len(here) > len(there) else (there, here)
+    mapped = next((i for i in range(len(longer)) if longer[:i] + longer[i + 1 :] == shorter), None)
+    if mapped is None:
+        return None
+    if longer is there:
+        return twin, axis + (axis >= mapped)
+    if axis != mapped:
+        return twin, axis - (axis > mapped)
+    # The mapped axis itself: its size is that of an argument that was mapped over.
+    for inner in _past(twin):
+        outer = inner.twin if inner.step is None else None
+        if outer is not None and len(outer.shape) > len(inner.shape) and here[axis] in outer.shape:
+            return outer, outer.shape.index(here[axis])
+    return None
+
+
+def _within_step(value: Value, axis: int | None) -> tuple[Value, int | None] | None:
+    """The input, and its axis, from which a step's result took this axis."""
+    if (step := value.step) is None:
+        return None
+    shape, parents = value.shape, _data_parents(step)
+    if axis is None:
+        return next(((parent, None) for parent in parents if parent.shape == shape), None)
+    kind = step.events[-1].lstrip("_")
+    if kind in ("matmul", "dot", "dot_general") and axis == len(shape) - 1 and len(parents) == 2:
+        if len(parents[1].shape) > 1 and parents[1].shape[-1] == shape[axis]:
+            return parents[1], len(parents[1].shape) - 1
+    for parent in sorted(parents, key=lambda parent: parent.shape != shape):
+        from_end = axis + len(parent.shape) - len(shape)
+        if kind == "reshape":
+            if parent.shape[: axis + 1] == shape[: axis + 1]:
+                return parent, axis
+            if from_end >= 0 and parent.shape[from_end:] == shape[axis:]:
+                return parent, from_end
+            continue
+        for position in (from_end, axis):
+            if 0 <= position < len(parent.shape) and parent.shape[position] == shape[axis]:
+                return parent, position
+    return None

@@ -1,0 +1,69 @@
+"""Shape errors that Python raises itself, and what to say of one that no rule knows."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from jaxcrimes.shape_tracker._clash import Clash, Suspect, count_axes, shapes_in, shapes_of
+from jaxcrimes.shape_tracker._site import Argument, Site
+
+_LONGEST_QUOTE = 400
+
+
+def _one_array(site: Site, node: ast.expr) -> Argument | None:
+    found = site.read(node)
+    return found[0] if len(found) == 1 and not isinstance(node, ast.Tuple | ast.List) else None
+
+
+def unpacking(site: Site, text: str) -> Clash | None:
+    """`rows, cols = image.shape`, or `a, b = array`, with the wrong number of names."""
+    statement = site.statement
+    if "values to unpack" not in text or not isinstance(statement, ast.Assign):
+        return None
+    target, source = statement.targets[0], statement.value
+    if not isinstance(target, ast.Tuple | ast.List) or site.node not in (target, statement, None):
+        return None
+    count = len(target.elts)
+    wanted = f"but the line unpacks {count} values"
+    if isinstance(source, ast.Attribute) and source.attr == "shape":
+        if array := _one_array(site, source.value):
+            message = f"{shapes_of([array])}, so {count_axes(len(array.shape))}, {wanted}"
+            return Clash(message, [(array, None)], lambda shape: len(shape) == count)
+    elif (array := _one_array(site, source)) and array.shape[:1] not in ((), (count,)):
+        if not array.name.endswith("]") or isinstance(source, ast.Subscript):
+            message = f"axis 0 of {array} has {array.shape[0]}, {wanted} along it"
+            return Clash(message, [(array, 0)], lambda shape: shape[:1] == (count,))
+    return None
+
+
+def shape_lookup(site: Site, text: str) -> Clash | None:
+    """`x.shape[2]` of an array with fewer axes."""
+    match site.node:
+        case ast.Subscript(value=ast.Attribute(value=owner, attr="shape"), slice=axis):
+            if "tuple index out of range" in text and (array := _one_array(site, owner)):
+                message = f"{shapes_of([array])}, so it has no axis {ast.unparse(axis)}"
+                return Clash(message, [(array, None)])
+    return None
+
+
+def quoted(site: Site, text: str) -> Clash:
+    """The library's own words, followed by the shapes under the user's names."""
+    words = " ".join(text.split("\n\n")[0].split())
+    words = re.sub(r" \(https?://\S+\)| For more details.*", "", words).rstrip(".")
+    if len(words) > _LONGEST_QUOTE:
+        words = words[:_LONGEST_QUOTE] + "..."
+    shapes = shapes_in(text)
+    named = [argument for argument in site.arguments if argument.shape in shapes]
+    arguments = (site.arguments if len(site.arguments) <= 4 else named or site.arguments)[:4]
+    suspects: list[Suspect] = []
+    for argument in named or arguments:
+        rivals = [s for s in shapes if len(s) == len(argument.shape) and s != argument.shape]
+        pairs = zip(argument.shape, rivals[0], strict=True) if rivals else ()
+        axes = [axis for axis, (size, rival) in enumerate(pairs) if size != rival]
+        suspects.append((argument, axes[0] if len(axes) == 1 else None))
+    parts = [shapes_of(arguments) if arguments else "", words or "a check of the shapes failed"]
+    return Clash(": ".join(filter(None, parts)), suspects)
+
+
+RULES = (unpacking, shape_lookup)

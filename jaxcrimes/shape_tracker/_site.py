@@ -1,0 +1,203 @@
+"""The expression that failed in one frame, and the arrays that went into it."""
+
+from __future__ import annotations
+
+import ast
+import dis
+import inspect
+from collections import ChainMap
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any
+
+from jaxcrimes._jax_compat.tracebacks import peek_locals
+from jaxcrimes.shape_tracker._expressions import UNKNOWN, evaluate, text_of
+from jaxcrimes.shape_tracker._names import called_name
+from jaxcrimes.shape_tracker._recorder import Recorder
+from jaxcrimes.shape_tracker._steps import Shape, Value
+from jaxcrimes.shape_tracker._values import arrays_in, is_array
+from jaxcrimes.source import Span, enclosing_nodes
+
+_MOST_OPERANDS = 16
+
+
+@dataclass(eq=False)
+class Argument:
+    """An operand while it is being explained. `array` is None if only its shape is known."""
+
+    name: str
+    shape: Shape
+    dtype: Any = None
+    array: Any = None
+    value: Value | None = None
+    # How a message refers to it, when its name in backticks is not enough.
+    description: str | None = None
+
+    def __str__(self) -> str:
+        return self.description or f"`{self.name}`"
+
+
+@dataclass
+class Site:
+    """One frame of the traceback. `callee` is the library frame that it called, if known."""
+
+    frame: FrameType
+    span: Span
+    callee: FrameType | None
+    recorder: Recorder | None
+    node: ast.AST | None = field(init=False)
+    function: str | None = field(init=False)
+    arguments: list[Argument] = field(init=False)
+
+    def __post_init__(self) -> None:
+        nodes = enclosing_nodes(self.span)
+        self.statement = next((node for node in nodes if isinstance(node, ast.stmt)), None)
+        self.node = nodes[0] if nodes else None
+        if self.span.column is None:
+            self.node = _only_operation(self.statement)
+        self.function = called_name(self.node)
+        self.variables = ChainMap(peek_locals(self.frame), self.frame.f_globals)
+        self.arguments = self._read_arguments()[:_MOST_OPERANDS]
+
+    def option(self, keyword: str, position: int | None = None, default: Any = None) -> Any:
+        """The value of one argument of the call, `default` if it is absent, or `UNKNOWN`."""
+        if not isinstance(self.node, ast.Call):
+            return default
+        given = [item.value for item in self.node.keywords if item.arg == keyword]
+        if position is not None:
+            given += self.node.args[position : position + 1]
+        return evaluate(given[0], self.variables) if given else default
+
+    def argument(self, name: str, array: Any) -> Argument:
+        value = self.recorder.values.find(array) if self.recorder else None
+        return Argument(name, tuple(array.shape), array.dtype, array, value)
+
+    def read(self, node: ast.expr, passed: Any = UNKNOWN) -> list[Argument]:
+        """The arrays that an expression gave. `passed` is what the callee received for it."""
+        if isinstance(node, ast.Starred):
+            return self.read(node.value)
+        if isinstance(node, ast.Tuple | ast.List):
+            fits = isinstance(passed, tuple | list) and len(passed) == len(node.elts)
+            items = passed if fits else [UNKNOWN] * len(node.elts)
+            return [a for pair in zip(node.elts, items, strict=True) for a in self.read(*pair)]
+        result = evaluate(node, self.variables)
+        result = passed if result is UNKNOWN else result
+        if result is not UNKNOWN:
+            return [self.argument(name, array) for name, array in _leaves(text_of(node), result)]
+        if (value := self._recorded(node)) is not None:
+            return [Argument(text_of(node), value.shape, value.aval.dtype, value(), value)]
+        if isinstance(node, ast.Attribute) and node.attr == "T":
+            owners = self.read(node.value)[:1]
+            return [Argument(text_of(node), owner.shape[::-1], owner.dtype) for owner in owners]
+        return []
+
+    def _read_arguments(self) -> list[Argument]:
+        if self.node is None:
+            passed = _passed(self.callee, trust_all=True)[0] if self.callee else []
+            return [
+                Argument(**{**vars(self.argument("", array)), "description": f"operand {number}"})
+                for number, array in enumerate(arrays_in(passed), 1)
+            ]
+        receiver, positional, keywords = _operand_nodes(self.node)
+        values, by_keyword = self._received(receiver, positional)
+        found = self.read(receiver, values[0]) if receiver is not None else []
+        if len(found) != 1 or found[0].name != text_of(receiver or self.node):
+            found = []  # a method of a container is no operation on the arrays in it
+        for node, passed in zip(positional, values[1:], strict=True):
+            found += self.read(node, passed)
+        for keyword, node in keywords.items():
+            found += self.read(node, by_keyword.get(keyword, UNKNOWN))
+        return found
+
+    def _received(
+        self, receiver: ast.expr | None, positional: list[ast.expr]
+    ) -> tuple[list[Any], dict[str, Any]]:
+        """What the callee received for the receiver and each argument, where that is certain."""
+        nothing = [UNKNOWN] * (len(positional) + 1)
+        if self.callee is None or any(isinstance(node, ast.Starred) for node in positional):
+            return nothing, {}
+        values, by_keyword = _passed(self.callee)
+        known = [evaluate(node, self.variables) for node in positional]
+        code = self.callee.f_code
+        if not isinstance(self.node, ast.Call):
+            # An operator calls a method of either operand, and only a known one tells which.
+            orders = [values[:2], values[1::-1]] if len(values) > 1 else []
+            is_reflected = bool(peek_locals(self.callee).get("swap")) or "__r" in code.co_name
+            candidates = [[UNKNOWN, *order] for order in orders[:: -1 if is_reflected else 1]]
+        elif code.co_argcount == 0:
+            extra = len(values) - len(positional)
+            candidates = [[UNKNOWN, *values[max(extra, 0) :]]]
+        elif receiver is not None and not inspect.ismodule(evaluate(receiver, self.variables)):
+            candidates = [values]
+        else:
+            is_method = code.co_varnames[0] in ("self", "cls")
+            candidates = [values if is_method else [UNKNOWN, *values]]
+        for candidate in candidates:
+            candidate = (candidate + nothing)[: len(nothing)]
+            pairs = zip(known, candidate[1:], strict=True)
+            if all(a is b or b is UNKNOWN or not is_array(a) for a, b in pairs):
+                return candidate, by_keyword
+        return nothing, {}
+
+    def _recorded(self, node: ast.expr) -> Value | None:
+        """The result of the latest step that this very expression ran."""
+        if self.recorder is None:
+            return None
+        last_line = node.end_lineno or node.lineno
+        for step in reversed(self.recorder.recent[-64:]):
+            if step.code is self.frame.f_code and step.span.end_line == last_line:
+                if step.node is node:
+                    return step.outputs[0] if len(step.outputs) == 1 else None
+        return None
+
+
+def _only_operation(statement: ast.stmt | None) -> ast.AST | None:
+    """Without columns, the operation that failed is known only if the statement has just one."""
+    if statement is None or hasattr(statement, "body"):
+        return None
+    kinds = ast.Call | ast.BinOp | ast.Compare | ast.Subscript | ast.AugAssign
+    operations = [node for node in ast.walk(statement) if isinstance(node, kinds)]
+    return operations[0] if len(operations) == 1 else None
+
+
+def _operand_nodes(node: ast.AST) -> tuple[ast.expr | None, list[ast.expr], dict[str, ast.expr]]:
+    """An operation's receiver, its positional operands and its keyword operands."""
+    match node:
+        case ast.BinOp(left=left, right=right) | ast.Compare(left=left, comparators=[right]):
+            return None, [left, right], {}
+        case ast.AugAssign(target=left, value=right) | ast.Subscript(value=left, slice=right):
+            return None, [left, right], {}
+        case ast.Attribute(value=owner):
+            return None, [owner], {}
+        case ast.Call(func=callee, args=args, keywords=keywords):
+            receiver = callee.value if isinstance(callee, ast.Attribute) else None
+            match receiver:
+                case ast.Subscript(value=ast.Attribute(value=updated, attr="at")):
+                    receiver = updated
+            return receiver, args, {item.arg: item.value for item in keywords if item.arg}
+    return None, [], {}
+
+
+def _passed(frame: FrameType, trust_all: bool = False) -> tuple[list[Any], dict[str, Any]]:
+    """A frame's positional and keyword arguments; `UNKNOWN` for those it may have replaced."""
+    code = frame.f_code
+    stores = (i.argval for i in dis.get_instructions(code) if i.opname.startswith("STORE_"))
+    rebound = {name for names in stores for name in (names if type(names) is tuple else [names])}
+    variables = {k: v for k, v in peek_locals(frame).items() if trust_all or k not in rebound}
+    names, star, double_star = inspect.getargs(code)
+    values = [variables.get(name, UNKNOWN) for name in names[: code.co_argcount]]
+    by_keyword = {name: variables[name] for name in names if name in variables}
+    return [*values, *variables.get(star or "", ())], by_keyword | variables.get(
+        double_star or "", {}
+    )
+
+
+def _leaves(name: str, tree: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """The arrays in nested containers, each with the expression that reaches it."""
+    if is_array(tree):
+        yield name, tree
+    elif depth < 4 and isinstance(tree, dict | tuple | list):
+        for key, item in tree.items() if isinstance(tree, dict) else enumerate(tree):
+            path = f".{tree._fields[key]}" if hasattr(tree, "_fields") else f"[{key!r}]"
+            yield from _leaves(name + path, item, depth + 1)

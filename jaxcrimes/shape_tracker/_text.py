@@ -1,0 +1,30 @@
+"""Wording that the terminal report and the notebook table share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jaxcrimes.shape_tracker._records import Operand
+
+_MOST_SHAPES = 6
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelled out, so that a terminal cannot obey them."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text.expandtabs(4))
+
+
+def location(file: str, line: int) -> str:
+    """`file:line`, relative to the current folder when the file is inside it."""
+    try:
+        return f"{Path(file).relative_to(Path.cwd())}:{line}"
+    except (ValueError, OSError):
+        return f"{file}:{line}"
+
+
+def shape_list(operands: Sequence[Operand], if_empty: str = "") -> str:
+    shapes = [str(operand.shape) for operand in operands[:_MOST_SHAPES]]
+    return ", ".join(shapes + ["..."] * (len(operands) > _MOST_SHAPES)) or if_empty

@@ -1,0 +1,187 @@
+"""Which step made each array, remembered without keeping any array alive."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+from collections.abc import Iterable
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxcrimes._jax_compat import tracers
+from jaxcrimes._jax_compat.tracers import StagedTracer, Tracer
+from jaxcrimes.shape_tracker._steps import ArrayType, Step, Value, new_value
+
+# Arrays recorded on each side of one call, so that a huge pytree costs a bounded time.
+MOST_ARRAYS = 64
+# Steps of ancestry kept for an array that outlives the recent steps.
+_ANCESTRY = 16
+_DEEPEST_CONTAINER = 8
+_ARRAY, _NUMPY, _SEQUENCE, _MAPPING, _RECORD, _OTHER = range(6)
+
+
+class _Kinds(dict[type, int]):
+    def __missing__(self, cls: type) -> int:
+        if len(self) > 512:  # programs can make classes without end
+            self.clear()
+        if issubclass(cls, Tracer | jax.Array):
+            kind = _ARRAY
+        elif issubclass(cls, np.ndarray):
+            kind = _NUMPY
+        elif issubclass(cls, tuple | list):
+            kind = _SEQUENCE
+        elif issubclass(cls, dict):
+            kind = _MAPPING
+        else:
+            kind = _RECORD if dataclasses.is_dataclass(cls) else _OTHER
+        self[cls] = kind
+        return kind
+
+
+_kinds = _Kinds()
+
+
+def is_array(value: Any) -> bool:
+    """True for JAX arrays, NumPy arrays, and tracers of arrays."""
+    return _kinds[type(value)] <= _NUMPY and hasattr(value, "shape")
+
+
+def arrays_in(items: Iterable[Any], found: list[Any] | None = None, depth: int = 0) -> list[Any]:
+    """The arrays in nested containers. Unlike flattening a pytree, this runs no user code."""
+    if found is None:
+        found = []
+    for item in items:
+        kind = _kinds[type(item)]
+        if kind == _ARRAY or (kind == _NUMPY and item.ndim):
+            found.append(item)
+        elif kind == _OTHER or kind == _NUMPY or depth == _DEEPEST_CONTAINER:
+            continue
+        elif kind == _SEQUENCE:
+            arrays_in(item[:MOST_ARRAYS], found, depth + 1)
+        elif kind == _MAPPING:
+            arrays_in(item.values(), found, depth + 1)
+        else:
+            arrays_in(getattr(item, "__dict__", {}).values(), found, depth + 1)
+        if len(found) >= MOST_ARRAYS:
+            break
+    return found
+
+
+def passed_arguments(frame: Any) -> list[Any]:
+    """The arrays among the arguments of a running call."""
+    code = frame.f_code
+    count = code.co_argcount + code.co_kwonlyargcount
+    count += bool(code.co_flags & inspect.CO_VARARGS) + bool(code.co_flags & inspect.CO_VARKEYWORDS)
+    variables = frame.f_locals
+    return arrays_in([variables.get(name) for name in code.co_varnames[:count]])
+
+
+def _type_of(array: Any) -> Any:
+    aval = getattr(array, "aval", None)
+    return ArrayType(array.shape, array.dtype) if aval is None else aval
+
+
+class ValueTable:
+    """Finds the `Value` of an array by its identity, and of a jaxpr's variable."""
+
+    def __init__(self) -> None:
+        self._by_array: dict[int, Value] = {}
+        self._by_variable: dict[int, tuple[Any, Value]] = {}
+
+    def find_all(self, arrays: list[Any]) -> list[Value]:
+        found = []
+        for array in arrays:
+            value = self._by_array.get(id(array))
+            if value is None or value() is not array:
+                value = self._meet(array)
+            if value is not None:
+                found.append(value)
+        return found
+
+    def find(self, array: Any) -> Value | None:
+        return next(iter(self.find_all([array])), None) if is_array(array) else None
+
+    def of_variable(self, variable: Any) -> Value | None:
+        return self._by_variable.get(id(variable), (None, None))[1]
+
+    def _meet(self, array: Any) -> Value | None:
+        """Describe an array that no step made; a tracer may stand for one that a step did."""
+        aval = _type_of(array)
+        if not hasattr(aval, "shape"):
+            return None
+        if type(array) is StagedTracer:
+            variable = tracers.variable_of(array)
+            if id(variable) not in self._by_variable:
+                for argument, outer in tracers.trace_arguments(array):
+                    value = new_value(Value, argument.aval, None, self.find(outer))
+                    self._by_variable[id(argument)] = (argument, value)
+            twin = self.of_variable(variable)
+        else:
+            twin = self.find(tracers.wrapped_value(array))
+        value = self._by_array[id(array)] = new_value(array, aval, None, twin)
+        return value
+
+    def add_all(self, arrays: list[Any], step: Step, body: Any) -> list[Value]:
+        """Record a step's results. `body` is the jaxpr that computed them, if it is the user's."""
+        made = []
+        for array in arrays:
+            aval = _type_of(array)
+            if isinstance(array, Tracer):
+                if not hasattr(aval, "shape"):
+                    continue
+                value = new_value(array, aval, step)
+                self._add_levels_below(array, value)
+            else:
+                value = new_value(array, aval, step)
+            self._by_array[id(array)] = value
+            made.append(value)
+        if body is not None and len(variables := tracers.output_variables(body)) >= len(made):
+            for value, variable in zip(made, variables, strict=False):
+                inner = self.of_variable(variable)
+                if inner is not None and inner.shape in (value.shape, value.shape[1:]):
+                    value.twin = inner
+        return made
+
+    def _add_levels_below(self, tracer: Any, value: Value) -> None:
+        """What a tracer wraps is what the caller of the transformation will receive."""
+        while (inner := tracers.wrapped_value(tracer)) is not None and is_array(inner):
+            tracer, value = inner, new_value(inner, _type_of(inner), None, value)
+            self._by_array[id(inner)] = value
+        if type(tracer) is StagedTracer and (variable := tracers.variable_of(tracer)) is not None:
+            self._by_variable[id(variable)] = (variable, value)
+
+    def unwrapped(self, made: list[Value]) -> list[Value]:
+        """The values of every level below these tracers."""
+        below = []
+        for value in made:
+            array = value()
+            while (inner := self.find(array := tracers.wrapped_value(array))) is not None:
+                below.append(inner)
+        return below
+
+    def sweep(self, old: list[Step], young: set[Step]) -> list[Step]:
+        """Drop dead arrays, and unlink and drop the old steps that no living array needs."""
+        self._by_array = {key: v for key, v in self._by_array.items() if v() is not None}
+        needed: set[Step] = set()
+        generation = list(self._by_array.values())
+        for _ in range(_ANCESTRY):
+            parents = []
+            for value in generation:
+                if value.twin is not None:
+                    parents.append(value.twin)
+                if value.step is not None and value.step not in needed:
+                    needed.add(value.step)
+                    parents += value.step.parents
+            generation = parents
+        for step in old:
+            if step not in needed and step not in young:
+                for value in step.made:
+                    value.step = value.twin = None
+        self._by_variable = {
+            key: (variable, value)
+            for key, (variable, value) in self._by_variable.items()
+            if (value.step or (value.twin and value.twin.step)) in young or value.step in needed
+        }
+        return [step for step in dict.fromkeys(old) if step in needed and step not in young]
