@@ -1,0 +1,202 @@
+"""A kata pack: a folder with `course.toml` and one folder of data for each kata."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jaxcrimes.bundled import bundled_folder
+from jaxcrimes.course._learner_file import read_source
+from jaxcrimes.course._toml import Table, is_count, is_list_of, is_text
+from jaxcrimes.crimes import CRIMES, Crime, crime_named
+from jaxcrimes.errors import UsageError, UserError, did_you_mean
+
+TRANSFORMS = ("jit", "vmap", "grad", "scan")
+_ID_IN_NAME = re.compile(r"(?:kata)?[\s_-]*0*(\d+)([a-z]?)(?![a-z\d])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The `[grading]` table of `kata.toml`. docs/kata-format.md describes each key."""
+
+    transforms: tuple[str, ...]
+    sizes: tuple[int, ...]
+    fixed_graph: bool
+    rtol: float
+    atol: float
+
+
+@dataclass(frozen=True)
+class Kata:
+    id: str
+    title: str
+    crime: Crime
+    function: str
+    points: int
+    hints: tuple[str, ...]
+    rules: Rules
+    folder: Path
+
+    @property
+    def heading(self) -> str:
+        return f"Kata {self.id}: {self.title}"
+
+    @property
+    def file_name(self) -> str:
+        """What the learner's copy is called."""
+        return f"kata_{self.folder.name}.py"
+
+    @property
+    def brief(self) -> str:
+        """The story and the contract, in Markdown."""
+        return self._lesson_parts()[0]
+
+    @property
+    def afterword(self) -> str:
+        """What to notice once it is solved. It may give the answer away."""
+        return self._lesson_parts()[1]
+
+    def _lesson_parts(self) -> tuple[str, str]:
+        brief, _, afterword = read_source(self.folder / "lesson.md").partition("\n## Afterwards\n")
+        return brief.strip(), afterword.strip()
+
+    @property
+    def starter(self) -> str:
+        return read_source(self.folder / "buggy.py")
+
+    @property
+    def solution(self) -> str | None:
+        """The model answer, or None in a pack that is handed out without them."""
+        path = self.folder / "fixed.py"
+        return read_source(path) if path.exists() else None
+
+
+@dataclass(frozen=True)
+class Course:
+    name: str
+    title: str
+    katas: tuple[Kata, ...]
+    folder: Path
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.folder == bundled_folder("katas")
+
+    def kata(self, query: str) -> Kata:
+        """The kata that `3`, `03`, `3B`, `loops` or `03_loops` stands for."""
+        word = query.strip().casefold()
+        for kata in self.katas:
+            if word.lstrip("0") == kata.id or word == kata.folder.name.casefold():
+                return kata
+        for kata in self.katas:
+            if word.replace("_", "-") == kata.crime.slug:
+                return kata
+        names = [name for kata in self.katas for name in (kata.id, kata.crime.slug)]
+        guess = did_you_mean(word, names) or self._nearest_id(word)
+        raise UsageError(
+            f"There is no kata `{query}`.", f"{guess}Run `jaxcrimes list` to see them all."
+        )
+
+    def kata_for_file(self, path: Path) -> Kata:
+        """The kata that a file answers, going by its name and the functions that it defines."""
+        for kata in self.katas:
+            if path.name.casefold() == kata.file_name.casefold():
+                return kata
+        try:
+            source = read_source(path)
+        except UserError:
+            source = ""
+        defined = [k for k in self.katas if re.search(rf"^def {k.function}\b", source, re.M)]
+        named = [kata for kata in self.katas if kata.id == _id_in(path.name)]
+        for candidates in ([kata for kata in named if kata in defined], defined, named):
+            if len(candidates) == 1:
+                return candidates[0]
+        example = (defined or self.katas)[0].file_name
+        raise UsageError(
+            f"Cannot tell which kata {path} answers.",
+            f"Give it the kata's file name, such as `{example}`.",
+        )
+
+    def _nearest_id(self, word: str) -> str:
+        number = re.search(r"\d{1,9}", word)
+        if number is None:
+            return ""
+        wanted = int(number[0])
+        nearest = min(self.katas, key=lambda kata: abs(kata.crime.number - wanted))
+        return f"Did you mean `{nearest.id}`? "
+
+
+def _id_in(file_name: str) -> str | None:
+    match = _ID_IN_NAME.match(file_name)
+    return (match[1] + match[2]).lower() if match else None
+
+
+def load_course(folder: Path | None = None) -> Course:
+    """Read a pack, by default the built-in one."""
+    folder = bundled_folder("katas") if folder is None else folder.resolve()
+    if not (folder / "course.toml").is_file():
+        raise UsageError(
+            f"{folder} is not a kata pack: it has no course.toml.",
+            "Give `--course` the folder that holds that file.",
+        )
+    table = Table.read(folder / "course.toml")
+    table.check_format()
+    name = table.text("name")
+    title = table.take("title", "some text", is_text, name)
+    wanted = "a list of the names of folders beside it"
+    order = table.take("katas", wanted, is_list_of(_matches(r"[\w-]+")))
+    table.refuse_other_keys()
+    katas = tuple(_load_kata(folder / entry) for entry in order)
+    ids = [kata.id for kata in katas]
+    for repeated in (id for id in ids if ids.count(id) > 1):
+        raise table.mistake("katas", f"has two with the id {repeated}", "Give each its own.")
+    return Course(name, title, katas, folder)
+
+
+def _load_kata(folder: Path) -> Kata:
+    table = Table.read(folder / "kata.toml")
+    table.check_format(default=1)
+    slugs = [crime.slug for crime in CRIMES]
+    kata = Kata(
+        id=table.take("id", 'text such as "3" or "3b"', _matches(r"[1-9]\d*[a-z]?")),
+        title=table.text("title"),
+        crime=crime_named(table.take("crime", f"one of {', '.join(slugs)}", slugs.__contains__)),
+        function=table.take("function", "a function's name", _matches(r"[^\W\d]\w*")),
+        points=table.take("points", "a whole number above 0", is_count),
+        hints=tuple(table.take("hints", "a list of texts", is_list_of(is_text))),
+        rules=_load_rules(table.table("grading")),
+        folder=folder,
+    )
+    table.refuse_other_keys()
+    for needed in ("lesson.md", "buggy.py", "spec.py"):
+        if not (folder / needed).is_file():
+            raise UserError(f"{folder / needed} is missing.", "Every kata needs one.")
+    return kata
+
+
+def _load_rules(table: Table) -> Rules:
+    def tolerance(key: str) -> float:
+        return float(table.take(key, "a number, 0 or more", _is_tolerance, 1e-4))
+
+    wanted = f"a list drawn from {', '.join(TRANSFORMS)}"
+    named = table.take("transforms", wanted, is_list_of(TRANSFORMS.__contains__), [])
+    sizes = table.take("sizes", "a list of whole numbers above 0", is_list_of(is_count), [5])
+    rules = Rules(
+        transforms=tuple(name for name in TRANSFORMS if name == "jit" or name in named),
+        sizes=tuple(sorted(set(sizes))),
+        fixed_graph=table.take("fixed_graph", "true or false", lambda v: type(v) is bool, False),
+        rtol=tolerance("rtol"),
+        atol=tolerance("atol"),
+    )
+    table.refuse_other_keys()
+    return rules
+
+
+def _matches(pattern: str) -> Any:
+    return lambda value: isinstance(value, str) and re.fullmatch(pattern, value)
+
+
+def _is_tolerance(value: Any) -> bool:
+    return type(value) in (int, float) and value >= 0

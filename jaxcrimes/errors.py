@@ -1,0 +1,30 @@
+"""Problems that the user can put right. Front ends show them without a traceback."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(Exception):
+    """What went wrong, and what to do next."""
+
+    exit_code = 1
+
+    def __init__(self, cause: str, next_step: str = "") -> None:
+        super().__init__(f"{cause} {next_step}".strip())
+        self.cause = cause
+        self.next_step = next_step
+
+
+class UsageError(UserError):
+    """The command line names something that does not exist."""
+
+    exit_code = 2
+
+
+def did_you_mean(typed: str, choices: Iterable[str]) -> str:
+    """A question that offers the closest choice, or "" if none is close."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(typed.casefold(), by_folded, n=1, cutoff=0.6)
+    return f"Did you mean `{by_folded[close[0]]}`? " if close else ""

@@ -1,0 +1,157 @@
+"""The records that every part of jaxcrimes produces or shows, and their JSON form.
+
+Messages are plain text in which code stands between backticks.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import types
+import typing
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from jaxcrimes.source import Span, source_line
+
+FORMAT = 1
+
+CheckStatus = Literal["passed", "failed", "skipped"]
+VerdictStatus = Literal["passed", "failed", "missing", "error", "timeout"]
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """One line of the user's source; `text[start:end]` is the part to underline."""
+
+    file: str
+    line: int
+    text: str
+    start: int
+    end: int
+
+    @classmethod
+    def of_span(cls, span: Span) -> Excerpt:
+        text = source_line(span.file, span.line)
+        start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+        if span.column is not None:
+            start = _characters_in(text, span.column)
+        if span.end_column is not None and span.end_line == span.line:
+            end = _characters_in(text, span.end_column)
+        return cls(span.file, span.line, text, start, end)
+
+    @classmethod
+    def of_line(cls, file: str, line: int) -> Excerpt:
+        return cls.of_span(Span(file, line, line))
+
+
+def _characters_in(text: str, byte_count: int) -> int:
+    return len(text.encode(errors="replace")[:byte_count].decode(errors="ignore"))
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A line that an offending value came from."""
+
+    file: str
+    line: int
+    note: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One crime on one of the user's lines.
+
+    Attributes:
+        crime: The crime's slug, such as `loops`.
+        file: The file to change.
+        line: The line to change; for a shape mismatch, the line that failed.
+        message: Why this is a crime, in the user's names.
+        fix: What to try next.
+        origins: Where the offending values came from, the most suspect first.
+        exception: The class name of what was raised, or None for a silent crime.
+        known: What JAX knew of each value involved, such as "`n`: shape (), int32".
+        excerpt: The line's text and the span to underline.
+    """
+
+    crime: str
+    file: str
+    line: int
+    message: str
+    fix: str
+    origins: tuple[Origin, ...] = ()
+    exception: str | None = None
+    known: tuple[str, ...] = ()
+    excerpt: Excerpt | None = None
+
+    @classmethod
+    def at(cls, span: Span, crime: str, message: str, fix: str, **details: Any) -> Finding:
+        excerpt = Excerpt.of_span(span)
+        return cls(crime, span.file, span.line, message, fix, excerpt=excerpt, **details)
+
+
+@dataclass(frozen=True)
+class Check:
+    """One thing that the grader asks of an answer. Its name completes "The answer ..."."""
+
+    name: str
+    status: CheckStatus
+    message: str = ""
+    excerpt: Excerpt | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The result of grading one file against one kata."""
+
+    id: str
+    file: str
+    status: VerdictStatus
+    score: int
+    max_score: int
+    checks: tuple[Check, ...]
+    findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()
+    output: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    @property
+    def failed_check(self) -> Check | None:
+        return next((check for check in self.checks if check.status == "failed"), None)
+
+
+def to_json(record: Any) -> dict[str, Any]:
+    return dataclasses.asdict(record)
+
+
+def from_json(kind: type[Record], data: Any) -> Record:
+    """Rebuild a record from JSON that may be damaged or forged; ValueError if it does not fit."""
+    return typing.cast(Record, _convert(kind, data))
+
+
+_field_types = functools.cache(typing.get_type_hints)
+
+
+def _convert(kind: Any, data: Any) -> Any:
+    container, members = typing.get_origin(kind), typing.get_args(kind)
+    if kind is Any or (container is Literal and data in members):
+        return data
+    if container in (types.UnionType, typing.Union):
+        return None if data is None else _convert(members[0], data)
+    if container is tuple and isinstance(data, list | tuple):
+        return tuple(_convert(members[0], item) for item in data)
+    if container is dict and isinstance(data, dict):
+        return {key: _convert(members[1], item) for key, item in data.items()}
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(data, dict):
+        fields = _field_types(kind)  # type: ignore[arg-type]
+        try:
+            return kind(**{key: _convert(fields[key], data[key]) for key in fields if key in data})
+        except TypeError as missing:
+            raise ValueError(str(missing)) from None
+    if type(data) is kind:
+        return data
+    raise ValueError(f"expected {getattr(kind, '__name__', kind)}, found {type(data).__name__}")
