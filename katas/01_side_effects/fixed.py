@@ -1,0 +1,15 @@
+import jax
+import jax.numpy as jnp
+
+STIFFNESS = 12.0
+DAMPING = 1.5
+MAX_TORQUE = 20.0
+
+
+def pd_control(angles: jax.Array, velocities: jax.Array, target: jax.Array) -> tuple:
+    """Return the tuple (joint torques, tracking cost) for one control step."""
+    error = target - angles
+    demand = STIFFNESS * error - DAMPING * velocities
+    torques = MAX_TORQUE * jnp.tanh(demand / MAX_TORQUE)
+    cost = jnp.sum(error**2)
+    return torques, cost
