@@ -1,0 +1,91 @@
+"""Notices when something that existed before a call is changed during it, and says what."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping
+from typing import Any
+
+from jaxcrimes.diagnosis._state import Contents, contents_of, holds_tracer, join_path, reachable
+from jaxcrimes.diagnosis._syntax import FUNCTIONS, called_name
+from jaxcrimes.records import Finding
+from jaxcrimes.source import Span, enclosing_nodes
+
+RETURN_IT = (
+    "Take what the function needs as arguments and return what it produces. "
+    "Let the caller keep any history."
+)
+
+
+class StateSnapshot:
+    """Objects made after the snapshot, such as a function's own lists, are never in it."""
+
+    def __init__(self, roots: Mapping[str, Any], names: frozenset[str]) -> None:
+        held = ((path, thing, contents_of(thing)) for path, thing in reachable(roots, names))
+        self._watched = [
+            (path, thing, contents)
+            for path, thing, contents in held
+            if _can_change(thing, contents)
+        ]
+
+    def change_made_by(self, span: Span, excuse_caches: bool) -> Finding | None:
+        """The first change since the last call, blamed on `span`."""
+        finding = None
+        for position, (path, thing, before) in enumerate(self._watched):
+            after = contents_of(thing)
+            if after.same_as(before):
+                continue
+            self._watched[position] = path, thing, after
+            steps = after.changed_from(before)
+            leaks = any(holds_tracer(after.entries[step]) for step in steps)
+            if excuse_caches and not leaks and _fills_cache(span, thing, before, steps):
+                continue
+            is_variable = steps and not steps[0].startswith("[")
+            name = join_path(path, steps[0]) if is_variable else path
+            finding = finding or _finding(span, name or "a global variable", leaks)
+        return finding
+
+
+def _can_change(thing: Any, contents: Contents) -> bool:
+    if isinstance(thing, tuple | frozenset):
+        return False
+    is_library_function = callable(thing) and not getattr(thing, "__dict__", True)
+    return bool(contents.entries) or contents.state is not None or not is_library_function
+
+
+def _fills_cache(span: Span, thing: Any, before: Contents, steps: list[str]) -> bool:
+    """A memo gains an entry that it lacked, after looking to see whether it has it."""
+    if (
+        not steps
+        or isinstance(thing, list)
+        or any(before.entries.get(s) is not None for s in steps)
+    ):
+        return False
+    if not isinstance(thing, dict) and steps[0].startswith("["):
+        return False
+    for node in enclosing_nodes(span):
+        if isinstance(node, ast.If | ast.Try) or called_name(node) == "setdefault":
+            return True
+        if isinstance(node, FUNCTIONS):
+            body = node.body if isinstance(node.body, list) else []
+            guards = (s for s in body if isinstance(s, ast.If | ast.Try) and s.lineno < span.line)
+            return any(isinstance(part, ast.Return) for s in guards for part in ast.walk(s))
+    return False
+
+
+def _finding(span: Span, name: str, leaks: bool) -> Finding:
+    name = name.replace(".__class__", "").replace(".__wrapped__", "").replace(".__self__", "")
+    if leaks:
+        message = (
+            f"This stores a tracer in `{name}`, which outlives the call. A tracer is a placeholder "
+            "that means nothing once tracing ends: using it later raises `UnexpectedTracerError`."
+        )
+    else:
+        message = (
+            f"This changes `{name}`, which outlives the call. Under `jax.jit` the line runs once, "
+            "while JAX traces, and never on later calls."
+        )
+    statement = next((n for n in enclosing_nodes(span) if isinstance(n, ast.stmt)), None)
+    if isinstance(statement, ast.Assign | ast.AugAssign):
+        span = Span.of_node(span.file, statement)
+    return Finding.at(span, "side-effects", message, RETURN_IT)
