@@ -1,0 +1,51 @@
+"""Plain words for a process that died, or was stopped, while it ran a learner's code."""
+
+from __future__ import annotations
+
+from jaxcrimes.grading._evidence import Problem
+from jaxcrimes.grading.processes import ChildDied
+from jaxcrimes.grading.processes._child import MEMORY_LIMIT_BYTES, OUTPUT_LIMIT_BYTES
+from jaxcrimes.records import Excerpt, from_json
+
+
+def explain_death(death: ChildDied, timeout: float, checks: list[str]) -> Problem:
+    check, doing = death.progress.get("check"), death.progress.get("doing")
+    try:
+        excerpt = from_json(Excerpt, death.progress.get("at"))
+    except ValueError:
+        excerpt = None
+    event, advice = _event_and_advice(death, timeout)
+    during = f" while {doing}" if isinstance(doing, str) else ""
+    return Problem(check if check in checks else checks[0], f"{event}{during}. {advice}", excerpt)
+
+
+def _event_and_advice(death: ChildDied, timeout: float) -> tuple[str, str]:
+    if death.cause == "timeout":
+        return (
+            f"Your code hit the time limit of {timeout:g} s",
+            "Look for a loop that never ends. On a slow machine, raise `--timeout`.",
+        )
+    if death.cause == "memory":
+        return (
+            f"Your code used more than {MEMORY_LIMIT_BYTES // 2**30} GB of memory",
+            "Look for a huge array, or a list that grows without end.",
+        )
+    if death.cause == "output":
+        return (
+            f"Your code printed more than {OUTPUT_LIMIT_BYTES // 2**20} MB of output",
+            "Look for a `print` in a loop that never ends.",
+        )
+    if death.signal_name == "SIGKILL":
+        return (
+            "The process was killed (SIGKILL)",
+            "Most often that is the system running out of memory: look for a huge array.",
+        )
+    if death.signal_name or death.status is None:
+        return (
+            f"The process crashed ({death.signal_name or 'cause unknown'})",
+            "Look for `os.abort`, `ctypes` or very deep recursion, and take it out.",
+        )
+    return (
+        f"The process exited with status {death.status}",
+        "Look for a call such as `os._exit`, and take it out.",
+    )

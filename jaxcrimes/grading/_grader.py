@@ -1,0 +1,204 @@
+"""Runs one submission past a throw-away worker and then a judge."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import os
+import queue
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jaxcrimes.course import Kata, UnreadableFile, read_source
+from jaxcrimes.grading._checks import checks_for, verdict_for
+from jaxcrimes.grading._deaths import explain_death
+from jaxcrimes.grading._evidence import Evidence, Problem, Ruling
+from jaxcrimes.grading.processes import Child, ChildDied, GraderError, JobFailed, Launcher
+from jaxcrimes.records import Finding, Verdict, VerdictStatus, from_json, to_json
+
+DEFAULT_TIMEOUT = 30.0
+_WORKER, _JUDGE = "jaxcrimes.grading.worker", "jaxcrimes.grading.judge"
+_JUDGED_CHECKS = frozenset({"shape", "invariants", "values", "vmap", "grad", "scan"})
+_SPEC_SECONDS = 120
+# Each lane holds two JAX processes, so a laptop's memory runs out before its cores do.
+_MOST_LANES = 4
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A file as it was when it was read. `source` is None if it is absent or unreadable."""
+
+    kata: Kata
+    file: str
+    source: str | None
+    unreadable: str = ""
+
+    @classmethod
+    def read(cls, kata: Kata, path: Path) -> Submission:
+        file = str(path.absolute())
+        try:
+            return cls(kata, file, read_source(path) if path.exists() else None)
+        except UnreadableFile as error:
+            return cls(kata, file, None, str(error))
+
+
+class Grader:
+    """Use it in a `with` block. One grader serves any number of submissions and threads."""
+
+    def __init__(self, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self._timeout = timeout
+        self.launcher = Launcher()
+        self._idle_judges: queue.SimpleQueue[Child] = queue.SimpleQueue()
+
+    def __enter__(self) -> Grader:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.launcher.close()
+
+    def grade_all(self, submissions: Iterable[Submission], seed: int) -> Iterator[Verdict]:
+        """Verdicts in order, worked out side by side."""
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_LANES))
+        try:
+            yield from pool.map(lambda submission: self.grade(submission, seed), submissions)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def grade(self, submission: Submission, seed: int) -> Verdict:
+        kata, file = submission.kata, submission.file
+        if submission.unreadable:
+            return verdict_for(kata, file, "error", Problem("load", submission.unreadable))
+        if submission.source is None:
+            return verdict_for(kata, file, "missing", Problem("load", f"{file} does not exist."))
+        with self._judge() as judge, self.launcher.start() as worker:
+            return _Trial(submission, seed, self._timeout, self.launcher, worker, judge).run()
+
+    @contextlib.contextmanager
+    def _judge(self) -> Iterator[Child]:
+        """A judge is kept warm for the next submission, unless this one's program killed it."""
+        try:
+            judge = self._idle_judges.get_nowait()
+        except queue.Empty:
+            judge = self.launcher.start()
+        try:
+            yield judge
+        finally:
+            if not judge.stopped:
+                self._idle_judges.put(judge)
+
+
+@dataclass
+class _Trial:
+    submission: Submission
+    seed: int
+    timeout: float
+    launcher: Launcher
+    worker: Child
+    judge: Child
+    evidence: Evidence = dataclasses.field(default_factory=Evidence)
+
+    def run(self) -> Verdict:
+        kata = self.submission.kata
+        checks = list(checks_for(kata))
+        samples = self._samples()
+        self.worker.wait_until_ready()
+        deadline = time.monotonic() + self.timeout
+        try:
+            self._examine(samples)
+        except ChildDied as death:
+            return self._died(death, unproven=frozenset(checks[1:]))
+        except (JobFailed, ValueError) as error:
+            advice = "Look for code that alters Python or JAX itself, and take it out."
+            message = f"The process that ran your code broke down ({error}). {advice}"
+            return self._verdict("error", Problem("load", message))
+
+        problems = [problem for problem in self.evidence.problems if problem.check in checks]
+        problem = min(problems, key=lambda found: checks.index(found.check), default=None)
+        reached = checks[: checks.index(problem.check)] if problem else checks
+        if to_judge := [check for check in reached if check in _JUDGED_CHECKS]:
+            try:
+                problem = self._rule(to_judge, deadline) or problem
+            except ChildDied as death:
+                return self._died(death)
+        if problem is None:
+            return self._verdict("passed", None)
+        return self._verdict("error" if problem.check == "load" else "failed", problem)
+
+    def _samples(self) -> Any:
+        try:
+            return self.judge.run(f"{_JUDGE}:samples", _SPEC_SECONDS, **self._case_settings())
+        except (JobFailed, ChildDied) as error:
+            raise self._spec_fault(error) from None
+
+    def _examine(self, samples: Any) -> None:
+        rules = self.submission.kata.rules
+        reply = self.worker.run(
+            f"{_WORKER}:examine",
+            self.timeout,
+            **self._answer(),
+            crime=self.submission.kata.crime.slug,
+            transforms=rules.transforms,
+            samples=samples,
+        )
+        self.evidence = from_json(Evidence, reply)
+        self.worker.stop()
+
+    def _rule(self, checks: list[str], deadline: float) -> Problem | None:
+        try:
+            reply = self.judge.run(
+                f"{_JUDGE}:rule",
+                deadline - time.monotonic(),
+                **self._case_settings(),
+                checks=checks,
+                evidence=to_json(self.evidence),
+            )
+        except JobFailed as error:
+            raise self._spec_fault(error) from None
+        ruling = from_json(Ruling, reply)
+        if ruling.problem and ruling.failing_input:
+            finding = self._replay(ruling.failing_input, deadline)
+            return dataclasses.replace(ruling.problem, finding=finding)
+        return ruling.problem
+
+    def _replay(self, arguments: Any, deadline: float) -> Finding | None:
+        """A silent crime that explains a wrong value. The verdict stands whatever happens here."""
+        with self.launcher.start() as worker:
+            try:
+                job, seconds = f"{_WORKER}:replay", deadline - time.monotonic()
+                reply = worker.run(job, seconds, **self._answer(), arguments=arguments)
+                return from_json(Finding, reply) if reply else None
+            except (ChildDied, JobFailed, ValueError):
+                return None
+
+    def _answer(self) -> dict[str, Any]:
+        """All that a worker is told: no seed, and no path into the pack."""
+        kata, file, source = self.submission.kata, self.submission.file, self.submission.source
+        return {"file": file, "source": source, "function": kata.function}
+
+    def _case_settings(self) -> dict[str, Any]:
+        kata = self.submission.kata
+        spec = str(kata.folder / "spec.py")
+        return {"spec": spec, "kata": kata.id, "rules": to_json(kata.rules), "seed": self.seed}
+
+    def _spec_fault(self, error: Exception) -> GraderError:
+        kata = self.submission.kata
+        return GraderError(
+            f"Kata {kata.id} could not be judged, which is no fault of the answer: {error}.",
+            f"Its author should look at {kata.folder / 'spec.py'}.",
+        )
+
+    def _died(self, death: ChildDied, unproven: frozenset[str] = frozenset()) -> Verdict:
+        problem = explain_death(death, self.timeout, list(checks_for(self.submission.kata)))
+        return self._verdict("timeout" if death.cause == "timeout" else "error", problem, unproven)
+
+    def _verdict(
+        self, status: VerdictStatus, problem: Problem | None, unproven: frozenset[str] = frozenset()
+    ) -> Verdict:
+        self.worker.stop()
+        kata, file = self.submission.kata, self.submission.file
+        details = {"notes": self.evidence.notes, "output": self.worker.output}
+        return verdict_for(kata, file, status, problem, unproven, **details)

@@ -1,0 +1,30 @@
+"""The program that a launcher runs: a fork server, or one spawned child."""
+
+import gc
+import importlib
+import sys
+
+from jaxcrimes.grading.processes._serve import serve_requests
+
+# None of these may make an array: a fork hangs once JAX's backend has started its threads.
+_PRELOADED = ("jaxcrimes.grading.worker", "jaxcrimes.grading.judge", "jaxcrimes.assertion")
+
+
+def _preload() -> None:
+    gc.disable()
+    for name in _PRELOADED:
+        importlib.import_module(name)
+    importlib.import_module("jaxcrimes._jax_compat.exporting").preload()
+    # Collections would otherwise copy every page of a fork, to find no garbage in them.
+    gc.freeze()
+    gc.enable()
+
+
+if __name__ == "__main__":
+    _preload()
+    if sys.argv[1] == "server":
+        from jaxcrimes.grading.processes._fork_server import serve_forks
+
+        serve_forks()
+    else:
+        serve_requests()

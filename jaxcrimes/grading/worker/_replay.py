@@ -1,0 +1,22 @@
+"""Runs an input on which the answer was wrong, to name a silent crime that explains it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jax import device_put
+
+from jaxcrimes.diagnosis import silent_crimes
+from jaxcrimes.grading._trees import unflatten, unpack_leaves
+from jaxcrimes.grading.processes import Report
+from jaxcrimes.grading.worker._loading import Answer
+from jaxcrimes.records import to_json
+
+
+def replay(
+    report: Report, file: str, source: str, function: str, arguments: dict[str, Any]
+) -> dict[str, Any] | None:
+    loaded = Answer(file, source, report).load(function)
+    values = unflatten(arguments["skeleton"], device_put(unpack_leaves(arguments)))
+    findings = silent_crimes(loaded, *values)
+    return to_json(findings[0]) if findings else None
