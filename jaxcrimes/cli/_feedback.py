@@ -1,0 +1,62 @@
+"""Checks files with a sign of life, shows a verdict, and says what to type next."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jaxcrimes.cli._session import say, typed
+from jaxcrimes.course import Kata
+from jaxcrimes.records import Verdict
+from jaxcrimes.render import markdown_view, new_console, short_path, show, verdict_view
+from jaxcrimes.study import Study
+
+if TYPE_CHECKING:
+    from jaxcrimes.grading import Grader
+
+
+def checked(
+    study: Study, grader: Grader, answers: Sequence[tuple[Kata, Path]], seed: int
+) -> Iterator[tuple[Kata, Verdict]]:
+    console = new_console(sys.stderr)
+    verdicts = study.check(grader, answers, seed)
+    for number, (kata, _) in enumerate(answers, start=1):
+        count = f" ({number} of {len(answers)})" if len(answers) > 1 else ""
+        waiting = console.status(f"Checking kata {kata.id}{count}", spinner="line")
+        with waiting if console.is_terminal else contextlib.nullcontext():
+            verdict = next(verdicts)
+        yield kata, verdict
+
+
+def show_verdict(verdict: Verdict) -> None:
+    show(verdict_view(verdict))
+    say()
+
+
+def say_what_next(study: Study, kata: Kata, verdict: Verdict) -> None:
+    is_own = Path(verdict.file) == study.workspace.file_for(kata)
+    if verdict.passed:
+        say(f"Kata {kata.id} passed.\n", "bold green")
+        if kata.afterword:
+            show(markdown_view(kata.afterword))
+            say()
+        if is_own and kata.solution is not None:
+            say(f"Compare with the model answer: {typed('solution', kata.id)}")
+        if is_own and (following := study.first_unsolved()):
+            say(f"Next: {typed('kata', following.id)}")
+        elif is_own:
+            say("That was the last one: every kata is solved.")
+        return
+    if verdict.status == "missing":
+        say(f"Start it with {typed('kata', kata.id)}.")
+        return
+    file = short_path(verdict.file)
+    say(f"Next: edit {file}, then run {typed('grade', kata.id if is_own else file)}.", "bold")
+    if verdict.checks[0].status == "failed" and is_own:
+        say(f"To start again, and keep a backup: {typed('reset', kata.id)}")
+    else:
+        crime = verdict.findings[0].crime if verdict.findings else kata.crime.slug
+        say(f"Stuck? {typed('hint', kata.id)} or {typed('explain', crime)}")

@@ -1,0 +1,85 @@
+from __future__ import annotations
+
+import math
+import sys
+
+import click
+
+from jaxcrimes.cli._feedback import checked, say_what_next, show_verdict
+from jaxcrimes.cli._session import course_option, open_study, print_json, say, typed
+from jaxcrimes.course import Kata
+from jaxcrimes.records import Verdict, to_json
+from jaxcrimes.render import score_table, show
+from jaxcrimes.study import Study, fresh_seed
+
+
+def _positive_seconds(context: click.Context, parameter: click.Parameter, seconds: float) -> float:
+    if not (math.isfinite(seconds) and seconds > 0):
+        raise click.BadParameter("give a number of seconds above 0, such as 30.")
+    return seconds
+
+
+@click.command("grade")
+@click.argument("targets", metavar="[ID or FILE]...", nargs=-1)
+@click.option("--json", "as_json", is_flag=True, help="Print the verdicts as JSON.")
+@click.option(
+    "--seed", type=click.IntRange(min=0), metavar="N", help="Repeat the inputs of an earlier run."
+)
+@click.option(
+    "--timeout",
+    default=30.0,
+    show_default=True,
+    metavar="S",
+    callback=_positive_seconds,
+    help="Seconds allowed for each kata.",
+)
+@course_option
+def command(targets: tuple[str, ...], as_json: bool, seed: int | None, timeout: float) -> None:
+    """Grade some katas or files, or the whole course.
+
+    The exit status is 0 only if all of them pass.
+    """
+    from jaxcrimes.grading import Grader
+
+    study = open_study()
+    answers = study.resolve(targets)
+    seed = fresh_seed() if seed is None else seed
+    results: list[tuple[Kata, Verdict]] = []
+    with Grader(timeout) as grader:
+        for kata, verdict in checked(study, grader, answers, seed):
+            results.append((kata, verdict))
+            if len(answers) > 1 and not as_json:
+                say(f"[{len(results)}/{len(answers)}] kata {kata.id}: {verdict.status}", "dim")
+    verdicts = [verdict for _, verdict in results]
+    if as_json:
+        print_json(
+            seed=seed,
+            score=sum(verdict.score for verdict in verdicts),
+            max_score=sum(verdict.max_score for verdict in verdicts),
+            katas=[to_json(verdict) for verdict in verdicts],
+        )
+    elif len(results) == 1 and targets:
+        _show_one(study, *results[0], seed)
+    else:
+        _show_many(study, results, seed)
+    sys.exit(0 if all(verdict.passed for verdict in verdicts) else 1)
+
+
+def _show_one(study: Study, kata: Kata, verdict: Verdict, seed: int) -> None:
+    say(f"{kata.heading} (seed {seed})\n", "bold")
+    show_verdict(verdict)
+    say_what_next(study, kata, verdict)
+
+
+def _show_many(study: Study, results: list[tuple[Kata, Verdict]], seed: int) -> None:
+    unsolved = [(kata, verdict) for kata, verdict in results if not verdict.passed]
+    started = [(kata, verdict) for kata, verdict in unsolved if verdict.status != "missing"]
+    say()
+    if started:
+        _show_one(study, *started[0], seed)
+    elif unsolved:
+        say(f"Next: {typed('kata', unsolved[0][0].id)} (seed {seed})")
+    else:
+        say(f"All passed (seed {seed}).", "bold green")
+    say()
+    show(score_table([(kata.title, verdict) for kata, verdict in results]))

@@ -1,0 +1,74 @@
+"""What the commands share: the chosen course, the workspace, and how they speak."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.text import Text
+
+from jaxcrimes.course import Course, load_course
+from jaxcrimes.records import FORMAT
+from jaxcrimes.render import new_console, printable, prose
+from jaxcrimes.study import Study
+
+_COURSE_KEY = "jaxcrimes.course"
+
+
+def course_option(command: Callable[..., Any]) -> Callable[..., Any]:
+    """`--course` works before the subcommand and after it."""
+
+    def remember(context: click.Context, parameter: click.Parameter, folder: Path | None) -> None:
+        if folder is not None:
+            context.meta[_COURSE_KEY] = folder
+
+    return click.option(
+        "--course",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        expose_value=False,
+        callback=remember,
+        help="Use the kata pack in this folder, not the built-in course.",
+    )(command)
+
+
+def _course_folder() -> Path | None:
+    return click.get_current_context().meta.get(_COURSE_KEY)
+
+
+def chosen_course() -> Course:
+    return load_course(_course_folder())
+
+
+def open_study() -> Study:
+    return Study(chosen_course(), Path.cwd(), warn)
+
+
+def typed(*words: str) -> str:
+    """A command that the user can paste into their shell, between backticks."""
+    course = ["--course", str(_course_folder())] if _course_folder() else []
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return f"`{join(['jaxcrimes', *words, *course])}`"
+
+
+def say(text: str = "", style: str = "") -> None:
+    """One line, left to the terminal to wrap, so that a path or a command can be copied whole."""
+    new_console().print(prose(text, style), soft_wrap=True)
+
+
+def warn(text: str, label: str = "Warning:", next_step: str = "") -> None:
+    console = new_console(sys.stderr)
+    console.print(Text.assemble((printable(label), "bold red"), " ", prose(text)), soft_wrap=True)
+    if next_step:
+        console.print(prose(next_step), soft_wrap=True)
+
+
+def print_json(**document: Any) -> None:
+    click.echo(json.dumps({"format": FORMAT, **document}, indent=2))

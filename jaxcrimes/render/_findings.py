@@ -1,0 +1,70 @@
+"""One finding: the crime, the line with its span underlined, why, and what to try."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.text import Text
+
+from jaxcrimes.crimes import CRIMES
+from jaxcrimes.records import Excerpt, Finding
+from jaxcrimes.render._text import labelled, printable, prose, short_path
+
+_MOST_ORIGINS = 5
+
+
+class ExcerptView:
+    """A line is never wrapped, which would part it from its underline: it is cut to the span."""
+
+    def __init__(self, excerpt: Excerpt) -> None:
+        self._excerpt = excerpt
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        text, start, end = self._excerpt.text, self._excerpt.start, self._excerpt.end
+        parts = text[:start].lstrip(), text[start:end], text[end:].rstrip()
+        before, span, after = (printable(part).replace("\t", " ") for part in parts)
+        gutter = f"{self._excerpt.line:>4} | "
+        room = max(options.max_width - len(gutter), 12)
+        if cell_len(before + span) > room and len(before) > room // 4:
+            before = "..." + before[-(room // 4) :]
+        line = Text.assemble(before, (span, "bold red"), after)
+        if line.cell_len > room:
+            line.truncate(room - 3)
+            line.append("...")
+        carets = "^" * max(min(cell_len(span), room - cell_len(before)), 1)
+        yield Text(f"{short_path(self._excerpt.file)}:{self._excerpt.line}", "dim", overflow="fold")
+        yield Text.assemble((gutter, "dim"), line)
+        margin = "| ".rjust(len(gutter))
+        yield Text.assemble((margin, "dim"), " " * cell_len(before), (carets, "bold red"))
+
+
+def finding_view(finding: Finding) -> RenderableType:
+    return Group(*_parts(finding))
+
+
+def _parts(finding: Finding) -> Iterator[RenderableType]:
+    headings = (crime.heading for crime in CRIMES if crime.slug == finding.crime)
+    title = Text(next(headings, printable(finding.crime)), "bold red")
+    if finding.exception:
+        title.append(f"  ({printable(finding.exception)})", "not bold default")
+    yield title
+    yield ""
+    if finding.excerpt and finding.excerpt.text:
+        yield ExcerptView(finding.excerpt)
+    else:
+        yield Text(f"{short_path(finding.file)}:{finding.line}", "dim", overflow="fold")
+    yield prose(finding.message)
+    yield ""
+    if finding.known:
+        yield labelled("JAX knew:", prose("\n".join(finding.known)))
+    if finding.origins:
+        places = [
+            f"line {origin.line}: {origin.note}"
+            if origin.file == finding.file
+            else f"{short_path(origin.file)}:{origin.line}: {origin.note}"
+            for origin in finding.origins[:_MOST_ORIGINS]
+        ]
+        yield labelled("Look at: ", prose("\n".join(places)))
+    yield labelled("Try:     ", prose(finding.fix), "bold green")

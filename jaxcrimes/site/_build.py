@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+import io
+import shutil
+import tempfile
+from pathlib import Path
+
+from sphinx.application import Sphinx
+from sphinx.errors import SphinxError
+from sphinx.util.console import strip_colors
+from sphinx.util.docutils import docutils_namespace, patch_docutils
+
+from jaxcrimes.bundled import bundled_folder
+from jaxcrimes.course import Course
+from jaxcrimes.errors import UserError
+from jaxcrimes.site._pages import GENERATED
+
+_BUILT_BY_SPHINX = ".buildinfo"
+
+
+def build_site(course: Course, out: Path) -> None:
+    """Write the HTML to `out`, which is left alone if the build fails or warns."""
+    with tempfile.TemporaryDirectory(prefix="jaxcrimes-docs-") as scratch:
+        # Pages are generated beside the sources, and an installed package may be read-only.
+        sources, html = Path(scratch, "sources"), Path(scratch, "html")
+        shutil.copytree(
+            bundled_folder("docs"),
+            sources,
+            ignore=shutil.ignore_patterns(*GENERATED),
+            copy_function=shutil.copyfile,
+        )
+        for folder in (sources, *(path for path in sources.rglob("*") if path.is_dir())):
+            folder.chmod(0o700)
+        out.mkdir(parents=True, exist_ok=True)
+        _refuse_to_overwrite(out, sources)
+        _run_sphinx(course, sources, html, Path(scratch, "doctrees"))
+        shutil.copytree(html, out, dirs_exist_ok=True)
+
+
+def _refuse_to_overwrite(out: Path, sources: Path) -> None:
+    pages = (page.relative_to(sources).with_suffix(".html") for page in sources.rglob("*.md"))
+    taken = next((out / page for page in pages if (out / page).exists()), None)
+    if taken and not (out / _BUILT_BY_SPHINX).exists():
+        raise UserError(f"The site would overwrite {taken}.", "Give `--out` a new folder.")
+
+
+def _run_sphinx(course: Course, sources: Path, html: Path, doctrees: Path) -> None:
+    warnings = io.StringIO()
+    try:
+        with patch_docutils(sources), docutils_namespace():
+            settings = {"jaxcrimes_course": str(course.folder)}
+            Sphinx(sources, sources, html, doctrees, "html", settings, None, warnings).build()
+    except SphinxError as error:
+        cause = getattr(error, "orig_exc", None)
+        if isinstance(cause, UserError):
+            raise cause from None
+        warnings.write(str(error))
+    if problems := strip_colors(warnings.getvalue()).replace(str(sources), "docs").strip():
+        raise UserError(
+            f"The site did not build cleanly:\n{problems}",
+            "Correct what these lines name. The kata pages come from each kata's lesson.md.",
+        )

@@ -1,0 +1,58 @@
+"""Pieces of MyST, in which a pack's text stays text."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Iterable
+
+from rich.console import RenderableType
+
+from jaxcrimes.render import screen_html
+
+
+def fence(opening: str, body: str, **options: str) -> str:
+    """A fenced block that nothing in `body` can close."""
+    marks = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", body))])
+    settings = "".join(f":{k.replace('_', '-')}: {v}\n" for k, v in options.items() if v)
+    gap = "\n" if opening.startswith("{") else ""
+    return f"{marks}{opening}\n{settings}{gap}{body.rstrip()}\n{marks}"
+
+
+def plain(text: str) -> str:
+    """One line of text in which only `code` is markup."""
+    parts = re.split(r"(`[^`]+`)", " ".join(text.split()))
+    parts[::2] = [re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", part) for part in parts[::2]]
+    return "".join(parts)
+
+
+def screen(view: RenderableType) -> str:
+    return fence("{raw} html", screen_html(view))
+
+
+def folded(title: str, body: str) -> str:
+    return fence(f"{{dropdown}} {title}", body)
+
+
+def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    header = list(header)
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def toctree(pages: Iterable[str]) -> str:
+    return fence("{toctree}", "\n".join(pages), hidden=" ")
+
+
+def marked_code(code: str, other: str, **options: str) -> str:
+    """`code`, with the lines that `other` lacks highlighted."""
+    lines = code.splitlines()
+    steps = difflib.SequenceMatcher(None, lines, other.splitlines()).get_opcodes()
+    changed = [i for tag, start, end, _, _ in steps if tag != "equal" for i in range(start, end)]
+    numbers = ",".join(str(i + 1) for i in changed if lines[i].strip())
+    return fence("{code-block} python", code, emphasize_lines=numbers, **options)
+
+
+def side_by_side(*columns: str) -> str:
+    items = "\n\n".join(fence("{grid-item}", column) for column in columns)
+    return fence("{grid} 1 1 2 2", items, gutter="2", padding="0")

@@ -1,0 +1,64 @@
+"""The Sphinx extension: generates the crime and kata pages, and adds the `run` directive."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from pathlib import Path
+from typing import Any, ClassVar
+
+from docutils import nodes
+from docutils.parsers.rst import directives
+from sphinx.application import Sphinx
+from sphinx.util.docutils import SphinxDirective
+
+from jaxcrimes.course import load_course
+from jaxcrimes.site._examples import Examples
+from jaxcrimes.site._pages import GENERATED, generate
+
+_RUN_BLOCK = re.compile(r"^```\{run\}\n(?::.*\n)*((?s:.*?))^```$", re.MULTILINE)
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    examples = Examples()
+
+    class Run(SphinxDirective):
+        """A whole program, and what it prints. It may raise only what `:raises:` names."""
+
+        has_content = True
+        option_spec: ClassVar = {"raises": directives.unchanged_required}
+
+        def run(self) -> list[nodes.Node]:
+            source = "\n".join(self.content)
+            outcome = examples.run(source).result()
+            if outcome.exception != (wanted := self.options.get("raises")):
+                raised = f"{outcome.exception or 'nothing'}, not {wanted or 'nothing'}"
+                raise self.error(f"The example raised {raised}. {outcome.message}")
+            error = f"{outcome.exception}: {outcome.message}" if outcome.exception else ""
+            blocks: list[nodes.Node] = [nodes.literal_block(source, source, language="python")]
+            if output := (outcome.output + error).strip("\n"):
+                blocks += [nodes.literal_block(output, output, language="text", classes=["output"])]
+            return blocks
+
+    def write_pages(app: Sphinx) -> None:
+        sources = Path(app.srcdir)
+        for folder in GENERATED:
+            shutil.rmtree(sources / folder, ignore_errors=True)
+            (sources / folder).mkdir()
+        pack = app.config.jaxcrimes_course
+        try:
+            for path, text in generate(load_course(Path(pack) if pack else None), examples):
+                (sources / path).write_text(text, encoding="utf-8")
+        except BaseException:
+            examples.close()
+            raise
+        # These run side by side while Sphinx reads the pages one at a time.
+        for page in sorted(sources.rglob("*.md")):
+            for source in _RUN_BLOCK.findall(page.read_text(encoding="utf-8")):
+                examples.run(source)
+
+    app.add_config_value("jaxcrimes_course", "", "env")
+    app.add_directive("run", Run)
+    app.connect("builder-inited", write_pages)
+    app.connect("build-finished", lambda app, error: examples.close())
+    return {"parallel_read_safe": False}

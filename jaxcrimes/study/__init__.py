@@ -1,0 +1,5 @@
+"""A learner's job: open a kata, check it, and keep track of how far they are."""
+
+from jaxcrimes.study._study import Study, fresh_seed
+
+__all__ = ["Study", "fresh_seed"]
