@@ -68,6 +68,16 @@ def peek_locals(frame: FrameType) -> dict[str, Any]:
     return found
 
 
+def read_trees(frame: FrameType, *names: str) -> list[Any]:
+    """Variables of one of JAX's frames, with those that it has flattened put back together."""
+    found = peek_locals(frame)
+    values: list[Any] = [found.get(name) for name in names]
+    return [
+        value.unflatten() if name.endswith("_flat") and hasattr(value, "unflatten") else value
+        for name, value in zip(names, values, strict=True)
+    ]
+
+
 @dataclass
 class _Unfiltered:
     """Rides on the exception, so that the frames and their arrays die when it does."""
@@ -96,7 +106,7 @@ def unfiltered_entries(error: BaseException) -> list[TracebackType]:
 
 def _entries(error: BaseException, entry: TracebackType | None) -> list[TracebackType]:
     saved = vars(error).get(_UNFILTERED)
-    entries = []
+    entries: list[TracebackType] = []
     while True:
         if isinstance(saved, _Unfiltered) and entry is saved.replacement:
             return entries + saved.entries
@@ -140,8 +150,7 @@ def failed_control_flow(frames: list[FrameType]) -> ControlFlow | None:
     held = {frame.f_code.co_name: frame for frame in frames}
 
     def read(function: str, *names: str) -> list[Any]:
-        found = peek_locals(held[function]) if function in held else {}
-        return [found.get(name) for name in names]
+        return read_trees(held[function], *names) if function in held else [None] * len(names)
 
     if "cond" in held:
         return ControlFlow(
@@ -151,9 +160,9 @@ def failed_control_flow(frames: list[FrameType]) -> ControlFlow | None:
         (branches,), (jaxprs,) = read("switch", "branches"), read("_switch_internal", "jaxprs")
         return ControlFlow(list(branches or ()), list(jaxprs or ()))
     if "scan" in held:
-        body, jaxpr, initial = read("scan", "f", "jaxpr", "init")
+        body, jaxpr, initial = read("scan", "f", "jaxpr", "init_flat")
     elif "while_loop" in held:
-        body, jaxpr, initial = read("while_loop", "body_fun", "body_jaxpr", "init_val")
+        body, jaxpr, initial = read("while_loop", "body_fun", "body_jaxpr", "init_val_flat")
     else:
         return None
     if "fori_loop" in held:
@@ -164,10 +173,9 @@ def failed_control_flow(frames: list[FrameType]) -> ControlFlow | None:
 def mapped_arguments(frames: list[FrameType]) -> list[Any]:
     """The leaves that a failed `vmap` or `scan` among these frames was asked to map over."""
     for frame in reversed(frames):
-        names = {"vmap_f": ("args", "kwargs"), "scan": ("xs",)}.get(frame.f_code.co_name)
+        names = {"vmap_f": ("args", "kwargs"), "scan": ("xs_flat",)}.get(frame.f_code.co_name)
         if names:
-            found = peek_locals(frame)
-            return jax.tree.leaves([found.get(name) for name in names])
+            return jax.tree.leaves(read_trees(frame, *names))
     return []
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import sys
+from collections.abc import Iterator
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 
-from jaxcrimes._jax_compat.tracebacks import is_jax_file, peek_locals
+from jaxcrimes._jax_compat.tracebacks import is_jax_file, peek_locals, read_trees
 
 
 def private(path: str) -> Any:
@@ -21,6 +22,8 @@ def private(path: str) -> Any:
 
 Tracer: type = jax.core.Tracer
 StagedTracer: Any = private("interpreters.partial_eval.DynamicJaxprTracer")
+# What `x.at[i]` gives; it holds `x` as `.array` and `i` as `.index`.
+IndexUpdate: Any = private("numpy.array_methods._IndexUpdateRef")
 # The attribute in which each kind of tracer holds the value of the level below.
 _WRAPPED = {
     private("interpreters.batching.BatchTracer"): "val",
@@ -30,8 +33,8 @@ _WRAPPED = {
 # JAX functions that trace a function, and their parameters that become its arguments.
 _TRACED_ARGUMENTS = {
     "_infer_params": ("dynargs",),
-    "scan": ("init", "xs"),
-    "while_loop": ("init_val",),
+    "scan": ("init_flat", "xs_flat"),
+    "while_loop": ("init_val_flat",),
     "cond": ("operands",),
     "switch": ("operands",),
     "fun_remat": ("args", "kwargs"),
@@ -50,21 +53,36 @@ def variable_of(tracer: Any) -> Any:
     return None if isinstance(getattr(atom, "val", None), jax.Array) else atom
 
 
-def trace_arguments(tracer: Any) -> list[tuple[Any, Any]]:
-    """If `tracer` is an argument of a running trace, each argument's variable and outer value.
+class TraceStart(NamedTuple):
+    """A running trace's arguments: each one's variable, and its outer value or None.
 
-    The value is None where it cannot be told.
+    `loop` holds the frames of a loop and of its present attempt at tracing the body. JAX makes a
+    second attempt when the first changes the type of a Python number in the carry.
     """
+
+    arguments: list[tuple[Any, Any]]
+    loop: tuple[FrameType, FrameType] | None
+
+
+def trace_start(tracer: Any) -> TraceStart | None:
+    """How the trace began of which `tracer` is an argument; None if it is not an argument."""
     variables = tracer._trace.frame.invars
     if tracer.parent is not None or not any(variable is tracer.val for variable in variables):
-        return []
-    values = _outer_values(tracer._trace)
+        return None
+    values, loop, below = [], None, None
+    for frame in _frames_that_began(tracer._trace):
+        if names := _TRACED_ARGUMENTS.get(frame.f_code.co_name):
+            values = jax.tree.leaves(read_trees(frame, *names))
+            if below is not None and below.f_code.co_name == "_create_jaxpr":
+                loop = frame, below
+            break
+        below = frame
     if len(values) != len(variables):
         values = [None] * len(variables)
-    return list(zip(variables, values, strict=True))
+    return TraceStart(list(zip(variables, values, strict=True)), loop)
 
 
-def _outer_values(trace: Any) -> list[Any]:
+def _frames_that_began(trace: Any) -> Iterator[FrameType]:
     frame: FrameType | None = sys._getframe(1)
     while frame is not None and not (
         frame.f_code.co_name.startswith("trace_to_jaxpr")
@@ -72,11 +90,8 @@ def _outer_values(trace: Any) -> list[Any]:
     ):
         frame = frame.f_back
     while frame is not None and is_jax_file(frame.f_code.co_filename):
-        if names := _TRACED_ARGUMENTS.get(frame.f_code.co_name):
-            found = peek_locals(frame)
-            return jax.tree.leaves([found.get(name) for name in names])
+        yield frame
         frame = frame.f_back
-    return []
 
 
 def body_of(params: dict[str, Any]) -> Any:

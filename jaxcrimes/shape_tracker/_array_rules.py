@@ -145,12 +145,12 @@ def convolution(site: Site, text: str) -> Clash | None:
     clash = Clash(message + (f", in {groups} groups" if groups > 1 else ""), suspects)
     wanted = kernel.shape[axes[1]] * groups
     other_end = len(image.shape) - 1 if axes[0] == 1 else 1
-    if site.function == "conv_general_dilated" and layout is None and len(image.shape) == 4:
-        if image.shape[3] == kernel.shape[2] * groups:
-            clash.suggestion = (
-                "The default layout has channels first. With "
-                '`dimension_numbers=("NHWC", "HWIO", "NHWC")` the channels match.'
-            )
+    is_default = site.function == "conv_general_dilated" and layout is None
+    if is_default and len(image.shape) == 4 and image.shape[3] == kernel.shape[2] * groups:
+        clash.suggestion = (
+            "The default layout has channels first. With "
+            '`dimension_numbers=("NHWC", "HWIO", "NHWC")` the channels match.'
+        )
     if clash.suggestion is None and image.shape[other_end] == wanted:
         moved = f"jnp.moveaxis({image.name}, {other_end}, {axes[0]})"
         clash.suggestion = f"Move the channels to axis {axes[0]}: `{moved}` has {wanted} there."
@@ -197,7 +197,7 @@ def join(site: Site, text: str) -> Clash | None:
 
 
 def reshape(site: Site, text: str) -> Clash | None:
-    shapes = shapes_in(text.replace("[", "(").replace("]", ")"))
+    shapes = shapes_in(text)
     single = re.search(r"into shape \(?(\d+)\)? ", text)
     if "reshape" not in text or len(shapes) < (1 if single else 2):
         return None
@@ -221,7 +221,7 @@ def reshape(site: Site, text: str) -> Clash | None:
 def requested_shape(site: Site, text: str) -> Clash | None:
     """`x.at[...].set(v)` and `broadcast_to`: one array has to fill a given shape."""
     shapes = shapes_in(text)
-    if not re.search("requested shape|with fewer dimensions", text) or len(shapes) != 2:
+    if not re.search("requested (shape|type)|with fewer dimensions", text) or len(shapes) != 2:
         return None
     given, wanted = shapes
     array = next((a for a in reversed(site.arguments) if a.shape == given), None)
@@ -268,10 +268,14 @@ def _of_rank(site: Site, rank: int) -> Argument | None:
 
 
 def missing_axis(site: Site, text: str) -> Clash | None:
-    found = re.search(r"axis (-?\d+) is out of bounds for array of dimension (\d+)", text)
-    if not found or (array := _of_rank(site, int(found[2]))) is None:
+    if found := re.search(r"axis (-?\d+) is out of bounds for array of dimension (\d+)", text):
+        axis, array = int(found[1]), _of_rank(site, int(found[2]))
+    else:
+        axis, array = site.option("axis"), next(iter(site.arguments), None)
+        if "index out of range" not in text or type(axis) is not int:
+            return None
+    if array is None or -len(array.shape) <= axis < len(array.shape):
         return None
-    axis = int(found[1])
     return Clash(
         f"{shapes_of([array])}, so it has no axis {axis}",
         [(array, None)],
@@ -298,7 +302,30 @@ def indexing(site: Site, text: str) -> Clash | None:
     return None
 
 
+def stored_parameter(site: Site, text: str) -> Clash | None:
+    """Flax's linen works a parameter's shape out from the input, and holds another."""
+    found = re.search(r'parameter "(\w+)" in "(.*?)"', text)
+    if not found or len(shapes := shapes_in(text)) != 2 or len(shapes[0]) != len(shapes[1]):
+        return None
+    differing = [(a, b) for a, b in zip(*shapes, strict=True) if a != b]
+    layer = f" of `{found[2].strip('/')}`" if found[2].strip("/") else ""
+    inputs = [a for a in site.arguments if a.shape and "['params']" not in a.name]
+    for array, (sizes, stored) in itertools.product(
+        inputs if len(differing) == 1 else (),
+        [(differing[0], shapes[1]), (differing[0][::-1], shapes[0])],
+    ):
+        if array.shape[-1] == sizes[0]:
+            axis = len(array.shape) - 1
+            return Clash(
+                f"axis {axis} of {array} has {sizes[0]}, but the `{found[1]}`{layer} has shape "
+                f"{stored}: it was made for {sizes[1]}",
+                [(array, axis)],
+                lambda shape, made_for=sizes[1]: shape[-1:] == (made_for,),
+            )
+    return None
+
+
 RULES = (
     *(product, einsum, convolution, join, reshape),
-    *(requested_shape, broadcast, missing_axis, indexing),
+    *(requested_shape, broadcast, missing_axis, indexing, stored_parameter),
 )

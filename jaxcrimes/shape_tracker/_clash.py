@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -20,13 +19,15 @@ class Clash:
     """Shapes that an operation refused.
 
     `fits` says whether it would accept other shapes for the suspects, given in their order.
-    `pointers` are lines known from the syntax, for values that no operation made.
+    `pointers` are lines that the syntax alone shows to be involved.
     """
 
     message: str
     suspects: list[Suspect]
     fits: Callable[..., bool] | None = None
     suggestion: str | None = None
+    primitive: str | None = None
+    about_dtype: bool = False
     pointers: list[Origin] = field(default_factory=list)
 
 
@@ -49,8 +50,9 @@ def count_axes(count: int) -> str:
 
 
 def shapes_in(text: str) -> list[Shape]:
-    """The shapes that an error message quotes as tuples."""
-    return [ast.literal_eval(m) for m in re.findall(r"\((?:-?\d+,(?: ?-?\d+,?)*)?\)", text)]
+    """The shapes that an error message quotes, as in (3, 4) or float32[3,4]."""
+    found = re.findall(r"\(((?:-?\d+,(?: ?-?\d+,?)*)?)\)|\[((?:-?\d+(?:, ?)?)*)\]", text)
+    return [tuple(map(int, re.findall(r"-?\d+", one or other))) for one, other in found]
 
 
 def broadcasts(*shapes: Shape) -> bool:

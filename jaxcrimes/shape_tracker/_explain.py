@@ -64,22 +64,22 @@ def explain(error: BaseException, recorder: Recorder | None) -> FailedOperation 
     site = site_at(user)
     raiser = site if last == user else site_at(last)
     if raiser is not site:
-        _name_for_user(raiser, site)
-    text = str(error)
+        _name_for_user(raiser, site, unfinished)
+    is_split = len(error.args) > 1 and all(isinstance(part, str) for part in error.args)
+    text = "".join(error.args) if is_split else str(error)
     clash = _first_clash(_python_rules.RULES, raiser, text)
     if clash is None:
-        if not is_shape_error(error, site, raiser, frames[user + 1 :]):
+        if not is_shape_error(error, text, site, raiser, frames[user + 1 :]):
             return None
         clash = (
             _first_clash(_transform_rules.RULES, site, text, frames[last + 1 :])
             or _first_clash(_array_rules.RULES, raiser, text)
             or _first_clash(_array_rules.RULES, site, text)
-            or _python_rules.quoted(site, text)
+            or _python_rules.quoted(site, text, raiser is not site)
         )
-    primitive = tracebacks.failed_primitive(frames[last + 1 :])
-    name = site.function or raiser.function or "unpack"
-    primitive = PRIMITIVE_OF.get(name, name) if raiser is site and primitive is None else primitive
-    return _assemble(clash, site, primitive or name, raiser is not site, unfinished)
+    name = clash.primitive or tracebacks.failed_primitive(frames[last + 1 :])
+    name = name or site.function or raiser.function or "unpack"
+    return _assemble(clash, site, PRIMITIVE_OF.get(name, name), raiser is not site, unfinished)
 
 
 def _first_clash(rules: Collection[Callable[..., Clash | None]], *clues: Any) -> Clash | None:
@@ -94,7 +94,7 @@ def _first_clash(rules: Collection[Callable[..., Clash | None]], *clues: Any) ->
     return None
 
 
-def _name_for_user(inner: Site, site: Site) -> None:
+def _name_for_user(inner: Site, site: Site, unfinished: Collection[Step]) -> None:
     """Give a library's operands the user's names where they are the user's arrays."""
     package = str(inner.frame.f_globals.get("__name__")).partition(".")[0]
     owner = inner.variables.maps[0].get("self")
@@ -102,35 +102,41 @@ def _name_for_user(inner: Site, site: Site) -> None:
     place = f"{package}'s `{place}`" if place.isidentifier() else package
     for position, argument in enumerate(inner.arguments):
         same = [a for a in site.arguments if a.array is not None and a.array is argument.array]
-        if not same and sum(other.shape == argument.shape for other in inner.arguments) == 1:
-            same = [a for a in site.arguments if _is_converted(argument, a)]
-        if same:
+        is_only = sum(other.shape == argument.shape for other in inner.arguments) == 1
+        if not same and is_only and _is_made_inside(argument, unfinished):
+            same = [a for a in site.arguments if a.shape == argument.shape]
+        if len(same) == 1:
             inner.arguments[position] = same[0]
         else:
             argument.description = f"`{argument.name.removeprefix('self.')}` in {place}"
 
 
-def _is_converted(inner: Argument, outer: Argument) -> bool:
-    """Whether a library only cast the user's array, as Flax does before using it."""
-    step = inner.value.step if inner.value else None
-    if step is None or inner.shape != outer.shape or step.events[-1] != "convert_element_type":
-        return False
-    return any(parent is outer.value for parent in step.inputs)
+def _is_made_inside(argument: Argument, unfinished: Collection[Step]) -> bool:
+    """False for what the library already held, such as a layer's weights."""
+    maker = argument.value.step if argument.value else None
+    return not argument.name.startswith("self.") and (maker is None or maker in unfinished)
 
 
 def _assemble(
     clash: Clash, site: Site, primitive: str, in_library: bool, unfinished: Collection[Step]
 ) -> FailedOperation:
-    lineages = [trace_back(a.value, axis, str(a), unfinished) for a, axis in clash.suspects]
+    lineages = [
+        trace_back(a.value, axis, str(a), unfinished, clash.about_dtype)
+        for a, axis in clash.suspects
+    ]
     suggestion, culprit = suggest(clash, lineages, site, in_library)
     traced = dict(zip((argument for argument, _ in clash.suspects), lineages, strict=True))
     # Loops, conditionals and gradients are refused for what a function returned.
-    shown = list(traced) if clash.pointers or not site.arguments else site.arguments
+    is_about_results = clash.pointers or any(argument.written_at for argument in traced)
+    shown = [] if is_about_results else site.arguments
     shown = shown + [a for a in traced if a not in shown]
     for argument in shown:
         if argument not in traced:
             traced[argument] = trace_back(argument.value, None, str(argument), unfinished)
-    chains = {a: traced[a].origins() or tuple(_assigned(a, site)) for a in shown}
+    chains = {
+        a: one_per_line([*(traced[a].origins() or _assigned(a, site)), *a.written_at])
+        for a in shown
+    }
 
     ranked: list[Origin] = []
     if culprit is not None:
@@ -138,8 +144,10 @@ def _assemble(
         blamed = next(argument for argument in shown if traced[argument] is culprit[0])
         chains[blamed] = one_per_line([*ranked, *chains[blamed]])
     by_suspicion = sorted(lineages, key=_suspicion, reverse=True)
-    ranked += [origin for lineage in by_suspicion for origin in lineage.setter_origins()]
+    ranked += [o for past in by_suspicion if _suspicion(past)[0] for o in past.setter_origins()]
+    ranked += [o for past in by_suspicion for o in past.describe_all(past.movers)]
     ranked += [o for a, _ in clash.suspects if not traced[a].path for o in chains[a]]
+    ranked += [o for past in by_suspicion for o in past.setter_origins()]
     ranked += [o for lineage in by_suspicion for o in lineage.describe_all(lineage.reshapers)]
     ranked += clash.pointers
     ranked += _interleaved([chains[a] for a in traced])

@@ -9,7 +9,6 @@ from collections.abc import Callable
 PRIMITIVE_OF = {
     "matmul": "dot_general",
     "dot": "dot_general",
-    "einsum": "dot_general",
     "tensordot": "dot_general",
     "inner": "dot_general",
     "vdot": "dot_general",
@@ -31,6 +30,7 @@ PRIMITIVE_OF = {
     "bitwise_and": "and",
     "bitwise_or": "or",
     "where": "select_n",
+    "astype": "convert_element_type",
     "swapaxes": "transpose",
     "moveaxis": "transpose",
     "ravel": "reshape",
@@ -61,7 +61,7 @@ _OPERATORS = {
 # What JAX does to prepare arguments: never the name of an operation that does something else.
 _CONVERSIONS = {"convert_element_type", "device_put", "stage", "copy", "pvary", "reshard"}
 _CONVERSIONS |= {"random_wrap", "random_unwrap"}
-_PREPARATION = _CONVERSIONS | {"broadcast_in_dim", "squeeze", "broadcast_arrays"}
+_PREPARATION = {"broadcast_in_dim", "squeeze", "broadcast_arrays"}
 _CONTROL_FLOW = {"scan", "while", "cond"}
 INDEXING = "index"
 
@@ -82,14 +82,27 @@ def called_name(node: ast.AST | None) -> str | None:
     return None
 
 
+def written_name(node: ast.AST | None) -> str | None:
+    """An operation as the user would name it: `sum`, `@` or `[...]`."""
+    match node:
+        case ast.BinOp(op=operator) | ast.AugAssign(op=operator):
+            return ast.unparse(ast.BinOp(ast.Name(""), operator, ast.Name(""))).strip()
+        case ast.Compare(ops=[comparison]):
+            return ast.unparse(ast.Compare(ast.Name(""), [comparison], [ast.Name("")])).strip()
+        case ast.Subscript(slice=index):
+            return ast.unparse(ast.Subscript(ast.Name(""), index))
+        case ast.Attribute(attr=name):
+            return f".{name}"
+    return called_name(node)
+
+
 def primitive_name(events: list[str], composite: bool, written: Callable[[], str | None]) -> str:
     """Name a step from the primitives and jitted functions it ran, or else as it was written."""
     names = [event.lstrip("_") for event in events]
-    work = [name for name in names if name not in _PREPARATION]
-    work = work or [name for name in names if name not in _CONVERSIONS][-1:] or names[-1:]
-    name = work[-1]
-    is_one_job = len(set(work)) == 1 or name in _CONTROL_FLOW or name.startswith("scatter")
-    if composite or not is_one_job or name.startswith("custom_"):
+    jobs = [name for name in names if name not in _CONVERSIONS] or names[-1:]
+    name = ([job for job in jobs if job not in _PREPARATION] or jobs)[-1]
+    is_one_job = len(jobs) == 1 or name in _CONTROL_FLOW or name.startswith("scatter")
+    if composite or not is_one_job or name.startswith("custom_") or name in _CONVERSIONS:
         as_written = written()
         name = name if as_written in (None, INDEXING) else as_written or name
     return PRIMITIVE_OF.get(name, name)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from jaxcrimes.shape_tracker._names import written_name
 from jaxcrimes.shape_tracker._records import Origin
 from jaxcrimes.shape_tracker._steps import Shape, Step, Value
 
@@ -29,6 +30,9 @@ class Lineage:
     path: list[Link]
     setter: Link | None
     others: list[Link]
+    quality: str = "shape"
+    # The steps on the path that moved the axis nearer to the last, by dropping later ones.
+    movers: list[Link] = field(default_factory=list)
 
     @property
     def reshapers(self) -> list[Link]:
@@ -39,7 +43,7 @@ class Lineage:
         if self.setter is None:
             return []
         if self.axis is None:
-            return [describe(self.setter, f"gives {self.subject} its shape")]
+            return [describe(self.setter, f"gives {self.subject} its {self.quality}")]
         size = self.shape[self.axis]
         return [describe(self.setter, f"sets axis {self.axis} of {self.subject} to {size}")]
 
@@ -72,21 +76,31 @@ def describe(link: Link, role: str) -> Origin:
     span = step.span
     inputs = [parent.shape for parent in step.inputs if not _is_key(parent)]
     if keeps_shape(link):
-        action = f"keeps shape {value.shape}"
+        same_type = any(parent.aval.dtype == value.aval.dtype for parent in step.parents)
+        action = f"keeps shape {value.shape}" + ("" if same_type else f", as {value.aval.dtype}")
     elif 0 < len(inputs) <= 3:
         action = f"turns {' and '.join(map(str, inputs))} into {value.shape}"
     else:
         action = f"makes shape {value.shape}"
-    return Origin(span.file, span.line, f"{role}: `{step.primitive}` {action}")
+    name = written_name(step.node) or step.primitive
+    return Origin(span.file, span.line, f"{role}: `{name}` {action}")
 
 
 def trace_back(
-    value: Value | None, axis: int | None, subject: str, unfinished: Collection[Step] = ()
+    value: Value | None,
+    axis: int | None,
+    subject: str,
+    unfinished: Collection[Step] = (),
+    by_dtype: bool = False,
 ) -> Lineage:
-    """The lineage of a value. `unfinished` steps are passed through without being listed."""
+    """The lineage of a value. `unfinished` steps are passed through without being listed.
+
+    With `by_dtype` the path follows the dtype, and not the shape or an axis.
+    """
     if value is None:
         return Lineage(subject, (), None, [], None, [])
     path: list[Link] = []
+    movers: list[Link] = []
     setter = None
     current, position = value, axis
     for _ in range(_MOST_LINKS):
@@ -94,15 +108,26 @@ def trace_back(
         listed = link is not None and link[0] not in unfinished
         if link is not None and listed:
             path.append(link)
-        source = _across_boundary(current, position) or _within_step(current, position)
+        source = _across_boundary(current, position) or (
+            _same_dtype(current) if by_dtype else _within_step(current, position)
+        )
         if source is None:
             setter = link if listed else None
             break
+        if listed and link and current.twin is None and _moves(current, position, *source):
+            movers.append(link)
         current, position = source
     on_path = {step for step, _ in path}
     others = [link for link in _ancestors(value) if link[0] not in on_path]
     others = [link for link in others if link[0] not in unfinished and not _is_key(link[1])]
-    return Lineage(subject, value.shape, axis, path, setter, others)
+    quality = "dtype" if by_dtype else "shape"
+    return Lineage(subject, value.shape, axis, path, setter, others, quality, movers)
+
+
+def _moves(value: Value, axis: int | None, parent: Value, parent_axis: int | None) -> bool:
+    if axis is None or parent_axis is None:
+        return False
+    return len(value.shape) - axis < len(parent.shape) - parent_axis
 
 
 def _is_key(value: Value) -> bool:
@@ -153,6 +178,11 @@ def _across_boundary(value: Value, axis: int | None) -> tuple[Value, int | None]
     return None
 
 
+def _same_dtype(value: Value) -> tuple[Value, None] | None:
+    parents = _data_parents(value.step) if value.step else []
+    return next(((p, None) for p in parents if p.aval.dtype == value.aval.dtype), None)
+
+
 def _within_step(value: Value, axis: int | None) -> tuple[Value, int | None] | None:
     """The input, and its axis, from which a step's result took this axis."""
     if (step := value.step) is None:
@@ -161,9 +191,9 @@ def _within_step(value: Value, axis: int | None) -> tuple[Value, int | None] | N
     if axis is None:
         return next(((parent, None) for parent in parents if parent.shape == shape), None)
     kind = step.events[-1].lstrip("_")
-    if kind in ("matmul", "dot", "dot_general") and axis == len(shape) - 1 and len(parents) == 2:
-        if len(parents[1].shape) > 1 and parents[1].shape[-1] == shape[axis]:
-            return parents[1], len(parents[1].shape) - 1
+    is_product = kind in ("matmul", "dot", "dot_general") and len(parents) == 2
+    if is_product and axis == len(shape) - 1 and parents[1].shape[1:][-1:] == shape[axis:]:
+        return parents[1], len(parents[1].shape) - 1
     for parent in sorted(parents, key=lambda parent: parent.shape != shape):
         from_end = axis + len(parent.shape) - len(shape)
         if kind == "reshape":

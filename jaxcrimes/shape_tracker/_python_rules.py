@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Callable
 
 from jaxcrimes.shape_tracker._clash import Clash, Suspect, count_axes, shapes_in, shapes_of
+from jaxcrimes.shape_tracker._expressions import text_of
 from jaxcrimes.shape_tracker._site import Argument, Site
+from jaxcrimes.shape_tracker._steps import Shape
 
 _LONGEST_QUOTE = 400
 
 
 def _one_array(site: Site, node: ast.expr) -> Argument | None:
     found = site.read(node)
-    return found[0] if len(found) == 1 and not isinstance(node, ast.Tuple | ast.List) else None
+    return found[0] if [argument.name for argument in found] == [text_of(node)] else None
 
 
 def unpacking(site: Site, text: str) -> Clash | None:
@@ -31,9 +34,8 @@ def unpacking(site: Site, text: str) -> Clash | None:
             message = f"{shapes_of([array])}, so {count_axes(len(array.shape))}, {wanted}"
             return Clash(message, [(array, None)], lambda shape: len(shape) == count)
     elif (array := _one_array(site, source)) and array.shape[:1] not in ((), (count,)):
-        if not array.name.endswith("]") or isinstance(source, ast.Subscript):
-            message = f"axis 0 of {array} has {array.shape[0]}, {wanted} along it"
-            return Clash(message, [(array, 0)], lambda shape: shape[:1] == (count,))
+        message = f"axis 0 of {array} has {array.shape[0]}, {wanted} along it"
+        return Clash(message, [(array, 0)], lambda shape: shape[:1] == (count,))
     return None
 
 
@@ -47,7 +49,7 @@ def shape_lookup(site: Site, text: str) -> Clash | None:
     return None
 
 
-def quoted(site: Site, text: str) -> Clash:
+def quoted(site: Site, text: str, in_library: bool) -> Clash:
     """The library's own words, followed by the shapes under the user's names."""
     words = " ".join(text.split("\n\n")[0].split())
     words = re.sub(r" \(https?://\S+\)| For more details.*", "", words).rstrip(".")
@@ -63,7 +65,24 @@ def quoted(site: Site, text: str) -> Clash:
         axes = [axis for axis, (size, rival) in enumerate(pairs) if size != rival]
         suspects.append((argument, axes[0] if len(axes) == 1 else None))
     parts = [shapes_of(arguments) if arguments else "", words or "a check of the shapes failed"]
-    return Clash(": ".join(filter(None, parts)), suspects)
+    fits = (
+        _library_check(text, [argument.shape for argument, _ in suspects]) if in_library else None
+    )
+    return Clash(": ".join(filter(None, parts)), suspects, fits)
+
+
+def _library_check(text: str, given: list[Shape]) -> Callable[..., bool] | None:
+    """The check that a library made, if its message says that it wants one rank or one shape."""
+    if len(given) == 1 and (rank := re.search(r"needs to have rank (\d+)", text)):
+        return lambda shape: len(shape) == int(rank[1])
+    shapes = set(shapes_in(text))
+    if len(shapes) != 2 or not re.search("mismatch|same shape|different shapes|==", text):
+        return None
+    if len(given) == 2 and set(given) == shapes:
+        return lambda first, second: first == second
+    if len(given) == 1 and given[0] in shapes:
+        return lambda shape: shape in shapes - set(given)
+    return None
 
 
 RULES = (unpacking, shape_lookup)

@@ -10,6 +10,7 @@ import jax
 
 from jaxcrimes._jax_compat.tracebacks import is_jax_file
 from jaxcrimes.shape_tracker._site import Site
+from jaxcrimes.source import source_line
 
 _TRACING_ERRORS = tuple(
     getattr(jax.errors, name)
@@ -20,7 +21,8 @@ _ABOUT_SHAPES = re.compile(
     r"\b(shapes?|reshape|dimensions?|dimensional|dims?|ndims?|ranks?|broadcast\w*|axis|axes|sizes?"
     r"|(\d|one|two)-?D|square|matrix|matrices|unsized|same length|equal division|subscripts?"
     r"|\w+_(shape|sizes?|dims|dimensions?|indices|axes|width)|permutation|scalar-output"
-    r"|too many indices|must be (a )?scalars?|boolean scalar|single key|scalar arrays)\b"
+    r"|Incompatible types for|too many indices"
+    r"|must be (a )?scalars?|boolean scalar|single key|scalar arrays)\b"
     r"|carry input and carry output|branch(es)? (outputs )?must have|`length` argument",
     re.IGNORECASE,
 )
@@ -36,6 +38,8 @@ _ABOUT_SOMETHING_ELSE = re.compile(
     re.IGNORECASE,
 )
 _SHOWS_TRACER = re.compile(r"Traced<|Tracer[<(]")
+# A bare assertion, or Python's own complaint: only the library's line tells what it was about.
+_SAYS_NOTHING = re.compile(r"^$|index out of range$|values to unpack")
 _CHEX_ASSERTION = re.compile(r"\[Chex\] Assertion (\w+) failed")
 _NAMES_A_SHAPE = re.compile(r"shape|rank|size|ndim|dimension|broadcastable")
 _JAX_LIBRARIES = {"jax", "jaxlib", "flax", "equinox", "optax", "chex"}
@@ -51,23 +55,25 @@ def may_be_shape_error(error: BaseException) -> bool:
     return isinstance(error, _ERROR_CLASSES) or "Shape" in name or name == "EinopsError"
 
 
-def is_shape_error(error: BaseException, site: Site, raiser: Site, below: list[FrameType]) -> bool:
+def is_shape_error(
+    error: BaseException, text: str, site: Site, raiser: Site, below: list[FrameType]
+) -> bool:
     """Whether a library refused the shapes it was given at `site`.
 
     `below` holds the frames under the user's, and `raiser` is the last one that is not JAX's.
     """
-    text = str(error)
     if _package_of(raiser.frame) == "jaxcrimes" and raiser is not site:
         return False
-    if not below and isinstance(site.statement, ast.Raise | ast.Assert):
-        if site.node is site.statement or site.span.column is None:
-            return False
+    is_the_statement = site.node is site.statement or site.span.column is None
+    if not below and is_the_statement and isinstance(site.statement, ast.Raise | ast.Assert):
+        return False
     if not _involves_jax(error, site, below):
         return False
     if chex := _CHEX_ASSERTION.search(text):
         return bool(_NAMES_A_SHAPE.search(chex[1]))
-    if not text and raiser is not site and isinstance(raiser.node, ast.Assert | ast.Compare):
-        return bool(_NAMES_A_SHAPE.search(ast.unparse(raiser.node)))
+    if below and _SAYS_NOTHING.search(text):
+        line = source_line(below[-1].f_code.co_filename, below[-1].f_lineno)
+        return bool(re.search(r"shape|ndim", line))
     if _ABOUT_SOMETHING_ELSE.search(text):
         return False
     if _NEEDS_ONE_NUMBER.search(text):

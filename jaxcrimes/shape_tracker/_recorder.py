@@ -48,6 +48,8 @@ class Recorder(hooks.Listener):
         self._sweep_at = 2 * _SWEEP_INTERVAL
         # The step of each running library call, by the id of the frame that the user called.
         self._calls: dict[int, Step] = {}
+        # How many steps came before the body of each loop being traced, by the id of its frame.
+        self._loops: dict[int, int] = {}
         self._last: Step | None = None
         self._unsettled: tuple[Step, list[Value], int, int] | None = None
 
@@ -128,6 +130,8 @@ class Recorder(hooks.Listener):
             if entry is not None:
                 entry.f_trace_lines = False
                 self._calls[id(entry)] = step
+        if values.new_loop is not None:
+            self.drop_earlier_attempt()
         if step is not self._last:
             self._append(step)
         made = values.add_all(arrays_in((result,)), step, body)
@@ -178,6 +182,20 @@ class Recorder(hooks.Listener):
                 _discard(history, step)
         return steps
 
+    def drop_earlier_attempt(self) -> None:
+        """If JAX has begun to trace a loop's body over again, list its operations only once."""
+        if (frames := self.values.take_new_loop()) is None:
+            return
+        loop, attempt = frames
+        if loop.f_trace_lines:
+            self._loops[id(loop)] = self._count
+        elif attempt.f_trace_lines:
+            start = self._loops.get(id(loop), self._count)
+            for history in self.histories:
+                while history and history[-1].number > start:
+                    history.pop()
+        loop.f_trace_lines = attempt.f_trace_lines = False
+
     def _append(self, step: Step) -> None:
         """Put a step last; one that resumes after calling the user back moves there."""
         for history in self.histories:
@@ -196,6 +214,7 @@ class Recorder(hooks.Listener):
         kept = self.values.sweep(old, set(young))
         self.recent = kept + young
         self._sweep_at = 2 * len(self.recent)
+        self._loops = {key: n for key, n in self._loops.items() if n >= old[0].number}
         remembered = set(self.recent)
         self._calls = {key: step for key, step in self._calls.items() if step in remembered}
 

@@ -15,6 +15,7 @@ from jaxcrimes._jax_compat.tracebacks import peek_locals
 from jaxcrimes.shape_tracker._expressions import UNKNOWN, evaluate, text_of
 from jaxcrimes.shape_tracker._names import called_name
 from jaxcrimes.shape_tracker._recorder import Recorder
+from jaxcrimes.shape_tracker._records import Origin
 from jaxcrimes.shape_tracker._steps import Shape, Value
 from jaxcrimes.shape_tracker._values import arrays_in, is_array
 from jaxcrimes.source import Span, enclosing_nodes
@@ -33,6 +34,8 @@ class Argument:
     value: Value | None = None
     # How a message refers to it, when its name in backticks is not enough.
     description: str | None = None
+    # The line that the syntax shows it to come from, for a value that no operation made.
+    written_at: list[Origin] = field(default_factory=list)
 
     def __str__(self) -> str:
         return self.description or f"`{self.name}`"
@@ -69,9 +72,9 @@ class Site:
             given += self.node.args[position : position + 1]
         return evaluate(given[0], self.variables) if given else default
 
-    def argument(self, name: str, array: Any) -> Argument:
+    def argument(self, name: str, array: Any, description: str | None = None) -> Argument:
         value = self.recorder.values.find(array) if self.recorder else None
-        return Argument(name, tuple(array.shape), array.dtype, array, value)
+        return Argument(name, tuple(array.shape), array.dtype, array, value, description)
 
     def read(self, node: ast.expr, passed: Any = UNKNOWN) -> list[Argument]:
         """The arrays that an expression gave. `passed` is what the callee received for it."""
@@ -95,10 +98,8 @@ class Site:
     def _read_arguments(self) -> list[Argument]:
         if self.node is None:
             passed = _passed(self.callee, trust_all=True)[0] if self.callee else []
-            return [
-                Argument(**{**vars(self.argument("", array)), "description": f"operand {number}"})
-                for number, array in enumerate(arrays_in(passed), 1)
-            ]
+            numbered = enumerate(arrays_in(passed), 1)
+            return [self.argument("", array, f"operand {number}") for number, array in numbered]
         receiver, positional, keywords = _operand_nodes(self.node)
         values, by_keyword = self._received(receiver, positional)
         found = self.read(receiver, values[0]) if receiver is not None else []
@@ -146,9 +147,9 @@ class Site:
             return None
         last_line = node.end_lineno or node.lineno
         for step in reversed(self.recorder.recent[-64:]):
-            if step.code is self.frame.f_code and step.span.end_line == last_line:
-                if step.node is node:
-                    return step.outputs[0] if len(step.outputs) == 1 else None
+            is_near = step.code is self.frame.f_code and step.span.end_line == last_line
+            if is_near and step.node is node:
+                return step.outputs[0] if len(step.outputs) == 1 else None
         return None
 
 
@@ -168,7 +169,9 @@ def _operand_nodes(node: ast.AST) -> tuple[ast.expr | None, list[ast.expr], dict
             return None, [left, right], {}
         case ast.AugAssign(target=left, value=right) | ast.Subscript(value=left, slice=right):
             return None, [left, right], {}
-        case ast.Attribute(value=owner):
+        case ast.Name():
+            return None, [node], {}
+        case ast.Attribute(value=owner) | ast.For(iter=owner):
             return None, [owner], {}
         case ast.Call(func=callee, args=args, keywords=keywords):
             receiver = callee.value if isinstance(callee, ast.Attribute) else None

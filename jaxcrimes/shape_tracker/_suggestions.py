@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -30,6 +31,8 @@ _ELEMENTWISE |= {
 }
 _ELEMENTWISE |= {"gelu", "silu", "clip", "select_n", "convert_element_type", "stop_gradient"}
 _ELEMENTWISE |= {"eq", "ne", "lt", "le", "gt", "ge", "softplus", "softmax"}
+# One row of a weight matrix often fits too, but it is no example in a batch.
+_WEIGHTS = re.compile(r"(w|weights?|kernel|params?|matrix)(\d|_|$)", re.IGNORECASE)
 
 
 def suggest(
@@ -53,11 +56,12 @@ def suggest(
         _, text, lineage, link = max(upstream, key=lambda found: found[0])
         return text, (lineage, link)
     own = [argument for argument in reversed(suspects) if argument in site.arguments]
-    changes = [_one_hot, _missing_vmap, _transpose] if in_library else [_transpose, _new_axis]
-    for change, argument in itertools.product(changes, own):
-        if found := change(argument, fits_as(argument), site):
-            return found, None
-    return None, None
+    changes = [_one_hot, _layer_vmap] if in_library else [_new_axis]
+    changes += [_squeeze, _transpose]
+    direct = (change(a, fits_as(a), site) for change, a in itertools.product(changes, own))
+    mapped = (_function_vmap(a, fits_as(a), site) for a in own if not in_library)
+    found = [next(filter(None, options), None) for options in (direct, mapped)]
+    return " Or: ".join(filter(None, found)) or None, None
 
 
 def _upstream(
@@ -164,7 +168,29 @@ def _new_axis(argument: Argument, fits: Callable[[Shape], bool], site: Site) -> 
     return None
 
 
-def _missing_vmap(argument: Argument, fits: Callable[[Shape], bool], site: Site) -> str | None:
+def _squeeze(argument: Argument, fits: Callable[[Shape], bool], site: Site) -> str | None:
+    shape = argument.shape
+    for axis in range(len(shape)):
+        if argument.name and shape[axis] == 1 and fits(new := shape[:axis] + shape[axis + 1 :]):
+            return f"Drop an axis: `{_atom(argument)}.squeeze({axis})` has shape {new}, which fits."
+    return None
+
+
+def _function_vmap(argument: Argument, fits: Callable[[Shape], bool], site: Site) -> str | None:
+    """A function written for one example, and given a batch."""
+    code = site.frame.f_code
+    is_parameter = argument.name in code.co_varnames[: code.co_argcount]
+    if not is_parameter or _WEIGHTS.match(argument.name) or not code.co_name.isidentifier():
+        return None
+    if len(argument.shape) < 2 or not fits(argument.shape[1:]):
+        return None
+    return (
+        f"If {argument} is a batch, call `{code.co_name}` through `jax.vmap`: one example has "
+        f"shape {argument.shape[1:]}, which fits."
+    )
+
+
+def _layer_vmap(argument: Argument, fits: Callable[[Shape], bool], site: Site) -> str | None:
     if len(argument.shape) < 2 or len(site.arguments) != 1 or not fits(argument.shape[1:]):
         return None
     callee = ast.unparse(site.node.func) if isinstance(site.node, ast.Call) else "..."

@@ -96,6 +96,7 @@ class JaxShapeTracker:
             self._apologise(fault)
         finally:
             del self._running[thread]
+            run.recorder.values.take_new_loop()
             run.recorder.close(run.steps)
             if exc_val is not None and not run.recorder.histories:
                 remove_traces_of_hooks(exc_val)
@@ -127,6 +128,7 @@ class JaxShapeTracker:
         if (run := self._current_run()) is None:
             return ()
         value = run.recorder.values.find(array)
+        run.recorder.drop_earlier_attempt()
         return trace_back(value, None if axis is None else axis % rank, "the value").origins()
 
     def _repr_html_(self) -> str:

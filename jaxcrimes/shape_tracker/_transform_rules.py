@@ -42,9 +42,10 @@ _INITIAL = {"scan": ("init", 1), "while_loop": ("init_val", 2), "fori_loop": ("i
 
 
 def _typed(name: str, dtype: str, sizes: str) -> Argument:
-    with contextlib.suppress(TypeError):
-        dtype = jax.numpy.dtype(dtype)
-    return Argument(name, tuple(int(size) for size in sizes.split(",") if size), dtype)
+    argument = Argument(name, tuple(int(size) for size in sizes.split(",") if size), dtype)
+    with contextlib.suppress(TypeError):  # a key's dtype cannot be made from its name
+        argument.dtype = jax.numpy.dtype(dtype)
+    return argument
 
 
 def _difference(first: Argument, second: Argument) -> tuple[str, str, list[Suspect]]:
@@ -83,7 +84,7 @@ def _structure(text: str) -> str:
     sentence = next((line for line in text.splitlines() if ", so " in line), text)
     sentence = re.sub(r"<class '(?:[\w.<>]+\.)?(\w+)'>", r"\1", sentence.strip(" *"))
     sentence = sentence.replace("dict with pytree metadata", "dict with keys")
-    return sentence[:1].lower() + sentence[1:].partition(", so ")[0]
+    return sentence[:1].lower() + re.sub(r", so [^,]*", "", sentence[1:]).rstrip(".;")
 
 
 def _initial_line(site: Site, keys: list[Any], note: str) -> list[Origin]:
@@ -123,8 +124,10 @@ def carry(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
     before, after = _typed(name, leaf[2], leaf[3]), _typed(name, leaf[4], leaf[5])
     was, becomes, suspects = _difference(before, after)
     keys = _keys(own_path)
-    part, pointers = _returned(body, returns_pair + keys, f"returns `{name}` with {becomes}")
-    starts = _initial_line(site, keys, f"starts `{name}` with {was}")
+    part, after.written_at = _returned(
+        body, returns_pair + keys, f"returns `{name}` with {becomes}"
+    )
+    before.written_at = _initial_line(site, keys, f"starts `{name}` with {was}")
     before.description = f"the first `{name}`"
     after.description = f"the returned `{name}`"
     if loop is not None:
@@ -134,7 +137,9 @@ def carry(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
                 _result_value(site, loop.jaxprs[0], index, after)
     alias = f" (`{part.id}`)" if isinstance(part, ast.Name) and part.id != name else ""
     message = f"the carry `{name}`{alias} starts with {was}, but the body returns it with {becomes}"
-    return Clash(f"{message}; a carry must stay the same", suspects, pointers=starts + pointers)
+    return Clash(
+        f"{message}; a carry must stay the same", suspects, about_dtype=before.shape == after.shape
+    )
 
 
 def branches(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
@@ -161,11 +166,12 @@ def branches(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
     first, second, suspects = _difference(*sides)
     place = f" at `{path}`" if path else ""
     message = f"{sides[0]} returns {first}{place} and {sides[1]} returns {second}"
-    pointers = []
     for side, number, words in zip(sides, numbers, (first, second), strict=True):
         side.description = f"the result of {side}"
         if number < len(functions):
-            pointers += _returned(functions[number], _keys(path), f"returns {words}{place}")[1]
+            side.written_at = _returned(functions[number], _keys(path), f"returns {words}{place}")[
+                1
+            ]
     if conditional is not None and max(numbers) < len(conditional.jaxprs):
         jaxprs = [conditional.jaxprs[number] for number in numbers]
         pairs = enumerate(zip(*map(tracers.output_variables, jaxprs), strict=False))
@@ -173,18 +179,19 @@ def branches(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
         index = next((i for i, (one, other) in types if one != other), 0)
         for side, jaxpr in zip(sides, jaxprs, strict=True):
             _result_value(site, jaxpr, index, side)
-    return Clash(f"{message}, but all branches must return the same", suspects, pointers=pointers)
+    return Clash(
+        f"{message}, but all branches must return the same",
+        suspects,
+        about_dtype=sides[0].shape == sides[1].shape,
+    )
 
 
 def _mapped(site: Site, frames: list[FrameType]) -> list[Argument]:
     """The arrays being mapped over, under the user's names where the line has them."""
     named = {id(argument.array): argument for argument in site.arguments}
     leaves = [leaf for leaf in tracebacks.mapped_arguments(frames) if is_array(leaf)]
-    unnamed = "an argument"
-    return [
-        named.get(id(leaf)) or Argument(**{**vars(site.argument("", leaf)), "description": unnamed})
-        for leaf in leaves
-    ] or site.arguments
+    found = [named.get(id(leaf)) or site.argument("", leaf, "an argument") for leaf in leaves]
+    return found or site.arguments
 
 
 def vmap_sizes(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
@@ -194,23 +201,28 @@ def vmap_sizes(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
     suspects: list[Suspect] = []
     for axis, parameter, dtype, sizes in _MAPPED.findall(text)[:2]:
         described = _typed(parameter, dtype, sizes)
-        alike = [a for a in candidates if (a.shape, a.dtype) == (described.shape, described.dtype)]
+        alike = [a for a in candidates if (a.shape, str(a.dtype)) == (described.shape, dtype)]
         described.value = alike[0].value if alike else None
         argument = alike[0] if alike and alike[0].name else described
         suspects.append((argument, int(axis) % len(argument.shape)))
     if len(suspects) < 2:
         return None
-    clash = Clash(f"{axes_differ(*suspects)}, but `vmap` maps over both together", suspects)
-    for (argument, _), (other, other_axis) in (suspects[::-1], suspects):
-        size = other.shape[other_axis or 0]
-        if size in argument.shape and text.count("\n  * ") == 2 and "axes" not in text[60:]:
+    message = f"{axes_differ(*suspects)}, but `vmap` maps over both together"
+    only_two = text.count("\n  * one axis had") == text.count("\n  * ") == 2
+    return Clash(
+        message, suspects, suggestion=_other_axes(suspects) if only_two else None, primitive="vmap"
+    )
+
+
+def _other_axes(suspects: list[Suspect]) -> str | None:
+    for (argument, _), (other, other_axis) in (suspects, suspects[::-1]):
+        if (size := other.shape[other_axis or 0]) in argument.shape:
             axis = argument.shape.index(size)
-            clash.suggestion = (
-                f"Axis {axis} of {argument} has {size}: give {axis} as its entry in `in_axes`, "
-                "or None if every call shares it."
+            return (
+                f"Axis {axis} of {argument} has {size}. If that is its batch axis, give {axis} as "
+                "its entry in `in_axes`; for an argument that every call shares, give None."
             )
-            break
-    return clash
+    return "If every call shares one of the two, give None as its entry in `in_axes`."
 
 
 def vmap_rank(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
@@ -223,6 +235,7 @@ def vmap_rank(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
         f"{what}, so `vmap` finds no axis {found[1]} to map over",
         [(argument, None) for argument in arrays],
         suggestion="If every call shares that argument, give None as its entry in `in_axes`.",
+        primitive="vmap",
     )
 
 
@@ -256,6 +269,7 @@ def gradient(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
     part, pointers = _returned(function, [], f"returns shape {output.shape}")
     name = getattr(function, "__name__", "")
     subject = f"`{name}`" if pointers and name.isidentifier() else "the function"
+    output.written_at = pointers
     output.name = text_of(part) if part else "output"
     output.description = f"the result of {subject}"
     return Clash(
@@ -263,7 +277,7 @@ def gradient(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
         [(output, None)],
         suggestion="Reduce the result with `.sum()` or `.mean()`, which give shape (). "
         "For a gradient of each element, use `jax.vmap` or `jax.jacobian`.",
-        pointers=pointers,
+        primitive="grad",
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import inspect
 from collections.abc import Iterable
+from types import FrameType
 from typing import Any
 
 import jax
@@ -19,7 +20,7 @@ MOST_ARRAYS = 64
 # Steps of ancestry kept for an array that outlives the recent steps.
 _ANCESTRY = 16
 _DEEPEST_CONTAINER = 8
-_ARRAY, _NUMPY, _SEQUENCE, _MAPPING, _RECORD, _OTHER = range(6)
+_ARRAY, _NUMPY, _SEQUENCE, _MAPPING, _RECORD, _UPDATE, _OTHER = range(7)
 
 
 class _Kinds(dict[type, int]):
@@ -34,6 +35,8 @@ class _Kinds(dict[type, int]):
             kind = _SEQUENCE
         elif issubclass(cls, dict):
             kind = _MAPPING
+        elif cls is tracers.IndexUpdate:
+            kind = _UPDATE
         else:
             kind = _RECORD if dataclasses.is_dataclass(cls) else _OTHER
         self[cls] = kind
@@ -41,6 +44,8 @@ class _Kinds(dict[type, int]):
 
 
 _kinds = _Kinds()
+# The referent of a `Value` that describes a variable, whose tracer is not at hand.
+_NO_ARRAY = Value
 
 
 def is_array(value: Any) -> bool:
@@ -56,12 +61,14 @@ def arrays_in(items: Iterable[Any], found: list[Any] | None = None, depth: int =
         kind = _kinds[type(item)]
         if kind == _ARRAY or (kind == _NUMPY and item.ndim):
             found.append(item)
-        elif kind == _OTHER or kind == _NUMPY or depth == _DEEPEST_CONTAINER:
+        elif kind in (_OTHER, _NUMPY) or depth == _DEEPEST_CONTAINER:
             continue
         elif kind == _SEQUENCE:
             arrays_in(item[:MOST_ARRAYS], found, depth + 1)
         elif kind == _MAPPING:
             arrays_in(item.values(), found, depth + 1)
+        elif kind == _UPDATE:
+            arrays_in((item.array, item.index), found, depth + 1)
         else:
             arrays_in(getattr(item, "__dict__", {}).values(), found, depth + 1)
         if len(found) >= MOST_ARRAYS:
@@ -87,6 +94,8 @@ class ValueTable:
     """Finds the `Value` of an array by its identity, and of a jaxpr's variable."""
 
     def __init__(self) -> None:
+        # The frames of a loop whose body has just begun to be traced, until the recorder looks.
+        self.new_loop: tuple[FrameType, FrameType] | None = None
         self._by_array: dict[int, Value] = {}
         self._by_variable: dict[int, tuple[Any, Value]] = {}
 
@@ -103,6 +112,10 @@ class ValueTable:
     def find(self, array: Any) -> Value | None:
         return next(iter(self.find_all([array])), None) if is_array(array) else None
 
+    def take_new_loop(self) -> tuple[FrameType, FrameType] | None:
+        loop, self.new_loop = self.new_loop, None
+        return loop
+
     def of_variable(self, variable: Any) -> Value | None:
         return self._by_variable.get(id(variable), (None, None))[1]
 
@@ -113,9 +126,10 @@ class ValueTable:
             return None
         if type(array) is StagedTracer:
             variable = tracers.variable_of(array)
-            if id(variable) not in self._by_variable:
-                for argument, outer in tracers.trace_arguments(array):
-                    value = new_value(Value, argument.aval, None, self.find(outer))
+            if id(variable) not in self._by_variable and (start := tracers.trace_start(array)):
+                self.new_loop = start.loop or self.new_loop
+                for argument, outer in start.arguments:
+                    value = new_value(_NO_ARRAY, argument.aval, None, self.find(outer))
                     self._by_variable[id(argument)] = (argument, value)
             twin = self.of_variable(variable)
         else:
