@@ -64,10 +64,12 @@ def jaxprs_in(params: Mapping[str, Any]) -> Iterator[AnyJaxpr]:
 def hidden_body(primitive: Any, types: Sequence[Any], params: Mapping[str, Any]) -> AnyJaxpr | None:
     """What a primitive will expand to, if it keeps its body out of its parameters.
 
-    Scans, checkpoints and custom derivatives do that under `jax_scan3` and its sister flags.
+    `lax.custom_root` does on newer JAX, and more do under `jax_scan3` and its sister flags.
     """
     if primitive.name != "call_hi_primitive":
         return None
+    if type(params["_prim"]).__module__.startswith("jax._src.numpy"):
+        return None  # einsum and its like, which call no user code
     return trace(lambda *args: primitive.to_lojax(*args, **params), types)[0]
 
 

@@ -1,4 +1,4 @@
-"""Hooks into the places where differentiation moves or repeats part of a loop."""
+"""Hooks into the places where differentiation splits a program into primals and tangents."""
 
 from __future__ import annotations
 
@@ -8,29 +8,35 @@ from typing import Any
 
 from jax._src import core
 from jax._src.interpreters import partial_eval
-from jax._src.lax.control_flow import loops
 
 from jaxcrimes._jax_compat.control_flow import while_p
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, map_jaxprs
 from jaxcrimes._jax_compat.pass_through import PassThroughTrace
 
-# A test on a while's parameters, and an edit of its jaxprs.
+# A test on a loop's parameters, and an edit of its jaxprs.
 Applies = Callable[[Mapping[str, Any]], bool]
 Strip = Callable[[AnyJaxpr], AnyJaxpr]
 
 
-def veto_scan_hoisting(attempt: Callable[[AnyJaxpr, Callable[[], Any]], Any]) -> None:
-    """Put `attempt(body, hoist)` in charge of moving invariant work out of differentiated scans.
+def drop_on_tangents(primitive: core.Primitive, dropped: Callable[..., None]) -> None:
+    """Drop a primitive without outputs where it reads tangents, and call `dropped(**params)`.
 
-    It returns `hoist()`, or None to leave the body as it is.
+    Reverse mode could not transpose what computes its operands.
     """
-    stock = loops._scan_known_hoisting
 
-    def hoisting(body: core.Jaxpr, constants: Any, residuals: int, *rest: Any) -> Any:
-        hoisted = attempt(body, lambda: stock(body, constants, residuals, *rest))
-        return (body, constants, [False] * residuals, []) if hoisted is None else hoisted
+    def split(trace: Any, *tracers: Any, **params: Any) -> Any:
+        if all(tracer.is_known() for tracer in tracers):
+            return trace.default_process_primitive(primitive, tracers, params)
+        dropped(**params)
+        return []
 
-    loops._scan_known_hoisting = hoisting  # type: ignore[assignment]
+    def split_under_remat(saveable: Any, unknown_in: Any, staged_in: Any, eqn: Any) -> Any:
+        if any(unknown_in):
+            dropped(**eqn.params)
+        return None if any(unknown_in) else eqn, None, [], [], []
+
+    partial_eval.custom_partial_eval_rules[primitive] = split
+    partial_eval.partial_eval_jaxpr_custom_rules[primitive] = split_under_remat
 
 
 class _WhileWatcher(PassThroughTrace):

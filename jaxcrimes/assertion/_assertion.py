@@ -202,7 +202,8 @@ class RuntimeAssertion(Generic[State, FixArgs]):
 
 def from_record(record: Record) -> RuntimeAssertion[Any, Any]:
     site = record.site
-    fmt_args, *fix_args = site.tree.unflatten(record.values)
+    pairs = zip(record.values, site.key_kinds, strict=True)
+    fmt_args, *fix_args = site.tree.unflatten([_restore_key(*pair) for pair in pairs])
     levels = tuple(level for level in record.levels if level is not Level.OPEN_LOOP)
     return RuntimeAssertion(
         record.predicate,
@@ -217,16 +218,18 @@ def from_record(record: Record) -> RuntimeAssertion[Any, Any]:
     )
 
 
+def _restore_key(bits: Any, kind: Any) -> Any:
+    return bits if kind is None else jax.random.wrap_key_data(bits, impl=kind)
+
+
 def _host(leaf: Any) -> np.ndarray:
     return np.asarray(jax.random.key_data(leaf) if is_key(leaf) else leaf)
 
 
 def _device_lane(leaf: Any, lane: tuple[int, ...]) -> jax.Array:
     # By way of the host, because an explicitly sharded axis cannot be indexed.
-    value = jnp.asarray(_host(leaf)[lane])
-    return (
-        jax.random.wrap_key_data(value, impl=jax.random.key_impl(leaf)) if is_key(leaf) else value
-    )
+    kind = jax.random.key_impl(leaf) if is_key(leaf) else None
+    return _restore_key(jnp.asarray(_host(leaf)[lane]), kind)
 
 
 def _describe_elements(predicate: np.ndarray) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,6 +18,7 @@ from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes._jax_compat.manual_axes import ShardMapCall
 from jaxcrimes._jax_compat.pass_through import PassThroughTrace
 from jaxcrimes.assertion._contents import Contents, contents_of_call, without_assertions
+from jaxcrimes.assertion._fences import Fences
 from jaxcrimes.assertion._policy import report_lost
 from jaxcrimes.assertion._primitives import assert_p, check_p
 from jaxcrimes.assertion._records import Record, Shape, Status, all_passed, status_after
@@ -46,6 +48,7 @@ class Collector(PassThroughTrace):
         self.records: list[Record] = []
         self._status = inherited or {}
         self._records_in_status = 0
+        self._fences = Fences()
 
     def status(self) -> Status:
         """Whether all has passed so far, here and before this body began."""
@@ -62,13 +65,17 @@ class Collector(PassThroughTrace):
             return []
         if primitive is check_p:
             return self._answer(**params)
-        contents = contents_of_call(primitive, [jax.typeof(arg) for arg in args], params)
+        args = self._fences.apply(args, len(self.records))
+        types = [jax.typeof(arg) for arg in args]
+        contents = contents_of_call(primitive, types, params)
         if contents and primitive in RULES:
             outputs, records = RULES[primitive](self.scope, self.status_for(contents), args, params)
             self.records += records
             return outputs
         if contents and primitive.name in control_flow.PLAIN_CALLS:
             return self.run(jaxprs.evaluate, params["call_jaxpr"], *args)
+        if contents.statements and (body := jaxprs.hidden_body(primitive, types, params)):
+            return self.run(_revealed(body, functools.partial(primitive.bind, **params)), *args)
         if contents.sites:
             report_lost(
                 contents.sites,
@@ -94,6 +101,13 @@ class Collector(PassThroughTrace):
         if agreeing:
             passed = lax.pmin(passed.astype(jnp.int32), agreeing).astype(bool)
         return manual_axes.assume_varying_only(passed, varying)
+
+
+def _revealed(body: AnyJaxpr, original: Callable[..., Any]) -> Callable[..., Any]:
+    """A primitive's hidden body in plain sight, with the primitive's own derivative."""
+    function = jax.custom_jvp(lambda *args: jaxprs.evaluate(body, *args))
+    function.defjvp(lambda primals, tangents: jax.jvp(original, primals, tangents))
+    return function
 
 
 def _detach(value: Any) -> Any:

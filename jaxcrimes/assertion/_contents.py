@@ -24,8 +24,13 @@ class Contents:
     # A custom derivative's rules are traced late, so they may hold assertions nobody can see yet.
     rules: bool = False
 
+    @property
+    def statements(self) -> bool:
+        """Whether a `runtime_assert` or a `check_assertions` is in sight."""
+        return bool(self.sites) or self.checks
+
     def __bool__(self) -> bool:
-        return bool(self.sites) or self.checks or self.rules
+        return self.statements or self.rules
 
 
 def _together(parts: Iterable[Contents]) -> Contents:
@@ -45,12 +50,13 @@ def contents_of_call(primitive: Any, types: Sequence[Any], params: Mapping[str, 
     return _together([*parts, Contents(rules=has_unwatched_rule(params))])
 
 
+def contents_of_equation(eqn: Any) -> Contents:
+    return contents_of_call(eqn.primitive, [operand.aval for operand in eqn.invars], eqn.params)
+
+
 @jaxprs.cached_on_jaxpr
 def contents_of(jaxpr: AnyJaxpr) -> Contents:
-    return _together(
-        contents_of_call(eqn.primitive, [operand.aval for operand in eqn.invars], eqn.params)
-        for eqn in jaxprs.opened(jaxpr).eqns
-    )
+    return _together(map(contents_of_equation, jaxpr.eqns))
 
 
 def _without(jaxpr: AnyJaxpr, effect: type, drop: Any) -> AnyJaxpr:

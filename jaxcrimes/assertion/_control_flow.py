@@ -25,18 +25,20 @@ from jaxcrimes.assertion._collector import (
     types_of,
 )
 from jaxcrimes.assertion._contents import contents_of
+from jaxcrimes.assertion._first_failure import FirstFailure
+from jaxcrimes.assertion._primitives import assert_p
 from jaxcrimes.assertion._records import (
     Record,
     Status,
-    after_iteration,
-    before_loop,
     never_run,
     select_lanes,
     status_after,
 )
+from jaxcrimes.assertion._reductions import with_cheap_reductions
 
 Params = dict[str, Any]
 Result = tuple[list[Any], list[Record]]
+Kept = list[FirstFailure]
 Rule = Callable[[Scope, Status, Sequence[Any], Params], Result]
 
 
@@ -63,48 +65,47 @@ def _cond(scope: Scope, status: Status, args: Sequence[Any], params: Params) -> 
     return control_flow.switch(index, branches, operands, params)
 
 
-def _start(body: AnyJaxpr, scope: Scope) -> list[Record]:
-    return [before_loop(types) for types in rewrite(body, scope, ()).record_types]
+def _start(body: AnyJaxpr, scope: Scope) -> Kept:
+    return [FirstFailure.before_loop(types) for types in rewrite(body, scope, ()).record_types]
+
+
+def _records(kept: Kept) -> list[Record]:
+    return [first.record() for first in kept]
 
 
 def _step(
-    body: AnyJaxpr,
-    scope: Scope,
-    args: Sequence[Any],
-    kept: list[Record],
-    status: Status,
-    others: Sequence[Record] = (),
-) -> Result:
-    """Run a loop's body or test once. `others` are the records of the loop's other half."""
-    seen = status_after(status, [*kept, *others]) if contents_of(body).checks else {}
+    body: AnyJaxpr, scope: Scope, args: Sequence[Any], kept: Kept, status: Status, others: Kept
+) -> tuple[list[Any], Kept]:
+    """Run a loop's body or test once. `others` is what the loop's other half has kept."""
+    seen = status_after(status, _records(kept + others)) if contents_of(body).checks else {}
     outputs, records = rewrite(body, scope, types_of(seen))(args, seen)
-    return outputs, [after_iteration(*pair) for pair in zip(kept, records, strict=True)]
+    return outputs, [first.after(new) for first, new in zip(kept, records, strict=True)]
 
 
 def _scan(scope: Scope, status: Status, args: Sequence[Any], params: Params) -> Result:
-    body = params["jaxpr"]
+    body = with_cheap_reductions(params["jaxpr"], assert_p)
     constant_count, carry_count = control_flow.scan_sizes(params)
     constants, rest = args[:constant_count], args[constant_count:]
 
-    def step(state: Result, xs: Sequence[Any]) -> tuple[Result, list[Any]]:
+    def step(state: Any, xs: Sequence[Any]) -> tuple[Any, list[Any]]:
         carry, kept = state
-        outputs, kept = _step(body, scope, [*constants, *carry, *xs], kept, status)
+        outputs, kept = _step(body, scope, [*constants, *carry, *xs], kept, status, [])
         return (outputs[:carry_count], kept), outputs[carry_count:]
 
     options = {name: params[name] for name in ("length", "reverse", "unroll")}
     start = (list(rest[:carry_count]), _start(body, scope))
-    (carry, records), ys = lax.scan(step, start, list(rest[carry_count:]), **options)
-    return [*carry, *ys], records
+    (carry, kept), ys = lax.scan(step, start, list(rest[carry_count:]), **options)
+    return [*carry, *ys], _records(kept)
 
 
 def _while(scope: Scope, status: Status, args: Sequence[Any], params: Params) -> Result:
-    test, body = params["cond_jaxpr"], params["body_jaxpr"]
+    test, body = params["cond_jaxpr"], with_cheap_reductions(params["body_jaxpr"], assert_p)
     test_end = params["cond_nconsts"]
     body_end = test_end + params["body_nconsts"]
     scope = scope.steered_by(test.out_avals[0])
 
     # A while's test can return nothing but its verdict, so it runs at the end of the body.
-    def tested(carry: list[Any], of_test: list[Record], of_body: list[Record]) -> Any:
+    def tested(carry: list[Any], of_test: Kept, of_body: Kept) -> Any:
         (go,), of_test = _step(test, scope, [*args[:test_end], *carry], of_test, status, of_body)
         return go, carry, of_test, of_body
 
@@ -118,7 +119,7 @@ def _while(scope: Scope, status: Status, args: Sequence[Any], params: Params) ->
 
     start = tested(list(args[body_end:]), _start(test, scope), _start(body, scope))
     _, carry, of_test, of_body = lax.while_loop(lambda state: jnp.any(state[0]), step, start)
-    return carry, [*of_test, *of_body]
+    return carry, _records(of_test + of_body)
 
 
 def _traced_once(rule: Rule, body_name: str) -> Rule:

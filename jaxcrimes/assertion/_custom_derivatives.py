@@ -58,7 +58,7 @@ def _custom_call(collector: Collector, call: CustomCall) -> Any:
 
     contents = contents_of(primal)
     run_rule = functools.partial(run_late, frozenset(site.statement for site in contents.sites))
-    if not contents.sites and not contents.checks:
+    if not contents.statements:
         return call.bind(functools.partial(jaxprs.evaluate, primal), run_rule)
 
     # The rules fix what the call returns, so the records come from a run beside it.

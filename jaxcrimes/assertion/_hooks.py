@@ -7,10 +7,10 @@ outside a wrapper and for code without assertions.
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jaxcrimes._jax_compat import control_flow, jaxprs, loop_splitting, manual_axes
+from jaxcrimes._jax_compat import control_flow, hoisting, jaxprs, manual_axes, splitting
 from jaxcrimes._jax_compat.batching import (
     BatchingRule,
     batching_rule,
@@ -19,7 +19,12 @@ from jaxcrimes._jax_compat.batching import (
 )
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes.assertion._collector import RULES, Scope
-from jaxcrimes.assertion._contents import contents_of, contents_of_call, without_assertions
+from jaxcrimes.assertion._contents import (
+    contents_of,
+    contents_of_call,
+    contents_of_equation,
+    without_assertions,
+)
 from jaxcrimes.assertion._policy import collecting
 from jaxcrimes.assertion._primitives import ask, assert_p, emit
 from jaxcrimes.assertion._records import Level
@@ -36,17 +41,14 @@ def install_hooks() -> None:
         for primitive in (control_flow.cond_p, control_flow.while_p):
             set_batching_rule(primitive, _masking_idle_lanes(primitive, batching_rule(primitive)))
         set_batching_rule(control_flow.scan_p, _noting_loops(batching_rule(control_flow.scan_p)))
-        loop_splitting.veto_scan_hoisting(_hoist_unless_assertions_move)
-        loop_splitting.strip_repeated_while(_while_asserts, without_assertions)
-        loop_splitting.save_while_under_remat(_while_asserts, without_assertions)
+        hoisting.keep_in_loops(collecting, lambda eqn: contents_of_equation(eqn).statements)
+        splitting.strip_repeated_while(_loop_asserts, without_assertions)
+        splitting.save_while_under_remat(_loop_asserts, without_assertions)
         _installed = True
 
 
-def _while_asserts(params: Mapping[str, Any]) -> bool:
-    if not collecting():
-        return False
-    contents = contents_of_call(control_flow.while_p, (), params)
-    return bool(contents.sites) or contents.checks
+def _loop_asserts(params: Mapping[str, Any]) -> bool:
+    return collecting() and any(contents_of(body).statements for body in jaxprs.jaxprs_in(params))
 
 
 def _masking_idle_lanes(primitive: Any, stock: BatchingRule) -> BatchingRule:
@@ -104,20 +106,3 @@ def _with_open_loops(jaxpr: AnyJaxpr, depth: int) -> AnyJaxpr:
         return eqn.replace(params=jaxprs.map_jaxprs(eqn.params, visit))
 
     return jaxprs.map_equations(jaxpr, change)
-
-
-def _hoist_unless_assertions_move(body: AnyJaxpr, hoist: Callable[[], Any]) -> Any:
-    """Out of its loop, an assertion would lose its iteration and fire on a loop of length 0."""
-    if not collecting():
-        return hoist()
-    contents = contents_of(body)
-    if contents.checks:
-        return None
-    if not contents.sites:
-        return hoist()
-
-    def rehearse() -> None:
-        hoist()
-
-    moved = contents_of(jaxprs.trace(rehearse, ())[0]).sites
-    return None if moved else hoist()

@@ -14,6 +14,7 @@ from jax.interpreters import ad, mlir
 from jaxcrimes._jax_compat.batching import batch_axis_first, set_batching_rule
 from jaxcrimes._jax_compat.manual_axes import boolean_type
 from jaxcrimes._jax_compat.pass_through import bind_unfolded
+from jaxcrimes._jax_compat.splitting import drop_on_tangents
 from jaxcrimes.assertion._policy import collecting, report_lost
 from jaxcrimes.assertion._records import Level, Record, Shape
 from jaxcrimes.assertion._site import Site
@@ -66,19 +67,18 @@ def _differentiate_assert(primals: Any, tangents: Any, **params: Any) -> tuple[A
     return bind_unfolded(assert_p, *primals, **params), []
 
 
-def _transpose_assert(cotangents: Any, *operands: Any, site: Site, **params: Any) -> list[None]:
+def _lost_on_tangents(*, site: Site, **params: Any) -> None:
     report_lost(
         [site],
         "on tangents in reverse mode, where they are never computed",
         "Assert on the cotangents in a custom_vjp backward rule, or use jax.jvp.",
     )
-    return [None] * len(operands)
 
 
 mlir.register_lowering(assert_p, _lower_assert)
 set_batching_rule(assert_p, _batch_assert)
 ad.primitive_jvps[assert_p] = _differentiate_assert
-ad.primitive_transposes[assert_p] = _transpose_assert
+drop_on_tangents(assert_p, _lost_on_tangents)
 
 # No operands. `lanes` is the result's shape; it may differ along the mesh axes in `varying`.
 check_p = Primitive("check_assertions")

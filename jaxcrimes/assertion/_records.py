@@ -1,4 +1,4 @@
-"""The traced half of an assertion, and the arithmetic of keeping the first failure.
+"""The traced half of an assertion, and whether a run of them has passed.
 
 A *lane* is one element of the enclosing `vmap`s on one shard. Every array of a record starts with
 the same lane axes, outermost first.
@@ -17,7 +17,6 @@ import jax.numpy as jnp
 from jax import lax
 
 from jaxcrimes._jax_compat.jaxprs import zeros_of_type
-from jaxcrimes._jax_compat.manual_axes import vary_everywhere
 from jaxcrimes.assertion._site import Site
 
 Shape = tuple[int, ...]
@@ -45,7 +44,7 @@ def lane_levels(levels: Iterable[Level]) -> list[Level]:
 class Record:
     predicate: Any
     values: tuple[Any, ...]
-    # One for each `Level.LOOP`, outermost first.
+    # One for each `Level.LOOP`, outermost first. Meaningful only in lanes that failed.
     iterations: tuple[Any, ...]
     site: Site = dataclasses.field(metadata={"static": True})
     levels: tuple[Level, ...] = dataclasses.field(metadata={"static": True})
@@ -56,10 +55,14 @@ class Record:
         end = 1 + site.tree.num_leaves
         return cls(operands[0], tuple(operands[1:end]), tuple(operands[end:]), site, levels)
 
+    @property
+    def own_axes(self) -> tuple[int, ...]:
+        """The axes of an array predicate."""
+        return tuple(range(len(lane_levels(self.levels)), jnp.ndim(self.predicate)))
+
     def passed(self) -> Any:
         """One boolean for each lane."""
-        own_axes = range(len(lane_levels(self.levels)), jnp.ndim(self.predicate))
-        return _all(self.predicate, own_axes)
+        return _all(self.predicate, self.own_axes)
 
     def inside(self, level: Level) -> Record:
         return dataclasses.replace(self, levels=(level, *self.levels))
@@ -72,34 +75,8 @@ def _all(flags: Any, axes: Iterable[int]) -> Any:
 
 def never_run(types: Record) -> Record:
     """A passing record, from one whose leaves are types."""
-    zeros = jax.tree.map(lambda value_type: zeros_of_type(value_type), types)
+    zeros = jax.tree.map(zeros_of_type, types)
     return dataclasses.replace(zeros, predicate=lax.bitwise_not(zeros.predicate))
-
-
-def before_loop(types: Record) -> Record:
-    """What a loop starts by carrying for an assertion in its body."""
-    record = never_run(types)
-    counter = vary_everywhere(jnp.zeros_like(record.passed(), jnp.int32))
-    levels = list(record.levels)
-    if Level.OPEN_LOOP in levels:
-        innermost = max(i for i, level in enumerate(levels) if level is Level.OPEN_LOOP)
-        levels[innermost] = Level.LOOP
-    else:
-        levels.insert(0, Level.LOOP)
-    iterations = (counter, *record.iterations)
-    return dataclasses.replace(record, iterations=iterations, levels=tuple(levels))
-
-
-def after_iteration(kept: Record, new: Record) -> Record:
-    """Take the new values in each lane that has not failed yet."""
-    undecided = kept.passed()
-    counter, *inner_iterations = kept.iterations
-    older = (kept.predicate, kept.values, tuple(inner_iterations))
-    newer = (new.predicate, new.values, new.iterations)
-    predicate, values, inner = select_lanes(undecided, newer, older)
-    # Counting passes stops at the first failure, so the count is its iteration.
-    counter = counter + (undecided & new.passed()).astype(counter.dtype)
-    return Record(predicate, values, (counter, *inner), kept.site, kept.levels)
 
 
 def select_lanes(mask: Any, chosen: Any, others: Any) -> Any:

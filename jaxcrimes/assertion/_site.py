@@ -44,7 +44,9 @@ class Site:
     statement: Hashable
     # The tree of `(fmt_args,)`, or of `(fmt_args, fix_args)`.
     tree: Any
-    # Python numbers in `fmt_args`, which the message shows unrounded.
+    # For each leaf, its implementation if it is a PRNG key. Keys are recorded as their bits.
+    key_kinds: tuple[Any, ...]
+    # Python numbers in `fmt_args` that no array could hold; the message shows them exactly.
     numbers: tuple[tuple[str, Any], ...]
 
     def __repr__(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from jax.sharding import NamedSharding, PartitionSpec
 
 from jaxcrimes._jax_compat.manual_axes import varying_axes
-from jaxcrimes.assertion._message import require_fillable
+from jaxcrimes.assertion._message import is_key, require_fillable
 from jaxcrimes.assertion._primitives import ask, emit
 from jaxcrimes.assertion._records import Record
 from jaxcrimes.assertion._site import NO_ARGS, Fix, FixArgs, Location, NoArgs, Site, State
@@ -54,8 +55,8 @@ def runtime_assert(
     _require_boolean(predicate)
     _require_static_arguments(message, fmt_args, exception_type, static_info, fix_fn)
     fmt_args = dict(fmt_args or {})
-    numbers = {name: value for name, value in fmt_args.items() if type(value) in _NUMBER_TYPES}
-    traced = {**fmt_args, **{name: _approximate(value) for name, value in numbers.items()}}
+    numbers = {name: value for name, value in fmt_args.items() if _out_of_range(value)}
+    traced = {**fmt_args, **{name: _nearest_float(value) for name, value in numbers.items()}}
     payload = (traced,) if fix_args is NO_ARGS else (traced, fix_args)
     leaves, tree = jax.tree.flatten_with_path(payload)
     for path, leaf in leaves:
@@ -72,9 +73,11 @@ def runtime_assert(
         location=Location(user.f_code.co_filename, user.f_lineno),
         statement=(caller.f_code.co_filename, caller.f_lineno, message),
         tree=tree,
+        key_kinds=tuple(jax.random.key_impl(leaf) if is_key(leaf) else None for _, leaf in leaves),
         numbers=tuple(numbers.items()),
     )
-    emit(Record(predicate, tuple(leaf for _, leaf in leaves), (), site, ()))
+    values = tuple(jax.random.key_data(leaf) if is_key(leaf) else leaf for _, leaf in leaves)
+    emit(Record(predicate, values, (), site, ()))
 
 
 def check_assertions(like: jax.Array | None = None) -> jax.Array:
@@ -106,11 +109,20 @@ def _placed_like(passed: jax.Array, like: Any) -> jax.Array:
     return jax.device_put(passed, sharding)
 
 
-def _approximate(number: Any) -> Any:
-    """An integer too large for JAX is recorded as a float; the message shows it exactly."""
-    limits = np.iinfo(jax.dtypes.canonicalize_dtype(int))
-    too_large = isinstance(number, int) and not limits.min <= number <= limits.max
-    return float(number) if too_large else number
+def _out_of_range(value: Any) -> bool:
+    """A Python number that JAX's default dtype would refuse, or turn into zero or infinity."""
+    if type(value) is int:
+        integers = np.iinfo(jax.dtypes.canonicalize_dtype(int))
+        return not integers.min <= value <= integers.max
+    if type(value) is float and value and math.isfinite(value):
+        floats = np.finfo(jax.dtypes.canonicalize_dtype(float))
+        return not float(floats.tiny) <= abs(value) <= float(floats.max)
+    return False
+
+
+def _nearest_float(number: float) -> float:
+    largest = float(np.finfo(jax.dtypes.canonicalize_dtype(float)).max)
+    return float(max(-largest, min(number, largest)))
 
 
 def _require_boolean(predicate: Any) -> None:

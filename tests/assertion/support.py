@@ -1,5 +1,6 @@
 """What the assertion tests share."""
 
+import jax
 import jax.numpy as jnp
 
 from jaxcrimes.assertion import runtime_assert
@@ -8,6 +9,12 @@ from jaxcrimes.assertion import runtime_assert
 def positive(x):
     runtime_assert(x > 0, "not positive: {x}", {"x": x}, fix_fn=lambda _, x: x, fix_args=x)
     return x
+
+
+def custom_vjp_of(function):
+    custom = jax.custom_vjp(function)
+    custom.defvjp(lambda x: (custom(x), None), lambda _, g: (g,))
+    return custom
 
 
 def failures(assertions):

@@ -66,17 +66,18 @@ def test_after_a_vmap_it_covers_every_lane():
 
 
 @pytest.mark.parametrize("use_like", [True, False])
-@pytest.mark.parametrize("remat", [lambda f: f, jax.checkpoint])
+@pytest.mark.parametrize("remat", ["nothing", "step", "scan"])
 def test_it_steers_a_scan_under_grad(use_like, remat):
     def total(weight, xs):
-        @remat
         def step(carry, x):
             healthy = check_assertions(carry if use_like else None)
             return jnp.where(healthy, carry + weight * positive(x), carry), None
 
-        return lax.scan(step, 0.0, xs)[0]
+        return lax.scan(jax.checkpoint(step) if remat == "step" else step, 0.0, xs)[0]
 
-    checked = jax.jit(with_runtime_assertions(jax.grad(total)))
+    checked = jax.jit(
+        with_runtime_assertions(jax.grad(jax.checkpoint(total) if remat == "scan" else total))
+    )
     assert checked(1.0, floats(1, 2, 4, 8))[0] == 15
     assert checked(1.0, floats(1, -2, 4, 8))[0] == -1
 

@@ -6,8 +6,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from assertion.support import failures, floats, only_failure, place, positive
+from assertion.support import custom_vjp_of, failures, floats, only_failure, place, positive
 from jax import lax
+from jax.sharding import Mesh
+from jax.sharding import PartitionSpec as P
 
 from jaxcrimes.assertion import runtime_assert, with_runtime_assertions
 
@@ -75,14 +77,44 @@ def test_vmap_outside_adds_a_batch_index_and_keeps_every_lane():
     np.testing.assert_array_equal(failure.fmt_args["x"][1:], [-2, -3])
 
 
-@pytest.mark.parametrize("transform", [lambda f: f, jax.grad])
+@pytest.mark.parametrize("transform", [jax.grad, lambda f: jax.grad(jax.checkpoint(f))])
+@pytest.mark.parametrize(
+    "check",
+    [
+        positive,
+        jax.jit(positive),
+        jax.checkpoint(positive),
+        lambda x: lax.cond(x < 0, positive, jnp.sin, x),
+        custom_vjp_of(positive),
+        lambda x: x * lax.stop_gradient(by_while(x[None])),
+    ],
+)
 @pytest.mark.parametrize("length", [0, 3])
-def test_an_invariant_assertion_stays_in_its_loop(transform, length):
+def test_an_invariant_assertion_stays_in_its_loop(transform, check, length):
     def power(x):
-        return lax.scan(lambda c, _: (c * jax.jit(positive)(x), None), 1.0, length=length)[0]
+        return lax.scan(lambda c, _: (c * check(x), None), 1.0, length=length)[0]
 
-    _, assertions = with_runtime_assertions(transform(power))(-1.0)
-    assert [place(failure) for failure in failures(assertions)] == [["iteration 0"]][:length]
+    _, assertions = jax.jit(with_runtime_assertions(transform(power)))(-1.0)
+    assert [place(failure)[:1] for failure in failures(assertions)] == [["iteration 0"]][:length]
+
+
+@pytest.mark.parametrize("transform", [jax.grad, lambda f: jax.grad(jax.checkpoint(f))])
+@pytest.mark.parametrize(
+    "check",
+    [
+        lambda x: lax.cond(True, positive, jnp.sin, x),
+        lambda x: lax.map(positive, x[None]),
+        custom_vjp_of(positive),
+        lambda x: jax.shard_map(
+            positive, mesh=Mesh(jax.devices(), "d"), in_specs=P(), out_specs=P()
+        )(x),
+    ],
+)
+def test_a_check_whose_result_is_unused_survives_grad_of_scan(transform, check):
+    def product(xs):
+        return lax.scan(lambda c, x: (check(x), (c * x, None))[1], 1.0, xs)[0]
+
+    assert report(transform(product), floats(1, -2, -3))[1][0] == "iteration 1"
 
 
 @pytest.mark.parametrize("function", [by_scan, jax.vmap(positive), lambda _: by_while(-GRID[0], 0)])

@@ -18,7 +18,7 @@ from jax import lax
 from jaxcrimes.assertion import runtime_assert, with_runtime_assertions
 
 OFFSETS = (0.0, 0.37, -0.53)
-KINDS = ("jit", "vmap", "grad", "scan", "while", "cond", "remat", "both")
+KINDS = ("jit", "vmap", "grad", "scan", "while", "cond", "remat", "both", "unused", "custom")
 SEEDS = range(int(os.environ.get("JAXCRIMES_RANDOM_PROGRAMS", "24")))
 
 
@@ -60,7 +60,18 @@ def build(node):
         )
         return 0.5 * x + 0.5 * lax.stop_gradient(end)
 
+    def unused(x):
+        first(x)
+        return 0.9 * x
+
+    def custom():
+        function = jax.custom_jvp(first)
+        function.defjvp(lambda primals, tangents: jax.jvp(first, primals, tangents))
+        return function
+
     return {
+        "unused": lambda: unused,
+        "custom": custom,
         "leaf": lambda: leaf,
         "jit": lambda: jax.jit(first),
         "remat": lambda: jax.checkpoint(first),
@@ -105,7 +116,11 @@ class Reading:
     def _jit(self, node, x, where):
         return self.run(node.children[0], x, where)
 
-    _remat = _jit
+    _remat = _custom = _jit
+
+    def _unused(self, node, x, where):
+        self._jit(node, x, where)
+        return 0.9 * x
 
     def _grad(self, node, x, where):
         local = variable(value_of(x))

@@ -1,0 +1,60 @@
+"""The rewrites made for speed change no answer."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from assertion.support import failures, only_failure, place, positive
+from jax import lax
+
+from jaxcrimes.assertion import runtime_assert, with_runtime_assertions
+
+
+@pytest.mark.parametrize("shape", [(64,), (4, 32)])
+def test_halved_reductions_see_every_element(shape):
+    def step(x):
+        extremes = {"low": x.min(), "high": x.max()}
+        runtime_assert(jnp.all(x == 0), "all", extremes)
+        runtime_assert(~jnp.any(x != 0), "any")
+        runtime_assert(x == 0, "array")
+
+    checked = jax.jit(with_runtime_assertions(lambda xs: lax.map(step, xs)))
+    xs = np.zeros((2, *shape), np.float32)
+    assert "reduce_by_halving" in str(jax.make_jaxpr(checked)(xs))
+    assert not failures(checked(xs)[1])
+    for index, value in zip(np.ndindex(shape), [1, -1, np.nan, np.inf] * 32, strict=False):
+        bad = xs.copy()
+        bad[(1, *index)] = value
+        failed = failures(checked(bad)[1])
+        assert [place(item)[0] for item in failed] == ["iteration 1"] * 3
+        np.testing.assert_equal(float(failed[0].fmt_args["low"]), bad.min())
+        np.testing.assert_equal(float(failed[0].fmt_args["high"]), bad.max())
+
+
+def test_a_reduction_that_the_result_needs_keeps_its_gradient():
+    def run(xs):
+        def step(x):
+            runtime_assert(x.min() > 0, "{top}", {"top": x.max()})
+            return x.max()
+
+        return lax.map(step, xs).sum()
+
+    xs = jnp.ones((2, 2, 64)).at[1, 0, 5].set(-1)
+    gradient, assertions = jax.vmap(jax.grad(with_runtime_assertions(run), has_aux=True))(xs)
+    np.testing.assert_allclose(gradient, jax.vmap(jax.grad(run))(xs))
+    assert place(only_failure(assertions)) == ["batch index 1", "iteration 0"]
+
+
+def test_a_fenced_chain_keeps_its_values_and_gradients():
+    def chain(x):
+        for _ in range(20):
+            x = positive(x) * 1.01 - 1
+        return x
+
+    xs = jnp.array([30.0, 17.0])
+    checked = jax.jit(jax.vmap(jax.value_and_grad(with_runtime_assertions(chain), has_aux=True)))
+    assert "fusion_fence" in str(jax.make_jaxpr(checked)(xs))
+    (values, assertions), gradients = checked(xs)
+    np.testing.assert_allclose(values, chain(xs), rtol=1e-4)
+    np.testing.assert_allclose(gradients, 1.01**20, rtol=1e-5)
+    assert [item.failed() for item in assertions] == [False] * 19 + [True]
