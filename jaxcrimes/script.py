@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import importlib.machinery
 import os
 import sys
 import types
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from jaxcrimes.source import treat_as_user_code
 
@@ -45,6 +47,49 @@ def run_script(script: str, args: Sequence[str] = ()) -> None:
     code = compile(path.read_bytes(), str(path), "exec", dont_inherit=True)
     sys.modules["__main__"] = module
     exec(code, vars(module))
+
+
+class _JaxImportWatcher:
+    """An import finder that finds nothing itself, and notices when JAX has been imported."""
+
+    def __init__(self, action: Callable[[], object]) -> None:
+        self._action = action
+        self._depth = 0
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        # If one of our modules imports JAX, the action must wait until that module is whole.
+        if name != "jax" and not name.startswith("jaxcrimes."):
+            return None
+        specs = (
+            other.find_spec(name, path, target) for other in sys.meta_path if other is not self
+        )
+        spec: Any = next(filter(None, specs), None)
+        if spec is not None and isinstance(spec.loader, importlib.machinery.SourceFileLoader):
+            vars(spec.loader)["exec_module"] = functools.partial(self._execute, spec.loader)
+        return spec
+
+    def _execute(self, loader: Any, module: types.ModuleType) -> None:
+        del loader.exec_module
+        self._depth += 1
+        try:
+            loader.exec_module(module)
+        finally:
+            self._depth -= 1
+        if self._depth == 0 and "jax" in sys.modules and self in sys.meta_path:
+            sys.meta_path.remove(self)
+            self._action()
+
+
+def once_jax_is_imported(action: Callable[[], object]) -> None:
+    """Call `action` as soon as JAX is imported; now, if it already is.
+
+    A script may set `JAX_ENABLE_X64` and the like before it imports JAX, so a tool that runs it
+    must not import JAX first.
+    """
+    if "jax" in sys.modules:
+        action()
+    else:
+        sys.meta_path.insert(0, _JaxImportWatcher(action))
 
 
 def report_uncaught(error: BaseException) -> int:

@@ -21,6 +21,7 @@ def private(path: str) -> Any:
 
 
 Tracer: type = jax.core.Tracer
+ConcreteArray: Any = private("array.ArrayImpl")
 StagedTracer: Any = private("interpreters.partial_eval.DynamicJaxprTracer")
 # What `x.at[i]` gives; it holds `x` as `.array` and `i` as `.index`.
 IndexUpdate: Any = private("numpy.array_methods._IndexUpdateRef")

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import sys
 
-from jaxcrimes.script import report_uncaught, run_script, script_problem
-from jaxcrimes.shape_tracker import JaxShapeTracker
+from jaxcrimes import shape_tracker
+from jaxcrimes.script import once_jax_is_imported, report_uncaught, run_script, script_problem
 
 _USAGE = "usage: python -m jaxcrimes.shape_tracker SCRIPT [ARGS...]"
 
@@ -28,7 +29,10 @@ def main(argv: list[str]) -> int:
         return 2
     report = _HeldReport()
     try:
-        with JaxShapeTracker(file=report):
+        with contextlib.ExitStack() as stack:
+            once_jax_is_imported(
+                lambda: stack.enter_context(shape_tracker.JaxShapeTracker(file=report))
+            )
             run_script(argv[0], argv[1:])
     except (Exception, KeyboardInterrupt) as error:
         status = report_uncaught(error)

@@ -225,9 +225,9 @@ def requested_shape(site: Site, text: str) -> Clash | None:
         return None
     given, wanted = shapes
     array = next((a for a in reversed(site.arguments) if a.shape == given), None)
-    if array is None:
+    if array is None or (len(site.arguments) > 1 and array is site.arguments[0]):
         return None
-    is_update = len(site.arguments) > 1 and array is not site.arguments[0]
+    is_update = len(site.arguments) > 1
     target = f"the selected part of {site.arguments[0]} has" if is_update else "it has to fill"
     conflict = broadcast_conflict(given, wanted) if len(given) <= len(wanted) else None
     suspects: list[Suspect] = [(array, None if conflict is None else len(given) + conflict)]

@@ -19,7 +19,7 @@ class Clash:
     """Shapes that an operation refused.
 
     `fits` says whether it would accept other shapes for the suspects, given in their order.
-    `pointers` are lines that the syntax alone shows to be involved.
+    `pointers` are the most suspect lines, where the syntax alone shows them.
     """
 
     message: str

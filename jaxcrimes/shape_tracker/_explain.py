@@ -10,16 +10,25 @@ from jaxcrimes.shape_tracker import _array_rules, _python_rules, _transform_rule
 from jaxcrimes.shape_tracker._clash import Clash
 from jaxcrimes.shape_tracker._expressions import sole_assignment
 from jaxcrimes.shape_tracker._names import PRIMITIVE_OF
-from jaxcrimes.shape_tracker._provenance import Lineage, describe, one_per_line, trace_back
+from jaxcrimes.shape_tracker._provenance import (
+    Lineage,
+    describe,
+    is_worked_out,
+    one_per_line,
+    trace_back,
+)
 from jaxcrimes.shape_tracker._recognise import is_shape_error, may_be_shape_error
 from jaxcrimes.shape_tracker._recorder import Recorder
 from jaxcrimes.shape_tracker._records import FailedOperation, Operand, Origin
 from jaxcrimes.shape_tracker._site import Argument, Site
-from jaxcrimes.shape_tracker._steps import Step
+from jaxcrimes.shape_tracker._steps import Step, is_key
 from jaxcrimes.shape_tracker._suggestions import suggest
 from jaxcrimes.source import is_user_file, source_line, span_at
 
 _MOST_ORIGINS = 10
+# A call that failed may hold anything, symbolic sizes for one. A rule or a suggestion that cannot
+# cope gives way to the library's own words, which assume nothing.
+_UNSUITABLE = (TypeError, ValueError, LookupError, AttributeError)
 
 
 def explain_shape_error(exception: BaseException) -> FailedOperation | None:
@@ -71,12 +80,13 @@ def explain(error: BaseException, recorder: Recorder | None) -> FailedOperation 
     if clash is None:
         if not is_shape_error(error, text, site, raiser, frames[user + 1 :]):
             return None
-        clash = (
-            _first_clash(_transform_rules.RULES, site, text, frames[last + 1 :])
-            or _first_clash(_array_rules.RULES, raiser, text)
-            or _first_clash(_array_rules.RULES, site, text)
-            or _python_rules.quoted(site, text, raiser is not site)
-        )
+        inside = frames[last + 1 :]
+        clash = _first_clash(_transform_rules.RULES, site, text, inside)
+        # What `vmap` or `scan` says of an axis may be about a result, and not an argument.
+        if clash is None and not tracebacks.mapped_arguments(inside[:2]):
+            clash = _first_clash(_array_rules.RULES, raiser, text)
+            clash = clash or _first_clash(_array_rules.RULES, site, text)
+        clash = clash or _python_rules.quoted(site, text, raiser is not site)
     name = clash.primitive or tracebacks.failed_primitive(frames[last + 1 :])
     name = name or site.function or raiser.function or "unpack"
     return _assemble(clash, site, PRIMITIVE_OF.get(name, name), raiser is not site, unfinished)
@@ -87,9 +97,7 @@ def _first_clash(rules: Collection[Callable[..., Clash | None]], *clues: Any) ->
         try:
             if (clash := rule(*clues)) is not None:
                 return clash
-        except (TypeError, ValueError, LookupError, AttributeError):
-            # The call that failed may hold anything, symbolic sizes for one. The last rule
-            # assumes nothing, and quotes the library.
+        except _UNSUITABLE:
             continue
     return None
 
@@ -124,7 +132,10 @@ def _assemble(
         trace_back(a.value, axis, str(a), unfinished, clash.about_dtype)
         for a, axis in clash.suspects
     ]
-    suggestion, culprit = suggest(clash, lineages, site, in_library)
+    try:
+        suggestion, culprit = suggest(clash, lineages, site, in_library)
+    except _UNSUITABLE:
+        suggestion, culprit = None, None
     traced = dict(zip((argument for argument, _ in clash.suspects), lineages, strict=True))
     # Loops, conditionals and gradients are refused for what a function returned.
     is_about_results = clash.pointers or any(argument.written_at for argument in traced)
@@ -138,7 +149,7 @@ def _assemble(
         for a in shown
     }
 
-    ranked: list[Origin] = []
+    ranked = list(clash.pointers)
     if culprit is not None:
         ranked.append(describe(culprit[1], f"gives {culprit[0].subject} its shape"))
         blamed = next(argument for argument in shown if traced[argument] is culprit[0])
@@ -149,8 +160,7 @@ def _assemble(
     ranked += [o for a, _ in clash.suspects if not traced[a].path for o in chains[a]]
     ranked += [o for past in by_suspicion for o in past.setter_origins()]
     ranked += [o for lineage in by_suspicion for o in lineage.describe_all(lineage.reshapers)]
-    ranked += clash.pointers
-    ranked += _interleaved([chains[a] for a in traced])
+    ranked += _interleaved([chains[a] for a in traced if not is_key(a.shape, a.dtype)])
     return FailedOperation(
         primitive=primitive,
         file=site.span.file,
@@ -169,10 +179,7 @@ def _suspicion(lineage: Lineage) -> tuple[bool, int]:
     """A size that an operation worked out surprises more often than one that was typed in."""
     if lineage.setter is None:
         return False, 0
-    step, _ = lineage.setter
-    return any(
-        parent.shape and parent.aval.dtype != "uint32" for parent in step.inputs
-    ), step.number
+    return is_worked_out(lineage.setter), lineage.setter[0].number
 
 
 def _assigned(argument: Argument, site: Site) -> Iterator[Origin]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 # A warm `jax.numpy` call binds nothing, so its primitive is known only from its name.
 PRIMITIVE_OF = {
@@ -96,7 +96,9 @@ def written_name(node: ast.AST | None) -> str | None:
     return called_name(node)
 
 
-def primitive_name(events: list[str], composite: bool, written: Callable[[], str | None]) -> str:
+def primitive_name(
+    events: Sequence[str], composite: bool, written: Callable[[], str | None]
+) -> str:
     """Name a step from the primitives and jitted functions it ran, or else as it was written."""
     names = [event.lstrip("_") for event in events]
     jobs = [name for name in names if name not in _CONVERSIONS] or names[-1:]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from jaxcrimes.shape_tracker._names import written_name
 from jaxcrimes.shape_tracker._records import Origin
-from jaxcrimes.shape_tracker._steps import Shape, Step, Value
+from jaxcrimes.shape_tracker._steps import Shape, Step, Value, is_key
 
 # One step of a value's past, and the result of that step through which the value came.
 Link = tuple[Step, Value]
@@ -54,7 +54,7 @@ class Lineage:
         return [describe(link, f"leads to {self.subject}") for link in newest_first[:64]]
 
     def origins(self) -> tuple[Origin, ...]:
-        chain = [self.reshapers, self.path, self.others]
+        chain = [self.reshapers, deeper_setters(self), self.path, self.others]
         found = self.setter_origins() + [o for links in chain for o in self.describe_all(links)]
         return one_per_line(found)[:_MOST_LINES]
 
@@ -99,29 +99,48 @@ def trace_back(
     """
     if value is None:
         return Lineage(subject, (), None, [], None, [])
-    path: list[Link] = []
-    movers: list[Link] = []
-    setter = None
-    current, position = value, axis
-    for _ in range(_MOST_LINKS):
-        link = None if current.step is None else (current.step, current)
-        listed = link is not None and link[0] not in unfinished
-        if link is not None and listed:
-            path.append(link)
-        source = _across_boundary(current, position) or (
-            _same_dtype(current) if by_dtype else _within_step(current, position)
-        )
-        if source is None:
-            setter = link if listed else None
-            break
-        if listed and link and current.twin is None and _moves(current, position, *source):
-            movers.append(link)
-        current, position = source
-    on_path = {step for step, _ in path}
-    others = [link for link in _ancestors(value) if link[0] not in on_path]
-    others = [link for link in others if link[0] not in unfinished and not _is_key(link[1])]
+    path, setter, movers = _follow(value, axis, unfinished, by_dtype)
+    hidden = {step for step, _ in path}.union(unfinished)
+    others = [link for link in _ancestors(value) if link[0] not in hidden and not _is_key(link[1])]
     quality = "dtype" if by_dtype else "shape"
     return Lineage(subject, value.shape, axis, path, setter, others, quality, movers)
+
+
+def _follow(
+    value: Value, axis: int | None, unfinished: Collection[Step], by_dtype: bool
+) -> tuple[list[Link], Link | None, list[Link]]:
+    """The path, the setter and the movers of a `Lineage`."""
+    path: list[Link] = []
+    movers: list[Link] = []
+    for _ in range(_MOST_LINKS):
+        link = None if value.step is None or value.step in unfinished else (value.step, value)
+        path += [link] if link else []
+        source = _across_boundary(value, axis)
+        if source is None:
+            source = _same_dtype(value) if by_dtype else _within_step(value, axis)
+            if source is None:
+                return path, link, movers
+            movers += [link] if link and _moves(value, axis, *source) else []
+        value, axis = source
+    return path, None, movers
+
+
+def deeper_setters(lineage: Lineage, depth: int = 3) -> list[Link]:
+    """A size that a step worked out is wrong if a size that it was worked out from is."""
+    found: list[Link] = []
+    generation = [lineage.setter] if lineage.setter else []
+    for _ in range(depth):
+        parents = [parent for step, _ in generation[:4] for parent in _data_parents(step)[:1]]
+        axes = [(parent, axis) for parent in parents for axis in range(len(parent.shape))]
+        setters = (_follow(parent, axis, (), False)[1] for parent, axis in axes)
+        generation = [link for link in setters if link is not None and is_worked_out(link)]
+        found += generation
+    return found
+
+
+def is_worked_out(link: Link) -> bool:
+    """False for a step that makes an array of a shape that was typed in."""
+    return any(parent.shape and not _is_key(parent) for parent in link[0].inputs)
 
 
 def _moves(value: Value, axis: int | None, parent: Value, parent_axis: int | None) -> bool:
@@ -131,8 +150,7 @@ def _moves(value: Value, axis: int | None, parent: Value, parent_axis: int | Non
 
 
 def _is_key(value: Value) -> bool:
-    dtype = str(value.aval.dtype)
-    return (dtype.startswith("key") and not value.shape) or (dtype, value.shape) == ("uint32", (2,))
+    return is_key(value.shape, value.aval.dtype)
 
 
 def _data_parents(step: Step) -> list[Value]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from jaxcrimes.shape_tracker._clash import Clash, Suspect, count_axes, shapes_in, shapes_of
 from jaxcrimes.shape_tracker._expressions import text_of
 from jaxcrimes.shape_tracker._site import Argument, Site
-from jaxcrimes.shape_tracker._steps import Shape
+from jaxcrimes.shape_tracker._steps import Shape, is_key
 
 _LONGEST_QUOTE = 400
 
@@ -22,9 +22,13 @@ def _one_array(site: Site, node: ast.expr) -> Argument | None:
 def unpacking(site: Site, text: str) -> Clash | None:
     """`rows, cols = image.shape`, or `a, b = array`, with the wrong number of names."""
     statement = site.statement
-    if "values to unpack" not in text or not isinstance(statement, ast.Assign):
+    if "values to unpack" not in text or not isinstance(statement, ast.Assign | ast.For):
         return None
-    target, source = statement.targets[0], statement.value
+    is_loop = isinstance(statement, ast.For)
+    if isinstance(statement, ast.For):
+        target, source = statement.target, statement.iter
+    else:
+        target, source = statement.targets[0], statement.value
     if not isinstance(target, ast.Tuple | ast.List) or site.node not in (target, statement, None):
         return None
     count = len(target.elts)
@@ -33,9 +37,11 @@ def unpacking(site: Site, text: str) -> Clash | None:
         if array := _one_array(site, source.value):
             message = f"{shapes_of([array])}, so {count_axes(len(array.shape))}, {wanted}"
             return Clash(message, [(array, None)], lambda shape: len(shape) == count)
-    elif (array := _one_array(site, source)) and array.shape[:1] not in ((), (count,)):
-        message = f"axis 0 of {array} has {array.shape[0]}, {wanted} along it"
-        return Clash(message, [(array, 0)], lambda shape: shape[:1] == (count,))
+    elif array := _one_array(site, source):
+        axis = int(is_loop)
+        if array.shape[axis] != count:
+            message = f"axis {axis} of {array} has {array.shape[axis]}, {wanted} along it"
+            return Clash(message, [(array, axis)], lambda shape: shape[axis:][:1] == (count,))
     return None
 
 
@@ -56,8 +62,9 @@ def quoted(site: Site, text: str, in_library: bool) -> Clash:
     if len(words) > _LONGEST_QUOTE:
         words = words[:_LONGEST_QUOTE] + "..."
     shapes = shapes_in(text)
-    named = [argument for argument in site.arguments if argument.shape in shapes]
-    arguments = (site.arguments if len(site.arguments) <= 4 else named or site.arguments)[:4]
+    given = [a for a in site.arguments if "key" in text or not is_key(a.shape, a.dtype)]
+    named = [argument for argument in given if argument.shape in shapes]
+    arguments = (given if len(given) <= 4 else named or given)[:4]
     suspects: list[Suspect] = []
     for argument in named or arguments:
         rivals = [s for s in shapes if len(s) == len(argument.shape) and s != argument.shape]

@@ -17,13 +17,18 @@ _TRACING_ERRORS = tuple(
     for name in ("JAXTypeError", "JAXIndexError", "UnexpectedTracerError", "KeyReuseError")
     if hasattr(jax.errors, name)
 )
+# These quote the user's own names and values, which may contain any word.
+_CERTAINLY_SHAPES = re.compile(
+    r"carry input and carry output must have|(cond|switch) branch(es| outputs) must have"
+    r"|got inconsistent sizes for array axes|only defined for scalar-output|Pred must be a scalar"
+)
 _ABOUT_SHAPES = re.compile(
     r"\b(shapes?|reshape|dimensions?|dimensional|dims?|ndims?|ranks?|broadcast\w*|axis|axes|sizes?"
     r"|(\d|one|two)-?D|square|matrix|matrices|unsized|same length|equal division|subscripts?"
-    r"|\w+_(shape|sizes?|dims|dimensions?|indices|axes|width)|permutation|scalar-output"
+    r"|\w+_(shape|sizes?|dims|dimensions?|indices|axes|width)|permutation"
     r"|Incompatible types for|too many indices"
     r"|must be (a )?scalars?|boolean scalar|single key|scalar arrays)\b"
-    r"|carry input and carry output|branch(es)? (outputs )?must have|`length` argument",
+    r"|`length` argument|scalar index|number of \w+ heads|output must be a pair",
     re.IGNORECASE,
 )
 # These mention shapes or axes in passing: tracing crimes, and calls with the wrong kind of thing.
@@ -69,6 +74,8 @@ def is_shape_error(
         return False
     if not _involves_jax(error, site, below):
         return False
+    if _CERTAINLY_SHAPES.search(text):
+        return True
     if chex := _CHEX_ASSERTION.search(text):
         return bool(_NAMES_A_SHAPE.search(chex[1]))
     if below and _SAYS_NOTHING.search(text):
@@ -82,7 +89,13 @@ def is_shape_error(
         return bool(arrays) and not any(a is None or isinstance(a, jax.core.Tracer) for a in arrays)
     if _SHOWS_TRACER.search(text) and not re.search(r"must be (a )?scalar", text):
         return False
-    return bool(_ABOUT_SHAPES.search(text))
+    return bool(_ABOUT_SHAPES.search(text)) or (bool(below) and _is_guarded_by_shapes(below[-1]))
+
+
+def _is_guarded_by_shapes(frame: FrameType) -> bool:
+    """Whether a library raised right under an `if` that tests shapes, whatever words it chose."""
+    guard = source_line(frame.f_code.co_filename, frame.f_lineno - 1).strip()
+    return bool(re.match(r"(el)?if .*\b(shape|ndim)\b", guard)) and "isinstance" not in guard
 
 
 def _package_of(frame: FrameType) -> str:

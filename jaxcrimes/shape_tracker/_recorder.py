@@ -5,13 +5,14 @@ from __future__ import annotations
 import threading
 import weakref
 from collections import deque
+from collections.abc import Iterable
 from types import FrameType
 from typing import Any
 
 from jaxcrimes._jax_compat import hooks, tracers
 from jaxcrimes._jax_compat.tracebacks import COLD_CALL, Role, role_of
 from jaxcrimes.shape_tracker._steps import Step, Value
-from jaxcrimes.shape_tracker._values import ValueTable, arrays_in, passed_arguments
+from jaxcrimes.shape_tracker._values import ValueTable, first_arrays, passed_arguments
 from jaxcrimes.source import is_user_file
 
 _FORWARDS, _DISPATCHES, _IMPLEMENTS = Role.FORWARDS, Role.DISPATCHES, Role.IMPLEMENTS
@@ -89,13 +90,16 @@ class Recorder(hooks.Listener):
     def on_jit_call(
         self, caller: FrameType, function: Any, args: tuple, kwargs: dict, result: Any, jaxpr: Any
     ) -> None:
+        if kwargs:
+            args = (*args, *kwargs.values())
         if (getattr(function, "__module__", None) or "").startswith("jax."):
-            name, jaxpr = getattr(function, "__name__", "jit"), None
+            self._record(caller, getattr(function, "__name__", "jit"), args, result, None)
+        elif jaxpr is None:
+            self._record(caller, "jit", first_arrays(args), first_arrays(result), None)
         else:
-            name = "jit"
-        self._record(caller, name, (*args, *kwargs.values()) if kwargs else args, result, jaxpr)
+            self._record(caller, "jit", args, result, jaxpr)
 
-    def _record(self, frame: Any, name: str, args: tuple, result: Any, body: Any) -> None:
+    def _record(self, frame: Any, name: str, args: Iterable, result: Any, body: Any) -> None:
         roles = self.roles
         entry = None
         forwarded = True
@@ -108,10 +112,10 @@ class Recorder(hooks.Listener):
                     return
                 forwarded = False
                 transformed = transformed or role is _TRANSFORMS
+                in_library = in_library or role is _LIBRARY
             entry, frame = frame, frame.f_back
             if frame is None:
                 return
-            in_library = role is _LIBRARY
 
         # Two passes of a loop differ only in the library's frame. Holding that would keep its
         # arrays alive and its id is soon reused, so a flag that only debuggers read marks it.
@@ -122,23 +126,24 @@ class Recorder(hooks.Listener):
             self.settle(frame)
 
         values = self.values
-        read = values.find_all(arrays_in(args))
+        read = values.find_in(args)
         is_whole_call = step is None and forwarded
         if step is None:
-            passed = read if forwarded else values.find_all(passed_arguments(entry))
-            step = Step(frame.f_code, frame.f_lasti, passed)
+            passed = read if forwarded else values.find_in(passed_arguments(entry))
+            step = Step(frame.f_code, frame.f_lasti, passed, (name,))
             if entry is not None:
                 entry.f_trace_lines = False
                 self._calls[id(entry)] = step
+        else:
+            step.events += (name,)
         if values.new_loop is not None:
             self.drop_earlier_attempt()
         if step is not self._last:
             self._append(step)
-        made = values.add_all(arrays_in((result,)), step, body)
-        step.events.append(name)
+        made = values.add(result, step, body)
         step.made += made
         if not is_whole_call:
-            step.in_library = in_library
+            step.in_library |= in_library
             self._extend(step, read, made, transformed)
             self._unsettled = (step, made, id(entry), id(frame))
 
@@ -149,12 +154,12 @@ class Recorder(hooks.Listener):
             if maker is not None and maker.step is step:
                 maker.used_by_own_step = True
             elif maker is not None and len(step.also_read) < _MOST_PER_STEP:
-                step.also_read.append(value)
+                step.also_read += (value,)
         if transformed:
             step.transformed = True
             step.made += self.values.unwrapped(made)
         if len(step.events) > _MOST_PER_STEP:
-            del step.events[1:-1]
+            step.events = (step.events[0], step.events[-1])
             step.made[:] = [value for value in step.made if value() is not None]
 
     def settle(self, frame: FrameType | None = None) -> None:

@@ -56,7 +56,11 @@ def track_when_shape_mismatch(
                 history: tuple[Operation, ...] = ()
                 notes = []
                 if rerun and (repeated := _repeat(func, tracker, disable_jit, failure)):
-                    history, failure, notes = tracker.history, repeated, tracker._notes()
+                    history, failure = tracker.history, repeated
+                    notes = [
+                        "the function was run a second time to record this.",
+                        *tracker._notes(),
+                    ]
                 elif rerun:
                     notes = [
                         "the second run did not fail in the same place, so there is no history."

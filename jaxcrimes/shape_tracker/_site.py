@@ -61,6 +61,10 @@ class Site:
             self.node = _only_operation(self.statement)
         self.function = called_name(self.node)
         self.variables = ChainMap(peek_locals(self.frame), self.frame.f_globals)
+        if not self.frame.f_code.co_name.endswith(("comp>", "<genexpr>")):
+            # From Python 3.12 a comprehension has no frame, and its names are given back their
+            # outer values as the error leaves it.
+            self.variables.maps[0].update(dict.fromkeys(_loop_names(nodes), UNKNOWN))
         self.arguments = self._read_arguments()[:_MOST_OPERANDS]
 
     def option(self, keyword: str, position: int | None = None, default: Any = None) -> Any:
@@ -153,6 +157,14 @@ class Site:
         return None
 
 
+def _loop_names(nodes: list[ast.expr | ast.stmt]) -> list[str]:
+    """The names that the comprehensions among these nodes bind."""
+    targets = [loop.target for node in nodes for loop in getattr(node, "generators", ())]
+    return [
+        name.id for target in targets for name in ast.walk(target) if isinstance(name, ast.Name)
+    ]
+
+
 def _only_operation(statement: ast.stmt | None) -> ast.AST | None:
     """Without columns, the operation that failed is known only if the statement has just one."""
     if statement is None or hasattr(statement, "body"):
@@ -200,6 +212,10 @@ def _leaves(name: str, tree: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
     """The arrays in nested containers, each with the expression that reaches it."""
     if is_array(tree):
         yield name, tree
+    elif hasattr(type(tree), "__jax_array__"):  # a box around an array, such as `nnx.Param`
+        boxed = (inspect.getattr_static(tree, box, None) for box in ("_raw_value", "raw_value"))
+        stored = (b.__get__(tree) if inspect.ismemberdescriptor(b) else b for b in boxed)
+        yield from [(name, array) for array in stored if is_array(array)][:1]
     elif depth < 4 and isinstance(tree, dict | tuple | list):
         for key, item in tree.items() if isinstance(tree, dict) else enumerate(tree):
             path = f".{tree._fields[key]}" if hasattr(tree, "_fields") else f"[{key!r}]"

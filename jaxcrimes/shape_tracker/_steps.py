@@ -22,6 +22,11 @@ class ArrayType(NamedTuple):
     dtype: Any
 
 
+def is_key(shape: Shape, dtype: Any) -> bool:
+    """Whether this is the type of a single random key, whose shape says nothing of the data."""
+    return (str(dtype).startswith("key") and not shape) or (str(dtype), shape) == ("uint32", (2,))
+
+
 class Value(weakref.ref):
     """What is known of one array or tracer; a weak reference to it.
 
@@ -66,21 +71,24 @@ class Step:
         "transformed",
     )
 
-    def __init__(self, code: CodeType, offset: int, inputs: list[Value]) -> None:
+    def __init__(
+        self, code: CodeType, offset: int, inputs: list[Value], events: tuple[str, ...] = ()
+    ) -> None:
         self.code = code
         self.offset = offset
         self.inputs = inputs
+        # The primitives and jitted functions that it ran.
+        self.events = events
         self.number = 0
-        self.also_read: list[Value] = []
-        self.events: list[str] = []
+        # Arrays that it used without being passed them, such as a layer's weights.
+        self.also_read: tuple[Value, ...] = ()
         self.made: list[Value] = []
         self.outputs = self.made
-        self.in_library = False
-        self.transformed = False
+        self.in_library = self.transformed = False
 
     @property
     def parents(self) -> list[Value]:
-        return self.inputs + self.also_read
+        return [*self.inputs, *self.also_read]
 
     @property
     def span(self) -> Span:
@@ -98,16 +106,14 @@ class Step:
 
     def settle(self, last_made: list[Value]) -> None:
         """Work out the outputs of a call that has returned: what it made that outlives it."""
+        living = [(value, array) for value in self.made if (array := value()) is not None]
+        # A trace keeps intermediates alive too, so there a result must also be unused so far.
+        is_traced = any(isinstance(array, Tracer) for _, array in living)
         outputs = []
-        for value in self.made:
-            array = value()
-            if array is None:
-                continue
-            twin = value.twin if value.step is None else None
-            if twin is not None and twin() is not None:
-                continue
-            # A trace keeps intermediate tracers alive, so there being alive proves nothing.
-            if not (isinstance(array, Tracer) and (twin or value).used_by_own_step):
+        for value, _ in living:
+            wrapper = value.twin if value.step is None else None
+            is_intermediate = is_traced and (wrapper or value).used_by_own_step
+            if not is_intermediate and (wrapper is None or wrapper() is None):
                 outputs.append(value)
         if not (self.in_library or self.transformed):
             # JAX's own functions return all of their last result, even if the caller drops it.

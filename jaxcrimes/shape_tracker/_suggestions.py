@@ -55,9 +55,11 @@ def suggest(
     if upstream:
         _, text, lineage, link = max(upstream, key=lambda found: found[0])
         return text, (lineage, link)
-    own = [argument for argument in reversed(suspects) if argument in site.arguments]
-    changes = [_one_hot, _layer_vmap] if in_library else [_new_axis]
-    changes += [_squeeze, _transpose]
+    own = [
+        argument for argument in reversed(suspects) if not in_library or argument in site.arguments
+    ]
+    changes = [_one_hot, _layer_vmap] if in_library else []
+    changes += [_new_axis, _squeeze, _transpose]
     direct = (change(a, fits_as(a), site) for change, a in itertools.product(changes, own))
     mapped = (_function_vmap(a, fits_as(a), site) for a in own if not in_library)
     found = [next(filter(None, options), None) for options in (direct, mapped)]
@@ -163,7 +165,7 @@ def _new_axis(argument: Argument, fits: Callable[[Shape], bool], site: Site) -> 
     options += [(f"[{':, ' * len(shape)}None, None]", (*shape, 1, 1))]
     options += [("[:, None]", (shape[0], 1, *shape[1:]))] if len(shape) > 1 else []
     for index, new in options:
-        if fits(new) and max(len(a.shape) for a in site.arguments) >= len(new):
+        if fits(new) and max((len(a.shape) for a in site.arguments), default=0) >= len(new):
             return f"Add an axis: `{_atom(argument)}{index}` has shape {new}, which fits."
     return None
 

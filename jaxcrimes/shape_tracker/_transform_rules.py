@@ -259,9 +259,19 @@ def scan_lengths(site: Site, text: str, frames: list[FrameType]) -> Clash | None
 
 def gradient(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
     found = re.search(r"scalar-output functions. Output had shape: \(([\d, ]*)\)", text)
+    function, result = tracebacks.differentiated(frames)
+    if "scalar-output functions. Output was" in text:
+        return Clash(
+            "the function returns something other than one array, but `grad` needs a scalar",
+            [],
+            suggestion="To return `(loss, extras)`, pass `has_aux=True`."
+            if "was (" in text
+            else None,
+            primitive="grad",
+            pointers=_returned(function, [], "returns the result")[1],
+        )
     if not found:
         return None
-    function, result = tracebacks.differentiated(frames)
     output = _typed("output", "float32", found[1].replace(" ", ""))
     output = (
         site.argument("output", result) if is_array(result) else Argument("output", output.shape)
@@ -278,6 +288,7 @@ def gradient(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
         suggestion="Reduce the result with `.sum()` or `.mean()`, which give shape (). "
         "For a gradient of each element, use `jax.vmap` or `jax.jacobian`.",
         primitive="grad",
+        pointers=pointers,
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import inspect
 from collections.abc import Iterable
+from itertools import islice
 from types import FrameType
 from typing import Any
 
@@ -12,11 +13,13 @@ import jax
 import numpy as np
 
 from jaxcrimes._jax_compat import tracers
-from jaxcrimes._jax_compat.tracers import StagedTracer, Tracer
+from jaxcrimes._jax_compat.tracers import ConcreteArray, StagedTracer, Tracer
 from jaxcrimes.shape_tracker._steps import ArrayType, Step, Value, new_value
 
 # Arrays recorded on each side of one call, so that a huge pytree costs a bounded time.
 MOST_ARRAYS = 64
+# The same for a call of a compiled function, which must cost microseconds whatever it is passed.
+_MOST_PER_COMPILED_CALL, _MOST_PER_PYTREE = 16, 7
 # Steps of ancestry kept for an array that outlives the recent steps.
 _ANCESTRY = 16
 _DEEPEST_CONTAINER = 8
@@ -53,7 +56,9 @@ def is_array(value: Any) -> bool:
     return _kinds[type(value)] <= _NUMPY and hasattr(value, "shape")
 
 
-def arrays_in(items: Iterable[Any], found: list[Any] | None = None, depth: int = 0) -> list[Any]:
+def arrays_in(
+    items: Iterable[Any], limit: int = MOST_ARRAYS, found: list[Any] | None = None, depth: int = 0
+) -> list[Any]:
     """The arrays in nested containers. Unlike flattening a pytree, this runs no user code."""
     if found is None:
         found = []
@@ -63,26 +68,38 @@ def arrays_in(items: Iterable[Any], found: list[Any] | None = None, depth: int =
             found.append(item)
         elif kind in (_OTHER, _NUMPY) or depth == _DEEPEST_CONTAINER:
             continue
-        elif kind == _SEQUENCE:
-            arrays_in(item[:MOST_ARRAYS], found, depth + 1)
-        elif kind == _MAPPING:
-            arrays_in(item.values(), found, depth + 1)
-        elif kind == _UPDATE:
-            arrays_in((item.array, item.index), found, depth + 1)
         else:
-            arrays_in(getattr(item, "__dict__", {}).values(), found, depth + 1)
-        if len(found) >= MOST_ARRAYS:
+            arrays_in(islice(_contents(item, kind), MOST_ARRAYS), limit, found, depth + 1)
+        if len(found) >= limit:
+            break
+    return found
+
+
+def _contents(container: Any, kind: int) -> Iterable[Any]:
+    if kind == _SEQUENCE:
+        return container
+    if kind == _UPDATE:
+        return container.array, container.index
+    return dict.values(container if kind == _MAPPING else getattr(container, "__dict__", {}))
+
+
+def first_arrays(trees: Any) -> list[Any]:
+    """A few arrays from each pytree, so that those after a large one are not crowded out."""
+    found: list[Any] = []
+    for tree in trees if type(trees) is tuple else (trees,):
+        arrays_in((tree,), len(found) + _MOST_PER_PYTREE, found)
+        if len(found) >= _MOST_PER_COMPILED_CALL:
             break
     return found
 
 
 def passed_arguments(frame: Any) -> list[Any]:
-    """The arrays among the arguments of a running call."""
+    """The arguments of a running call."""
     code = frame.f_code
     count = code.co_argcount + code.co_kwonlyargcount
     count += bool(code.co_flags & inspect.CO_VARARGS) + bool(code.co_flags & inspect.CO_VARKEYWORDS)
     variables = frame.f_locals
-    return arrays_in([variables.get(name) for name in code.co_varnames[:count]])
+    return [variables.get(name) for name in code.co_varnames[:count]]
 
 
 def _type_of(array: Any) -> Any:
@@ -99,18 +116,23 @@ class ValueTable:
         self._by_array: dict[int, Value] = {}
         self._by_variable: dict[int, tuple[Any, Value]] = {}
 
-    def find_all(self, arrays: list[Any]) -> list[Value]:
+    def find_in(self, items: Iterable[Any]) -> list[Value]:
+        """The values of the arrays among `items`, and in the containers among them."""
         found = []
-        for array in arrays:
-            value = self._by_array.get(id(array))
-            if value is None or value() is not array:
-                value = self._meet(array)
-            if value is not None:
+        for item in items:
+            value = self._by_array.get(id(item))
+            if value is not None and value() is item:
                 found.append(value)
+            elif _kinds[type(item)] != _OTHER and len(found) < MOST_ARRAYS:
+                found += filter(None, map(self._find_array, arrays_in((item,))))
         return found
 
     def find(self, array: Any) -> Value | None:
-        return next(iter(self.find_all([array])), None) if is_array(array) else None
+        return self._find_array(array) if is_array(array) else None
+
+    def _find_array(self, array: Any) -> Value | None:
+        value = self._by_array.get(id(array))
+        return value if value is not None and value() is array else self._meet(array)
 
     def take_new_loop(self) -> tuple[FrameType, FrameType] | None:
         loop, self.new_loop = self.new_loop, None
@@ -137,18 +159,19 @@ class ValueTable:
         value = self._by_array[id(array)] = new_value(array, aval, None, twin)
         return value
 
-    def add_all(self, arrays: list[Any], step: Step, body: Any) -> list[Value]:
+    def add(self, result: Any, step: Step, body: Any) -> list[Value]:
         """Record a step's results. `body` is the jaxpr that computed them, if it is the user's."""
+        if type(result) is ConcreteArray and body is None:
+            value = self._by_array[id(result)] = new_value(result, result.aval, step)
+            return [value]
         made = []
-        for array in arrays:
+        for array in arrays_in((result,)):
             aval = _type_of(array)
-            if isinstance(array, Tracer):
-                if not hasattr(aval, "shape"):
-                    continue
-                value = new_value(array, aval, step)
+            if not hasattr(aval, "shape"):
+                continue
+            value = new_value(array, aval, step)
+            if type(array) is not ConcreteArray:
                 self._add_levels_below(array, value)
-            else:
-                value = new_value(array, aval, step)
             self._by_array[id(array)] = value
             made.append(value)
         if body is not None and len(variables := tracers.output_variables(body)) >= len(made):

@@ -231,3 +231,43 @@ def test_iterating_over_a_scalar(explained):
         total = jnp.ones(3).sum()  # origin
         for _ in total:  # fails
             pass
+
+
+def test_unpacking_rows_in_a_loop(explained):
+    with explained("axis 1 of `points` has 3, but the line unpacks 2", suggests="transpose"):
+        points = jnp.ones((3, 2)).T  # origin
+        for _x, _y in points:  # fails
+            pass
+
+
+def test_function_for_one_example_given_a_batch(explained):
+    def area(image):
+        rows, columns = image.shape  # fails
+        return rows * columns
+
+    with explained("`image` has shape (5, 4, 3)", suggests="call `area` through `jax.vmap`"):
+        area(jnp.ones((5, 4, 3)))
+
+
+def test_size_worked_out_from_an_earlier_mistake(explained):
+    with explained("axis 1 of `flat` has 12"):
+        weights = jnp.ones((9, 2))
+        images = jnp.pad(jnp.ones((2, 3, 3)), ((0, 0), (0, 1), (0, 0)))  # involved
+        images = images - 0.5
+        images = images * 2
+        images = jnp.tanh(images)
+        flat = images.reshape(2, -1)  # origin
+        _ = flat @ weights  # fails
+
+
+def test_attention_with_heads_first(explained):
+    with explained("`keys` has shape (2, 2, 5, 4)"):
+        queries = jnp.ones((2, 5, 2, 4))
+        keys = queries.transpose(0, 2, 1, 3)  # origin
+        jax.nn.dot_product_attention(queries, keys, keys)  # fails
+
+
+def test_comprehension_that_shadows_a_name(explained):
+    with explained("axis 0 of `row` has 2 and axis 0 of `w` has 3"):
+        row, w = jnp.ones(7), jnp.ones(3)
+        _ = [row @ w for row in (w, row[:2])]  # fails

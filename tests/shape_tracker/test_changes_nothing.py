@@ -258,7 +258,7 @@ def broken(*args):
 
 
 def test_a_fault_in_recording_is_admitted(monkeypatch, capsys):
-    monkeypatch.setattr(_recorder, "arrays_in", broken)
+    monkeypatch.setattr(_recorder, "Step", broken)
     with pytest.raises(TypeError, match="contracting"), JaxShapeTracker():
         mismatch()
     assert "the history may be incomplete" in capsys.readouterr().err

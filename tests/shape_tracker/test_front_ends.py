@@ -157,13 +157,19 @@ def test_a_script_runs_as_python_runs_it(ending, tmp_path):
     assert vars(tracked) | {"args": None} == vars(plain) | {"args": None}
 
 
-def test_a_script_ends_with_the_report(tmp_path):
-    (tmp_path / "bad.py").write_text("import jax.numpy as jnp\nx = jnp.ones(3)\nx.reshape(2, 2)\n")
+@pytest.mark.parametrize("first", ["jax", "jaxcrimes.shape_tracker._tracker"])
+def test_a_script_configures_jax_itself_and_ends_with_the_report(first, tmp_path):
+    (tmp_path / "bad.py").write_text(
+        "import os; os.environ['JAX_ENABLE_X64'] = '1'\n"
+        f"import {first}, jax.numpy as jnp\n"
+        "print((x := jnp.ones(3)).dtype)\n"
+        "x.reshape(2, 2)\n"
+    )
     result = python("-m", "jaxcrimes.shape_tracker", "bad.py", cwd=tmp_path)
     traceback, _, report = result.stderr.partition("Recent operations")
-    assert result.returncode == 1
+    assert (result.returncode, result.stdout) == (1, "float64\n")
     assert "TypeError: cannot reshape" in traceback
-    assert "bad.py:3  x.reshape(2, 2)" in report
+    assert "bad.py:4  x.reshape(2, 2)" in report
 
 
 @pytest.mark.parametrize(("argv", "problem"), [([], "name the script"), (["no.py"], "no such")])

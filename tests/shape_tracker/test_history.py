@@ -172,3 +172,13 @@ def test_origins_of_a_tracer_follow_the_data(marked):
     assert [found[0].line for found in seen] == [marked(m) for m in ("rows", "columns", "columns")]
     assert marked("decoy") not in [origin.line for found in seen for origin in found]
     assert tracker.origins(jnp.ones(3)) == ()
+
+
+def test_a_large_pytree_does_not_crowd_out_what_follows_it(marked):
+    step = jax.jit(lambda params, x: (params, x.sum(axis=0)))
+    params, x = [jnp.ones(2)] * 100, jnp.ones((3, 5))
+    step(params, x)
+    with JaxShapeTracker() as tracker:
+        _, total = step(params, x)  # origin
+    assert [origin.line for origin in tracker.origins(total)] == [marked("origin")]
+    assert tracker.history[0].inputs[-1].shape == (3, 5)

@@ -83,7 +83,7 @@ def test_equinox_layers_that_do_not_meet(explained):
 
 def test_optax_loss_on_a_column(explained):
     with explained(
-        "`predictions` has shape (4, 1)", "`targets` has shape (4,)", suggests="squeeze(1)"
+        "`predictions` has shape (4, 1)", "`targets` has shape (4,)", suggests="`targets[:, None]`"
     ):
         targets = jnp.ones(4)
         predictions = jnp.ones((4, 3)) @ jnp.ones((3, 1))  # involved
@@ -108,3 +108,15 @@ def test_chex_assertion(explained):
     with explained("`values` has shape (4, 1)"):
         values = jnp.ones((4, 3))[:, :1]  # origin
         chex.assert_shape(values, (4,))  # fails
+
+
+def test_nnx_parameter_used_directly(explained):
+    class Model(nnx.Module):
+        def __init__(self):
+            self.w = nnx.Param(jnp.ones((5, 4)))  # involved
+
+        def __call__(self, x):
+            return x @ self.w  # fails
+
+    with explained("axis 1 of `x` has 3 and axis 0 of `self.w` has 5"):
+        Model()(jnp.ones((2, 3)))

@@ -192,3 +192,16 @@ def test_origin_of_a_mapped_axis(explained):
         rows = jnp.ones((4, 6))[1:]  # origin
         norms = jax.vmap(lambda row: row.sum())(rows)
         _ = norms + jnp.ones(4)  # fails
+
+
+def test_gradient_of_a_pair(explained):
+    def loss(w):
+        return w.sum(), w  # origin
+
+    with explained("`grad` needs a scalar", suggests="has_aux=True"):
+        jax.jit(jax.grad(loss))(jnp.ones(3))  # fails
+
+
+def test_a_carry_may_have_any_name(explained):
+    with explained("`concrete` starts with shape (3,)"):
+        lax.while_loop(lambda _: True, lambda concrete: concrete[1:], jnp.ones(3))  # fails
