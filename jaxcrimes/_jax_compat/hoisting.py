@@ -18,7 +18,7 @@ from jaxcrimes._jax_compat import jaxprs
 from jaxcrimes._jax_compat.control_flow import jit_p, scan_p
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 
-# JAX uses one split for hoisting and for parting primals from tangents, so this is in its cache key.
+# JAX hoists with the split that also parts primals from tangents, so this is in its cache key.
 _hoisting = jax.make_user_context(False)
 
 
@@ -58,6 +58,7 @@ def keep_in_loops(active: Callable[[], bool], must_stay: Callable[[Any], bool]) 
     """While `active()`, hoist no equation that `must_stay`. Work around it is hoisted as before."""
     hoist = loops._scan_known_hoisting
     split_jaxpr = partial_eval.partial_eval_jaxpr_nounits
+    assemble = partial_eval.tracers_to_jaxpr
     split_jit = partial_eval.custom_partial_eval_rules[jit_p]
     split_scan_under_remat = partial_eval.partial_eval_jaxpr_custom_rules[scan_p]
 
@@ -95,6 +96,13 @@ def keep_in_loops(active: Callable[[], bool], must_stay: Callable[[Any], bool]) 
             return _stage(trace, tracers, params)
         return split_jit(trace, *tracers, **params)
 
+    def new_assemble(inputs: Any, outputs: Any, effect_handles: Any, *args: Any) -> Any:
+        result = assemble(inputs, outputs, effect_handles, *args)
+        if _hoisting.value:
+            effect_handles.clear()  # `jax.checking_leaks` would take these for leaked tracers.
+        return result
+
+    partial_eval.tracers_to_jaxpr = new_assemble  # type: ignore[assignment]
     loops._scan_known_hoisting = new_hoist  # type: ignore[assignment]
     partial_eval.partial_eval_jaxpr_nounits = new_split_jaxpr
     partial_eval.custom_partial_eval_rules[jit_p] = new_split_jit

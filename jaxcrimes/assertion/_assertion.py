@@ -22,7 +22,7 @@ class _Origin:
     levels: tuple[Level, ...] = ()
     # The predicate's rank when it left the wrapper. Further axes come from a vmap outside.
     rank: int | None = None
-    numbers: tuple[tuple[str, Any], ...] = ()
+    numbers: tuple[tuple[int, Any], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class RuntimeAssertion(Generic[State, FixArgs]):
         if lane_levels(self._levels()):
             lane, _ = self._first_failure()
             fix_args = jax.tree.map(lambda leaf: _device_lane(leaf, lane), fix_args)
-        return self.fix_fn(state, fix_args)
+        return self.fix_fn(state, self._with_numbers((self.fmt_args, fix_args))[1])
 
     def __str__(self) -> str:
         """The filled-in message, then the line, the iteration and the batch index."""
@@ -125,8 +125,8 @@ class RuntimeAssertion(Generic[State, FixArgs]):
         if not any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(self)):
             lane, position = self._first_failure()
             if self._concrete_predicate().size:
-                values = jax.tree.map(lambda leaf: _host(leaf)[(*lane, ...)], self.fmt_args)
-                text = fill(self.message, {**values, **dict(self._origin.numbers)})
+                values = jax.tree.map(lambda leaf: np.asarray(_host(leaf)[lane]), self.fmt_args)
+                text = fill(self.message, self._with_numbers(values))
             if self.failed():
                 text = text or "Runtime assertion failed"
                 place += position + _describe_elements(self._concrete_predicate()[lane])
@@ -140,6 +140,14 @@ class RuntimeAssertion(Generic[State, FixArgs]):
                 "check_assertions() for a traced answer."
             )
         return np.asarray(self.predicate)
+
+    def _with_numbers(self, payload: Any) -> Any:
+        """Put back the Python numbers that no array could hold."""
+        leaves, tree = jax.tree.flatten(payload)
+        exact = dict(self._origin.numbers)
+        return jax.tree.unflatten(
+            tree, [exact.get(index, leaf) for index, leaf in enumerate(leaves)]
+        )
 
     def _levels(self) -> tuple[Level, ...]:
         rank = self._origin.rank
@@ -201,10 +209,9 @@ class RuntimeAssertion(Generic[State, FixArgs]):
 
 
 def from_record(record: Record) -> RuntimeAssertion[Any, Any]:
-    site = record.site
+    record, site = record.finished(), record.site
     pairs = zip(record.values, site.key_kinds, strict=True)
     fmt_args, *fix_args = site.tree.unflatten([_restore_key(*pair) for pair in pairs])
-    levels = tuple(level for level in record.levels if level is not Level.OPEN_LOOP)
     return RuntimeAssertion(
         record.predicate,
         site.message,
@@ -214,7 +221,7 @@ def from_record(record: Record) -> RuntimeAssertion[Any, Any]:
         site.fix_fn,
         fix_args[0] if fix_args else NO_ARGS,
         _iterations=record.iterations,
-        _origin=_Origin(site.location, levels, record.predicate.ndim, site.numbers),
+        _origin=_Origin(site.location, record.levels, record.predicate.ndim, site.numbers),
     )
 
 

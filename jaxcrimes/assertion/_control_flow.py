@@ -56,7 +56,7 @@ def _cond(scope: Scope, status: Status, args: Sequence[Any], params: Params) -> 
 
     def run(taken: int, *operands: Any) -> Result:
         outputs, own = programs[taken](operands, status)
-        records = []
+        records: list[Record] = []
         for position, program in enumerate(programs):
             records += own if position == taken else map(never_run, program.record_types)
         return outputs, records
@@ -92,7 +92,10 @@ def _scan(scope: Scope, status: Status, args: Sequence[Any], params: Params) -> 
         outputs, kept = _step(body, scope, [*constants, *carry, *xs], kept, status, [])
         return (outputs[:carry_count], kept), outputs[carry_count:]
 
-    options = {name: params[name] for name in ("length", "reverse", "unroll")}
+    # `length=` must be a constant, and the length of `xs` need not be.
+    options = {"reverse": params["reverse"], "unroll": params["unroll"]}
+    if len(rest) == carry_count:
+        options["length"] = params["length"]
     start = (list(rest[:carry_count]), _start(body, scope))
     (carry, kept), ys = lax.scan(step, start, list(rest[carry_count:]), **options)
     return [*carry, *ys], _records(kept)

@@ -37,7 +37,7 @@ class _ArrayFormatter(string.Formatter):
         if not isinstance(value, np.ndarray | np.generic):
             return format(jax.tree.map(_plain, value), format_spec)
         if not value.ndim:
-            return _format_number(value[()], format_spec)
+            return _format_number(np.asarray(value)[()], format_spec)
         if not format_spec:
             return str(value)
         formatter: Any = {"all": lambda number: _format_number(number, format_spec)}

@@ -12,16 +12,19 @@ from jaxcrimes.assertion._site import Site
 
 
 class InterpreterPolicy(enum.Enum):
-    """What happens when an assertion sits where it cannot be collected."""
+    """What happens when an assertion sits where it cannot be collected.
+
+    Attributes:
+        RAISE: Raise `NotImplementedError`.
+        WARN: Issue a `UserWarning` and run without that assertion.
+        SKIP: Run without that assertion, silently.
+        IGNORE: Another name for `SKIP`.
+    """
 
     RAISE = "raise"
-    """Raise `NotImplementedError`."""
     WARN = "warn"
-    """Issue a `UserWarning` and run without that assertion."""
     SKIP = "skip"
-    """Run without that assertion, silently."""
     IGNORE = "skip"
-    """Another name for `SKIP`."""
 
 
 # The innermost wrapper's policy, or None outside one. It is part of JAX's cache keys, so a

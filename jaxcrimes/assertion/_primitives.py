@@ -58,8 +58,12 @@ def _lower_assert(context: Any, *operands: Any, site: Site, **params: Any) -> li
 def _batch_assert(
     axis: Any, operands: Sequence[Any], dims: Sequence[Any], *, site: Site, levels: Any
 ) -> tuple[list[Any], list[Any]]:
-    batched = [batch_axis_first(axis, *pair) for pair in zip(operands, dims, strict=True)]
-    emit(Record.of_operands(batched, site, levels).inside(Level.BATCH))
+    if collecting() and axis.size != 0 and all(dim is None for dim in dims):
+        level, batched = Level.UNIFORM, [jnp.expand_dims(operand, 0) for operand in operands]
+    else:
+        pairs = zip(operands, dims, strict=True)
+        level, batched = Level.BATCH, [batch_axis_first(axis, *pair) for pair in pairs]
+    emit(Record.of_operands(batched, site, levels).inside(level))
     return [], []
 
 

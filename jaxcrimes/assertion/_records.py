@@ -30,13 +30,15 @@ class Level(enum.Enum):
 
     BATCH = "batch index"
     SHARD = "shard"
+    # A vmap whose lanes all agree, such as the one inside `jacfwd`. Its axis has size 1.
+    UNIFORM = "uniform batch"
     LOOP = "iteration"
     # A loop inside a vmap that is still to be rewritten. It holds the loop's place in the order.
     OPEN_LOOP = "open loop"
 
 
 def lane_levels(levels: Iterable[Level]) -> list[Level]:
-    return [level for level in levels if level in (Level.BATCH, Level.SHARD)]
+    return [level for level in levels if level in (Level.BATCH, Level.SHARD, Level.UNIFORM)]
 
 
 @jax.tree_util.register_dataclass
@@ -66,6 +68,13 @@ class Record:
 
     def inside(self, level: Level) -> Record:
         return dataclasses.replace(self, levels=(level, *self.levels))
+
+    def finished(self) -> Record:
+        """Without the levels and axes that only kept a place."""
+        axes = [i for i, level in enumerate(lane_levels(self.levels)) if level is Level.UNIFORM]
+        record = jax.tree.map(lambda leaf: lax.squeeze(leaf, axes), self) if axes else self
+        levels = (level for level in self.levels if level not in (Level.UNIFORM, Level.OPEN_LOOP))
+        return dataclasses.replace(record, levels=tuple(levels))
 
 
 def _all(flags: Any, axes: Iterable[int]) -> Any:
@@ -104,7 +113,7 @@ def all_passed(status: Status, lanes: Shape) -> Any:
     result = jnp.ones(lanes, bool)
     for shape, passed in status.items():
         shared = 0
-        while shared < min(len(shape), len(lanes)) and shape[shared] == lanes[shared]:
+        while shared < min(len(shape), len(lanes)) and shape[shared] in (1, lanes[shared]):
             shared += 1
         passed = _all(passed, range(shared, len(shape)))
         result = result & lax.expand_dims(passed, range(shared, len(lanes)))

@@ -10,12 +10,12 @@ from jax.sharding import NamedSharding, PartitionSpec
 
 from jaxcrimes._jax_compat.manual_axes import ShardMapCall
 from jaxcrimes.assertion._collector import RULES, Collector
-from jaxcrimes.assertion._records import Level, Record, all_passed
+from jaxcrimes.assertion._records import Level, Record, Status, all_passed
 
 
 def _shard_map(collector: Collector, call: ShardMapCall) -> Any:
     # One replicated scalar, since a body cannot close over sharded arrays.
-    status = {(): all_passed(collector.status(), ())} if collector.status() else {}
+    status: Status = {(): all_passed(collector.status(), ())} if collector.status() else {}
 
     def run_body(body: Callable[..., Any], *args: Any) -> tuple[Any, list[Record]]:
         inner = Collector(collector.scope, status)

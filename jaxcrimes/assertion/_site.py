@@ -46,8 +46,8 @@ class Site:
     tree: Any
     # For each leaf, its implementation if it is a PRNG key. Keys are recorded as their bits.
     key_kinds: tuple[Any, ...]
-    # Python numbers in `fmt_args` that no array could hold; the message shows them exactly.
-    numbers: tuple[tuple[str, Any], ...]
+    # Python numbers that no array could hold, by leaf index, for the message and the fix.
+    numbers: tuple[tuple[int, Any], ...]
 
     def __repr__(self) -> str:
         return f"{self.message!r} at {self.location}"

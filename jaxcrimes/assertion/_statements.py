@@ -19,8 +19,6 @@ from jaxcrimes.assertion._records import Record
 from jaxcrimes.assertion._site import NO_ARGS, Fix, FixArgs, Location, NoArgs, Site, State
 from jaxcrimes.source import calling_user_frame
 
-_NUMBER_TYPES = (bool, int, float, complex)
-
 
 def runtime_assert(
     predicate: jax.typing.ArrayLike,
@@ -55,12 +53,9 @@ def runtime_assert(
     _require_boolean(predicate)
     _require_static_arguments(message, fmt_args, exception_type, static_info, fix_fn)
     fmt_args = dict(fmt_args or {})
-    numbers = {name: value for name, value in fmt_args.items() if _out_of_range(value)}
-    traced = {**fmt_args, **{name: _nearest_float(value) for name, value in numbers.items()}}
-    payload = (traced,) if fix_args is NO_ARGS else (traced, fix_args)
-    leaves, tree = jax.tree.flatten_with_path(payload)
-    for path, leaf in leaves:
-        _require_array(path, leaf)
+    payload = (fmt_args,) if fix_args is NO_ARGS else (fmt_args, fix_args)
+    jax.tree.map_with_path(_require_array, payload)
+    leaves, tree = jax.tree.flatten(payload)
     require_fillable(message, fmt_args)
 
     caller: Any = inspect.currentframe().f_back  # type: ignore[union-attr]
@@ -73,11 +68,10 @@ def runtime_assert(
         location=Location(user.f_code.co_filename, user.f_lineno),
         statement=(caller.f_code.co_filename, caller.f_lineno, message),
         tree=tree,
-        key_kinds=tuple(jax.random.key_impl(leaf) if is_key(leaf) else None for _, leaf in leaves),
-        numbers=tuple(numbers.items()),
+        key_kinds=tuple(jax.random.key_impl(leaf) if is_key(leaf) else None for leaf in leaves),
+        numbers=tuple(pair for pair in enumerate(leaves) if _out_of_range(pair[1])),
     )
-    values = tuple(jax.random.key_data(leaf) if is_key(leaf) else leaf for _, leaf in leaves)
-    emit(Record(predicate, values, (), site, ()))
+    emit(Record(predicate, tuple(map(_as_operand, leaves)), (), site, ()))
 
 
 def check_assertions(like: jax.Array | None = None) -> jax.Array:
@@ -91,9 +85,7 @@ def check_assertions(like: jax.Array | None = None) -> jax.Array:
             shard's own along the axes where `like` varies, and shared along the others.
     """
     leaves = jax.tree.leaves(like)
-    if not all(
-        isinstance(leaf, (jax.Array, np.ndarray, np.generic, *_NUMBER_TYPES)) for leaf in leaves
-    ):
+    if not all(map(_is_array_or_number, leaves)):
         raise TypeError(f"check_assertions needs an array or None for like, not {like!r}.")
     passed = ask(frozenset().union(*(varying_axes(jax.typeof(leaf)) for leaf in leaves)))
     return _placed_like(passed, leaves[0]) if leaves else passed
@@ -120,9 +112,11 @@ def _out_of_range(value: Any) -> bool:
     return False
 
 
-def _nearest_float(number: float) -> float:
-    largest = float(np.finfo(jax.dtypes.canonicalize_dtype(float)).max)
-    return float(max(-largest, min(number, largest)))
+def _as_operand(leaf: Any) -> Any:
+    if _out_of_range(leaf):
+        largest = float(np.finfo(jax.dtypes.canonicalize_dtype(float)).max)
+        return float(max(-largest, min(leaf, largest)))
+    return jax.random.key_data(leaf) if is_key(leaf) else leaf
 
 
 def _require_boolean(predicate: Any) -> None:
@@ -153,12 +147,16 @@ def _require_static_arguments(
             raise TypeError(f"runtime_assert needs {name} to be {wanted}. It is {value!r}.")
 
 
+def _is_array_or_number(value: Any) -> bool:
+    if isinstance(value, np.ndarray | np.generic):
+        return jnp.issubdtype(value.dtype, jnp.number) or value.dtype == bool
+    if isinstance(value, jax.Array):
+        return isinstance(jax.typeof(value), jax.core.ShapedArray)
+    return isinstance(value, int | float | complex)
+
+
 def _require_array(path: tuple[Any, ...], leaf: Any) -> None:
-    try:
-        holdable = isinstance(jax.typeof(leaf), jax.core.ShapedArray)
-    except (OverflowError, TypeError):
-        holdable = False
-    if holdable and isinstance(leaf, (jax.Array, np.ndarray, np.generic, *_NUMBER_TYPES)):
+    if _is_array_or_number(leaf):
         return
     name = ("fmt_args", "fix_args")[path[0].idx] + jax.tree_util.keystr(path[1:])
     advice = "Put it in static_info, in the message itself or in fix_fn's closure."

@@ -93,6 +93,11 @@ def test_none_is_an_argument_and_no_args_is_not():
         recorded(False, fix_fn=max).fix(1)
 
 
+def test_a_python_number_of_any_size_reaches_the_fix():
+    assertion = recorded(False, "{x}", {"x": 1}, fix_fn=lambda _, args: args, fix_args=[2, 10**40])
+    assert assertion.fix(None) == [2, 10**40]
+
+
 def test_it_is_a_pytree_whose_structure_is_stable():
     def run(x):
         runtime_assert(x > 0, "{x}", {"x": x}, static_info={"sizes": [1]})

@@ -59,6 +59,14 @@ def test_it_sees_earlier_assertions_and_not_later_ones(ask):
     np.testing.assert_array_equal(after, [True, False])
 
 
+def test_lanes_stay_aligned_when_an_outer_vmap_does_not_reach_the_assertion():
+    def row(_):
+        return jax.vmap(lambda x: (positive(x), check_assertions())[1])(floats(1, -1))
+
+    answers = with_runtime_assertions(jax.vmap(row))(floats(0, 0))[0]
+    np.testing.assert_array_equal(answers, [[True, False]] * 2)
+
+
 def test_after_a_vmap_it_covers_every_lane():
     checked = with_runtime_assertions(lambda xs: (jax.vmap(positive)(xs), check_assertions())[1])
     assert checked(floats(1, 2))[0]

@@ -115,6 +115,13 @@ def test_keys_can_be_recorded():
     assert (failure.fix_args == keys[:, 0]).all()
 
 
+def test_a_wrapped_scan_of_symbolic_length_can_be_exported():
+    checked = with_runtime_assertions(lambda xs: lax.map(positive, xs))
+    exporter = jax.export.export(jax.jit(lambda xs: checked(xs)[1][0].predicate))
+    exported = exporter(jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), jnp.float32))
+    assert [exported.call(floats(1, x, 1)) for x in (1, -1)] == [True, False]
+
+
 def test_x64():
     with jax.enable_x64():
         _, assertions = with_runtime_assertions(lambda xs: lax.map(positive, xs))(

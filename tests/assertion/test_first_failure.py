@@ -69,6 +69,10 @@ def test_nested_positions_read_like_python_loops(function, expected):
     assert report(function, GRID) == (-2, expected)
 
 
+def test_a_vmap_that_does_not_reach_the_values_adds_no_index():
+    assert report(jax.hessian(by_scan), floats(1, -2, 3)) == (-2, ["iteration 1"])
+
+
 def test_vmap_outside_adds_a_batch_index_and_keeps_every_lane():
     failure = only_failure(jax.vmap(with_runtime_assertions(by_scan), in_axes=1)(GRID.T)[1])
     assert place(failure) == ["batch index 1", "iteration 2"]

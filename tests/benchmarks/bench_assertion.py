@@ -1,6 +1,7 @@
 """The cost of runtime assertions beside checkify and `equinox.error_if`, in one run."""
 
 import functools
+import logging
 import re
 
 import equinox as eqx
@@ -149,6 +150,61 @@ def unwrapped(x):
     )
 
 
+def behaviour_cases(guard):
+    """Functions that pass at 2 and should fail at -2, given `guard(x)` that asserts `x > 0`."""
+
+    def scan(x):
+        return lax.scan(lambda c, _: (c * guard(c), None), x, length=2)[0]
+
+    def branch(x):
+        return lax.cond(x > -5, guard, jnp.negative, x)
+
+    def loop(x):
+        return lax.while_loop(lambda c: c > -5, lambda c: guard(c) - 8, x)
+
+    def beside_idle_lane(function):
+        return lambda x: jax.vmap(function)(jnp.stack([x, jnp.float32(-9)]))
+
+    return {
+        "jit": jax.jit(guard),
+        "grad of scan": jax.grad(scan),
+        "vmap of cond": beside_idle_lane(branch),
+        "vmap of while": beside_idle_lane(loop),
+        "unused result": jax.jit(lambda x: (guard(x), x)[1]),
+        "Python if": lambda x: guard(x) if x < 5 else x,
+    }
+
+
+def alarms(engine, case, x):
+    def work(check, x):
+        return behaviour_cases(lambda x: check(x, x > 0, x))[case](x)
+
+    try:
+        result = jax.block_until_ready(engines(work)[engine](jnp.float32(x)))
+    except Exception as error:
+        if engine == "error_if" and "bad value" in str(error):
+            return True
+        raise
+    if engine == "ours":
+        return any(assertion.failed() for assertion in result[1])
+    return engine == "checkify" and result[0].get() is not None
+
+
+def verdict(engine, case):
+    try:
+        on_good, on_bad = alarms(engine, case, 2), alarms(engine, case, -2)
+    except Exception:
+        return "error"
+    return "false alarm" if on_good else "ok" if on_bad else "missed"
+
+
+def behaviour():
+    logging.disable()  # JAX logs every exception that error_if raises in its callback.
+    for case in behaviour_cases(jnp.abs):
+        verdicts = (f"{name}: {verdict(name, case):<14}" for name in list(engines(no_check))[1:])
+        print(f"  {case:<16}{''.join(verdicts)}".rstrip())
+
+
 def main():
     heading("Runtime assertions")
     unwrapped(jnp.ones(8))
@@ -158,6 +214,7 @@ def main():
         run_time(f"10,000-step scan of {size} floats", long_scan, jnp.linspace(0, 1, size))
     for link in (matmul, elementwise):
         compile_time(link)
+    behaviour()
 
 
 if __name__ == "__main__":
