@@ -12,7 +12,7 @@ from typing import Any
 from jaxcrimes._jax_compat import hooks, tracers
 from jaxcrimes._jax_compat.tracebacks import COLD_CALL, Role, role_of
 from jaxcrimes.shape_tracker._steps import Step, Value
-from jaxcrimes.shape_tracker._values import ValueTable, first_arrays, passed_arguments
+from jaxcrimes.shape_tracker._values import ValueTable, first_arrays
 from jaxcrimes.source import is_user_file
 
 _FORWARDS, _DISPATCHES, _IMPLEMENTS = Role.FORWARDS, Role.DISPATCHES, Role.IMPLEMENTS
@@ -126,16 +126,17 @@ class Recorder(hooks.Listener):
             self.settle(frame)
 
         values = self.values
-        read = values.find_in(args)
-        is_whole_call = step is None and forwarded
+        # Most calls are one event of JAX's own, whose result is the call's.
+        is_whole_call = step is None and not in_library and not transformed
         if step is None:
-            passed = read if forwarded else values.find_in(passed_arguments(entry))
+            passed = values.find_in(args if forwarded else values.arguments_of(entry))
             step = Step(frame.f_code, frame.f_lasti, passed, (name,))
             if entry is not None:
                 entry.f_trace_lines = False
                 self._calls[id(entry)] = step
         else:
             step.events += (name,)
+        read = () if is_whole_call else values.find_in(args)
         if values.new_loop is not None:
             self.drop_earlier_attempt()
         if step is not self._last:
@@ -147,7 +148,9 @@ class Recorder(hooks.Listener):
             self._extend(step, read, made, transformed)
             self._unsettled = (step, made, id(entry), id(frame))
 
-    def _extend(self, step: Step, read: list[Value], made: list[Value], transformed: bool) -> None:
+    def _extend(
+        self, step: Step, read: Iterable[Value], made: list[Value], transformed: bool
+    ) -> None:
         """Add one more event to a call that may have several."""
         for value in read:
             maker = value if value.step is not None else value.twin

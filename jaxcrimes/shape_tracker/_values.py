@@ -6,7 +6,7 @@ import dataclasses
 import inspect
 from collections.abc import Iterable
 from itertools import islice
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 import jax
@@ -93,15 +93,6 @@ def first_arrays(trees: Any) -> list[Any]:
     return found
 
 
-def passed_arguments(frame: Any) -> list[Any]:
-    """The arguments of a running call."""
-    code = frame.f_code
-    count = code.co_argcount + code.co_kwonlyargcount
-    count += bool(code.co_flags & inspect.CO_VARARGS) + bool(code.co_flags & inspect.CO_VARKEYWORDS)
-    variables = frame.f_locals
-    return [variables.get(name) for name in code.co_varnames[:count]]
-
-
 def _type_of(array: Any) -> Any:
     aval = getattr(array, "aval", None)
     return ArrayType(array.shape, array.dtype) if aval is None else aval
@@ -115,15 +106,27 @@ class ValueTable:
         self.new_loop: tuple[FrameType, FrameType] | None = None
         self._by_array: dict[int, Value] = {}
         self._by_variable: dict[int, tuple[Any, Value]] = {}
+        # Hashing a code object is slow, so these go by its id, and hold it to keep the id unique.
+        self._parameters: dict[int, tuple[CodeType, tuple[str, ...]]] = {}
+
+    def arguments_of(self, frame: Any) -> Iterable[Any]:
+        """The arguments of a running call."""
+        code = frame.f_code
+        if id(code) not in self._parameters:
+            names, *starred = inspect.getargs(code)
+            self._parameters[id(code)] = code, (*names, *filter(None, starred))
+        return map(frame.f_locals.get, self._parameters[id(code)][1])
 
     def find_in(self, items: Iterable[Any]) -> list[Value]:
         """The values of the arrays among `items`, and in the containers among them."""
         found = []
         for item in items:
+            if _kinds[type(item)] == _OTHER:
+                continue
             value = self._by_array.get(id(item))
             if value is not None and value() is item:
                 found.append(value)
-            elif _kinds[type(item)] != _OTHER and len(found) < MOST_ARRAYS:
+            elif len(found) < MOST_ARRAYS:
                 found += filter(None, map(self._find_array, arrays_in((item,))))
         return found
 

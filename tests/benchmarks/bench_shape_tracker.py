@@ -47,6 +47,12 @@ def cheapest_operation(x, repeats):
     return x
 
 
+def reductions(x, repeats):
+    for _ in range(repeats):
+        total = x.sum(axis=0)
+    return total
+
+
 def at_depth(depth, work):
     return at_depth(depth - 1, work) if depth else work()
 
@@ -100,11 +106,12 @@ def main():
     for depth in (0, 100):
         compare(
             f"eager, mixed operations, stack depth {depth}",
-            lambda depth=depth: at_depth(depth, lambda: mixed_operations(x, weights, 40)),
+            lambda depth=depth: at_depth(depth, lambda: mixed_operations(x, weights, 100)),
             at_most=2,
-            calls=40 * 9,
+            calls=100 * 9,
         )
     compare("eager, jnp.sin alone", lambda: cheapest_operation(x, 5000), 2, 5000)
+    compare("eager, a reduction alone", lambda: reductions(x, 5000), 2, 5000)
     compare(
         "tracing, mixed operations",
         lambda: jax.make_jaxpr(lambda x: mixed_operations(x, weights, 30))(x),
