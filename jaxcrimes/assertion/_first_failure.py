@@ -38,7 +38,8 @@ class FirstFailure:
         passed = all_in_loop(new.predicate, new.own_axes) if new.own_axes else new.predicate
         undecided = self.progress >= 0
         one_more = jnp.minimum(self.progress, _MOST_ITERATIONS - 1) + 1
-        progress = jnp.where(undecided, jnp.where(passed, one_more, ~self.progress), self.progress)
+        stopped = jnp.minimum(self.progress, ~self.progress)  # Whichever is negative.
+        progress = jnp.where(undecided & passed, one_more, stopped)
         return FirstFailure(progress, select_lanes(undecided, _to_keep(new), self.kept))
 
     def record(self) -> Record:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 from jaxcrimes._jax_compat import control_flow, hoisting, jaxprs, manual_axes, splitting
@@ -31,6 +32,8 @@ from jaxcrimes.assertion._records import Level
 
 _lock = threading.Lock()
 _installed = False
+# The vmap whose cond or while is being bound again, rewritten.
+_rebinding: ContextVar[Any] = ContextVar("rebinding", default=None)
 
 
 def install_hooks() -> None:
@@ -59,7 +62,7 @@ def _masking_idle_lanes(primitive: Any, stock: BatchingRule) -> BatchingRule:
 
     def rule(axis: Any, args: Sequence[Any], dims: Sequence[Any], **params: Any) -> Any:
         same_branch = primitive is control_flow.cond_p and dims[0] is None
-        if not collecting() or same_branch:
+        if not collecting() or same_branch or _rebinding.get() is axis:
             return stock(axis, args, dims, **params)
         contents = contents_of_call(primitive, (), params)
         if not contents:
@@ -73,7 +76,11 @@ def _masking_idle_lanes(primitive: Any, stock: BatchingRule) -> BatchingRule:
                 emit(record)
             return outputs
 
-        return call_batched(one_lane, axis, args, dims)
+        token = _rebinding.set(axis)
+        try:
+            return call_batched(one_lane, axis, args, dims)
+        finally:
+            _rebinding.reset(token)
 
     return rule
 

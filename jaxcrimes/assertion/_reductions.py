@@ -1,8 +1,8 @@
 """Cheaper `all`, `any`, `max` and `min` for the assertions in a loop's body.
 
-XLA's CPU backend splits a reduction of more than 32 elements into several kernels, which can cost
-more than the rest of a small loop body. Combining the two halves of the array until one element is
-left gives the same answer in a single kernel.
+XLA's CPU backend reduces element by element, and in several kernels above 32 elements, which can
+cost more than the rest of a small loop body. Combining the two halves of the array until one
+element is left gives the same answer in a single kernel.
 """
 
 from __future__ import annotations
@@ -19,8 +19,8 @@ from jaxcrimes._jax_compat import jaxprs
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes._jax_compat.manual_axes import manual_axes
 
-# Smaller arrays get one kernel anyway. Larger ones, and uneven halves, measure no faster.
-_SIZES = (64, 128)
+# Larger arrays, and uneven halves, measure no faster.
+_SIZES = (4, 8, 16, 32, 64, 128)
 
 # The order of a sum or a product changes its rounding, so they do not qualify.
 _OPERATIONS: dict[str, tuple[Any, Any]] = {

@@ -133,7 +133,6 @@ def test_x64():
 @pytest.mark.parametrize(
     "setting",
     [
-        jax.disable_jit,
         jax.checking_leaks,
         jax.debug_nans,
         functools.partial(jax.enable_checks, True),
@@ -151,6 +150,14 @@ def test_jax_s_debugging_settings(setting):
     with setting():
         checked = jax.jit(with_runtime_assertions(jax.vmap(jax.grad(run))))
         assert only_failure(checked(jnp.array([[1.0, 1], [1, -2]]))[1]).fix(None) == -2
+
+
+def test_with_jit_disabled_each_iteration_is_its_own_assertion():
+    with jax.disable_jit():
+        _, assertions = jax.jit(with_runtime_assertions(lambda xs: lax.map(positive, xs)))(
+            floats(1, -2)
+        )
+    assert [item.failed() for item in assertions] == [False, True]
 
 
 def test_compile_time_evaluation_does_not_swallow_it():

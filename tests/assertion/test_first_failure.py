@@ -93,13 +93,15 @@ def test_vmap_outside_adds_a_batch_index_and_keeps_every_lane():
         lambda x: x * lax.stop_gradient(by_while(x[None])),
     ],
 )
-@pytest.mark.parametrize("length", [0, 3])
-def test_an_invariant_assertion_stays_in_its_loop(transform, check, length):
-    def power(x):
+def test_an_invariant_assertion_stays_in_its_loop(transform, check):
+    def power(x, length):
         return lax.scan(lambda c, _: (c * check(x), None), 1.0, length=length)[0]
 
-    _, assertions = jax.jit(with_runtime_assertions(transform(power)))(-1.0)
-    assert [place(failure)[:1] for failure in failures(assertions)] == [["iteration 0"]][:length]
+    def empty_then_three(x):
+        return transform(lambda x: power(x, 0) + power(2 * x, 3))(x)
+
+    value, where = report(empty_then_three, -1.0)
+    assert (value, where[0]) == (-2, "iteration 0")
 
 
 @pytest.mark.parametrize("transform", [jax.grad, lambda f: jax.grad(jax.checkpoint(f))])

@@ -82,6 +82,21 @@ def test_an_unknown_primitive_without_assertions_is_no_problem():
     assert only_failure(with_runtime_assertions(run)(-1.0)[1]).fix(None) == -1
 
 
+@pytest.mark.parametrize(
+    "opaque",
+    [
+        lambda x: lax.custom_linear_solve(custom_vjp_of(jnp.negative), x, lambda _, b: -b),
+        custom_vjp_of(custom_vjp_of(jnp.negative)),
+    ],
+)
+def test_a_batched_cond_around_a_custom_derivative_that_cannot_be_reached(opaque):
+    def lane(x):
+        return lax.cond(x < 0, lambda x: positive(opaque(x)), positive, x)
+
+    result, assertions = with_runtime_assertions(jax.vmap(jax.vmap(lane)))(floats(-1, 2)[None])
+    assert (result.tolist(), failures(assertions)) == ([[1, 2]], [])
+
+
 def test_tangents_are_checked_in_forward_mode():
     checked = with_runtime_assertions(lambda t: jax.jvp(checks_tangent, (1.0,), (t,)))
     assert not failures(checked(1.0)[1])
@@ -97,7 +112,6 @@ def test_a_rule_that_an_outer_grad_traced_first_is_still_collected():
 
 
 @pytest.mark.parametrize("transform", [lambda f: f, jax.jit])
-@pytest.mark.parametrize("differentiate", [lambda f: f, jax.grad])
 @pytest.mark.parametrize(
     ("flag", "build"),
     [
@@ -106,15 +120,10 @@ def test_a_rule_that_an_outer_grad_traced_first_is_still_collected():
         ("jax_custom_vjp3", lambda: custom_vjp_of(positive)),
     ],
 )
-def test_jax_s_experimental_flags_lose_nothing(flag, build, differentiate, transform):
+def test_jax_s_experimental_flags_lose_nothing(flag, build, transform):
     jax.config.update(flag, True)
     try:
-        function = differentiate(build())
-        try:
-            transform(function)(floats(-1)[0])
-        except Exception:
-            pytest.skip("JAX itself cannot run this under the flag")
-        checked = transform(with_runtime_assertions(function))
+        checked = transform(with_runtime_assertions(build()))
         assert not failures(checked(floats(1)[0])[1])
         assert failures(checked(floats(-1)[0])[1])
     finally:

@@ -10,7 +10,7 @@ from jax import lax
 from jaxcrimes.assertion import runtime_assert, with_runtime_assertions
 
 
-@pytest.mark.parametrize("shape", [(64,), (4, 32)])
+@pytest.mark.parametrize("shape", [(4,), (2, 32)])
 def test_halved_reductions_see_every_element(shape):
     def step(x):
         extremes = {"low": x.min(), "high": x.max()}

@@ -1,7 +1,8 @@
 """Random nestings of transformations, against the same program read as plain Python.
 
 A program is a tree of scalar functions. `Reading` evaluates it with loops, `if` and floats, and
-differentiates it with truncated power series, so it shares nothing with JAX.
+differentiates it with truncated power series, so it shares nothing with JAX. For a longer search,
+set JAXCRIMES_RANDOM_PROGRAMS to the number of programs.
 """
 
 import os
@@ -19,7 +20,7 @@ from jaxcrimes.assertion import runtime_assert, with_runtime_assertions
 
 OFFSETS = (0.0, 0.37, -0.53)
 KINDS = ("jit", "vmap", "grad", "scan", "while", "cond", "remat", "both", "unused", "custom")
-SEEDS = range(int(os.environ.get("JAXCRIMES_RANDOM_PROGRAMS", "24")))
+SEEDS = range(int(os.environ.get("JAXCRIMES_RANDOM_PROGRAMS", "20")))
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,6 @@ from measure import heading, median_seconds, report
 from jaxcrimes.assertion import runtime_assert, with_runtime_assertions
 
 MESSAGE = "bad value {value}"
-# Run times this close are level: the same program measured twice differs by as much.
-NOISE = 1.05
 
 
 def no_check(x, predicate, value):
@@ -102,7 +100,7 @@ def run_seconds(functions, args):
 def run_time(name, work, *args):
     seconds = run_seconds({key: jax.jit(f) for key, f in engines(work).items()}, args)
     ratio = seconds["ours"] / seconds["checkify"]
-    report(f"run, over checkify: {name}", ratio, NOISE, over_unchecked(seconds))
+    report(f"run, over checkify: {name}", ratio, 1, over_unchecked(seconds))
 
 
 def compile_seconds(work, names, rounds):
