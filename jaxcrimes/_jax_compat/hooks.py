@@ -54,6 +54,15 @@ class _Audience:
             except Exception as error:
                 listener.fault = repr(error)
 
+    def after_cold_call(self, caller: Any, arguments: tuple, outcome: tuple) -> None:
+        for listener in self.listeners:
+            try:
+                traced, _, function, args, kwargs = arguments
+                jaxpr = traced.params["jaxpr"]
+                listener.on_jit_call(caller, function, args, kwargs, outcome[0], jaxpr)
+            except Exception as error:
+                listener.fault = repr(error)
+
 
 class _PerThread(threading.local):
     def __init__(self) -> None:
@@ -94,13 +103,7 @@ def _wrap_cold_call(original: Callable) -> Callable:
     @functools.wraps(original)
     def run_python_pjit(*arguments: Any, **keywords: Any) -> Any:
         outcome = original(*arguments, **keywords)
-        for listener in _thread.audience.listeners:
-            try:
-                traced, _, function, args, kwargs = arguments
-                jaxpr = traced.params["jaxpr"]
-                listener.on_jit_call(sys._getframe(2), function, args, kwargs, outcome[0], jaxpr)
-            except Exception as error:
-                listener.fault = repr(error)
+        _thread.audience.after_cold_call(sys._getframe(1).f_back, arguments, outcome)
         return outcome
 
     return run_python_pjit

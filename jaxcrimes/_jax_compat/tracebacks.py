@@ -138,6 +138,13 @@ def failed_primitive(frames: list[FrameType]) -> str | None:
     return None
 
 
+def called_function(frames: list[FrameType]) -> str | None:
+    """The name of the first of these library frames that does more than dispatch."""
+    codes = (frame.f_code for frame in frames)
+    working = (code for code in codes if role_of(code.co_filename) in (Role.JAX, Role.LIBRARY))
+    return next((code.co_name.strip("_") for code in working), None)
+
+
 @dataclass(frozen=True)
 class ControlFlow:
     """A loop or a conditional whose functions JAX traced and then refused."""

@@ -50,7 +50,7 @@ def wrapped_value(tracer: Any) -> Any:
 
 def variable_of(tracer: Any) -> Any:
     """A staged tracer's variable or literal in the jaxpr; None if holding it would pin an array."""
-    atom = tracer.val
+    atom = getattr(tracer, "val", None)
     return None if isinstance(getattr(atom, "val", None), jax.Array) else atom
 
 
@@ -67,8 +67,9 @@ class TraceStart(NamedTuple):
 
 def trace_start(tracer: Any) -> TraceStart | None:
     """How the trace began of which `tracer` is an argument; None if it is not an argument."""
-    variables = tracer._trace.frame.invars
-    if tracer.parent is not None or not any(variable is tracer.val for variable in variables):
+    variables = getattr(getattr(tracer._trace, "frame", None), "invars", ())
+    atom = variable_of(tracer)
+    if getattr(tracer, "parent", None) is not None or not any(v is atom for v in variables):
         return None
     values, loop, below = [], None, None
     for frame in _frames_that_began(tracer._trace):

@@ -88,7 +88,7 @@ def explain(error: BaseException, recorder: Recorder | None) -> FailedOperation 
             clash = clash or _first_clash(_array_rules.RULES, site, text)
         clash = clash or _python_rules.quoted(site, text, raiser is not site)
     name = clash.primitive or tracebacks.failed_primitive(frames[last + 1 :])
-    name = name or site.function or raiser.function or "unpack"
+    name = name or site.function or tracebacks.called_function(frames[user + 1 :]) or "unknown"
     return _assemble(clash, site, PRIMITIVE_OF.get(name, name), raiser is not site, unfinished)
 
 

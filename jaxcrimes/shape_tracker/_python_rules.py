@@ -36,12 +36,19 @@ def unpacking(site: Site, text: str) -> Clash | None:
     if isinstance(source, ast.Attribute) and source.attr == "shape":
         if array := _one_array(site, source.value):
             message = f"{shapes_of([array])}, so {count_axes(len(array.shape))}, {wanted}"
-            return Clash(message, [(array, None)], lambda shape: len(shape) == count)
+            return Clash(
+                message, [(array, None)], lambda shape: len(shape) == count, primitive="unpack"
+            )
     elif array := _one_array(site, source):
         axis = int(is_loop)
         if array.shape[axis] != count:
             message = f"axis {axis} of {array} has {array.shape[axis]}, {wanted} along it"
-            return Clash(message, [(array, axis)], lambda shape: shape[axis:][:1] == (count,))
+            return Clash(
+                message,
+                [(array, axis)],
+                lambda shape: shape[axis:][:1] == (count,),
+                primitive="unpack",
+            )
     return None
 
 

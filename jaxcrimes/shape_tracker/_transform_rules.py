@@ -202,8 +202,9 @@ def vmap_sizes(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
     for axis, parameter, dtype, sizes in _MAPPED.findall(text)[:2]:
         described = _typed(parameter, dtype, sizes)
         alike = [a for a in candidates if (a.shape, str(a.dtype)) == (described.shape, dtype)]
-        described.value = alike[0].value if alike else None
-        argument = alike[0] if alike and alike[0].name else described
+        argument = alike[0] if alike else described
+        if not argument.name:
+            argument.name, argument.description = parameter, None
         suspects.append((argument, int(axis) % len(argument.shape)))
     if len(suspects) < 2:
         return None

@@ -121,7 +121,7 @@ class ValueTable:
         """The values of the arrays among `items`, and in the containers among them."""
         found = []
         for item in items:
-            if _kinds[type(item)] == _OTHER:
+            if item is None or _kinds[type(item)] == _OTHER:
                 continue
             value = self._by_array.get(id(item))
             if value is not None and value() is item:

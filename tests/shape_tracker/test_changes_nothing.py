@@ -282,3 +282,18 @@ def test_a_missing_hook_falls_back_to_the_traceback(capsys):
     assert "axis 1 of `x` has 3 and axis 0 of `w` has 4" in report
     assert "lacks jax._src.api._post_hook_state, so history is unavailable" in report
     assert tracker.history == ()
+
+
+def test_sharded_and_custom_derivative_code_is_recorded_without_a_fault():
+    @jax.custom_vjp
+    def clipped(x):
+        return x
+
+    clipped.defvjp(lambda x: (x, None), lambda _, g: (jnp.clip(g, -1, 1),))
+    mesh, rows = jax.sharding.Mesh(jax.devices(), "rows"), jax.P("rows")
+    split = jax.shard_map(lambda x: clipped(x) * 3, mesh=mesh, in_specs=rows, out_specs=rows)
+    with JaxShapeTracker(history_len=0) as tracker:
+        gradient = jax.grad(lambda x: split(x).sum())(jnp.ones(8))
+    assert gradient.tolist() == [1.0] * 8
+    assert [op.inputs[0].shape for op in tracker.history if op.primitive == "mul"] == [(2,)]
+    assert tracker._notes() == []
