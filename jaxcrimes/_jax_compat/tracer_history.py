@@ -25,7 +25,7 @@ def refused_tracer(inner_frames: list[FrameType]) -> Any:
             continue
         variables = peek_locals(frame)
         for name in _REFUSED_NAMES:
-            value = variables.get(name)
+            value: Any = variables.get(name)
             for item in value if type(value) in (tuple, list) else (value,):
                 if isinstance(item, jax.core.Tracer):
                     return item

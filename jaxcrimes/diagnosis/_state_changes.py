@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import ast
+import random
 from collections.abc import Mapping
+from types import ModuleType
 from typing import Any
+
+import numpy as np
 
 from jaxcrimes.diagnosis._state import Contents, contents_of, holds_tracer, join_path, reachable
 from jaxcrimes.diagnosis._syntax import FUNCTIONS, called_name
 from jaxcrimes.records import Finding
 from jaxcrimes.source import Span, enclosing_nodes
 
+HOST_GENERATORS = (np.random.RandomState, np.random.Generator, random.Random)
 RETURN_IT = (
     "Take what the function needs as arguments and return what it produces. "
     "Let the caller keep any history."
@@ -37,6 +42,11 @@ class StateSnapshot:
                 continue
             self._watched[position] = path, thing, after
             steps = after.changed_from(before)
+            if steps and all(isinstance(after.entries[step], ModuleType) for step in steps):
+                continue  # An import gave a package one more submodule.
+            if isinstance(thing, HOST_GENERATORS):
+                finding = finding or host_randomness(span)
+                continue
             leaks = any(holds_tracer(after.entries[step]) for step in steps)
             if excuse_caches and not leaks and _fills_cache(span, thing, before, steps):
                 continue
@@ -44,6 +54,16 @@ class StateSnapshot:
             name = join_path(path, steps[0]) if is_variable else path
             finding = finding or _finding(span, name or "a global variable", leaks)
         return finding
+
+
+def host_randomness(span: Span) -> Finding:
+    return Finding.at(
+        span,
+        "side-effects",
+        "This draws random numbers in Python, once, while JAX traces. They become constants, so "
+        "every later call, loop step and batch element gets the same ones.",
+        "Use `jax.random`, with a key that is passed in and split for each use.",
+    )
 
 
 def _can_change(thing: Any, contents: Contents) -> bool:

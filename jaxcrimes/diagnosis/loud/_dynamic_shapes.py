@@ -52,7 +52,8 @@ def rule(scene: Scene) -> Finding | None:
     if sized is None and scene.demand is not Demand.SIZE:
         return None
     what = quote(sized.func) if sized else "this"
-    message = f"The shape that {what} makes depends on {scene.traced_name(otherwise='a traced value')}. {_RULE}"
+    size = scene.traced_name(otherwise="a traced value")
+    message = f"The shape that {what} makes depends on {size}. {_RULE}"
     return scene.finding("dynamic-shapes", message, _FIXED_SIZE, at=sized)
 
 

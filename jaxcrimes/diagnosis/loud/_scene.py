@@ -16,7 +16,7 @@ from jaxcrimes._jax_compat.tracebacks import is_jax_file, unfiltered_entries
 from jaxcrimes._jax_compat.tracer_history import refused_tracer
 from jaxcrimes.diagnosis._syntax import FUNCTIONS, Scope, quote
 from jaxcrimes.diagnosis.loud._why_traced import explain_tracing
-from jaxcrimes.records import Finding
+from jaxcrimes.records import Finding, Origin
 from jaxcrimes.source import Span, enclosing_nodes, is_user_file, span_at
 
 
@@ -99,8 +99,8 @@ class Scene:
         self.node = self.nodes[0] if self.nodes else None
         self.tracer = refused_tracer(self.inner_frames)
         self.demand = self._demand()
-        if self.demand and self.tracer is None and self.node is not None:
-            self.tracer = next(iter(self.scope.tracers_in(self._expression()).values()), None)
+        if self.demand and self.tracer is None and (failed := self._expression()):
+            self.tracer = next(iter(self.scope.tracers_in(failed).values()), None)
 
     @property
     def call(self) -> ast.Call | None:
@@ -140,7 +140,8 @@ class Scene:
         known = [_describe(f"`{name}`", value) for name, value in list(named.items())[:3]]
         if not known and self.tracer is not None:
             known = [_describe("The value", self.tracer)]
-        reason, advice, origins = "", "", ()
+        reason, advice = "", ""
+        origins: tuple[Origin, ...] = ()
         if self.demand and self.tracer is not None:
             reason, advice, origins = explain_tracing(self.tracer, crime, self.may_be_static)
         return Finding.at(

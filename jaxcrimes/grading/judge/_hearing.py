@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,7 +77,7 @@ class _Hearing:
         return next(objections[check](), None)
 
     def _wrong_forms(self) -> Iterator[Ruling]:
-        results = []
+        results: list[tuple[Case, Any, Sequence[Any], str]] = []
         for size in self._rules["sizes"]:
             program = self._program("jit", size)
             results.append(

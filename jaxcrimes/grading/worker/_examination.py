@@ -97,8 +97,8 @@ class _Examination:
         with self._stage(transform, f"JAX traced `{self._name}` for {transform}"):
             flat, inputs, carried = self._abstract(size)
             count = len(self._samples["cases"])
-            program, inputs = transformed(transform, flat, inputs, count, carried)
-            serialized = base64.b64encode(export(jit(program))(*inputs).serialize()).decode()
+            program, types = transformed(transform, flat, inputs, count, carried)
+            serialized = base64.b64encode(export(jit(program))(*types).serialize()).decode()
             self._programs.append(Program(transform, size, self._result_skeleton, serialized))
         if crime := self._watch.swallowed or self._callback:
             self._problems[transform] = Problem.of_finding(transform, crime)
@@ -156,7 +156,8 @@ class _Examination:
         try:
             return self._watch.call(self._function, named, traced)
         finally:
-            self._answer.undo_settings()
+            if traced:
+                self._answer.undo_settings()
 
     @contextlib.contextmanager
     def _stage(self, check: str, doing: str) -> Iterator[None]:
@@ -167,6 +168,7 @@ class _Examination:
                 yield
         except BaseException as error:
             self._problems[check] = self._explain(check, error)
+        self._answer.undo_settings()
 
     def _explain(self, check: str, error: BaseException) -> Problem:
         span = failing_span(error)

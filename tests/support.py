@@ -1,0 +1,90 @@
+"""Drives the real program, as a user's shell would."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+import uuid
+
+import psutil
+
+from jaxcrimes.course import load_course
+
+COURSE = load_course()
+
+
+class Terminal:
+    def __init__(self, folder):
+        self.folder = folder
+        self.work = folder / "jaxcrimes-work"
+        # Every descendant inherits this, so those left behind can be found.
+        self.environment = os.environ | {"TERMINAL_UNDER_TEST": uuid.uuid4().hex}
+
+    def start(self, *words, cwd=None, python=(), **environment):
+        return subprocess.Popen(
+            [sys.executable, *python, "-P", "-m", "jaxcrimes", *map(str, words)],
+            cwd=cwd or self.folder,
+            env=self.environment | environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+
+    def run(self, *words, status=0, **options):
+        process = self.start(*words, **options)
+        out, err = process.communicate(timeout=300)
+        assert process.returncode == status, out + err
+        return subprocess.CompletedProcess(words, status, out, err)
+
+    def json(self, *words, **options):
+        return json.loads(self.run(*words, "--json", **options).stdout)
+
+    def statuses(self):
+        return {kata["id"]: kata["status"] for kata in self.json("list")["katas"]}
+
+    def write(self, kata, source):
+        (self.work / ".jaxcrimes").mkdir(parents=True, exist_ok=True)
+        path = self.work / COURSE.kata(kata).file_name
+        path.write_text(source, encoding="utf-8")
+        return path
+
+    def survivors(self):
+        mark = self.environment["TERMINAL_UNDER_TEST"]
+        return [
+            process
+            for process in psutil.process_iter(["environ"])
+            if (process.info["environ"] or {}).get("TERMINAL_UNDER_TEST") == mark
+        ]
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+
+
+def one_kata_pack(folder, kata="6"):
+    """A copy of one built-in kata as a pack of its own. Returns the kata's folder."""
+    source = COURSE.kata(kata).folder
+    copy = shutil.copytree(source, folder / source.name)
+    (folder / "course.toml").write_text(f'format = 1\nname = "mine"\nkatas = ["{source.name}"]\n')
+    return copy
+
+
+def answer(body="", top=""):
+    """A right answer to kata 6, with extra statements in its function and at its top level."""
+    indented = "".join(f"    {line}\n" for line in body.splitlines())
+    return (
+        "import os, sys\nimport jax\nimport jax.numpy as jnp\nimport numpy as np\n"
+        f"{top}\ndef td_target(reward, online_q, target_q):\n{indented}"
+        "    return reward + 0.9 * target_q[jnp.argmax(online_q)]\n"
+    )
+
+
+def squeezed(text):
+    """The text without the line breaks and indents that wrapping adds."""
+    return " ".join(text.split())
