@@ -152,7 +152,9 @@ class Site:
         last_line = node.end_lineno or node.lineno
         for step in reversed(self.recorder.recent[-64:]):
             is_near = step.code is self.frame.f_code and step.span.end_line == last_line
-            if is_near and step.node is node:
+            # Looping over an expression's result has the span of the expression too.
+            is_loop = dis.opname[step.code.co_code[step.offset]].endswith("_ITER")
+            if is_near and not is_loop and step.node is node:
                 return step.outputs[0] if len(step.outputs) == 1 else None
         return None
 

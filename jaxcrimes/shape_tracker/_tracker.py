@@ -103,7 +103,7 @@ class JaxShapeTracker:
 
     @property
     def history(self) -> History:
-        """The recent operations that succeeded, oldest first: a tuple of :class:`Operation`."""
+        """A tuple with an ``Operation`` for each recent call that succeeded, oldest first."""
         run = self._current_run()
         return History(step.as_operation() for step in list(run.steps if run else ()))
 

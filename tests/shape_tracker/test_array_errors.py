@@ -271,3 +271,9 @@ def test_comprehension_that_shadows_a_name(explained):
     with explained("axis 0 of `row` has 2 and axis 0 of `w` has 3"):
         row, w = jnp.ones(7), jnp.ones(3)
         _ = [row @ w for row in (w, row[:2])]  # fails
+
+
+def test_unpacking_rows_of_an_expression(explained):
+    with explained("axis 1 of `jnp.ones((1, 3))` has 3, but the line unpacks 2"):
+        for _x, _y in jnp.ones((1, 3)):  # fails
+            pass
