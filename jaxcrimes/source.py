@@ -48,6 +48,9 @@ def is_user_file(filename: str) -> bool:
     if filename.startswith("<"):
         # Generated code (frozen modules, dataclass methods) has no source to show.
         return filename.startswith(("<stdin", "<python-input", "<ipython-input", "<doctest"))
+    if filename.endswith((".pyx", ".pxd", ".pxi")):
+        # Compiled extensions name their sources by a path that is relative to nothing here.
+        return False
     path = Path(filename).resolve()
     if any(path.is_relative_to(root) for root in _user_roots):
         return True

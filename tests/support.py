@@ -24,7 +24,7 @@ class Terminal:
 
     def start(self, *words, cwd=None, python=(), **environment):
         return subprocess.Popen(
-            [sys.executable, *python, "-P", "-m", "jaxcrimes", *map(str, words)],
+            [sys.executable, *python, "-m", "jaxcrimes", *map(str, words)],
             cwd=cwd or self.folder,
             env=self.environment | environment,
             stdin=subprocess.DEVNULL,

@@ -6,10 +6,11 @@ there is at least one listener in the process, and is restored when the last one
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
@@ -168,6 +169,18 @@ def remove_listener(listener: Listener) -> None:
             _post_hook.set_local(audience.jax_hook)
         if not _audiences:
             _uninstall()
+
+
+@contextlib.contextmanager
+def muted() -> Iterator[None]:
+    """Keep this thread's operations from its listeners."""
+    audience = _thread.audience
+    # One that ignores everything stands in, so that the post-hook is still ours.
+    listeners, audience.listeners = audience.listeners, (Listener(),)
+    try:
+        yield
+    finally:
+        audience.listeners = listeners
 
 
 def _install() -> None:

@@ -21,7 +21,7 @@ def cached_on_jaxpr(function: _Function) -> _Function:
     return util.weakref_lru_cache(function)  # type: ignore[return-value]
 
 
-def opened(jaxpr: AnyJaxpr) -> core.Jaxpr:
+def opened(jaxpr: AnyJaxpr) -> AnyJaxpr:
     return getattr(jaxpr, "jaxpr", jaxpr)
 
 

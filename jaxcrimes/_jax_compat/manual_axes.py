@@ -75,7 +75,7 @@ class ShardMapCall:
         """
         mapped = self.params["newly_manual_axes"]
         by_shard = PartitionSpec(tuple(name for name in self.mesh.axis_names if name in mapped))
-        traced = []
+        traced: list[tuple[Any, Any]] = []
 
         def body(*args: Any) -> Any:
             result, extras = run_body(self.body, *args)

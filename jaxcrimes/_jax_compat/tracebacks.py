@@ -65,7 +65,9 @@ def peek_locals(frame: FrameType) -> dict[str, Any]:
     # Before Python 3.13 the frame keeps the snapshot, which would outlive a `del` and look like
     # a leaked tracer. Three references (the frame's, ours, the call's) mean nobody else has it.
     is_function = frame.f_code.co_flags & 1
-    if is_function and type(snapshot) is dict and sys.getrefcount(snapshot) <= 3:
+    # Python copies the snapshot back after a trace function, and an empty one would unbind all.
+    is_safe = is_function and sys.gettrace() is None
+    if is_safe and type(snapshot) is dict and sys.getrefcount(snapshot) <= 3:
         snapshot.clear()
     return found
 

@@ -9,50 +9,46 @@ from types import FrameType
 from typing import Any
 
 import jax
-import numpy as np
 
-from jaxcrimes._jax_compat.tracebacks import is_jax_file, peek_locals
+from jaxcrimes._jax_compat.tracebacks import COLD_CALL, is_jax_file, peek_locals
 from jaxcrimes._jax_compat.tracers import StagedTracer, wrapped_value
 
 # JAX's functions that refuse a tracer call it by one of these names.
 _REFUSED_NAMES = ("tracer", "self", "arg", "val", "x", "t", "shape", "idx", "index")
+BEGIN_TRACES = ("trace_to_", "_batch_inner", "batch_subtrace", "jvp_subtrace", "linearize")
 
 
-def refused_tracer(inner_frames: list[FrameType]) -> Any:
-    """The tracer that JAX raised about, given the frames below the user's line; or None."""
+def refused_tracers(inner_frames: list[FrameType]) -> list[Any]:
+    """The tracers in JAX's frames below the user's line, the likeliest to be refused first."""
+    found: list[Any] = []
     for frame in reversed(inner_frames):
-        if not is_jax_file(frame.f_code.co_filename):
-            continue
-        variables = peek_locals(frame)
-        for name in _REFUSED_NAMES:
-            value: Any = variables.get(name)
-            for item in value if type(value) in (tuple, list) else (value,):
-                if isinstance(item, jax.core.Tracer):
-                    return item
-    return None
-
-
-def ended_tracers(frames: list[FrameType]) -> list[Any]:
-    """The tracers that these JAX frames hold and whose traces have been closed."""
-    found = []
-    for frame in reversed(frames):
         if is_jax_file(frame.f_code.co_filename):
-            for value in peek_locals(frame).values():
+            variables = peek_locals(frame)
+            for name in sorted(variables, key=lambda name: name not in _REFUSED_NAMES):
+                value = variables[name]
                 items = value if type(value) in (tuple, list) else (value,)
                 found += [item for item in items if isinstance(item, jax.core.Tracer)]
-    return [tracer for tracer in found if not tracer._trace.is_valid()]
+    return found
 
 
-def has_escaped(tracer: Any, outer_frames: Iterable[FrameType]) -> bool:
+def has_escaped(tracer: Any, running: Iterable[FrameType]) -> bool:
     """Whether its trace was over before the error, given the unfiltered frames above the error."""
-    if tracer._trace.is_valid():
-        return False
+    trace = tracer._trace
     return not any(
-        value is tracer._trace
-        for frame in outer_frames
+        value is trace
+        for frame in running
         if is_jax_file(frame.f_code.co_filename)
         for value in peek_locals(frame).values()
     )
+
+
+def captured_tracers(inner_frames: list[FrameType]) -> list[Any]:
+    """The tracers that a jitted function closed over, given the frames of its failed call."""
+    found: list[Any] = []
+    for frame in inner_frames:
+        if frame.f_code.co_name == COLD_CALL:
+            found += getattr(peek_locals(frame).get("p"), "consts", ())
+    return [value for value in found if isinstance(value, jax.core.Tracer)]
 
 
 def _layers(tracer: Any) -> list[Any]:
@@ -85,6 +81,11 @@ class Tracing:
     arguments_are_settings: bool = False
 
 
+def is_countable(dtype: Any) -> bool:
+    """An integer or a boolean. A random key's dtype has no kind."""
+    return getattr(dtype, "kind", None) in ("b", "i", "u")
+
+
 def why_traced(tracer: Any) -> Tracing:
     layers = _layers(tracer)
     batched = any(type(layer).__name__ == "BatchTracer" for layer in layers)
@@ -98,6 +99,6 @@ def why_traced(tracer: Any) -> Tracing:
         avals = [frame.invars[position].aval for position in positions]
     except Exception:  # All of this is private, and the finding is useful without it.
         return Tracing("jit")
-    settings = all(aval.shape == () and np.dtype(aval.dtype).kind in "biu" for aval in avals)
+    settings = all(aval.shape == () and is_countable(aval.dtype) for aval in avals)
     where = info.func_filename, info.func_lineno
     return Tracing(info.traced_for, info.func_name, *where, names, bool(avals) and settings)

@@ -81,8 +81,9 @@ class Course:
     folder: Path
 
     @property
-    def is_built_in(self) -> bool:
-        return self.folder == bundled_folder("katas")
+    def first_katas(self) -> dict[str, str]:
+        """For each crime's slug, the id of the first kata about it."""
+        return {kata.crime.slug: kata.id for kata in reversed(self.katas)}
 
     def kata(self, query: str) -> Kata:
         """The kata that `3`, `03`, `3B`, `loops` or `03_loops` stands for."""

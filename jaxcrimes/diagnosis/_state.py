@@ -68,7 +68,16 @@ class Namespace:
         self.variables, self.names = variables, names
 
 
+class Closure:
+    """The cells of a closure by their names, as an object to watch."""
+
+    def __init__(self, cells: dict[str, types.CellType]) -> None:
+        self.cells = cells
+
+
 def contents_of(thing: Any) -> Contents:
+    if isinstance(thing, Closure):
+        return Contents({name: cell.cell_contents for name, cell in thing.cells.items()})
     if isinstance(thing, Namespace):
         return Contents(_variables(thing.variables, thing.names))
     if isinstance(thing, dict | type(os.environ)):
@@ -96,7 +105,7 @@ def reachable(roots: Mapping[str, Any], names: frozenset[str]) -> Iterator[tuple
             continue
         seen.add(id(thing))
         if isinstance(thing, types.ModuleType):
-            thing = Namespace(vars(thing), None if _is_users(thing) else names)
+            thing = Namespace(vars(thing), None if is_users(thing) else names)
         yield path, thing
         for step, entry in contents_of(thing).entries.items():
             pending.append((join_path(path, step), entry))
@@ -131,7 +140,7 @@ def _variables(variables: Mapping[str, Any], names: frozenset[str] | None = None
     return {f".{name}": variables[name] for name in chosen if not str(name).startswith("__")}
 
 
-def _is_users(thing: Any) -> bool:
+def is_users(thing: Any) -> bool:
     if isinstance(thing, types.FunctionType):
         return is_user_file(thing.__code__.co_filename)
     if not isinstance(thing, types.ModuleType):
@@ -145,12 +154,12 @@ def _is_users(thing: Any) -> bool:
 
 def _attributes(thing: Any) -> dict[str, Any]:
     is_jitted = isinstance(thing, jax.stages.Wrapped) if callable(thing) else False
-    if not (_is_users(thing) or isinstance(thing, _PLAIN_HOLDERS) or is_jitted):
+    if not (is_users(thing) or isinstance(thing, _PLAIN_HOLDERS) or is_jitted):
         return {}
     found: dict[str, Any] = {}
     with contextlib.suppress(TypeError):
         found = _variables(vars(thing))
-    if not isinstance(thing, type) and _is_users(type(thing)):
+    if not isinstance(thing, type) and is_users(type(thing)):
         found[".__class__"] = type(thing)
         for name, slot in vars(type(thing)).items():
             if isinstance(slot, types.MemberDescriptorType):
@@ -169,7 +178,7 @@ def _function_parts(thing: Any) -> dict[str, Any]:
     if not callable(thing) or isinstance(thing, type):
         return {}
     parts = {".__wrapped__": inspect.getattr_static(thing, "__wrapped__", None)}
-    if isinstance(thing, types.FunctionType) and _is_users(thing):
+    if isinstance(thing, types.FunctionType) and is_users(thing):
         code, defaults = thing.__code__, thing.__defaults__ or ()
         named = code.co_varnames[code.co_argcount - len(defaults) : code.co_argcount]
         parts |= dict(zip(named, defaults, strict=False)) | (thing.__kwdefaults__ or {})

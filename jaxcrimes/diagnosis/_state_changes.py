@@ -33,6 +33,11 @@ class StateSnapshot:
             if _can_change(thing, contents)
         ]
 
+        self._at_first = list(self._watched)
+
+    def is_as_it_began(self) -> bool:
+        return all(contents_of(thing).same_as(first) for _, thing, first in self._at_first)
+
     def change_made_by(self, span: Span, excuse_caches: bool) -> Finding | None:
         """The first change since the last call, blamed on `span`."""
         finding = None

@@ -45,6 +45,12 @@ class Scope:
     def __init__(self, frame: FrameType) -> None:
         self._names = frame.f_builtins | frame.f_globals | peek_locals(frame)
 
+    @classmethod
+    def of_names(cls, names: dict[str, Any]) -> Scope:
+        scope = cls.__new__(cls)
+        scope._names = names
+        return scope
+
     def value_of(self, node: ast.AST | None) -> Any:
         if isinstance(node, ast.Constant):
             return node.value

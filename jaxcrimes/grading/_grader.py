@@ -47,11 +47,21 @@ class Submission:
 
 
 class Grader:
-    """Use it in a `with` block. One grader serves any number of submissions and threads."""
+    """Use it in a `with` block. One grader serves any number of submissions and threads.
 
-    def __init__(self, timeout: float = DEFAULT_TIMEOUT) -> None:
+    Workers come from `launcher`, and judges from `judge_launcher` if they are to be kept apart.
+    The grader closes both.
+    """
+
+    def __init__(
+        self,
+        timeout: float = DEFAULT_TIMEOUT,
+        launcher: Launcher | None = None,
+        judge_launcher: Launcher | None = None,
+    ) -> None:
         self._timeout = timeout
-        self.launcher = Launcher()
+        self.launcher = launcher or Launcher()
+        self._judge_launcher = judge_launcher or self.launcher
         self._idle_judges: queue.SimpleQueue[Child] = queue.SimpleQueue()
 
     def __enter__(self) -> Grader:
@@ -59,6 +69,7 @@ class Grader:
 
     def __exit__(self, *exception: object) -> None:
         self.launcher.close()
+        self._judge_launcher.close()
 
     def grade_all(self, submissions: Iterable[Submission], seed: int) -> Iterator[Verdict]:
         """Verdicts in order, worked out side by side."""
@@ -83,7 +94,7 @@ class Grader:
         try:
             judge = self._idle_judges.get_nowait()
         except queue.Empty:
-            judge = self.launcher.start()
+            judge = self._judge_launcher.start()
         try:
             yield judge
         finally:

@@ -1,7 +1,7 @@
 """Records, as a terminal shows them. Users' text is never read as markup or as control codes."""
 
-from jaxcrimes.render._findings import finding_view
-from jaxcrimes.render._html import screen_html
+from jaxcrimes.render._capture import screen_html, screen_text
+from jaxcrimes.render._findings import diagnosis_view, finding_view
 from jaxcrimes.render._text import (
     code_view,
     markdown_view,
@@ -15,6 +15,7 @@ from jaxcrimes.render._verdicts import score_table, status_text, verdict_view
 
 __all__ = [
     "code_view",
+    "diagnosis_view",
     "finding_view",
     "markdown_view",
     "new_console",
@@ -22,6 +23,7 @@ __all__ = [
     "prose",
     "score_table",
     "screen_html",
+    "screen_text",
     "short_path",
     "show",
     "status_text",

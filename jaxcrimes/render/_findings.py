@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
@@ -42,6 +42,25 @@ class ExcerptView:
 
 def finding_view(finding: Finding) -> RenderableType:
     return Group(*_parts(finding))
+
+
+def diagnosis_view(
+    findings: Sequence[Finding],
+    katas: Mapping[str, str] | None = None,
+    typed: Callable[..., str] = lambda *words: f"`jaxcrimes {' '.join(words)}`",
+) -> RenderableType:
+    """Findings in a user's own program, each with where to learn more.
+
+    `katas` maps a crime to its first kata. The built-in ones bear their crime's number.
+    """
+    katas = {crime.slug: str(crime.number) for crime in CRIMES} if katas is None else katas
+    parts: list[RenderableType] = []
+    for finding in findings:
+        pointers = typed("explain", finding.crime)
+        if finding.crime in katas:
+            pointers += f", and practise with {typed('kata', katas[finding.crime])}"
+        parts += [finding_view(finding), labelled("Learn:   ", prose(pointers)), ""]
+    return Group(*parts[:-1])
 
 
 def _parts(finding: Finding) -> Iterator[RenderableType]:

@@ -22,7 +22,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u20
 
 def new_console(file: IO[str] | None = None) -> Console:
     stream = file or sys.stdout
-    if hasattr(stream, "reconfigure"):
+    if hasattr(stream, "reconfigure") and getattr(stream, "errors", None) != "backslashreplace":
         stream.reconfigure(errors="backslashreplace")
     is_styled = stream.isatty() and not os.environ.get("NO_COLOR")
     return Console(

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from jaxcrimes.diagnosis.loud import (
     _branching,
     _dynamic_shapes,
+    _key_reuse,
     _leaks,
     _loops,
     _mutation,
@@ -15,13 +16,14 @@ from jaxcrimes.diagnosis.loud import (
 )
 from jaxcrimes.diagnosis.loud._scene import Scene, failing_span
 from jaxcrimes.records import Finding, Origin
-from jaxcrimes.shape_tracker import JaxShapeTracker, explain_shape_error
+from jaxcrimes.shape_tracker import FailedOperation
 
-__all__ = ["explain_exception", "failing_span"]
+__all__ = ["failing_span", "shape_mismatch", "tracing_crime"]
 
 # One exception class serves several crimes, so the rule that needs the most evidence goes first.
 _RULES: tuple[Callable[[Scene], Finding | None], ...] = (
     _leaks.rule,
+    _key_reuse.rule,
     _mutation.rule,
     _loops.rule,
     _dynamic_shapes.rule,
@@ -31,25 +33,17 @@ _RULES: tuple[Callable[[Scene], Finding | None], ...] = (
 )
 
 
-def explain_exception(
-    error: BaseException, tracker: JaxShapeTracker | None = None, may_be_static: bool = True
-) -> Finding | None:
-    """The crime that raised `error`, or None if it is no JAX crime.
+def tracing_crime(error: BaseException, may_be_static: bool) -> Finding | None:
+    """The crime that raised `error`, or that it was raised from; None if there is none."""
+    for suspect in filter(None, (error, error.__cause__)):
+        if scene := Scene.of(suspect, may_be_static):
+            for rule in _RULES:
+                if finding := rule(scene):
+                    return finding
+    return None
 
-    Args:
-        error: The exception, with its traceback.
-        tracker: The tracker whose block the error left, which knows where shapes came from.
-        may_be_static: False where the caller cannot be changed, so that marking an argument
-            static is no way out.
-    """
-    if (scene := Scene.of(error, may_be_static)) is None:
-        return None
-    for rule in _RULES:
-        if finding := rule(scene):
-            return finding
-    failure = (tracker.failure if tracker else None) or explain_shape_error(error)
-    if failure is None:
-        return None
+
+def shape_mismatch(failure: FailedOperation, error: BaseException) -> Finding:
     return Finding.at(
         failure.span,
         "shape-mismatch",

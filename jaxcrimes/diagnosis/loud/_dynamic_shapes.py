@@ -39,7 +39,7 @@ def rule(scene: Scene) -> Finding | None:
         if isinstance(node, ast.Subscript) and (found := _traced_slice(scene, node)):
             return found
     name = called_name(scene.call)
-    if scene.call and name in _COUNTING and scene.library == "jax":
+    if scene.call and name in _COUNTING and scene.library in ("jax", ""):
         keyword = "length" if name == "bincount" else "size"
         return scene.finding(
             "dynamic-shapes",

@@ -8,7 +8,12 @@ from typing import Any
 
 from jax import errors
 
-from jaxcrimes._jax_compat.tracer_history import creation_stack, ended_tracers, has_escaped
+from jaxcrimes._jax_compat.tracer_history import (
+    BEGIN_TRACES,
+    captured_tracers,
+    creation_stack,
+    has_escaped,
+)
 from jaxcrimes.diagnosis._state_changes import RETURN_IT
 from jaxcrimes.diagnosis.loud._scene import Scene
 from jaxcrimes.diagnosis.loud._stores import storing_statement
@@ -48,16 +53,16 @@ def rule(scene: Scene) -> Finding | None:
 
 def _escaped_tracer(scene: Scene) -> Any:
     is_unexpected = isinstance(scene.error, errors.UnexpectedTracerError)
-    if not (is_unexpected or scene.demand or "Tracer" in scene.text):
+    # Without JAX's frames there is no telling which traces were running.
+    if not is_unexpected and (scene.is_filtered or not (scene.demand or "Tracer" in scene.text)):
         return None
     suspects = [] if scene.tracer is None else [scene.tracer]
-    if is_unexpected or not suspects:
-        suspects += ended_tracers(scene.inner_frames)
-        suspects += scene.scope.tracers_in(scene.node).values() if scene.node else ()
+    if is_unexpected or not scene.demand:
+        suspects += [*captured_tracers(scene.inner_frames), *scene.refused]
     running = [*scene.outer_frames, *_callers(scene.outer_frames[:1] or [scene.frame])]
     # A transformation that the failing line itself began is running too.
     running += [
-        frame for frame in scene.inner_frames if frame.f_code.co_name.startswith("trace_to")
+        frame for frame in scene.inner_frames if frame.f_code.co_name.startswith(BEGIN_TRACES)
     ]
     return next((tracer for tracer in suspects if has_escaped(tracer, running)), None)
 

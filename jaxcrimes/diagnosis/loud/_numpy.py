@@ -34,6 +34,9 @@ def rule(scene: Scene) -> Finding | None:
     value = scene.traced_name(otherwise="its input")
     message = f"{quote(scene.call.func)} {how} computes at once, but {value} {_LACKS}."
     fix = _FIXES.get(scene.library) or _FIXES.get(library, _ELSEWHERE)
+    function = scene.scope.value_of(scene.call.func)
+    if isinstance(function, np.ufunc) and not hasattr(np, function.__name__):
+        fix = _FIXES["scipy"]
     if ast.unparse(scene.call.func).split(".")[1:2] == ["random"]:
         fix = "Use `jax.random`, with a key that is passed in."
     return scene.finding("numpy", message, fix)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import dis
 import enum
 import re
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ import jax
 from jax import errors
 
 from jaxcrimes._jax_compat.tracebacks import is_jax_file, unfiltered_entries
-from jaxcrimes._jax_compat.tracer_history import refused_tracer
+from jaxcrimes._jax_compat.tracer_history import is_countable, refused_tracers
 from jaxcrimes.diagnosis._syntax import FUNCTIONS, Scope, quote
 from jaxcrimes.diagnosis.loud._why_traced import explain_tracing
 from jaxcrimes.records import Finding, Origin
@@ -79,6 +80,7 @@ class Scene:
     frame: FrameType
     outer_frames: list[FrameType]
     inner_frames: list[FrameType]
+    instruction: str
     may_be_static: bool
 
     @classmethod
@@ -90,21 +92,36 @@ class Scene:
             return None
         at = mine[-1]
         span = span_at(frames[at].f_code, entries[at].tb_lasti, entries[at].tb_lineno)
-        return cls(error, span, frames[at], frames[:at], frames[at + 1 :], may_be_static)
+        instruction = dis.opname[frames[at].f_code.co_code[max(entries[at].tb_lasti, 0)]]
+        return cls(
+            error, span, frames[at], frames[:at], frames[at + 1 :], instruction, may_be_static
+        )
 
     def __post_init__(self) -> None:
         self.text = _text_of(self.error)
         self.scope = Scope(self.frame)
         self.nodes = _nodes_in_function(self.span)
         self.node = self.nodes[0] if self.nodes else None
-        self.tracer = refused_tracer(self.inner_frames)
+        self.refused = refused_tracers(self.inner_frames)
         self.demand = self._demand()
-        if self.demand and self.tracer is None and (failed := self._expression()):
-            self.tracer = next(iter(self.scope.tracers_in(failed).values()), None)
+        failed = self._expression()
+        suspects = [*self.refused, *(self.scope.tracers_in(failed).values() if failed else ())]
+        if self.demand in (Demand.SIZE, Demand.INDEX, Demand.HASH, Demand.STATIC):
+            suspects.sort(key=lambda tracer: not is_countable(tracer.dtype))
+        self.tracer = next(iter(suspects), None)
+
+    @property
+    def is_filtered(self) -> bool:
+        """Whether JAX has removed its frames from the traceback beyond recovery."""
+        frames = [*self.outer_frames, *self.inner_frames]
+        has_jax = any(is_jax_file(frame.f_code.co_filename) for frame in frames)
+        return not has_jax and "internal frames" in " ".join(getattr(self.error, "__notes__", ()))
 
     @property
     def call(self) -> ast.Call | None:
-        return self.node if isinstance(self.node, ast.Call) else None
+        """The call that failed. In `if f(x):` the test of its result has the same span."""
+        is_test = any(word in self.instruction for word in ("TO_BOOL", "JUMP", "UNARY_NOT"))
+        return self.node if isinstance(self.node, ast.Call) and not is_test else None
 
     @property
     def library(self) -> str:
@@ -167,14 +184,14 @@ class Scene:
                 if isinstance(error, kind):
                     return demand
             if isinstance(error, TypeError | ValueError | IndexError):
-                on_tracer = _BY_TEXT_ON_TRACER if self.tracer is not None else ()
+                on_tracer = _BY_TEXT_ON_TRACER if self.refused else ()
                 for pattern, demand in (*_BY_TEXT, *on_tracer):
                     if re.search(pattern, text, re.DOTALL) and self._has_tracer(text):
                         return demand
         return None
 
     def _has_tracer(self, text: str) -> bool:
-        if "Trace" in text or self.tracer is not None:
+        if "Trace" in text or self.refused:
             return True
         return self.node is not None and bool(self.scope.tracers_in(self.node))
 

@@ -83,8 +83,8 @@ class _Hearing:
             results.append(
                 (self._cases(size, _ROUNDS[0])[0], program.skeleton, program.outputs, "")
             )
-        for case, skeleton, leaves in self._eager_results():
-            results.append((case, skeleton, leaves, f" and no `jax.jit`, on {case.name}"))
+        for case, skeleton, arrays in self._eager_results():
+            results.append((case, skeleton, arrays, f" and no `jax.jit`, on {case.name}"))
         for case, skeleton, leaves, setting in results:
             shapes = zip(self._argument_names(case), flatten(case.args)[1], strict=True)
             given = ", ".join(f"`{name}` of shape {leaf.shape}" for name, leaf in shapes)

@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import IO, Any, NoReturn
 
 Report = Callable[..., None]
@@ -24,6 +25,7 @@ def serve_requests() -> NoReturn:
     # One buffered stream keeps prints in order, and lets an endless one reach the limit quickly.
     output = open(1, "w", encoding="utf-8", errors="backslashreplace", closefd=False)  # noqa: SIM115
     sys.stdin, sys.stdout, sys.stderr = open(0, closefd=False), output, output  # noqa: SIM115
+    sys.__stdout__ = sys.__stderr__ = output  # type: ignore[misc]
     sys.dont_write_bytecode = True
     sending = threading.RLock()
     encode = json.JSONEncoder().encode
@@ -52,6 +54,8 @@ def serve_requests() -> NoReturn:
 
 def _answer(request: dict[str, Any], report: Report) -> dict[str, Any]:
     try:
+        # A confined child makes its own folder, where the parent may be unable to.
+        Path(request["folder"]).mkdir(exist_ok=True)
         os.chdir(request["folder"])
         module, _, function = request["job"].partition(":")
         job = getattr(importlib.import_module(module), function)

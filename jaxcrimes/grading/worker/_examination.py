@@ -14,7 +14,7 @@ from jax import ShapeDtypeStruct, device_put, disable_jit, effects_barrier, jit,
 from jax.export import export
 
 from jaxcrimes._jax_compat.exporting import debug_prints_muted, hearing_callbacks
-from jaxcrimes.diagnosis import CallWatch, explain_exception, failing_span
+from jaxcrimes.diagnosis import CallWatch, Investigation, failing_span
 from jaxcrimes.grading._evidence import Evidence, Problem, Program
 from jaxcrimes.grading._trees import flatten, pack, unflatten, unpack_leaves
 from jaxcrimes.grading.processes import Report
@@ -23,7 +23,6 @@ from jaxcrimes.grading.worker._loading import Answer, NothingToExamine, describe
 from jaxcrimes.grading.worker._transforms import Flat, transformed
 from jaxcrimes.grading.worker._whereabouts import keep_reporting
 from jaxcrimes.records import Excerpt, Finding, Origin, to_json
-from jaxcrimes.shape_tracker import JaxShapeTracker
 from jaxcrimes.source import Span, calling_user_frame, frame_span
 
 
@@ -61,7 +60,7 @@ class _Examination:
         self._result_skeleton: Any = None
         self._result_origins: list[tuple[Origin, ...]] | None = None
         self._callback: Finding | None = None
-        self._tracker = JaxShapeTracker(quiet=True)
+        self._investigation = Investigation(may_be_static=False)
 
     def run(self, transforms: list[str]) -> Evidence:
         smallest, *larger = self._samples["sizes"]
@@ -128,7 +127,9 @@ class _Examination:
         return flat, inputs, signature["carried"]
 
     def _origins(self, value: Any) -> tuple[Origin, ...]:
-        return tuple(Origin(o.file, o.line, o.note) for o in self._tracker.origins(value))
+        return tuple(
+            Origin(o.file, o.line, o.note) for o in self._investigation.tracker.origins(value)
+        )
 
     def _call_eagerly(self) -> None:
         traced_problem = self._problems.get("jit")
@@ -162,9 +163,9 @@ class _Examination:
     @contextlib.contextmanager
     def _stage(self, check: str, doing: str) -> Iterator[None]:
         self._report(check=check, doing=doing, at=None)
-        self._tracker = JaxShapeTracker(quiet=True)
+        self._investigation = Investigation(may_be_static=False)
         try:
-            with self._tracker:
+            with self._investigation:
                 yield
         except BaseException as error:
             self._problems[check] = self._explain(check, error)
@@ -174,8 +175,8 @@ class _Examination:
         span = failing_span(error)
         if span is None and "Non-hashable static arguments" in str(error):
             return Problem.of_finding(check, self._static_argument(error))
-        if finding := explain_exception(error, self._tracker, may_be_static=False):
-            return Problem.of_finding(check, finding)
+        if self._investigation.findings:
+            return Problem.of_finding(check, self._investigation.findings[0])
         if span is None and "does not work for lax.while_loop" in str(error):
             return Problem.of_finding(check, self._loop_without_gradient(error))
         message = f"`{self._name}` {describe_error(error)}."

@@ -6,7 +6,7 @@ from typing import Any
 
 from jax import device_put
 
-from jaxcrimes.diagnosis import silent_crimes
+from jaxcrimes.diagnosis import diagnose
 from jaxcrimes.grading._trees import unflatten, unpack_leaves
 from jaxcrimes.grading.processes import Report
 from jaxcrimes.grading.worker._loading import Answer
@@ -18,5 +18,6 @@ def replay(
 ) -> dict[str, Any] | None:
     loaded = Answer(file, source, report).load(function)
     values = unflatten(arguments["skeleton"], device_put(unpack_leaves(arguments)))
-    findings = silent_crimes(loaded, *values)
+    # The worker has ruled out side effects, so such a finding is a `print`, which explains nothing.
+    findings = [finding for finding in diagnose(loaded, *values) if finding.crime != "side-effects"]
     return to_json(findings[0]) if findings else None

@@ -1,4 +1,4 @@
-"""A terminal screen as a piece of HTML that needs no style sheet."""
+"""A terminal screen as plain text, or as a piece of HTML that needs no style sheet."""
 
 from __future__ import annotations
 
@@ -24,8 +24,16 @@ _FRAME = (
 
 
 def screen_html(view: RenderableType) -> str:
+    return _recorded(view).export_html(theme=_THEME, code_format=_FRAME, inline_styles=True)
+
+
+def screen_text(view: RenderableType) -> str:
+    return _recorded(view).export_text().rstrip()
+
+
+def _recorded(view: RenderableType) -> Console:
     console = Console(
         file=io.StringIO(), record=True, width=_WIDTH, markup=False, force_jupyter=False
     )
     console.print(Trimmed(view))
-    return console.export_html(theme=_THEME, code_format=_FRAME, inline_styles=True)
+    return console

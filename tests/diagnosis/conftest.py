@@ -1,0 +1,32 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from jaxcrimes.grading.processes import Launcher, _launcher
+
+
+@pytest.fixture(scope="session")
+def launcher():
+    """Its children have JAX's own defaults, as a user's program has."""
+    settings = {"JAX_PLATFORMS": "cpu", "OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_launcher, "_FIXED_ENVIRONMENT", settings)
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))
+        started = Launcher()
+    with started:
+        yield started
+
+
+@pytest.fixture
+def run_deep(launcher, tmp_path):
+    """The report of `jaxcrimes run --deep` on a file, with its output under "output"."""
+
+    def run_deep(script):
+        report = tmp_path / "report.json"
+        words = ["run", "--deep", "--report", str(report), str(script)]
+        with launcher.start() as child:
+            child.run("forked_command:run", 200, words=words)
+        return json.loads(report.read_text()) | {"output": child.output}
+
+    return run_deep

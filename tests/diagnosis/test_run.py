@@ -1,0 +1,79 @@
+"""`jaxcrimes run` is `python`, with a diagnosis at the end."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from support import squeezed
+
+CRIME = "import jax\n@jax.jit\ndef f(x, n):\n    return [x for _ in range(n)]\nf(1.0, 2)\n"
+
+
+def python(script, folder):
+    return subprocess.run([sys.executable, script], cwd=folder, capture_output=True, text=True)
+
+
+def test_a_crime_is_shown_after_the_traceback_and_reported(terminal):
+    (terminal.folder / "job.py").write_text("import os; os.chdir('..')\n" + CRIME)
+    errors = terminal.run("run", "--report", "out/report.json", "job.py", status=1).stderr
+    diagnosis = squeezed(errors[errors.index("Crime 3: ") :])
+    assert "5 | return [x for _ in range(n)] | ^^^^^^^^ " in diagnosis
+    assert "the argument `n` of `f`" in diagnosis
+    assert 'static_argnames="n"' in diagnosis
+    assert diagnosis.endswith("`jaxcrimes explain loops`, and practise with `jaxcrimes kata 3`")
+    report = json.loads((terminal.folder / "out/report.json").read_text())
+    assert (report["format"], report["exception"]) == (1, "TracerIntegerConversionError")
+    assert [(f["crime"], f["line"]) for f in report["findings"]] == [("loops", 5)]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import jax\njax.jit(lambda x: {}['key'])(1.0)\n",
+        "def broken(:\n",
+        "import sys\nprint('bye')\nsys.exit('no data')\n",
+    ],
+    ids=["no crime", "syntax error", "exit"],
+)
+def test_anything_else_looks_as_it_does_under_python(source, terminal):
+    (terminal.folder / "job.py").write_text(source)
+    plain = python("job.py", terminal.folder)
+    ours = terminal.run("run", "--deep", "job.py", status=plain.returncode)
+    assert (ours.stdout, ours.stderr) == (plain.stdout, plain.stderr)
+
+
+def test_a_missing_script_gets_pythons_message(terminal):
+    plain = python("absent.py", terminal.folder).stderr.partition(": ")[2]
+    assert terminal.run("run", "absent.py", status=2).stderr.endswith(plain)
+
+
+def test_a_report_never_replaces_a_program(terminal):
+    (terminal.folder / "job.py").write_text("mine")
+    assert "overwrite" in terminal.run("run", "--report", "job.py", "job.py", status=2).stderr
+    assert (terminal.folder / "job.py").read_text() == "mine"
+
+
+def test_the_program_keeps_its_arguments_its_settings_and_its_effects(terminal):
+    (terminal.folder / "sibling.py").write_text("NAME = 'sibling'")
+    (terminal.folder / "job.py").write_text("""
+import os, sys
+os.environ["JAX_ENABLE_X64"] = "1"
+import jax, jax.numpy as jnp, sibling
+from jax.experimental import io_callback
+heard = []
+def listen(i):
+    heard.append(int(i))
+    return i
+@jax.jit
+def pick(x, i):
+    jax.debug.print("picking")
+    return x[io_callback(listen, i, i)] + x[i] + jax.grad(jnp.sqrt)(-1.0)
+result = pick(jnp.ones(3), 1)
+jax.effects_barrier()
+print(__name__, sys.argv, sibling.NAME, result.dtype, heard)
+sys.exit(7)
+""")
+    result = terminal.run("run", "--deep", "job.py", "--deep", "-h", status=7)
+    assert result.stdout == "picking\n__main__ ['job.py', '--deep', '-h'] sibling float64 [1]\n"
+    assert result.stderr == ""

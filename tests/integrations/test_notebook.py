@@ -1,0 +1,55 @@
+"""In a real Jupyter kernel."""
+
+import pytest
+from jupyter_client import KernelManager
+from support import squeezed
+
+
+@pytest.fixture(scope="module")
+def run_cell(tmp_path_factory):
+    """Runs a cell, and returns the kind and the content of each output."""
+    folder = tmp_path_factory.mktemp("notebook")
+    manager = KernelManager(transport="ipc", ip=str(folder / "k"), kernel_name="python3")
+    manager.start_kernel(cwd=folder)
+    client = manager.client()
+    client.start_channels()
+    client.wait_for_ready(timeout=120)
+
+    def run_cell(source):
+        outputs = []
+        client.execute_interactive(
+            source,
+            timeout=120,
+            stop_on_error=False,
+            output_hook=lambda message: outputs.append((message["msg_type"], message["content"])),
+        )
+        return [output for output in outputs if output[0] not in ("status", "execute_input")]
+
+    assert run_cell("%load_ext jaxcrimes\nimport jax, jax.numpy as jnp") == []
+    yield run_cell
+    client.stop_channels()
+    manager.shutdown_kernel(now=True)
+
+
+def test_a_crime_is_explained_below_the_error_and_code_stays_text(run_cell):
+    run_cell("@jax.jit\ndef f(x):\n    return 1 if x<0 else 2  # <img src=x>")
+    (first, error), (second, shown) = run_cell("f(1.0)")
+    assert (first, error["ename"], second) == ("error", "TracerBoolConversionError", "display_data")
+    assert "Crime 2: Branching" in shown["data"]["text/plain"]
+    assert "Cell In[" in shown["data"]["text/plain"]
+    assert "&lt;img src=x&gt;" in shown["data"]["text/html"]
+
+
+def test_a_shape_is_traced_to_an_earlier_cell(run_cell):
+    run_cell("table = jnp.ones((4, 3))\n\ntotals = table.sum(axis=1)")
+    (_, shown) = run_cell("table / totals")[-1]
+    text = squeezed(shown["data"]["text/plain"])
+    assert "]:3: gives `totals` its shape" in text
+    assert "`keepdims=True` on line 3 of Cell In[" in text
+
+
+def test_other_errors_and_an_unloaded_extension_add_nothing(run_cell):
+    assert [kind for kind, _ in run_cell("1 / 0")] == ["error"]
+    run_cell("%unload_ext jaxcrimes")
+    assert [kind for kind, _ in run_cell("jax.jit(lambda x: int(x))(1.0)")] == ["error"]
+    run_cell("%load_ext jaxcrimes")
