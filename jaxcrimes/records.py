@@ -114,6 +114,7 @@ class Verdict:
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
     output: str = ""
+    seed: int | None = None
 
     @property
     def passed(self) -> bool:

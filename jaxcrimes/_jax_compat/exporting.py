@@ -9,7 +9,10 @@ from typing import Any
 
 import jax
 import jax.extend.core
+import jax.monitoring
 from jax._src import callback, debugging
+
+from jaxcrimes._jax_compat import hooks
 
 _LOADED_ON_FIRST_EXPORT = (
     "jax._src.export.serialization",
@@ -98,3 +101,27 @@ def restore_settings(saved: dict[str, Any]) -> list[str]:
     for name in changed:
         _update_setting(name, saved[name])
     return changed
+
+
+class _Work(hooks.Listener):
+    compilations = 0
+    dispatches = 0
+
+    def on_jit_call(self, *details: Any) -> None:
+        self.dispatches += 1
+
+    def on_duration(self, event: str, duration_secs: float, **kwargs: Any) -> None:
+        self.compilations += event.endswith("/backend_compile_duration")
+
+
+@contextlib.contextmanager
+def counting_work() -> Iterator[_Work]:
+    """Counts the programs that are compiled, and those that are run, inside the block."""
+    work = _Work()
+    hooks.add_listener(work)
+    jax.monitoring.register_event_duration_secs_listener(work.on_duration)
+    try:
+        yield work
+    finally:
+        jax.monitoring.unregister_event_duration_listener(work.on_duration)
+        hooks.remove_listener(work)

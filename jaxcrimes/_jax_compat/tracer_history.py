@@ -69,6 +69,16 @@ def creation_stack(tracer: Any) -> list[tuple[str, int]]:
     return []
 
 
+def stack_of_transposed_equation(frames: list[FrameType]) -> list[tuple[str, int]]:
+    """As `creation_stack`, for the operation that a failed backward pass had reached."""
+    for frame in reversed(frames):
+        if frame.f_code.co_name.startswith("backward_pass"):
+            with contextlib.suppress(AttributeError):
+                origin: Any = peek_locals(frame).get("eqn")
+                return [(at.file_name, at.line_num) for at in origin.source_info.traceback.frames]
+    return []
+
+
 @dataclass(frozen=True)
 class Tracing:
     """Why a value is traced. `arguments` is None where that cannot be told."""

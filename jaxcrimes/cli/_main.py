@@ -6,7 +6,19 @@ from typing import Any
 
 import click
 
-from jaxcrimes.cli import _docs, _explain, _grade, _hint, _kata, _list, _reset, _run, _solution
+from jaxcrimes.cli import (
+    _author,
+    _class,
+    _docs,
+    _explain,
+    _grade,
+    _hint,
+    _kata,
+    _list,
+    _reset,
+    _run,
+    _solution,
+)
 from jaxcrimes.cli._session import course_option, warn
 from jaxcrimes.errors import UserError
 
@@ -40,5 +52,17 @@ def main() -> None:
     """Learn to stop fighting JAX's tracer. Start with `jaxcrimes kata`."""
 
 
-for _module in (_kata, _grade, _list, _hint, _solution, _reset, _explain, _run, _docs):
+for _module in (
+    _kata,
+    _grade,
+    _list,
+    _hint,
+    _solution,
+    _reset,
+    _explain,
+    _run,
+    _docs,
+    _class,
+    _author,
+):
     main.add_command(_module.command)

@@ -14,6 +14,7 @@ from jaxcrimes.crimes import CRIMES, Crime, crime_named
 from jaxcrimes.errors import UsageError, UserError, did_you_mean
 
 TRANSFORMS = ("jit", "vmap", "grad", "scan")
+_FLAGS = ("fixed_graph", "compiles_once", "random", "assertions", "fixes")
 _ID_IN_NAME = re.compile(r"(?:kata)?[\s_-]*0*(\d+)([a-z]?)(?![a-z\d])", re.IGNORECASE)
 
 
@@ -23,9 +24,13 @@ class Rules:
 
     transforms: tuple[str, ...]
     sizes: tuple[int, ...]
-    fixed_graph: bool
     rtol: float
     atol: float
+    fixed_graph: bool = False
+    compiles_once: bool = False
+    random: bool = False
+    assertions: bool = False
+    fixes: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,11 @@ class Kata:
         return brief.strip(), afterword.strip()
 
     @property
+    def has_invariants(self) -> bool:
+        """Read from the text, since running `spec.py` would load JAX."""
+        return bool(re.search(r"^(def )?invariants\b", read_source(self.folder / "spec.py"), re.M))
+
+    @property
     def starter(self) -> str:
         return read_source(self.folder / "buggy.py")
 
@@ -79,6 +89,7 @@ class Course:
     title: str
     katas: tuple[Kata, ...]
     folder: Path
+    short_course: tuple[str, ...] = ()
 
     @property
     def first_katas(self) -> dict[str, str]:
@@ -148,12 +159,14 @@ def load_course(folder: Path | None = None) -> Course:
     title = table.take("title", "some text", is_text, name)
     wanted = "a list of the names of folders beside it"
     order = table.take("katas", wanted, is_list_of(_matches(r"[\w-]+")))
+    short = table.take("short_course", "a list of kata ids", is_list_of(is_text), [])
     table.refuse_other_keys()
     katas = tuple(_load_kata(folder / entry) for entry in order)
     ids = [kata.id for kata in katas]
     for repeated in (id for id in ids if ids.count(id) > 1):
         raise table.mistake("katas", f"has two with the id {repeated}", "Give each its own.")
-    return Course(name, title, katas, folder)
+    # A pack may have been cut down to some of its katas.
+    return Course(name, title, katas, folder, tuple(id for id in short if id in ids))
 
 
 def _load_kata(folder: Path) -> Kata:
@@ -187,16 +200,22 @@ def _load_rules(table: Table) -> Rules:
     rules = Rules(
         transforms=tuple(name for name in TRANSFORMS if name == "jit" or name in named),
         sizes=tuple(sorted(set(sizes))),
-        fixed_graph=table.take("fixed_graph", "true or false", lambda v: type(v) is bool, False),
         rtol=tolerance("rtol"),
         atol=tolerance("atol"),
+        **{key: table.take(key, "true or false", _is_flag, False) for key in _FLAGS},
     )
+    if rules.fixes and not rules.assertions:
+        raise table.mistake("fixes", "needs assertions", "Set `assertions = true` too.")
     table.refuse_other_keys()
     return rules
 
 
 def _matches(pattern: str) -> Any:
     return lambda value: isinstance(value, str) and re.fullmatch(pattern, value)
+
+
+def _is_flag(value: Any) -> bool:
+    return type(value) is bool
 
 
 def _is_tolerance(value: Any) -> bool:

@@ -8,27 +8,29 @@ from jaxcrimes.course import Kata
 from jaxcrimes.grading._evidence import Problem
 from jaxcrimes.records import Check, Verdict, VerdictStatus
 
-_TRANSFORM_CHECKS = {
-    "vmap": "is right for a whole batch under `jax.vmap`",
-    "grad": "has the right gradient under `jax.grad`",
-    "scan": "is right step after step under `lax.scan`",
-}
-
 
 def checks_for(kata: Kata) -> dict[str, str]:
     """Each check's key and name, in the order in which a failure is reported."""
     rules = kata.rules
-    return {
-        "load": f"defines `{kata.function}`",
-        "pure": "changes nothing outside itself",
-        "eager": "runs eagerly",
-        "jit": "traces under `jax.jit`",
-        **({"graph": "keeps its graph small as the input grows"} if rules.fixed_graph else {}),
-        "shape": "returns the right structure, shape and dtype",
-        "invariants": "keeps the kata's invariants",
-        "values": "returns the right values, jitted and eagerly",
-        **{key: name for key, name in _TRANSFORM_CHECKS.items() if key in rules.transforms},
-    }
+    checks = (
+        ("load", True, f"defines `{kata.function}`"),
+        ("pure", True, "changes nothing outside itself"),
+        ("eager", True, "runs eagerly"),
+        ("jit", True, "traces under `jax.jit`"),
+        ("graph", rules.fixed_graph, "keeps its graph small as the input grows"),
+        ("keys", rules.random, "uses each random key once"),
+        ("compile", rules.compiles_once, "is compiled, and only once"),
+        ("shape", True, "returns the right structure, shape and dtype"),
+        ("assertions", rules.assertions, "fails an assertion on bad input, and only there"),
+        ("invariants", kata.has_invariants, "keeps the kata's invariants"),
+        ("statistics", rules.random, "draws from the right distribution"),
+        ("values", True, "returns the right values, jitted and eagerly"),
+        ("fixes", rules.fixes, "recovers under `run_with_fixes`"),
+        ("vmap", "vmap" in rules.transforms, "is right for a whole batch under `jax.vmap`"),
+        ("grad", "grad" in rules.transforms, "has the right gradient under `jax.grad`"),
+        ("scan", "scan" in rules.transforms, "is right step after step under `lax.scan`"),
+    )
+    return {key: name for key, applies, name in checks if applies}
 
 
 def verdict_for(

@@ -41,6 +41,7 @@ class Evidence:
     notes: tuple[str, ...] = ()
     programs: tuple[Program, ...] = ()
     eager_results: tuple[Any, ...] = ()
+    repaired_results: tuple[Any, ...] = ()
     returned_at: Excerpt | None = None
     result_origins: tuple[tuple[Origin, ...], ...] = ()
 

@@ -22,7 +22,7 @@ from jaxcrimes.records import Finding, Verdict, VerdictStatus, from_json, to_jso
 
 DEFAULT_TIMEOUT = 30.0
 _WORKER, _JUDGE = "jaxcrimes.grading.worker", "jaxcrimes.grading.judge"
-_JUDGED_CHECKS = frozenset({"shape", "invariants", "values", "vmap", "grad", "scan"})
+_WORKERS_CHECKS = frozenset({"load", "pure", "eager", "jit", "graph", "keys", "compile"})
 _SPEC_SECONDS = 120
 # Each lane holds two JAX processes, so a laptop's memory runs out before its cores do.
 _MOST_LANES = 4
@@ -130,7 +130,7 @@ class _Trial:
         problems = [problem for problem in self.evidence.problems if problem.check in checks]
         problem = min(problems, key=lambda found: checks.index(found.check), default=None)
         reached = checks[: checks.index(problem.check)] if problem else checks
-        if to_judge := [check for check in reached if check in _JUDGED_CHECKS]:
+        if to_judge := [check for check in reached if check not in _WORKERS_CHECKS]:
             try:
                 problem = self._rule(to_judge, deadline) or problem
             except ChildDied as death:
@@ -152,7 +152,7 @@ class _Trial:
             self.timeout,
             **self._answer(),
             crime=self.submission.kata.crime.slug,
-            transforms=rules.transforms,
+            rules=to_json(rules),
             samples=samples,
         )
         self.evidence = from_json(Evidence, reply)
@@ -171,16 +171,18 @@ class _Trial:
             raise self._spec_fault(error) from None
         ruling = from_json(Ruling, reply)
         if ruling.problem and ruling.failing_input:
-            finding = self._replay(ruling.failing_input, deadline)
+            finding = self._replay(ruling.failing_input, ruling.problem.check == "grad", deadline)
             return dataclasses.replace(ruling.problem, finding=finding)
         return ruling.problem
 
-    def _replay(self, arguments: Any, deadline: float) -> Finding | None:
+    def _replay(self, arguments: Any, differentiate: bool, deadline: float) -> Finding | None:
         """A silent crime that explains a wrong value. The verdict stands whatever happens here."""
         with self.launcher.start() as worker:
             try:
                 job, seconds = f"{_WORKER}:replay", deadline - time.monotonic()
-                reply = worker.run(job, seconds, **self._answer(), arguments=arguments)
+                reply = worker.run(
+                    job, seconds, **self._answer(), arguments=arguments, differentiate=differentiate
+                )
                 return from_json(Finding, reply) if reply else None
             except (ChildDied, JobFailed, ValueError):
                 return None
@@ -211,5 +213,5 @@ class _Trial:
     ) -> Verdict:
         self.worker.stop()
         kata, file = self.submission.kata, self.submission.file
-        details = {"notes": self.evidence.notes, "output": self.worker.output}
+        details = {"notes": self.evidence.notes, "output": self.worker.output, "seed": self.seed}
         return verdict_for(kata, file, status, problem, unproven, **details)

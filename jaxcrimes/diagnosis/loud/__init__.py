@@ -14,6 +14,7 @@ from jaxcrimes.diagnosis.loud import (
     _numpy,
     _scalars,
 )
+from jaxcrimes.diagnosis.loud._loop_gradient import loop_without_gradient
 from jaxcrimes.diagnosis.loud._scene import Scene, failing_span
 from jaxcrimes.records import Finding, Origin
 from jaxcrimes.shape_tracker import FailedOperation
@@ -36,6 +37,8 @@ _RULES: tuple[Callable[[Scene], Finding | None], ...] = (
 def tracing_crime(error: BaseException, may_be_static: bool) -> Finding | None:
     """The crime that raised `error`, or that it was raised from; None if there is none."""
     for suspect in filter(None, (error, error.__cause__)):
+        if finding := loop_without_gradient(suspect):
+            return finding
         if scene := Scene.of(suspect, may_be_static):
             for rule in _RULES:
                 if finding := rule(scene):

@@ -37,7 +37,7 @@ def rule(scene: Scene) -> Finding | None:
     origins += [Origin(file, line, "it was made here") for file, line in made[:1]]
     ending = "A tracer is a placeholder that means nothing once tracing ends."
     if store:
-        span, message = store.span, f"This stores a tracer in `{store.holder}`. {ending}"
+        span, message = store.span, f"This stores a tracer in {store.holder}. {ending}"
     elif made:
         span = Span(made[0][0], made[0][1], made[0][1])
         message = f"The tracer made here was kept outside the traced function. {ending}"

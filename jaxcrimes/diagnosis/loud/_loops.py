@@ -21,14 +21,6 @@ _COUNTERS = ("range", "trange", "islice")
 
 
 def rule(scene: Scene) -> Finding | None:
-    if isinstance(scene.error, ValueError) and "does not work for lax.while_loop" in scene.text:
-        return scene.finding(
-            "loops",
-            "A `lax.while_loop`, or a `lax.fori_loop` with a traced bound, has no reverse-mode "
-            "gradient: JAX cannot know how many steps to keep for the way back.",
-            "Run a fixed number of steps with `lax.scan`, and use `jnp.where` to leave the state "
-            "unchanged once the loop should have ended.",
-        )
     if scene.demand is None:
         return None
     if called_name(scene.call) == "scan" and "length" in scene.text:

@@ -48,7 +48,7 @@ def storing_statement(tracer: Any, made: list[Place], frames: list[FrameType]) -
             code = getattr(thing.__wrapped__, "__code__", None)
             if code and is_user_file(code.co_filename):
                 span = Span(code.co_filename, code.co_firstlineno, code.co_firstlineno)
-                return Store(span, f"the cache of {code.co_name}")
+                return Store(span, f"the cache of `{code.co_name}`")
         for step, entry in contents_of(thing).entries.items():
             if any(tracer is leaf for leaf in _leaves(entry)):
                 words.update(re.findall(r"\w+", join_path(path, step)))
@@ -58,7 +58,7 @@ def storing_statement(tracer: Any, made: list[Place], frames: list[FrameType]) -
     if best is None or _likelihood(best, words, made) < 2:
         return None
     holder = best.target.value if isinstance(best.target, ast.Subscript) else best.target
-    return Store(Span.of_node(best.file, best.node), ast.unparse(holder))
+    return Store(Span.of_node(best.file, best.node), f"`{ast.unparse(holder)}`")
 
 
 def _leaves(thing: Any) -> list[Any]:

@@ -13,6 +13,7 @@ from jaxcrimes.course import Case
 from jaxcrimes.grading._evidence import Evidence, Problem, Ruling
 from jaxcrimes.grading._trees import flatten, is_float, pack, unflatten, unpack_leaves
 from jaxcrimes.grading.judge._form import wrong_form
+from jaxcrimes.grading.judge._guarantees import wrong_alarms, wrong_draws, wrong_repairs
 from jaxcrimes.grading.judge._programs import LoadedProgram, UnusableEvidence, distrusting
 from jaxcrimes.grading.judge._spec import SAMPLE_ROUND, Spec, load_spec, runs_unfused
 from jaxcrimes.grading.judge._wording import leaf_names, table
@@ -66,9 +67,19 @@ class _Hearing:
         self._cases = functools.cache(functools.partial(spec.cases, seed))
 
     def first_objection(self, check: str) -> Ruling | None:
+        spec, size = self._spec, self._smallest
         objections = {
             "shape": self._wrong_forms,
+            "assertions": lambda: wrong_alarms(
+                spec, self._program("assertions", size), self._each_case(size, _ROUNDS)
+            ),
             "invariants": self._broken_invariants,
+            "statistics": lambda: wrong_draws(
+                spec, self._program("jit", size), self._cases(size, _ROUNDS[0])[0], self._seed
+            ),
+            "fixes": lambda: wrong_repairs(
+                spec, self._cases(size, SAMPLE_ROUND), self._evidence.repaired_results
+            ),
             "values": lambda: self._wrong_values("values", self._jitted_and_eager()),
             "vmap": lambda: self._wrong_values("vmap", self._batched()),
             "scan": lambda: self._wrong_values("scan", self._scanned()),
@@ -88,7 +99,8 @@ class _Hearing:
         for case, skeleton, leaves, setting in results:
             shapes = zip(self._argument_names(case), flatten(case.args)[1], strict=True)
             given = ", ".join(f"`{name}` of shape {leaf.shape}" for name, leaf in shapes)
-            expected = self._spec.expected(case.args)
+            if (expected := self._spec.expected(case.args)) is None:
+                continue
             if problem := wrong_form(
                 skeleton, leaves, expected, f"Given {given}{setting}", self._evidence
             ):
@@ -96,20 +108,29 @@ class _Hearing:
 
     def _broken_invariants(self) -> Iterator[Ruling]:
         for outcome in self._jitted(self._smallest, _ROUNDS):
-            expected = self._spec.expected(outcome.arguments)
+            if (expected := self._expected(outcome.arguments)) is None:
+                continue
             actual = unflatten(flatten(expected)[0], outcome.leaves)
             if broken := self._spec.broken_invariant(actual, outcome.arguments):
                 yield self._objection("invariants", outcome, f"{broken}.", expected, actual)
 
     def _wrong_values(self, check: str, outcomes: Iterator[_Outcome]) -> Iterator[Ruling]:
         for outcome in outcomes:
-            expected = self._spec.expected(outcome.arguments)
+            if (expected := self._expected(outcome.arguments)) is None:
+                continue
             skeleton, wanted = flatten(expected)
             names = list(leaf_names(skeleton, "result"))
             if place := self._first_difference(names, wanted, outcome.leaves):
                 complaint = "the result is wrong." if place == "result" else f"`{place}` is wrong."
                 actual = unflatten(skeleton, outcome.leaves)
                 yield self._objection(check, outcome, complaint, expected, actual)
+
+    def _expected(self, arguments: tuple[Any, ...]) -> Any:
+        if not self._rules["random"]:
+            return self._spec.expected(arguments)
+        # Right answers draw different numbers, so each must only agree with itself.
+        program = self._program("jit", self._smallest)
+        return unflatten(program.skeleton, program(flatten(arguments)[1]))
 
     def _wrong_gradients(self) -> Iterator[Ruling]:
         program = self._program("grad", self._smallest)
@@ -142,7 +163,7 @@ class _Hearing:
             how = "under `jax.disable_jit()`" if runs_unfused(case) else "without `jax.jit`"
             setting = f"The compiled program is right, but for {case.name} {how}"
             yield _Outcome(setting, case.args, leaves)
-        for size in self._larger:
+        for size in () if self._rules["random"] else self._larger:
             yield from self._jitted(size, _FEW_ROUNDS)
 
     def _batched(self) -> Iterator[_Outcome]:

@@ -26,7 +26,6 @@ def samples(
         threading.Thread(target=importlib.import_module, args=["scipy.linalg"]).start()
     return {
         "parameters": loaded.parameters,
-        "sizes": rules["sizes"],
         "growth_sizes": growth_sizes,
         "signatures": {size: signature(cases[size][0]) for size in sizes},
         "cases": [

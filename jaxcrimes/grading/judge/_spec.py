@@ -31,13 +31,18 @@ def _load(path: str, kata: str, modified: int) -> Spec:
 
 class Spec:
     def __init__(self, names: dict[str, Any], kata: str) -> None:
-        for needed in ("oracle", "cases"):
-            if not callable(names.get(needed)):
-                raise LookupError(f"spec.py has no function `{needed}`")
-        self._oracle, self._cases, self._kata = names["oracle"], names["cases"], kata
+        self._names, self._kata = names, kata
+        self._oracle, self._cases = self._function("oracle"), self._function("cases")
         self.parameters = list(inspect.signature(self._oracle).parameters)
-        invariants = names.get("invariants", lambda *arguments: None)
-        self._invariants = jax.jit(with_runtime_assertions(invariants))
+
+    def _function(self, name: str) -> Any:
+        if not callable(self._names.get(name)):
+            raise LookupError(f"spec.py has no function `{name}`")
+        return self._names[name]
+
+    @functools.cached_property
+    def _invariants(self) -> Any:
+        return jax.jit(with_runtime_assertions(self._function("invariants")))
 
     def cases(self, seed: int, size: int, round_number: int) -> list[Case]:
         """The worker is shown round `SAMPLE_ROUND`, and the judge keeps all the others."""
@@ -50,7 +55,18 @@ class Spec:
             raise ValueError(f"`cases` must yield inputs of one shape and dtype for size {size}")
         return cases
 
+    def is_valid(self, arguments: tuple[Any, ...]) -> bool:
+        return bool(self._function("is_valid")(*map_leaves(_widen, arguments)))
+
+    def judge_repair(self, result: Any, arguments: tuple[Any, ...]) -> Any:
+        return self._function("judge_repair")(*map_leaves(_widen, (result, *arguments)))
+
+    def judge_draws(self, draws: Any, others: tuple[Any, ...]) -> Any:
+        with np.errstate(all="ignore"):
+            return self._function("judge_draws")(*map_leaves(_widen, (draws, *others)))
+
     def expected(self, arguments: tuple[Any, ...]) -> Any:
+        """None where any result will do."""
         return map_leaves(canonical, self._precisely(map_leaves(_widen, arguments)))
 
     def gradient(self, arguments: tuple[Any, ...]) -> list[np.ndarray]:

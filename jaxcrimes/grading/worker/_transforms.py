@@ -29,13 +29,16 @@ def transformed(
     if name == "vmap":
         return vmap(function), stacked
     if name == "grad":
-        return _gradient(function, [i for i, leaf in enumerate(inputs) if is_float(leaf)]), inputs
+        return gradient(function, inputs), inputs
     if name == "scan":
         return _steps(function, carried, count), [*inputs[:carried], *stacked[carried:]]
     return function, inputs
 
 
-def _gradient(function: Flat, positions: list[int]) -> Flat:
+def gradient(function: Flat, inputs: Inputs) -> Flat:
+    """Of the sum of the float results, with respect to each float input."""
+    positions = [position for position, leaf in enumerate(inputs) if is_float(leaf)]
+
     def total(*leaves: jax.Array) -> jax.Array:
         return sum((jnp.sum(leaf) for leaf in function(*leaves) if is_float(leaf)), jnp.zeros(()))
 

@@ -1,0 +1,30 @@
+# A safe input, and a masked output.
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+CREST = 2.0
+WEIR_WIDTH = 0.4
+DEMAND = 0.3
+TARGET = 1.8
+SPILL_PRICE = 5.0
+
+
+def spill_rate(level: Array) -> Array:
+    safe = jnp.where(level > CREST, level - CREST, 1.0)
+    return jnp.where(level > CREST, WEIR_WIDTH * safe * jnp.sqrt(safe), 0.0)
+
+
+def hourly_cost(level: Array, spill: Array) -> Array:
+    return (level - TARGET) ** 2 + SPILL_PRICE * spill
+
+
+def hour(level: Array, inflow: Array) -> tuple[Array, Array]:
+    spill = spill_rate(level)
+    level = level + inflow - DEMAND - spill
+    return level, hourly_cost(level, spill)
+
+
+def operating_cost(start: Array, inflows: Array) -> Array:
+    _, costs = lax.scan(hour, start, inflows)
+    return costs.mean()

@@ -1,0 +1,15 @@
+# An array passes if all of it is true.
+
+import jax.numpy as jnp
+from jax import Array
+
+from jaxcrimes.assertion import runtime_assert
+
+TOLERANCE = 1e-3
+
+
+def expected_payoff(chances: Array, payoffs: Array) -> Array:
+    assert chances.shape == payoffs.shape, "each payoff needs a chance"
+    runtime_assert(chances >= 0, "the chances are {chances}", {"chances": chances})
+    runtime_assert(jnp.abs(chances.sum() - 1) <= TOLERANCE, "the chances do not sum to 1")
+    return chances @ payoffs

@@ -1,0 +1,26 @@
+# `lax.cond` skips the work.
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+GRAVITY = 9.81
+AT_REST = 0.05
+MAX_BOUNCES = 60
+
+
+def settle(height: Array, bounciness: Array) -> tuple[Array, Array]:
+
+    def is_moving(state: tuple) -> Array:
+        height, bounces, _ = state
+        return (height >= AT_REST) & (bounces < MAX_BOUNCES)
+
+    def bounce(state: tuple) -> tuple:
+        height, bounces, seconds = state
+        seconds = seconds + (1 + bounciness) * jnp.sqrt(2 * height / GRAVITY)
+        return height * bounciness**2, bounces + 1, seconds
+
+    def step(state, _):
+        return lax.cond(is_moving(state), bounce, lambda same: same, state), None
+
+    (_, bounces, seconds), _ = lax.scan(step, (height, 0, 0.0), length=MAX_BOUNCES)
+    return bounces, seconds

@@ -1,0 +1,33 @@
+# The horizon picks one of the running totals.
+
+import functools
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+DT = 0.1
+FRICTION = 0.5
+EFFORT_PRICE = 0.01
+
+
+def control(gains: Array, state: Array, target: Array) -> Array:
+    position, velocity = state
+    return gains[0] * (target - position) - gains[1] * velocity
+
+
+def advance(state: Array, force: Array) -> Array:
+    position, velocity = state
+    velocity = velocity + DT * (force - FRICTION * velocity)
+    return jnp.array([position + DT * velocity, velocity])
+
+
+def step(gains: Array, state: Array, target: Array) -> tuple[Array, Array]:
+    force = control(gains, state, target)
+    state = advance(state, force)
+    return state, (state[0] - target) ** 2 + EFFORT_PRICE * force**2
+
+
+def rollout_cost(gains: Array, targets: Array, horizon: Array) -> Array:
+    _, costs = lax.scan(functools.partial(step, gains), jnp.zeros(2), targets)
+    total = jnp.cumsum(costs)[horizon - 1]
+    return total / horizon

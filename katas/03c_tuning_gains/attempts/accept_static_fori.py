@@ -1,0 +1,35 @@
+# With static bounds, `fori_loop` is a scan.
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+DT = 0.1
+FRICTION = 0.5
+EFFORT_PRICE = 0.01
+
+
+def control(gains: Array, state: Array, target: Array) -> Array:
+    position, velocity = state
+    return gains[0] * (target - position) - gains[1] * velocity
+
+
+def advance(state: Array, force: Array) -> Array:
+    position, velocity = state
+    velocity = velocity + DT * (force - FRICTION * velocity)
+    return jnp.array([position + DT * velocity, velocity])
+
+
+def step(gains: Array, state: Array, target: Array) -> tuple[Array, Array]:
+    force = control(gains, state, target)
+    state = advance(state, force)
+    return state, (state[0] - target) ** 2 + EFFORT_PRICE * force**2
+
+
+def rollout_cost(gains: Array, targets: Array, horizon: Array) -> Array:
+
+    def body(t, carry):
+        state, cost = step(gains, carry[0], targets[t])
+        return state, carry[1] + (t < horizon) * cost
+
+    _, total = lax.fori_loop(0, len(targets), body, (jnp.zeros(2), 0.0))
+    return total / horizon

@@ -1,0 +1,28 @@
+# The loop tests the limit itself, and asserts once at the end.
+
+from jax import Array, lax
+
+from jaxcrimes.assertion import runtime_assert
+
+LIMIT = 80.0
+AMBIENT = 20.0
+
+
+def heat(temperature: Array, current: Array) -> Array:
+    return temperature + current**2 - 0.1 * (temperature - AMBIENT)
+
+
+def run_motor(start: Array, currents: Array) -> tuple[Array, Array]:
+
+    def goes_on(state: tuple) -> Array:
+        return (state[0] < len(currents)) & (state[1] <= LIMIT)
+
+    def drive(state: tuple) -> tuple:
+        step, temperature = state
+        temperature = heat(temperature, currents[step])
+
+        return step + 1, temperature
+
+    steps, temperature = lax.while_loop(goes_on, drive, (0, start))
+    runtime_assert(temperature <= LIMIT, "too hot")
+    return steps, temperature

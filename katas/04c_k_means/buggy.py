@@ -1,0 +1,32 @@
+import jax.numpy as jnp
+from jax import Array
+
+
+def squared_distances(points: Array, centres: Array) -> Array:
+    """Return a table with a row for each point and a column for each centre."""
+    offsets = points[:, None, :] - centres[None, :, :]
+    return jnp.sum(offsets**2, axis=-1)
+
+
+def nearest_centre(points: Array, centres: Array) -> Array:
+    return jnp.argmin(squared_distances(points, centres), axis=1)
+
+
+def moved_centre(points: Array, is_member: Array, centre: Array) -> Array:
+    members = points[is_member]
+    if len(members) == 0:
+        return centre
+    return members.mean(axis=0)
+
+
+def spread(points: Array, centres: Array) -> Array:
+    """Return the mean squared distance from a point to its nearest centre."""
+    return squared_distances(points, centres).min(axis=1).mean()
+
+
+def refine(points: Array, centres: Array) -> tuple[Array, Array]:
+    """Run one round of k-means, and return the new centres and their spread."""
+    labels = nearest_centre(points, centres)
+    moved = [moved_centre(points, labels == k, centres[k]) for k in range(len(centres))]
+    centres = jnp.stack(moved)
+    return centres, spread(points, centres)

@@ -1,0 +1,24 @@
+# Each slot looks up its spike.
+
+import jax.numpy as jnp
+from jax import Array
+
+from jaxcrimes.assertion import runtime_assert
+
+THRESHOLD = 5.0
+
+
+def grow(log: tuple[Array, Array], needed: Array) -> tuple[Array, Array]:
+    buffer, count = log
+    return jnp.pad(buffer, (0, 2 * int(needed) - len(buffer))), count
+
+
+def record_spikes(log: tuple[Array, Array], readings: Array) -> tuple[Array, Array]:
+    buffer, count = log
+    is_spike = readings > THRESHOLD
+    needed = count + is_spike.sum()
+    runtime_assert(needed <= len(buffer), "the log is full", fix_fn=grow, fix_args=needed)
+    (order,) = jnp.nonzero(is_spike, size=len(buffer))
+    slots = jnp.arange(len(buffer))
+    is_new = (count <= slots) & (slots < needed)
+    return jnp.where(is_new, readings[order[slots - count]], buffer), needed

@@ -1,0 +1,22 @@
+# The loop is over a static length, so it may stay.
+
+import jax.numpy as jnp
+from jax import Array
+
+HIT = 0.75
+FREE = -2.0
+
+
+def add_hits(log_odds: Array, hits: Array) -> Array:
+    for cell in hits:
+        log_odds = log_odds.at[cell].add(HIT)
+    return log_odds
+
+
+def clear_road(log_odds: Array, is_road: Array) -> Array:
+    return jnp.where(is_road, FREE, log_odds)
+
+
+def update_map(log_odds: Array, hits: Array, is_road: Array) -> Array:
+    log_odds = add_hits(log_odds, hits)
+    return clear_road(log_odds, is_road)

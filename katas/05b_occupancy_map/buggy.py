@@ -1,0 +1,20 @@
+from jax import Array
+
+HIT = 0.75
+FREE = -2.0
+
+
+def add_hits(log_odds: Array, hits: Array) -> None:
+    for cell in hits:
+        log_odds[cell] += HIT
+
+
+def clear_road(log_odds: Array, is_road: Array) -> None:
+    log_odds[is_road] = FREE
+
+
+def update_map(log_odds: Array, hits: Array, is_road: Array) -> Array:
+    """Return the map after one lidar scan."""
+    add_hits(log_odds, hits)
+    clear_road(log_odds, is_road)
+    return log_odds

@@ -1,0 +1,13 @@
+# The axis can be put back where it is needed.
+
+import jax.numpy as jnp
+from jax import Array
+
+MAX_SPEED = 4.0
+
+
+def limit_speeds(velocities: Array) -> Array:
+    speeds = jnp.linalg.norm(velocities, axis=1)
+    excess = jnp.maximum(speeds, MAX_SPEED)
+    scale = MAX_SPEED / excess
+    return velocities * scale[:, None]

@@ -1,0 +1,14 @@
+# One fast drone slows all the others.
+# Fails: values
+
+import jax.numpy as jnp
+from jax import Array
+
+MAX_SPEED = 4.0
+
+
+def limit_speeds(velocities: Array) -> Array:
+    speeds = jnp.linalg.norm(velocities, axis=1, keepdims=True)
+    excess = jnp.maximum(speeds, MAX_SPEED)
+    scale = MAX_SPEED / excess
+    return velocities * scale.min()

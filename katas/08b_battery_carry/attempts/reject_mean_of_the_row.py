@@ -1,0 +1,24 @@
+# A scalar, but it mixes both columns.
+# Fails: values
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+HOURS_PER_SAMPLE = 0.05
+
+
+def efficiency(sample: Array) -> Array:
+    temperature = sample.mean()
+    return jax.nn.sigmoid((temperature + 20) / 10)
+
+
+def drain(charge: Array, sample: Array) -> tuple[Array, Array]:
+    used = HOURS_PER_SAMPLE * sample[0] / efficiency(sample)
+    charge = jnp.clip(charge - used, 0.0, 1.0)
+    return charge, charge
+
+
+def charge_history(start: Array, samples: Array) -> Array:
+    _, history = lax.scan(drain, start, samples)
+    return history

@@ -1,0 +1,24 @@
+# Split the features, and stack the parts.
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+HEADS = 2
+
+
+def split_heads(tokens: Array) -> Array:
+    return jnp.stack(jnp.split(tokens, HEADS, axis=1))
+
+
+def join_heads(heads: Array) -> Array:
+    return jnp.concatenate(list(heads), axis=-1)
+
+
+def self_attention(tokens: Array) -> Array:
+    heads = split_heads(tokens)
+    scaled = heads / jnp.sqrt(heads.shape[-1])
+    scores = scaled @ heads.mT
+    may_see = jnp.tri(len(tokens), dtype=bool)
+    weights = jax.nn.softmax(jnp.where(may_see, scores, -jnp.inf))
+    return join_heads(weights @ heads)

@@ -1,0 +1,26 @@
+# Removes the line that complained.
+# Fails: values
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+HEADS = 2
+
+
+def split_heads(tokens: Array) -> Array:
+    count, features = tokens.shape
+    return tokens.reshape(count, HEADS, features // HEADS).transpose(1, 0, 2)
+
+
+def join_heads(heads: Array) -> Array:
+    return jnp.concatenate(list(heads), axis=-1)
+
+
+def self_attention(tokens: Array) -> Array:
+    heads = split_heads(tokens)
+    scaled = heads / jnp.sqrt(heads.shape[-1])
+    scores = scaled @ heads.mT
+
+    weights = jax.nn.softmax(scores)
+    return join_heads(weights @ heads)

@@ -1,0 +1,16 @@
+# `[0]` is the first example, not the first column.
+# Fails: values
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+
+def predict(weights: Array, features: Array) -> Array:
+    return jax.nn.softplus(features @ weights)
+
+
+def regression_loss(weights: Array, features: Array, targets: Array) -> Array:
+    predictions = predict(weights, features)
+    errors = predictions[0] - targets
+    return jnp.mean(errors**2)

@@ -1,0 +1,15 @@
+# Folding in different numbers gives different keys.
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+POSITION_NOISE = 0.2
+HEADING_NOISE = 0.05
+
+
+def jitter_pose(key: Array, pose: Array) -> Array:
+    position_key, heading_key = jax.random.fold_in(key, 0), jax.random.fold_in(key, 1)
+    position = pose[:2] + POSITION_NOISE * jax.random.normal(position_key, (2,))
+    heading = pose[2:] + HEADING_NOISE * jax.random.normal(heading_key, (1,))
+    return jnp.concatenate([position, heading])

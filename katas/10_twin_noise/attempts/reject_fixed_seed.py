@@ -1,0 +1,16 @@
+# The heading's noise is the same on every call.
+# Fails: statistics
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+POSITION_NOISE = 0.2
+HEADING_NOISE = 0.05
+
+
+def jitter_pose(key: Array, pose: Array) -> Array:
+    position_key, heading_key = key, jax.random.PRNGKey(1)
+    position = pose[:2] + POSITION_NOISE * jax.random.normal(position_key, (2,))
+    heading = pose[2:] + HEADING_NOISE * jax.random.normal(heading_key, (1,))
+    return jnp.concatenate([position, heading])

@@ -1,0 +1,14 @@
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+POSITION_NOISE = 0.2
+HEADING_NOISE = 0.05
+
+
+def jitter_pose(key: Array, pose: Array) -> Array:
+    """Return the pose [x, y, heading] with independent noise on each part."""
+    position_key, heading_key = jax.random.split(key)
+    position = pose[:2] + POSITION_NOISE * jax.random.normal(position_key, (2,))
+    heading = pose[2:] + HEADING_NOISE * jax.random.normal(heading_key, (1,))
+    return jnp.concatenate([position, heading])

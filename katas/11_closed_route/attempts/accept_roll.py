@@ -1,0 +1,9 @@
+# Rolling wraps round.
+
+import jax.numpy as jnp
+from jax import Array
+
+
+def patrol_length(corners: Array) -> Array:
+    ends = jnp.roll(corners, -1, axis=0)
+    return jnp.linalg.norm(ends - corners, axis=1).sum()

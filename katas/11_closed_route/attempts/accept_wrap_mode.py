@@ -1,0 +1,10 @@
+# `take` can wrap on request.
+
+import jax.numpy as jnp
+from jax import Array
+
+
+def patrol_length(corners: Array) -> Array:
+    legs = jnp.arange(len(corners))
+    ends = jnp.take(corners, legs + 1, axis=0, mode="wrap")
+    return jnp.linalg.norm(ends - corners, axis=1).sum()

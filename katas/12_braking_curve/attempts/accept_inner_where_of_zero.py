@@ -1,0 +1,16 @@
+# A `where` stops the infinite slope on its way back, as `maximum` does not.
+
+import jax.numpy as jnp
+from jax import Array
+
+BRAKING = 0.8
+
+
+def allowed_speed(distances: Array) -> Array:
+    safe = jnp.where(distances > 0, distances, 0.0)
+    curve = jnp.sqrt(2 * BRAKING * safe)
+    return jnp.where(distances > 0, curve, 0.0)
+
+
+def tracking_cost(speeds: Array, distances: Array) -> Array:
+    return jnp.mean((speeds - allowed_speed(distances)) ** 2)

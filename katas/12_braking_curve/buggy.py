@@ -1,0 +1,15 @@
+import jax.numpy as jnp
+from jax import Array
+
+BRAKING = 0.8
+
+
+def allowed_speed(distances: Array) -> Array:
+    """Return the speed from which the train can still stop at the line."""
+    curve = jnp.sqrt(2 * BRAKING * distances)
+    return jnp.where(distances > 0, curve, 0.0)
+
+
+def tracking_cost(speeds: Array, distances: Array) -> Array:
+    """Return how far the speeds are from the braking curve."""
+    return jnp.mean((speeds - allowed_speed(distances)) ** 2)

@@ -1,0 +1,14 @@
+# Compiles nothing new, because it is no longer jitted.
+# Fails: compile
+
+import jax.numpy as jnp
+from jax import Array
+
+PASSES = 3
+
+
+def blur(signal: Array, strength: Array) -> Array:
+    for _ in range(PASSES):
+        neighbours = (jnp.roll(signal, 1) + jnp.roll(signal, -1)) / 2
+        signal = signal + strength * (neighbours - signal)
+    return signal
