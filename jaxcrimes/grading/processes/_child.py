@@ -57,7 +57,10 @@ class ChildDied(Exception):
 
 @dataclass(frozen=True)
 class Handle:
-    """What forking and spawning both provide. `end` kills the tree and returns the exit status."""
+    """What forking and spawning both provide. `end` kills the tree and returns the exit status.
+
+    `keeper` gives the id of the process that adopts the child's orphans, once the child is ready.
+    """
 
     requests: IO[bytes]
     replies: IO[bytes]
@@ -65,12 +68,15 @@ class Handle:
     end: Callable[[], int | None]
     has_exited: Callable[[], bool]
     start_up_log: Callable[[], str]
+    keeper: Callable[[], int] | None = None
+    start_up_seconds: float = _START_UP_SECONDS
 
 
 class Child:
-    def __init__(self, handle: Handle, scratch: Path) -> None:
-        self._handle, self._scratch = handle, scratch
+    def __init__(self, handle: Handle, scratch: Path, spare_memory: int | None = None) -> None:
+        self._handle, self._scratch, self._spare_memory = handle, scratch, spare_memory
         self._messages: queue.Queue[dict[str, Any] | None] = queue.Queue(maxsize=64)
+        # The keeper, or else the child itself; then every descendant that has been seen.
         self._family: list[psutil.Process] = []
         self._census_due = 0.0
         self._head, self._tail, self._output_size = b"", b"", 0
@@ -85,9 +91,11 @@ class Child:
         if self._family:
             return
         try:
-            ready = self._receive(time.monotonic() + _START_UP_SECONDS)
-            self._family = [psutil.Process(ready["pid"])]
-        except (ChildDied, psutil.Error):
+            ready = self._receive(time.monotonic() + self._handle.start_up_seconds)
+            keeper = self._handle.keeper
+            self._family = [psutil.Process(keeper() if keeper else ready["pid"])]
+            self._census_due = 0.0
+        except (ChildDied, OSError, psutil.Error):
             log = (self._handle.start_up_log() + self.output).strip().splitlines()
             raise GraderError(
                 f"The grader could not start JAX: {log[-1] if log else 'its process ended'}.",
@@ -159,11 +167,14 @@ class Child:
         if time.monotonic() > self._census_due:
             self._take_census()
         resident = 0
-        for process in self._family:
+        for process in self._family[1 if self._handle.keeper else 0 :]:
             with contextlib.suppress(psutil.Error):
                 resident += process.memory_info().rss
         if resident > MEMORY_LIMIT_BYTES:
             return "memory"
+        if self._spare_memory and resident > self._spare_memory:
+            # It is killed, as the system would kill it, but before the system has to choose.
+            return "exit"
         return "timeout" if time.monotonic() > deadline else None
 
     def _take_census(self) -> None:
@@ -171,7 +182,8 @@ class Child:
         self._census_due = time.monotonic() + _CENSUS_SECONDS
         with contextlib.suppress(psutil.Error, IndexError):
             found = self._family[0].children(recursive=True)
-            self._family += [process for process in found if process not in self._family]
+            known = set(self._family)
+            self._family += [process for process in found if process not in known]
 
     def _read_replies(self) -> None:
         with self._handle.replies as pipe:

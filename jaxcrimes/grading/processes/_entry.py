@@ -1,9 +1,10 @@
-"""The program that a launcher runs: a fork server, or one spawned child."""
+"""The program that a launcher runs: a fork server, one spawned child, or only the imports."""
 
 import gc
 import importlib
 import sys
 
+from jaxcrimes.grading.processes._confinement import limit_this_process
 from jaxcrimes.grading.processes._serve import serve_requests
 
 # None of these may make an array: a fork hangs once JAX's backend has started its threads.
@@ -22,9 +23,11 @@ def _preload() -> None:
 
 if __name__ == "__main__":
     _preload()
+    if "confined" in sys.argv:
+        limit_this_process()
     if sys.argv[1] == "server":
         from jaxcrimes.grading.processes._fork_server import serve_forks
 
         serve_forks()
-    else:
+    elif sys.argv[1] == "child":
         serve_requests()

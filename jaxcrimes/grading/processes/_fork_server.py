@@ -45,6 +45,8 @@ def _keep(pipes: list[int], lifeline: int) -> NoReturn:
     # Orphans are handed to the keeper, so even a detached process is found.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    # The kernel signs this with the id by which the launcher knows us, even from a sandbox.
+    os.write(lifeline, b"+")
     child = _fork()
     if child == 0:
         os.setsid()

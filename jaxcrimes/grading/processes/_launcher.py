@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
+import importlib.util
 import os
 import select
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import tempfile
 import threading
+import uuid
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from jaxcrimes.errors import UsageError
 from jaxcrimes.grading.processes._child import Child, GraderError, Handle
+from jaxcrimes.grading.processes._confinement import Confinement, bare_environment
+from jaxcrimes.grading.processes._sandbox import SCRATCH
 
 _ENTRY_MODULE = "jaxcrimes.grading.processes._entry"
 _FIXED_ENVIRONMENT = {
@@ -37,37 +45,69 @@ _LOCATES_PACKAGES = {
     "PYTHONPYCACHEPREFIX",
     "PYTHONUSERBASE",
 }
+# A running server forks in milliseconds, unless a child has got at it.
+_FORK_SECONDS = 30
+_RunEntry = Callable[..., subprocess.Popen[bytes]]
+_CREDENTIALS = struct.Struct("iII")
 
 
 class Launcher:
     """Owns its children: closing it, or the death of this process, ends them all."""
 
-    def __init__(self) -> None:
-        forks = _start_method() == "fork"
+    def __init__(self, confinement: Confinement | None = None) -> None:
+        self._confinement = confinement
+        self._is_sandboxed = bool(confinement and confinement.sandbox)
+        forks = _start_method() == "fork" or self._is_sandboxed
         self._lock = threading.Lock()
         self._children: list[Child] = []
         self._closed = False
         self._scratch = tempfile.TemporaryDirectory(prefix="jaxcrimes-", ignore_cleanup_errors=True)
-        self._server = _ForkServer(Path(self._scratch.name)) if forks else None
+        if confinement and confinement.user is not None:
+            os.chown(self._scratch.name, confinement.user, confinement.user)
+        self._server = _ForkServer(self._run_entry) if forks else None
 
     def start(self) -> Child:
         """A new child, which may still be loading."""
         with self._lock:
             if self._closed:
                 raise GraderError("The grader has been stopped.")
-            scratch = Path(tempfile.mkdtemp(dir=self._scratch.name))
-            child = Child(self._server.fork() if self._server else _spawn(), scratch)
+            handle = self._server.fork() if self._server else _spawn(self._run_entry)
+            scratch = Path(self._home, f"jaxcrimes-{uuid.uuid4().hex[:12]}")
+            child = Child(handle, scratch, (self._confinement or Confinement()).spare_memory)
             self._children = [*(other for other in self._children if not other.stopped), child]
             return child
+
+    def renew(self) -> None:
+        """End every child, and their server and sandbox, so that later ones inherit nothing."""
+        with self._lock:
+            if self._children and not self._closed:
+                self._end_all()
+                self._children = []
+                self._server = self._server and _ForkServer(self._run_entry)
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
+        self._end_all()
+        self._scratch.cleanup()
+
+    def _end_all(self) -> None:
         if self._server:
             self._server.close()
         for child in self._children:
             child.stop()
-        self._scratch.cleanup()
+
+    @property
+    def _home(self) -> str:
+        return SCRATCH if self._is_sandboxed else self._scratch.name
+
+    def _run_entry(self, mode: str, **streams: Any) -> subprocess.Popen[bytes]:
+        if (confinement := self._confinement) is None:
+            return _run_python([*_python(), mode], _own_environment(), **streams)
+        if (user := confinement.user) is not None:
+            streams |= {"user": user, "group": user, "extra_groups": []}
+        command = [*confinement.sandbox, *_python(), mode, "confined"]
+        return _run_python(command, bare_environment(self._home), cwd=self._scratch.name, **streams)
 
     def __enter__(self) -> Launcher:
         return self
@@ -85,26 +125,43 @@ def _start_method() -> str:
     return method
 
 
-def _run_entry(mode: str, **streams: object) -> subprocess.Popen[bytes]:
-    environment = {
+def compile_imports() -> None:
+    """Confined children cannot save bytecode, so without this each would compile JAX again."""
+    specs = map(importlib.util.find_spec, ("jax", "jaxcrimes.grading.worker"))
+    if any(spec and spec.cached and not Path(spec.cached).exists() for spec in specs):
+        quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        _run_python([*_python(), "imports"], _own_environment(), **quiet).wait()
+
+
+def _python() -> list[str]:
+    # -P keeps the current folder, and any stray jax.py in it, off the import path.
+    return [sys.executable, "-P", "-m", _ENTRY_MODULE]
+
+
+def _own_environment() -> dict[str, str]:
+    return {
         name: value
         for name, value in os.environ.items()
         if name in _LOCATES_PACKAGES or not name.startswith(("JAX_", "XLA_", "PYTHON"))
     }
-    return subprocess.Popen(  # type: ignore[call-overload]
-        # -P keeps the current folder, and any stray jax.py in it, off the import path.
-        [sys.executable, "-P", "-m", _ENTRY_MODULE, mode],
+
+
+def _run_python(
+    command: list[str], environment: dict[str, str], **options: Any
+) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        command,
         env=environment | _FIXED_ENVIRONMENT,
         # Ctrl-C reaches only us, and we end the children in order.
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        **streams,
+        **options,
     )
 
 
-def _spawn() -> Handle:
+def _spawn(run_entry: _RunEntry) -> Handle:
     pipe = subprocess.PIPE
-    process = _run_entry("child", stdin=pipe, stdout=pipe, stderr=pipe)
+    process = run_entry("child", stdin=pipe, stdout=pipe, stderr=pipe)
 
     def end() -> int:
         if hasattr(os, "killpg"):
@@ -120,17 +177,20 @@ def _spawn() -> Handle:
 
 
 class _ForkServer:
-    def __init__(self, scratch: Path) -> None:
-        self._log = scratch / "server.log"
+    def __init__(self, run_entry: _RunEntry) -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._has_forked = False
         self._control, theirs = socket.socketpair()
-        with theirs, self._log.open("wb") as log:
-            self._process = _run_entry("server", stdin=theirs, stdout=log, stderr=log)
+        with theirs:
+            self._process = run_entry("server", stdin=theirs, stdout=self._log, stderr=self._log)
 
     def fork(self) -> Handle:
         their_requests, requests = os.pipe()
         replies, their_replies = os.pipe()
         output, their_output = os.pipe()
         lifeline, their_lifeline = socket.socketpair()
+        lifeline.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
+        keepers: list[int] = []
         theirs = [their_requests, their_replies, their_output, their_lifeline.detach()]
         # If the server is dead, the pipes close and the child is reported as never ready.
         with contextlib.suppress(OSError):
@@ -138,27 +198,49 @@ class _ForkServer:
         for descriptor in theirs:
             os.close(descriptor)
 
+        def keeper() -> int:
+            if not keepers:
+                greeting, signed, *_ = lifeline.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
+                if not (greeting and signed):
+                    raise ConnectionError("the keeper has gone")
+                keepers.append(_CREDENTIALS.unpack(signed[0][2])[0])
+                self._has_forked = True
+            return keepers[0]
+
         def end() -> int | None:
             with lifeline, contextlib.suppress(OSError, ValueError):
                 lifeline.settimeout(10)
                 lifeline.shutdown(socket.SHUT_WR)
+                keeper()
                 return int(lifeline.recv(16))
             return None
 
         def has_exited() -> bool:
             with contextlib.suppress(OSError, ValueError):
-                return bool(select.select([lifeline], [], [], 0)[0])
+                # Until the keeper's greeting is read, the child's own pipe tells of its death.
+                return bool(keepers and _is_readable(lifeline))
             return True
 
         pipes = os.fdopen(requests, "wb"), os.fdopen(replies, "rb"), os.fdopen(output, "rb")
-        return Handle(*pipes, end, has_exited, self._read_log)
+        handle = Handle(*pipes, end, has_exited, self._read_log, keeper)
+        if self._has_forked:
+            return dataclasses.replace(handle, start_up_seconds=_FORK_SECONDS)
+        return handle
 
     def _read_log(self) -> str:
-        with contextlib.suppress(OSError):
-            return self._log.read_text(encoding="utf-8", errors="replace")
+        with contextlib.suppress(OSError, ValueError):
+            return os.pread(self._log.fileno(), 2**16, 0).decode(errors="replace")
         return ""
 
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
         self._control.close()
+        self._log.close()
+
+
+def _is_readable(connection: socket.socket) -> bool:
+    # `select` refuses the high descriptors that many lanes bring.
+    poll = select.poll()
+    poll.register(connection, select.POLLIN)
+    return bool(poll.poll(0))
