@@ -1,0 +1,52 @@
+"""What students' code, and the judge that runs their programs, may reach."""
+
+from __future__ import annotations
+
+import contextlib
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from jaxcrimes.bundled import bundled_folder
+from jaxcrimes.classroom._results import Assignment
+from jaxcrimes.grading.processes import Confinement, NoSandbox, Sandbox, compile_imports
+
+
+@dataclass(frozen=True)
+class Isolation:
+    """With no `sandbox`, `why_not` says why, and the users, if any, stand in for it."""
+
+    assignment: Assignment
+    private: tuple[Path, ...]
+    sandbox: Sandbox | None
+    why_not: str = ""
+    worker_user: int | None = None
+    judge_user: int | None = None
+    spare_memory: int | None = None
+
+    @classmethod
+    def best(cls, assignment: Assignment, *private: Path) -> Isolation:
+        compile_imports()
+        secrets = [*private, assignment.course.folder, Path(tempfile.gettempdir())]
+        # The package itself holds answers: the built-in ones, and that of a new pack's kata.
+        secrets += [bundled_folder("katas"), Path(__file__).parent.with_name("authoring")]
+        with contextlib.suppress(RuntimeError):
+            secrets.append(Path.home())
+        try:
+            return cls(assignment, tuple(secrets), Sandbox.find())
+        except NoSandbox as reason:
+            return cls(assignment, tuple(secrets), None, str(reason))
+
+    def for_workers(self, desk: Path) -> Confinement:
+        return self._confinement([desk], self.worker_user)
+
+    def for_judges(self) -> Confinement:
+        files = [path for kata in self.assignment.katas for path in self.assignment.files_of(kata)]
+        return self._confinement(files, self.judge_user)
+
+    def _confinement(self, readable: list[Path], user: int | None) -> Confinement:
+        if self.sandbox:
+            return Confinement(
+                self.sandbox.command(readable, self.private), None, self.spare_memory
+            )
+        return Confinement((), user, self.spare_memory)

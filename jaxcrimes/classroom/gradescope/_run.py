@@ -1,0 +1,162 @@
+"""What `run_autograder` runs: grades `submission/`, and keeps `results/results.json` valid."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from jaxcrimes.classroom._isolation import Isolation
+from jaxcrimes.classroom._lane import Lane
+from jaxcrimes.classroom._ledger import Page
+from jaxcrimes.classroom._results import Assignment, Item
+from jaxcrimes.classroom.gradescope._build import PACK, SETTINGS
+from jaxcrimes.classroom.intake import OnDisk, Student
+from jaxcrimes.course import Kata, load_course
+from jaxcrimes.course._storage import write_atomically
+from jaxcrimes.records import FORMAT
+from jaxcrimes.render import printable, screen_text, verdict_view
+
+# Bare ids need no accounts. They differ so that students' code cannot reach the judge.
+_WORKER_USER, _JUDGE_USER = 61001, 61002
+_DEFAULT_MEMORY_BYTES = 768 * 2**20
+_OWN_MEMORY_BYTES = 330 * 2**20
+_MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+# Gradescope stops a run after ten minutes, and then shows none of its results.
+_ALLOWED_SECONDS = 570
+_NOT_A_ZERO = "This is not a grade: submit again, and tell your instructor if it happens again."
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+def main(root: Path, is_self_test: bool) -> int:
+    """The self-test grades a starter, so that a broken image fails while it is being built."""
+    source = root / "source"
+    settings = json.loads((source / SETTINGS).read_text(encoding="utf-8"))
+    course = load_course(source / PACK)
+    katas = tuple(map(course.kata, settings["katas"][: 1 if is_self_test else None]))
+    assignment = Assignment(course, katas, settings["timeout"])
+    with _isolated(assignment, root) as isolation:
+        seed = random.SystemRandom().randrange(1_000_000)
+        with contextlib.closing(Lane(isolation, seed)) as lane:
+            if is_self_test:
+                return _self_test(lane, katas[0])
+            _grade(lane, _Results(root / "results" / "results.json", assignment, seed), root)
+    return 0
+
+
+def _self_test(lane: Lane, kata: Kata) -> int:
+    starter = Student("", files=[(kata.file_name, OnDisk(kata.folder / "buggy.py"))])
+    (item,) = lane.grade(starter, Page(), lambda item: None).items
+    print(f"The starter of kata {kata.id}: {item.status}. {item.failure}")
+    return 0 if item.status == "failed" else 1
+
+
+def _grade(lane: Lane, results: _Results, root: Path) -> None:
+    student = Student("", files=[("", OnDisk((root / "submission").resolve()))])
+    with contextlib.suppress(_OutOfTime):
+        results.write(lane.grade(student, Page(), results.add).problems)
+
+
+@contextlib.contextmanager
+def _isolated(assignment: Assignment, root: Path) -> Iterator[Isolation]:
+    isolation = Isolation.best(assignment, root / "source", root / "results")
+    isolation = dataclasses.replace(isolation, spare_memory=_memory() - _OWN_MEMORY_BYTES)
+    if isolation.sandbox:
+        yield isolation
+        return
+    _require_that_others_can_run_python()
+    with tempfile.TemporaryDirectory(prefix="jaxcrimes-") as folder:
+        course = load_course(Path(shutil.copytree(assignment.course.folder, Path(folder, PACK))))
+        os.chown(folder, _JUDGE_USER, _JUDGE_USER)
+        katas = tuple(course.kata(kata.id) for kata in assignment.katas)
+        yield dataclasses.replace(
+            isolation,
+            assignment=Assignment(course, katas, assignment.timeout),
+            worker_user=_WORKER_USER,
+            judge_user=_JUDGE_USER,
+        )
+
+
+def _require_that_others_can_run_python() -> None:
+    try:
+        trial = [sys.executable, "-P", "-c", "import jaxcrimes.records"]
+        subprocess.run(trial, user=_WORKER_USER, group=_WORKER_USER, extra_groups=[], check=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(
+            f"Students' code cannot be run as an unprivileged user ({error}). Run this as root, "
+            f"and make sure that every user can read {Path(sys.executable).resolve()}."
+        )
+
+
+def _memory() -> int:
+    for path in map(Path, _MEMORY_LIMITS):
+        with contextlib.suppress(OSError, ValueError):
+            if _DEFAULT_MEMORY_BYTES < (limit := int(path.read_text())) < 2**40:
+                return limit
+    return _DEFAULT_MEMORY_BYTES
+
+
+class _Results:
+    """Written again after each kata, so that it holds what is known whenever the run ends."""
+
+    def __init__(self, path: Path, assignment: Assignment, seed: int) -> None:
+        self._path, self._assignment, self._seed = path, assignment, seed
+        self._items: dict[str, Item] = {}
+        self._started = time.monotonic()
+
+    def add(self, item: Item) -> None:
+        self._items[item.kata.id] = item
+        if item.failure:
+            # Only staff see this stream.
+            print(f"Kata {item.kata.id}: {item.failure}", file=sys.stderr)
+        self.write(())
+        if time.monotonic() - self._started + self._assignment.timeout > _ALLOWED_SECONDS:
+            raise _OutOfTime
+
+    def write(self, problems: tuple[str, ...]) -> None:
+        tests = [self._test(kata) for kata in self._assignment.katas]
+        lines = [*problems, f"To grade on the same inputs: jaxcrimes grade --seed {self._seed}"]
+        if any("score" not in test for test in tests):
+            lines.insert(0, f"Some katas were NOT GRADED. {_NOT_A_ZERO}")
+        document = {
+            "format": FORMAT,
+            "score": sum(test.get("score", 0) for test in tests),
+            "execution_time": round(time.monotonic() - self._started),
+            "output": "\n".join(lines),
+            "output_format": "text",
+            "visibility": "visible",
+            "stdout_visibility": "hidden",
+            "tests": tests,
+        }
+        write_atomically(self._path, json.dumps(document, indent=2).encode())
+
+    def _test(self, kata: Kata) -> dict[str, Any]:
+        test = {"name": kata.heading, "number": kata.id, "max_score": kata.points}
+        test |= {"output_format": "text", "visibility": "visible", "status": "failed"}
+        item = self._items.get(kata.id)
+        if item is None or item.verdict is None:
+            why = "The grader failed." if item else "The run ended before it reached this kata."
+            return test | {"output": f"NOT GRADED. {why} {_NOT_A_ZERO}"}
+        graded = "" if item.status == "missing" else f"Graded: {printable(item.file)}\n\n"
+        return test | {
+            "score": item.score,
+            "status": "passed" if item.verdict.passed else "failed",
+            "output": graded + screen_text(verdict_view(item.verdict)),
+        }
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]).resolve(), is_self_test="self-test" in sys.argv[2:]))

@@ -1,0 +1,80 @@
+"""Reads students' Python without running it."""
+
+from __future__ import annotations
+
+import ast
+import re
+import threading
+import warnings
+
+# Neither the warning filters nor, in Python 3.11, the building of syntax trees is thread-safe.
+_PARSING = threading.Lock()
+_TOO_MUCH = (ValueError, RecursionError, MemoryError, OverflowError)
+
+
+def broken_line(source: str) -> int | None:
+    """The line of the first syntax error, or None if Python accepts the source."""
+    try:
+        _compile(source)
+    except SyntaxError as error:
+        return error.lineno or 1
+    except _TOO_MUCH:
+        return 1
+    return None
+
+
+def _compile(source: str, flags: int = 0) -> ast.Module:
+    with _PARSING, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return compile(source, "<answer>", "exec", flags, dont_inherit=True)
+
+
+def defines(source: str, function: str, nested: bool = False) -> bool:
+    """Goes by the text, so that a file with a syntax error is still found."""
+    indent = r"[ \t]*" if nested else ""
+    definition = rf"^{indent}(def[ \t]+{function}\b|{function}[ \t]*=(?!=))"
+    return function in source and bool(re.search(definition, source, re.MULTILINE))
+
+
+def imports_from(source: str, module: str) -> bool:
+    statement = rf"^(from|import)[ \t]+[\w.]*\b{re.escape(module)}\b"
+    return bool(re.search(statement, source, re.MULTILINE))
+
+
+def essence(source: str, function: str) -> frozenset[str]:
+    """The function and what it uses, less comments, layout and whatever else is in the file."""
+    try:
+        bindings = _bindings(_compile(source, ast.PyCF_ONLY_AST))
+        reached, pending = {function}, [function]
+        while pending:
+            for statement in bindings.get(pending.pop(), ()):
+                names = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+                pending += names - reached
+                reached |= names
+        return frozenset(ast.dump(node) for name in reached for node in bindings.get(name, ()))
+    except (SyntaxError, *_TOO_MUCH):
+        return frozenset([source])
+
+
+def _bindings(module: ast.Module) -> dict[str, list[ast.AST]]:
+    bindings: dict[str, list[ast.AST]] = {}
+    for statement in module.body:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            bindings[statement.name] = [statement]
+        elif isinstance(statement, ast.Import | ast.ImportFrom):
+            origin = ast.Constant(getattr(statement, "module", None))
+            for alias in statement.names:
+                bindings[alias.asname or alias.name.partition(".")[0]] = [origin, alias]
+        else:
+            for name in _names_bound_by(statement):
+                bindings.setdefault(name, []).append(statement)
+    return bindings
+
+
+def _names_bound_by(statement: ast.stmt) -> set[str]:
+    return {
+        node.id if isinstance(node, ast.Name) else node.name
+        for node in ast.walk(statement)
+        if isinstance(node, ast.FunctionDef)
+        or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+    }

@@ -1,0 +1,107 @@
+from __future__ import annotations
+
+import sys
+import textwrap
+from pathlib import Path
+
+import click
+
+from jaxcrimes.cli._class import chosen_katas, counted, katas_option, timeout_option
+from jaxcrimes.cli._session import _course_folder, chosen_course, course_option, say, typed
+from jaxcrimes.course import Course, load_course
+from jaxcrimes.errors import UsageError
+from jaxcrimes.render import short_path
+
+_pack_argument = click.argument(
+    "folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path)
+)
+
+
+def _pack(folder: Path | None) -> Course:
+    """The one named, else that of `--course`, else the one that we are in, else the built-in."""
+    if folder is not None and not (folder / "course.toml").is_file():
+        cause = f"{folder} is not a kata pack: it has no course.toml."
+        raise UsageError(cause, "Give the folder that holds it, or see `jaxcrimes author new`.")
+    if folder is None and _course_folder() is None:
+        places = (Path.cwd(), *Path.cwd().parents)
+        folder = next((place for place in places if (place / "course.toml").is_file()), None)
+    return load_course(folder) if folder else chosen_course()
+
+
+@click.group("author")
+@course_option
+def command() -> None:
+    """Write your own katas."""
+
+
+@command.command("new")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@course_option
+def _new(folder: Path) -> None:
+    """Start a kata pack, with one working kata to copy."""
+    from jaxcrimes.authoring import start_pack
+
+    (kata,) = start_pack(folder).katas
+    say(f"Started a pack in {folder}. Its first kata is in {folder / kata.folder.name}.")
+    say(f"Next: make that kata your own, then run {typed('author', 'check', str(folder))}")
+
+
+@command.command("check")
+@_pack_argument
+@katas_option
+@click.option(
+    "--seeds",
+    default=6,
+    show_default=True,
+    type=click.IntRange(1, 10_000),
+    metavar="N",
+    help="Seeds for each model answer. The other files get half as many.",
+)
+@timeout_option
+@course_option
+def _check(folder: Path | None, katas: str | None, seeds: int, timeout: float) -> None:
+    """Prove that starters fail for their crime, answers pass, and attempts get their verdict.
+
+    Without DIR it checks the pack that you are in. The exit status is 0 only if it is sound.
+    """
+    from jaxcrimes.authoring import check_pack
+
+    course = _pack(folder)
+    chosen = chosen_katas(course, katas)
+    say(f"Checking {counted(len(chosen), 'kata')} in {course.folder}")
+    mistakes = 0
+    for step in check_pack(course, chosen, range(seeds), timeout):
+        mistakes += len(step.mistakes)
+        if step.kata and step.mistakes:
+            say(f"Kata {step.kata.id}: {counted(len(step.mistakes), 'mistake')}", "bold red")
+        elif step.kata:
+            say(f"Kata {step.kata.id}: sound ({counted(step.gradings, 'grading')})", "green")
+        for mistake in step.mistakes:
+            message = textwrap.indent(mistake.message, "    ").lstrip()
+            say(f"  {short_path(str(mistake.file))}: {message}")
+    if mistakes:
+        say(f"Found {counted(mistakes, 'mistake')}. Correct the pack, and check it again.", "bold")
+        sys.exit(1)
+    say("The pack is sound." if chosen == course.katas else "Those katas are sound.", "bold green")
+
+
+@command.command("handout")
+@_pack_argument
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="A new folder for the copy.",
+)
+@course_option
+def _handout(folder: Path | None, out: Path) -> None:
+    """Copy a pack for students, without its model answers, attempts and last hints."""
+    from jaxcrimes.authoring import make_handout
+
+    left_out = make_handout(_pack(folder), out)
+    say(f"Wrote {out}, without model answers, attempts, last hints or afterwords.")
+    for path in left_out:
+        say(f"Also left out, since no spec, starter or brief names it: {short_path(str(path))}")
+    say("Each spec.py goes with it, so students can read the oracle.", "bold")
+    say("Students use it by adding `--course` and its folder to any command.")
