@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,7 +46,7 @@ def _unreadable(kata: Kata) -> Iterator[Mistake]:
 
 def _in_settings(kata: Kata) -> Iterator[Mistake]:
     settings = kata.folder / "kata.toml"
-    if kata.function not in kata.starter:
+    if not re.search(rf"\b{kata.function}\b\s*[(=]", kata.starter):
         message = f"`function` is `{kata.function}`, which buggy.py does not define."
         yield Mistake(settings, f"{message} Make the two agree.")
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
+import tempfile
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -58,10 +61,12 @@ class Batch:
         self._lanes: dict[int, Lane] = {}
         self._lock = threading.Lock()
         self._stopped = False
+        self._desks = f"jaxcrimes-{zlib.crc32(os.fsencode(out.resolve())):08x}-"
 
     def run(self, jobs: int, on_item: Callable[[bool], None]) -> Summary:
         """`on_item` is told, from any thread, whether an item was recalled from an earlier run."""
         students, recalled = self.roster.students, 0
+        self._clear_abandoned_desks()
         pool = ThreadPoolExecutor(jobs)
         try:
             with Outputs(self._out, self.roster, self.isolation, self._ledger) as outputs:
@@ -76,6 +81,13 @@ class Batch:
             pool.shutdown(cancel_futures=True)
             # A lane that was unpacking when it was stopped has laid out more files since.
             self._stop()
+
+    def _clear_abandoned_desks(self) -> None:
+        """A run into this folder that was killed has left students' files behind."""
+        for desk in Path(tempfile.gettempdir()).glob(f"{self._desks}*"):
+            owner = desk.name.removeprefix(self._desks).partition("-")[0]
+            if owner.isdecimal() and not psutil.pid_exists(int(owner)):
+                shutil.rmtree(desk, ignore_errors=True)
 
     def _grade(self, student: Student, on_item: Callable[[bool], None]) -> tuple[Result, int]:
         page, counted = self._ledger.page(student), 0
@@ -92,7 +104,9 @@ class Batch:
             if self._stopped:
                 raise Stopped
             if (thread := threading.get_ident()) not in self._lanes:
-                self._lanes[thread] = Lane(self.isolation, self.seed)
+                self._lanes[thread] = Lane(
+                    self.isolation, self.seed, f"{self._desks}{os.getpid()}-"
+                )
             return self._lanes[thread]
 
     def _stop(self) -> None:

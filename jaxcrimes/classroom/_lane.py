@@ -33,9 +33,9 @@ class Stopped(Exception):
 class Lane:
     """Use it from one thread, since a sandbox dies with its thread. Any thread may close it."""
 
-    def __init__(self, isolation: Isolation, seed: int) -> None:
+    def __init__(self, isolation: Isolation, seed: int, desk_prefix: str = "jaxcrimes-") -> None:
         self._isolation, self._assignment, self._seed = isolation, isolation.assignment, seed
-        self._desk = Path(tempfile.mkdtemp(prefix="jaxcrimes-")).resolve()
+        self._desk = Path(tempfile.mkdtemp(prefix=desk_prefix)).resolve()
         if isolation.worker_user is not None:
             os.chown(self._desk, isolation.worker_user, isolation.worker_user)
         self._lock = threading.Lock()

@@ -1,21 +1,33 @@
-import re
+"""`jaxcrimes author check` on the built-in course, a trial a test, and the course's own rules."""
 
 import pytest
 from support import COURSE
 
-from jaxcrimes.grading._checks import checks_for
+from jaxcrimes.authoring import layout_mistakes, trials_of
 
-each_kata = pytest.mark.parametrize("kata", COURSE.katas, ids=lambda kata: kata.id)
-ATTEMPTS = [
-    pytest.param(kata, path, id=f"{kata.id}-{path.stem}")
-    for kata in COURSE.katas
-    for path in sorted(kata.folder.glob("attempts/*.py"))
-]
+TRIALS = [trial for kata in COURSE.katas for trial in trials_of(kata, [20261, 1], [1])]
 
 
-@each_kata
-def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_changes(kata, grade):
-    verdict = grade(kata.starter, kata.id)
+def each(*roles):
+    trials = [trial for trial in TRIALS if trial.role in roles]
+    names = [f"{trial.kata.id}-{trial.path.stem}-{trial.seed}" for trial in trials]
+    return pytest.mark.parametrize("trial", trials, ids=names)
+
+
+@pytest.fixture
+def verdict(trial, grader):
+    verdict = grader.grade(trial.submission, trial.seed)
+    assert trial.fault(verdict) is None
+    return verdict
+
+
+def test_the_course_is_laid_out_soundly():
+    assert list(layout_mistakes(COURSE, COURSE.katas)) == []
+
+
+@each("starter")
+def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_changes(trial, verdict):
+    kata = trial.kata
     assert (verdict.status, verdict.score) == ("failed", 0)
     finding = verdict.findings[0]
     assert finding.crime == kata.crime.slug
@@ -26,29 +38,24 @@ def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_chang
     assert not [line for line in new_lines if line.strip() and line.strip() in told]
 
 
-@each_kata
-def test_a_model_answer_passes_every_check(kata, grade):
-    verdict = grade(kata.solution, kata.id, seed=20261)
-    assert verdict.status == "passed", verdict.failed_check
-    assert verdict.score == verdict.max_score == kata.points
+@each("answer")
+def test_a_model_answer_passes_every_check(trial, verdict):
+    assert verdict.score == verdict.max_score == trial.kata.points
     assert {check.status for check in verdict.checks} == {"passed"}
     assert (verdict.findings, verdict.notes, verdict.output) == ((), (), "")
 
 
-@each_kata
+@pytest.mark.parametrize("kata", COURSE.katas, ids=lambda kata: kata.id)
 def test_a_kata_has_three_hints_and_three_attempts_of_each_kind(kata):
     assert len(kata.hints) == 3
-    for kind in ("accept", "reject"):
-        assert len(list(kata.folder.glob(f"attempts/{kind}_*.py"))) >= 3
+    roles = [trial.role for trial in TRIALS if trial.kata == kata]
+    assert min(roles.count("accept"), roles.count("reject")) >= 3
 
 
-@pytest.mark.parametrize(("kata", "path"), ATTEMPTS)
-def test_an_attempt_gets_its_verdict(kata, path, grade):
-    source = path.read_text()
-    verdict = grade(source, kata.id, seed=1)
-    if path.name.startswith("accept_"):
-        assert verdict.status == "passed", verdict.failed_check
+@each("accept", "reject")
+def test_an_attempt_gets_its_verdict(trial, verdict):
+    if trial.role == "accept":
+        assert verdict.status == "passed"
     else:
-        check = re.search(r"^# Fails: (\w+)$", source, re.MULTILINE)[1]
         assert verdict.status == "failed"
-        assert verdict.failed_check.name == checks_for(kata)[check], verdict.failed_check
+        assert trial.failing_check, "name the check that catches it, in a `# Fails:` comment"
