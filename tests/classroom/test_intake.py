@@ -12,6 +12,7 @@ from classroom.downloads import FILE, KATA, RIGHT, STARTER, WRONG, notebook, wri
 
 from jaxcrimes.classroom.intake import OnDisk, find_answer, unpack
 from jaxcrimes.classroom.intake._syntax import essence
+from jaxcrimes.course import load_course
 
 
 @pytest.fixture
@@ -140,6 +141,14 @@ def test_file_names_tell_apart_two_katas_with_one_function(hand_in):
     assert [(a.path, a.ambiguity) for a in answers] == [("kata2.py", ""), ("Kata 2B.py", "")]
 
 
+def test_a_test_file_or_another_katas_helper_of_that_name_is_no_rival(hand_in):
+    other = load_course().kata("6")
+    test = "from kata_02_parcel_price import parcel_price"
+    files = hand_in({FILE: STARTER, other.file_name: WRONG, "test_kata_02.py": test})
+    answer = find_answer(KATA, files, [KATA, other])
+    assert (answer.path, answer.ambiguity) == (FILE, "")
+
+
 def declaring(size, count):
     """A zip whose index claims that each member has this size."""
     data = bytearray(zipped({f"{number}.bin": "0" for number in range(count)}))
@@ -217,4 +226,4 @@ def test_links_are_not_followed(found, tmp_path):
     (tmp_path / "student" / "folder").symlink_to(KATA.folder)
     answer = found({"a.zip": zipped([(link, str(KATA.folder / "fixed.py"))])})
     assert answer.code is None
-    assert answer.unreadable.count("is a link") == 2
+    assert answer.unreadable.count("is a link") == 3

@@ -74,6 +74,13 @@ def test_each_entry_of_a_plain_download_is_a_student(download):
     ]
 
 
+def test_entries_that_begin_with_one_kata_are_students(download):
+    assert [name for name, *_ in download("kata2-a/x.py", "kata2-b.py")[1]] == [
+        "kata2-a",
+        "kata2-b",
+    ]
+
+
 def test_a_date_in_everyones_file_name_is_no_canvas_id(download):
     layout, found, _ = download("a_2026_10_work.py", "b_2026_10_work.py")
     assert (layout, len(found)) == ("plain", 2)
@@ -84,6 +91,8 @@ def test_a_date_in_everyones_file_name_is_no_canvas_id(download):
     [
         ([f"Student A/{FILE}", "Student A/helpers.py"], "Student A"),
         (["Student A/answers.ipynb"], "Student A"),
+        ([f"Student A/mine/{FILE}"], "Student A"),
+        (["Student A/kata1/a.py", "Student A/kata2/a.py"], "Student A"),
         ([f"Student A_11_assignsubmission_file/{FILE}"], "Student A"),
         ([f"studenta_101_9001_{FILE}"], "studenta"),
     ],

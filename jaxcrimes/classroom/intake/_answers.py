@@ -25,26 +25,34 @@ class Answer:
 
 
 def find_answer(kata: Kata, hand_in: HandIn, course: Sequence[Kata]) -> Answer:
-    # Two katas can ask for functions of one name, and then only a file's name tells them apart.
-    namesakes = [other for other in course if other.function == kata.function and other != kata]
+    sources = {code: code.source(kata.function) for code in hand_in.code}
+    has_own_file = any(
+        _names.is_named_for(kata, code.name) and defines(source, kata.function)
+        for code, source in sources.items()
+    )
+    # Another kata's file may use the function's name for something of its own.
+    others = [other for other in course if other != kata]
+    claimants = [k for k in others if has_own_file or defines(k.starter, kata.function)]
     sources = {
-        code: code.source(kata.function)
-        for code in hand_in.code
+        code: source
+        for code, source in sources.items()
         if _names.is_named_for(kata, code.name)
-        or not any(_names.is_named_for(other, code.name) for other in namesakes)
+        or not any(_names.is_named_for(other, code.name) for other in claimants)
     }
-    if candidates := _candidates(kata, sources, course):
+    if candidates := _candidates(kata, sources, course, has_own_file):
         return _choose(kata, {code: sources[code] for code in candidates})
     return _absent(kata, hand_in, course)
 
 
-def _candidates(kata: Kata, sources: dict[Code, str], course: Sequence[Kata]) -> list[Code]:
+def _candidates(
+    kata: Kata, sources: dict[Code, str], course: Sequence[Kata], has_own_file: bool
+) -> list[Code]:
     named = [code for code in sources if _names.is_named_for(kata, code.name)]
     defining = [code for code, source in sources.items() if defines(source, kata.function)]
     importing = [
         code
         for code in named
-        if code not in defining
+        if not has_own_file
         and kata.function in sources[code]
         and any(_imports(sources[code], other) for other in defining)
     ]

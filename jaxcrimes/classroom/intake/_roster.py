@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from jaxcrimes.classroom.intake._names import stem
+from jaxcrimes.classroom.intake._names import kata_id_in, original, stem
 from jaxcrimes.classroom.intake._tree import Node, OnDisk, is_clutter, open_zip
 from jaxcrimes.errors import UsageError, UserError
 from jaxcrimes.render import printable
@@ -20,12 +20,17 @@ Layout = Literal["Canvas", "Moodle", "plain"]
 
 _CANVAS = re.compile(
     r"(?:(?P<late_anon>LATE_)?anon_(?P<anon>[A-Za-z\d]+)"
-    r"|(?P<name>[^A-Z\s.]*?)(?P<late>_LATE)?_(?P<id>[1-9]\d*))"
+    r"|(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>[1-9]\d*))"
     r"_(?:\d+_(?P<file>.+)|(?P<entry>(?:text|link)\.html))",
     re.DOTALL,
 )
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 _KATA_NAME = re.compile(r"kata[\s_-]*\d", re.IGNORECASE)
+_NO_ONES_NAME = re.compile(
+    r"(submissions?|students|class|download|export|assignment|homework|hw|lab|kata|jaxcrimes)"
+    r"(?![a-z])",
+    re.IGNORECASE,
+)
 _NAME_THEN_KATA = re.compile(r"(.+?)[\s_-]+kata[\s_-]*\d.*", re.IGNORECASE)
 _PAPERWORK = re.compile(r"readme(\..*)?|index\.html|.*\.(csv|tsv|xlsx?|ods|ya?ml|log)", re.I)
 _WORK = re.compile(r".*\.(py|ipynb|zip|tar|tgz)\b.*", re.IGNORECASE)
@@ -77,40 +82,47 @@ def _is_paperwork(node: Node) -> bool:
 
 def _entries(root: Node) -> list[Node]:
     """The students' entries, inside any folders that only enclose them."""
-    level = top = _listing(root)
+    level, enclosing = _listing(root), []
     while True:
         work = [node for node in level if not _is_paperwork(node)]
         if len(work) != 1 or work[0].kind != "folder" or _MOODLE.fullmatch(work[0].name):
             break
-        top, level = level, _listing(work[0])
-    if any(_CANVAS.fullmatch(node.name) or _MOODLE.fullmatch(node.name) for node in work):
-        return level
+        enclosing.append(work[0])
+        level = _listing(work[0])
     # A class of one looks like an enclosing folder, but for what is in it.
-    is_one_student = len(work) < 2 or 2 * sum(map(_is_for_a_kata, work)) >= len(work)
-    return top if is_one_student else level
+    is_one_student = len(work) < 2 or 2 * len(_kata_files(work)) >= len(work)
+    if not (enclosing and is_one_student) or _layout(work) != "plain":
+        return level
+    return [next((n for n in enclosing if not _NO_ONES_NAME.match(n.name)), enclosing[-1])]
 
 
-def _is_for_a_kata(node: Node) -> bool:
-    return bool(_KATA_NAME.match(node.name))
+def _kata_files(entries: list[Node]) -> list[Node]:
+    """Those named for a kata and nobody, unlike `kata3_a.py` beside `kata3_b.py`."""
+    named = [node for node in entries if _KATA_NAME.match(node.name)]
+    stems = {stem(original(node.name)) for node in named}
+    return named if len(stems) == len(set(map(kata_id_in, stems))) else []
 
 
 def _layout(entries: list[Node]) -> Layout:
     if any(_MOODLE.fullmatch(node.name) for node in entries):
         return "Moodle"
     matches = [m for node in entries if node.kind == "file" and (m := _CANVAS.fullmatch(node.name))]
+    # Canvas writes names in lower case.
+    if all(match["name"] and match["name"] != match["name"].lower() for match in matches):
+        return "plain"
     people = {(match["name"], match["id"]) for match in matches if match["id"]}
     # In `name_2026_10_answers.py` the number is a year, which everyone shares.
     ids_differ = len(people) == len({number for _, number in people})
     work = [node for node in entries if not _is_paperwork(node)]
-    return "Canvas" if matches and ids_differ and 2 * len(matches) >= len(work) else "plain"
+    return "Canvas" if ids_differ and 2 * len(matches) >= len(work) else "plain"
 
 
 def _read_roster(entries: list[Node], path: Path) -> Roster:
     layout = _layout(entries)
     students: dict[tuple[str, str | None], Student] = {}
-    left_out = []
+    left_out, nobodys = [], {node.name for node in _kata_files(entries)}
     for node in entries:
-        if (owner := _owner(node, layout)) is None:
+        if node.name in nobodys or (owner := _owner(node, layout)) is None:
             left_out.append(printable(node.name))
             continue
         owner.name = " ".join(printable(unicodedata.normalize("NFC", owner.name)).split())
@@ -119,9 +131,8 @@ def _read_roster(entries: list[Node], path: Path) -> Roster:
             student.files += owner.files
             student.late |= owner.late
     if not students:
-        is_one_students = any(map(_is_for_a_kata, entries))
         raise UserError(
-            f"{path} holds {'the files of one student' if is_one_students else 'no submissions'}.",
+            f"{path} holds {'the files of one student' if nobodys else 'no submissions'}.",
             "Give a Canvas or Moodle zip, or a folder with one entry for each student.",
         )
     order = sorted(students, key=lambda key: (key[0].casefold(), key[0], key[1] or ""))
@@ -140,7 +151,7 @@ def _owner(node: Node, layout: Layout) -> Student | None:
         return Student(name, match["id"], files=[(match["file"] or "", node)])
     if node.kind == "folder":
         return Student(node.name, files=[(node.name, node)])
-    if _is_paperwork(node) or _is_for_a_kata(node):
+    if _is_paperwork(node):
         return None
     if layout != "plain" and not _WORK.fullmatch(node.name):
         return None

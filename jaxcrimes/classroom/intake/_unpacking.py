@@ -44,7 +44,15 @@ _MAYBE_SCRIPT = re.compile(r"[^.]*|.*\.txt", re.IGNORECASE)
 _UNSAFE_IN_A_NAME = re.compile(
     r'[\\/:*?"<>|\t\n]|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)\b)', re.I
 )
-_OUR_FAULT = (errno.ENOSPC, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EROFS)
+_OUR_FAULT = (
+    errno.ENOSPC,
+    errno.EMFILE,
+    errno.ENFILE,
+    errno.ENOMEM,
+    errno.EROFS,
+    errno.EACCES,
+    errno.EIO,
+)
 
 
 @dataclass
@@ -101,8 +109,8 @@ class _Unpacker:
                 self._visit_folder(node, path, archives)
             elif node.kind == "file":
                 self._visit_file(node, _unused(path if name else folder / "file"), archives)
-            elif any(kind.fullmatch(name) for kind in (_SCRIPT, _NOTEBOOK, _ARCHIVE)):
-                raise Refused("is a link or a device, not a file")
+            else:
+                raise Refused("is a link or a device, and those are not followed")
 
     @contextlib.contextmanager
     def _blaming(self, path: Path) -> Iterator[None]:
