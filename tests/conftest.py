@@ -10,7 +10,7 @@ jax.config.update("jax_num_cpu_devices", 4)
 
 @pytest.fixture(scope="session")
 def grader():
-    with Grader(timeout=120) as shared:
+    with Grader(timeout=120, one_author=True) as shared:
         yield shared
 
 

@@ -22,12 +22,12 @@ class Terminal:
         # Every descendant inherits this, so those left behind can be found.
         self.environment = os.environ | {"TERMINAL_UNDER_TEST": uuid.uuid4().hex}
 
-    def start(self, *words, cwd=None, python=(), **environment):
+    def start(self, *words, cwd=None, python=(), stdin=subprocess.DEVNULL, **environment):
         return subprocess.Popen(
             [sys.executable, *python, "-m", "jaxcrimes", *map(str, words)],
             cwd=cwd or self.folder,
             env=self.environment | environment,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",

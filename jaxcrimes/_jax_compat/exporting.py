@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -17,6 +18,7 @@ from jaxcrimes._jax_compat import hooks
 _LOADED_ON_FIRST_EXPORT = (
     "jax._src.export.serialization",
     "jax.experimental.multihost_utils",
+    "jaxlib.mlir.dialects.builtin",
     "jaxlib.mlir.dialects.mhlo",
 )
 _CALLBACKS = {
@@ -89,6 +91,15 @@ def operations(jaxpr: Any, copies: int = 1) -> Iterator[tuple[int, list[tuple[st
         unroll = equation.params.get("unroll", 1) or equation.params.get("length", 1)
         for inner in jax.extend.core.jaxprs_in_params(equation.params):
             yield from operations(inner, copies * unroll)
+
+
+def keep_compilations_in(folder: str) -> None:
+    """Even the smallest: an eager call compiles each of its operations, at 30 ms apiece."""
+    _update_setting("jax_compilation_cache_dir", folder)
+    _update_setting("jax_persistent_cache_min_compile_time_secs", 0.0)
+    _update_setting("jax_persistent_cache_min_entry_size_bytes", -1)
+    # Another worker may be in the middle of writing an entry, which is then compiled again.
+    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
 
 
 def settings() -> dict[str, Any]:

@@ -11,7 +11,7 @@ from jaxcrimes.render import markdown_view, show
 @click.argument("name", metavar="[CRIME]", required=False)
 @course_option
 def command(name: str | None) -> None:
-    """Explain a crime, by number, slug or JAX exception name.
+    """Explain a crime, by number, slug, exception name or error message.
 
     For example 3, loops or TracerBoolConversionError. Without one, it lists the crimes.
     """

@@ -6,7 +6,6 @@ import contextlib
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jaxcrimes.cli._session import say, typed
 from jaxcrimes.course import Kata
@@ -14,21 +13,27 @@ from jaxcrimes.records import Verdict
 from jaxcrimes.render import markdown_view, new_console, short_path, show, verdict_view
 from jaxcrimes.study import Study
 
-if TYPE_CHECKING:
-    from jaxcrimes.grading import Grader
-
 
 def checked(
-    study: Study, grader: Grader, answers: Sequence[tuple[Kata, Path]], seed: int
+    study: Study, answers: Sequence[tuple[Kata, Path]], seed: int, timeout: float, reuse: bool
 ) -> Iterator[tuple[Kata, Verdict]]:
     console = new_console(sys.stderr)
-    verdicts = study.check(grader, answers, seed)
-    for number, (kata, _) in enumerate(answers, start=1):
-        count = f" ({number} of {len(answers)})" if len(answers) > 1 else ""
-        waiting = console.status(f"Checking kata {kata.id}{count}", spinner="line")
-        with waiting if console.is_terminal else contextlib.nullcontext():
-            verdict = next(verdicts)
-        yield kata, verdict
+    with contextlib.closing(study.check(answers, seed, timeout, reuse)) as verdicts:
+        for number, (kata, _) in enumerate(answers, start=1):
+            count = f" ({number} of {len(answers)})" if len(answers) > 1 else ""
+            waiting = console.status(f"Checking kata {kata.id}{count}", spinner="line")
+            with waiting if console.is_terminal else contextlib.nullcontext():
+                verdict = next(verdicts)
+            yield kata, verdict
+
+
+def announce_changed_starter(study: Study, kata: Kata) -> None:
+    if study.progress.starter_has_changed(kata):
+        say(
+            f"The starter of kata {kata.id} has changed since you began it. Your file is "
+            f"untouched; {typed('reset', kata.id)} takes the new one and keeps a backup.",
+            "yellow",
+        )
 
 
 def show_verdict(verdict: Verdict) -> None:
@@ -37,6 +42,7 @@ def show_verdict(verdict: Verdict) -> None:
 
 
 def say_what_next(study: Study, kata: Kata, verdict: Verdict) -> None:
+    announce_changed_starter(study, kata)
     is_own = Path(verdict.file) == study.workspace.file_for(kata)
     if verdict.passed:
         say(f"Kata {kata.id} passed.\n", "bold green")

@@ -37,49 +37,66 @@ def _positive_seconds(context: click.Context, parameter: click.Parameter, second
 def command(targets: tuple[str, ...], as_json: bool, seed: int | None, timeout: float) -> None:
     """Grade some katas or files, or the whole course.
 
-    The exit status is 0 only if all of them pass.
+    A file that has not changed keeps its last verdict, unless a seed is given. The exit status is 0
+    only if all of them pass.
     """
-    from jaxcrimes.grading import Grader
-
     study = open_study()
     answers = study.resolve(targets)
-    seed = fresh_seed() if seed is None else seed
+    reuse, seed = seed is None, fresh_seed() if seed is None else seed
     results: list[tuple[Kata, Verdict]] = []
-    with Grader(timeout) as grader:
-        for kata, verdict in checked(study, grader, answers, seed):
-            results.append((kata, verdict))
-            if len(answers) > 1 and not as_json:
-                say(f"[{len(results)}/{len(answers)}] kata {kata.id}: {verdict.status}", "dim")
+    for kata, verdict in checked(study, answers, seed, timeout, reuse):
+        results.append((kata, verdict))
+        if len(answers) > 1 and not as_json and verdict.status != "missing":
+            say(f"[{len(results)}/{len(answers)}] kata {kata.id}: {verdict.status}", "dim")
     verdicts = [verdict for _, verdict in results]
+    graded = {kata.id for kata, _ in results}
+    passed = {verdict.id for verdict in verdicts if verdict.passed}
+    short = (
+        study.course.short_course_score(passed)
+        if graded >= set(study.course.short_course)
+        else None
+    )
     if as_json:
+        seeds = {verdict.seed for verdict in verdicts} - {None}
         print_json(
-            seed=seed,
+            seed=seeds.pop() if len(seeds) == 1 else seed,
             score=sum(verdict.score for verdict in verdicts),
             max_score=sum(verdict.max_score for verdict in verdicts),
+            short_course=short,
             katas=[to_json(verdict) for verdict in verdicts],
         )
     elif len(results) == 1 and targets:
         _show_one(study, *results[0], seed)
     else:
-        _show_many(study, results, seed)
+        _show_first_failure(study, results, seed)
+        rows = [(kata.title, verdict) for kata, verdict in results]
+        subtotal = short and len(graded) > len(short["ids"])
+        part = (
+            (study.course.short_course_name, set(study.course.short_course)) if subtotal else None
+        )
+        # On a screen, a row for each kata that is not begun would push the failure out of sight.
+        show(score_table(rows, part, fold_missing=sys.stdout.isatty()))
     sys.exit(0 if all(verdict.passed for verdict in verdicts) else 1)
 
 
 def _show_one(study: Study, kata: Kata, verdict: Verdict, seed: int) -> None:
-    say(f"{kata.heading} (seed {seed})\n", "bold")
+    is_old = verdict.seed not in (None, seed)
+    origin = (
+        f"unchanged since it was checked with seed {verdict.seed}" if is_old else f"seed {seed}"
+    )
+    say(f"{kata.heading} ({origin})\n", "bold")
     show_verdict(verdict)
     say_what_next(study, kata, verdict)
 
 
-def _show_many(study: Study, results: list[tuple[Kata, Verdict]], seed: int) -> None:
+def _show_first_failure(study: Study, results: list[tuple[Kata, Verdict]], seed: int) -> None:
     unsolved = [(kata, verdict) for kata, verdict in results if not verdict.passed]
     started = [(kata, verdict) for kata, verdict in unsolved if verdict.status != "missing"]
     say()
     if started:
         _show_one(study, *started[0], seed)
     elif unsolved:
-        say(f"Next: {typed('kata', unsolved[0][0].id)} (seed {seed})")
+        say(f"Next: {typed('kata', unsolved[0][0].id)}")
     else:
-        say(f"All passed (seed {seed}).", "bold green")
+        say("All passed.", "bold green")
     say()
-    show(score_table([(kata.title, verdict) for kata, verdict in results]))

@@ -17,7 +17,7 @@ def command(kata_id: str | None) -> None:
     ID is a number such as 3, or a crime such as loops. Without one, the first unsolved kata opens.
     A file that exists already is never overwritten.
     """
-    from jaxcrimes.grading import Grader
+    from jaxcrimes.grading import DEFAULT_TIMEOUT
 
     study = open_study()
     kata = study.first_unsolved() if kata_id is None else study.course.kata(kata_id)
@@ -25,10 +25,9 @@ def command(kata_id: str | None) -> None:
         say(f"Every kata is solved. See your score with {typed('grade')}.", "bold green")
         return
     created, path = study.open(kata), study.workspace.file_for(kata)
-    with Grader() as grader:
-        say(f"{kata.heading}\n", "bold")
-        show(markdown_view(kata.brief))
-        say(f"\n{'Created' if created else 'Your file is'} {short_path(str(path))}\n")
-        ((_, verdict),) = checked(study, grader, [(kata, path)], fresh_seed())
+    say(f"{kata.heading}\n", "bold")
+    show(markdown_view(kata.brief))
+    say(f"\n{'Created' if created else 'Your file is'} {short_path(str(path))}\n")
+    ((_, verdict),) = checked(study, [(kata, path)], fresh_seed(), DEFAULT_TIMEOUT, reuse=True)
     show_verdict(verdict)
     say_what_next(study, kata, verdict)

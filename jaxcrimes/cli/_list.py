@@ -4,8 +4,10 @@ import click
 from rich import box
 from rich.table import Table
 
+from jaxcrimes.cli._feedback import announce_changed_starter
 from jaxcrimes.cli._session import course_option, open_study, print_json, say, typed
 from jaxcrimes.render import prose, show, status_text
+from jaxcrimes.study import Study
 
 
 @click.command("list")
@@ -14,28 +16,40 @@ from jaxcrimes.render import prose, show, status_text
 def command(as_json: bool) -> None:
     """Show the course and your progress."""
     study = open_study()
-    statuses = {kata: study.progress.status(kata) for kata in study.course.katas}
+    course = study.course
+    statuses = {kata: study.progress.status(kata) for kata in course.katas}
+    passed = {kata.id for kata, status in statuses.items() if status == "passed"}
     if as_json:
-        print_json(
-            katas=[
-                {
-                    "id": kata.id,
-                    "title": kata.title,
-                    "crime": kata.crime.slug,
-                    "function": kata.function,
-                    "file": str(study.workspace.file_for(kata)),
-                    "status": status,
-                }
-                for kata, status in statuses.items()
-            ]
-        )
+        katas = [
+            {
+                "id": kata.id,
+                "title": kata.title,
+                "crime": kata.crime.slug,
+                "function": kata.function,
+                "file": str(study.workspace.file_for(kata)),
+                "status": status,
+            }
+            for kata, status in statuses.items()
+        ]
+        print_json(katas=katas, short_course=course.short_course_score(passed))
         return
-    table = Table("Kata", "Title", "Crime", "Status", box=box.SIMPLE, show_edge=False)
-    for kata, status in statuses.items():
-        shown = prose("not started", "dim") if status == "missing" else status_text(status)
-        table.add_row(kata.id, prose(kata.title), kata.crime.slug, shown)
-    say(f"{study.course.title}\n", "bold")
-    show(table)
-    say(f"\n{list(statuses.values()).count('passed')} of {len(statuses)} passed.")
+    say(f"{course.title}\n", "bold")
+    show(course_table(study))
+    say(f"\n{len(passed)} of {len(statuses)} passed.")
+    if short := course.short_course_score(passed):
+        count = len(passed.intersection(course.short_course))
+        points = f"{short['score']}/{short['max_score']} points"
+        say(f"{course.short_course_name}: {count} of {len(short['ids'])} passed, {points}.")
+    for kata in course.katas:
+        announce_changed_starter(study, kata)
     if following := study.first_unsolved():
         say(f"Next: {typed('kata', following.id)}")
+
+
+def course_table(study: Study) -> Table:
+    table = Table("Kata", "Title", "Crime", "Status", box=box.SIMPLE, show_edge=False)
+    for kata in study.course.katas:
+        status = study.progress.status(kata)
+        shown = prose("not started", "dim") if status == "missing" else status_text(status)
+        table.add_row(kata.id, prose(kata.title), kata.crime.slug, shown)
+    return table

@@ -18,6 +18,7 @@ from jaxcrimes.cli import (
     _reset,
     _run,
     _solution,
+    _watch,
 )
 from jaxcrimes.cli._session import course_option, warn
 from jaxcrimes.errors import UserError
@@ -54,6 +55,7 @@ def main() -> None:
 
 for _module in (
     _kata,
+    _watch,
     _grade,
     _list,
     _hint,

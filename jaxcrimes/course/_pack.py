@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -95,6 +96,19 @@ class Course:
     def first_katas(self) -> dict[str, str]:
         """For each crime's slug, the id of the first kata about it."""
         return {kata.crime.slug: kata.id for kata in reversed(self.katas)}
+
+    @property
+    def short_course_name(self) -> str:
+        ids = self.short_course
+        is_run = len(ids) > 2 and ids == tuple(kata.id for kata in self.katas[: len(ids)])
+        return f"Short course (katas {f'{ids[0]} to {ids[-1]}' if is_run else ', '.join(ids)})"
+
+    def short_course_score(self, passed: Container[str]) -> dict[str, Any] | None:
+        """Given the ids of the passed katas. None if the pack names no short course."""
+        katas = [kata for kata in self.katas if kata.id in self.short_course]
+        score = sum(kata.points for kata in katas if kata.id in passed)
+        most = sum(kata.points for kata in katas)
+        return {"ids": self.short_course, "score": score, "max_score": most} if katas else None
 
     def kata(self, query: str) -> Kata:
         """The kata that `3`, `03`, `3B`, `loops` or `03_loops` stands for."""

@@ -64,6 +64,11 @@ class Progress:
         """Whether it has passed since it was last reset, whatever the file holds now."""
         return self._entry(kata).solved
 
+    def starter_has_changed(self, kata: Kata) -> bool:
+        """Whether the learner's file began as another starter than the pack has now."""
+        given, path = self._entry(kata).starter_digest, self._workspace.file_for(kata)
+        return bool(given) and path.exists() and given != _digest(kata.starter)
+
     def last_checked(self) -> Kata | None:
         checked = [kata for kata in self._course.katas if self._entry(kata).status]
         return max(checked, key=lambda kata: self._entry(kata).graded_at, default=None)

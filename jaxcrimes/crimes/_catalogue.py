@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from jaxcrimes.errors import UsageError, did_you_mean
-
 _PAGES = Path(__file__).parent / "pages"
 _EXAMPLE = re.compile(r"^```python (\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
@@ -18,7 +16,6 @@ class Crime:
     title: str
     looks_like: str
     remedy: str
-    exceptions: tuple[str, ...] = ()
 
     @property
     def heading(self) -> str:
@@ -50,7 +47,6 @@ CRIMES = (
         "Side effects",
         "`log.append(y)` on an outer list",
         "Return every output",
-        ("UnexpectedTracerError", "ConcretizationTypeError", "TracerArrayConversionError"),
     ),
     Crime(
         2,
@@ -58,7 +54,6 @@ CRIMES = (
         "Branching on traced values",
         "`if x > 0:`",
         "`jnp.where` or `lax.cond`",
-        ("TracerBoolConversionError", "ConcretizationTypeError"),
     ),
     Crime(
         3,
@@ -66,7 +61,6 @@ CRIMES = (
         "Python loops over traced values",
         "`for i in range(n):`",
         "`lax.fori_loop`, `lax.while_loop` or `lax.scan`",
-        ("TracerIntegerConversionError", "TracerBoolConversionError", "ConcretizationTypeError"),
     ),
     Crime(
         4,
@@ -74,7 +68,6 @@ CRIMES = (
         "Dynamic shapes",
         "`x[mask]`",
         "Keep the shape with `jnp.where(mask, x, 0)`",
-        ("NonConcreteBooleanIndexError", "ConcretizationTypeError", "IndexError", "TypeError"),
     ),
     Crime(
         5,
@@ -82,7 +75,6 @@ CRIMES = (
         "In-place mutation",
         "`x[0] = 5`",
         "`x = x.at[0].set(5)`",
-        ("TypeError", "FrozenInstanceError"),
     ),
     Crime(
         6,
@@ -90,7 +82,6 @@ CRIMES = (
         "Extracting scalars",
         "`int(x)`, `x.item()`",
         "Keep it as a JAX array",
-        ("ConcretizationTypeError", "TracerIntegerConversionError"),
     ),
     Crime(
         7,
@@ -98,7 +89,6 @@ CRIMES = (
         "Using NumPy instead of jax.numpy",
         "`np.sin(x)`",
         "`jnp.sin(x)`",
-        ("TracerArrayConversionError",),
     ),
     Crime(
         8,
@@ -106,7 +96,6 @@ CRIMES = (
         "Shapes that do not fit",
         "`(4, 3) / (4,)`",
         "Mend the line that made the shape",
-        ("TypeError", "ValueError"),
     ),
     Crime(
         9,
@@ -121,7 +110,6 @@ CRIMES = (
         "Reusing a random key",
         "two draws from one `key`",
         "`jax.random.split` before each draw",
-        ("KeyReuseError",),
     ),
     Crime(
         11,
@@ -150,25 +138,3 @@ _BY_SLUG = {crime.slug: crime for crime in CRIMES}
 
 def crime_named(slug: str) -> Crime:
     return _BY_SLUG[slug]
-
-
-def look_up(query: str) -> list[Crime]:
-    """The crimes that a number, a slug or an exception's name stands for, the likeliest first."""
-    word = query.strip().partition(":")[0].rpartition(".")[2].casefold()
-    slug = word.replace("_", "-").replace(" ", "-")
-    for crime in CRIMES:
-        if slug == crime.slug or word.lstrip("0") == str(crime.number):
-            return [crime]
-    ranked = [
-        (rank, crime.number, crime)
-        for crime in CRIMES
-        for rank, name in enumerate(crime.exceptions)
-        if name.casefold() == word
-    ]
-    if ranked:
-        return [crime for _, _, crime in sorted(ranked)]
-    names = [name for crime in CRIMES for name in (crime.slug, *crime.exceptions)]
-    raise UsageError(
-        f"There is no crime called `{query}`.",
-        f"{did_you_mean(word, names)}Run `jaxcrimes explain` to see them all.",
-    )

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from types import FrameType
 from typing import Any
 
+from jaxcrimes._jax_compat.tracebacks import is_jax_file
 from jaxcrimes.diagnosis._state import Namespace
 from jaxcrimes.diagnosis._state_changes import RETURN_IT, StateSnapshot
 from jaxcrimes.diagnosis._state_follower import StateFollower, follow_instructions, start_tracing
@@ -76,7 +77,8 @@ class CallWatch:
         if event != "open" or self._follower is None or self._follower.latest is None:
             return
         path, _, flags = details
-        if flags & (os.O_WRONLY | os.O_RDWR) and path != os.devnull and not isinstance(path, int):
+        is_write = flags & (os.O_WRONLY | os.O_RDWR) and path != os.devnull
+        if is_write and not isinstance(path, int) and _is_the_users_doing(sys._getframe(1)):
             message = (
                 "This writes to a file. Under `jax.jit` the line runs once, while JAX traces, "
                 "and never on later calls."
@@ -89,3 +91,12 @@ class CallWatch:
             if not self.swallowed and (finding := tracing_crime(error, may_be_static=False)):
                 caught = "Catching the error does not undo the crime: the line cannot be traced."
                 self.swallowed = dataclasses.replace(finding, message=f"{finding.message} {caught}")
+
+
+def _is_the_users_doing(frame: FrameType | None) -> bool:
+    """JAX, and modules that are being imported, keep caches on disk for their own sake."""
+    while frame is not None and not is_user_file(frame.f_code.co_filename):
+        if is_jax_file(frame.f_code.co_filename) or frame.f_code.co_name == "<module>":
+            return False
+        frame = frame.f_back
+    return frame is not None

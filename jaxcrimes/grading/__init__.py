@@ -1,6 +1,7 @@
 """One kata and one source file in, one `Verdict` out. JAX is loaded in child processes only."""
 
-from jaxcrimes.grading._grader import DEFAULT_TIMEOUT, Grader, Submission
+from jaxcrimes.grading._grader import DEFAULT_TIMEOUT, Grader
+from jaxcrimes.grading._submission import Submission
 from jaxcrimes.grading.processes import GraderError
 
 __all__ = ["DEFAULT_TIMEOUT", "Grader", "GraderError", "Submission"]

@@ -1,56 +1,33 @@
-"""Runs one submission past a throw-away worker and then a judge."""
+"""Provides the processes for any number of trials."""
 
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import os
 import queue
-import time
+import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-from jaxcrimes.course import Kata, UnreadableFile, read_source
-from jaxcrimes.grading._checks import checks_for, verdict_for
-from jaxcrimes.grading._deaths import explain_death
-from jaxcrimes.grading._evidence import Evidence, Problem, Ruling
-from jaxcrimes.grading.processes import Child, ChildDied, GraderError, JobFailed, Launcher
-from jaxcrimes.records import Finding, Verdict, VerdictStatus, from_json, to_json
+from jaxcrimes.grading._checks import verdict_for
+from jaxcrimes.grading._evidence import Problem
+from jaxcrimes.grading._submission import Submission
+from jaxcrimes.grading._trial import Trial
+from jaxcrimes.grading.processes import Child, GraderError, Launcher
+from jaxcrimes.records import Verdict
 
 DEFAULT_TIMEOUT = 30.0
-_WORKER, _JUDGE = "jaxcrimes.grading.worker", "jaxcrimes.grading.judge"
-_WORKERS_CHECKS = frozenset({"load", "pure", "eager", "jit", "graph", "keys", "compile"})
-_SPEC_SECONDS = 120
 # Each lane holds two JAX processes, so a laptop's memory runs out before its cores do.
 _MOST_LANES = 4
-
-
-@dataclass(frozen=True)
-class Submission:
-    """A file as it was when it was read. `source` is None if it is absent or unreadable."""
-
-    kata: Kata
-    file: str
-    source: str | None
-    unreadable: str = ""
-
-    @classmethod
-    def read(cls, kata: Kata, path: Path) -> Submission:
-        file = str(path.absolute())
-        try:
-            return cls(kata, file, read_source(path) if path.exists() else None)
-        except UnreadableFile as error:
-            return cls(kata, file, None, str(error))
 
 
 class Grader:
     """Use it in a `with` block. One grader serves any number of submissions and threads.
 
     Workers come from `launcher`, and judges from `judge_launcher` if they are to be kept apart.
-    The grader closes both.
+    The grader closes both. With `one_author`, workers share what they compile, which halves their
+    time; one of them could then tamper with another, so it is not for a class.
     """
 
     def __init__(
@@ -58,18 +35,40 @@ class Grader:
         timeout: float = DEFAULT_TIMEOUT,
         launcher: Launcher | None = None,
         judge_launcher: Launcher | None = None,
+        one_author: bool = False,
     ) -> None:
         self._timeout = timeout
-        self.launcher = launcher or Launcher()
-        self._judge_launcher = judge_launcher or self.launcher
+        self._launcher, self._judge_launcher = launcher, judge_launcher
+        self._lock = threading.Lock()
+        self._is_closed = False
         self._idle_judges: queue.SimpleQueue[Child] = queue.SimpleQueue()
+        self._busy: set[Child] = set()
+        self._compiled = _scratch_folder() if one_author else None
+
+    @property
+    def launcher(self) -> Launcher:
+        """Started on first use, since absent and unchanged files need no JAX."""
+        with self._lock:
+            if self._is_closed:
+                raise GraderError("The grader has been stopped.")
+            self._launcher = self._launcher or Launcher()
+            return self._launcher
 
     def __enter__(self) -> Grader:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.launcher.close()
-        self._judge_launcher.close()
+        with self._lock:
+            self._is_closed = True
+        for launcher in filter(None, (self._launcher, self._judge_launcher)):
+            launcher.close()
+        if self._compiled:
+            self._compiled.cleanup()
+
+    def abandon(self) -> None:
+        """Cut short the checks that are running. What they then return or raise means nothing."""
+        for child in list(self._busy):
+            child.stop()
 
     def grade_all(self, submissions: Iterable[Submission], seed: int) -> Iterator[Verdict]:
         """Verdicts in order, worked out side by side."""
@@ -85,8 +84,32 @@ class Grader:
             return verdict_for(kata, file, "error", Problem("load", submission.unreadable))
         if submission.source is None:
             return verdict_for(kata, file, "missing", Problem("load", f"{file} does not exist."))
-        with self._judge() as judge, self.launcher.start() as worker:
-            return _Trial(submission, seed, self._timeout, self.launcher, worker, judge).run()
+        with self._judge() as judge, self._worker() as worker:
+            compiled = self._compiled.name if self._compiled else None
+            trial = Trial(
+                submission,
+                seed,
+                self._timeout,
+                compiled,
+                worker,
+                self._worker,
+                self._engaged,
+                judge,
+            )
+            return trial.run()
+
+    @contextlib.contextmanager
+    def _engaged(self, child: Child) -> Iterator[Child]:
+        self._busy.add(child)
+        try:
+            yield child
+        finally:
+            self._busy.discard(child)
+
+    @contextlib.contextmanager
+    def _worker(self) -> Iterator[Child]:
+        with self.launcher.start() as worker, self._engaged(worker):
+            yield worker
 
     @contextlib.contextmanager
     def _judge(self) -> Iterator[Child]:
@@ -94,7 +117,7 @@ class Grader:
         try:
             judge = self._idle_judges.get_nowait()
         except queue.Empty:
-            judge = self._judge_launcher.start()
+            judge = (self._judge_launcher or self.launcher).start()
         try:
             yield judge
         finally:
@@ -102,116 +125,5 @@ class Grader:
                 self._idle_judges.put(judge)
 
 
-@dataclass
-class _Trial:
-    submission: Submission
-    seed: int
-    timeout: float
-    launcher: Launcher
-    worker: Child
-    judge: Child
-    evidence: Evidence = dataclasses.field(default_factory=Evidence)
-
-    def run(self) -> Verdict:
-        kata = self.submission.kata
-        checks = list(checks_for(kata))
-        samples = self._samples()
-        self.worker.wait_until_ready()
-        deadline = time.monotonic() + self.timeout
-        try:
-            self._examine(samples)
-        except ChildDied as death:
-            return self._died(death, unproven=frozenset(checks[1:]))
-        except (JobFailed, ValueError) as error:
-            advice = "Look for code that alters Python or JAX itself, and take it out."
-            message = f"The process that ran your code broke down ({error}). {advice}"
-            return self._verdict("error", Problem("load", message))
-
-        problems = [problem for problem in self.evidence.problems if problem.check in checks]
-        problem = min(problems, key=lambda found: checks.index(found.check), default=None)
-        reached = checks[: checks.index(problem.check)] if problem else checks
-        if to_judge := [check for check in reached if check not in _WORKERS_CHECKS]:
-            try:
-                problem = self._rule(to_judge, deadline) or problem
-            except ChildDied as death:
-                return self._died(death)
-        if problem is None:
-            return self._verdict("passed", None)
-        return self._verdict("error" if problem.check == "load" else "failed", problem)
-
-    def _samples(self) -> Any:
-        try:
-            return self.judge.run(f"{_JUDGE}:samples", _SPEC_SECONDS, **self._case_settings())
-        except (JobFailed, ChildDied) as error:
-            raise self._spec_fault(error) from None
-
-    def _examine(self, samples: Any) -> None:
-        rules = self.submission.kata.rules
-        reply = self.worker.run(
-            f"{_WORKER}:examine",
-            self.timeout,
-            **self._answer(),
-            crime=self.submission.kata.crime.slug,
-            rules=to_json(rules),
-            samples=samples,
-        )
-        self.evidence = from_json(Evidence, reply)
-        self.worker.stop()
-
-    def _rule(self, checks: list[str], deadline: float) -> Problem | None:
-        try:
-            reply = self.judge.run(
-                f"{_JUDGE}:rule",
-                deadline - time.monotonic(),
-                **self._case_settings(),
-                checks=checks,
-                evidence=to_json(self.evidence),
-            )
-        except JobFailed as error:
-            raise self._spec_fault(error) from None
-        ruling = from_json(Ruling, reply)
-        if ruling.problem and ruling.failing_input:
-            finding = self._replay(ruling.failing_input, ruling.problem.check == "grad", deadline)
-            return dataclasses.replace(ruling.problem, finding=finding)
-        return ruling.problem
-
-    def _replay(self, arguments: Any, differentiate: bool, deadline: float) -> Finding | None:
-        """A silent crime that explains a wrong value. The verdict stands whatever happens here."""
-        with self.launcher.start() as worker:
-            try:
-                job, seconds = f"{_WORKER}:replay", deadline - time.monotonic()
-                reply = worker.run(
-                    job, seconds, **self._answer(), arguments=arguments, differentiate=differentiate
-                )
-                return from_json(Finding, reply) if reply else None
-            except (ChildDied, JobFailed, ValueError):
-                return None
-
-    def _answer(self) -> dict[str, Any]:
-        """All that a worker is told: no seed, and no path into the pack."""
-        kata, file, source = self.submission.kata, self.submission.file, self.submission.source
-        return {"file": file, "source": source, "function": kata.function}
-
-    def _case_settings(self) -> dict[str, Any]:
-        kata = self.submission.kata
-        spec = str(kata.folder / "spec.py")
-        return {"spec": spec, "kata": kata.id, "rules": to_json(kata.rules), "seed": self.seed}
-
-    def _spec_fault(self, error: Exception) -> GraderError:
-        kata = self.submission.kata
-        return GraderError(
-            f"Kata {kata.id} could not be judged, which is no fault of the answer: {error}.",
-            f"Its author should look at {kata.folder / 'spec.py'}.",
-        )
-
-    def _died(self, death: ChildDied, unproven: frozenset[str] = frozenset()) -> Verdict:
-        problem = explain_death(death, self.timeout, list(checks_for(self.submission.kata)))
-        return self._verdict("timeout" if death.cause == "timeout" else "error", problem, unproven)
-
-    def _verdict(
-        self, status: VerdictStatus, problem: Problem | None, unproven: frozenset[str] = frozenset()
-    ) -> Verdict:
-        self.worker.stop()
-        kata, file = self.submission.kata, self.submission.file
-        details = {"notes": self.evidence.notes, "output": self.worker.output, "seed": self.seed}
-        return verdict_for(kata, file, status, problem, unproven, **details)
+def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="jaxcrimes-", ignore_cleanup_errors=True)

@@ -1,4 +1,4 @@
-"""`%load_ext jaxcrimes`: a diagnosis below the traceback of each cell that commits a crime."""
+"""`%load_ext jaxcrimes`: a diagnosis below each cell that commits a crime, and `%kata`."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxcrimes.diagnosis import Investigation
+from jaxcrimes.integrations._kata_magic import KataMagic
 from jaxcrimes.integrations._notebook import display_screen
 from jaxcrimes.records import Finding
 from jaxcrimes.render import diagnosis_view
@@ -58,13 +59,18 @@ class _CellWatch:
         return dataclasses.replace(renamed(finding), excerpt=excerpt, origins=origins, fix=fix)
 
 
-_watches: dict[Any, _CellWatch] = {}
+_loaded: dict[Any, tuple[_CellWatch, KataMagic]] = {}
 
 
 def load_ipython_extension(shell: Any) -> None:
-    _watches[shell] = _CellWatch(shell)
-    _watches[shell].attach()
+    watch, magic = _loaded[shell] = _CellWatch(shell), KataMagic(shell)
+    watch.attach()
+    shell.register_magic_function(magic.kata, "line_cell")
 
 
 def unload_ipython_extension(shell: Any) -> None:
-    _watches.pop(shell).detach()
+    watch, magic = _loaded.pop(shell)
+    watch.detach()
+    magic.close()
+    for magics in shell.magics_manager.magics.values():
+        magics.pop("kata", None)

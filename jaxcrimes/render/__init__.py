@@ -1,6 +1,7 @@
 """Records, as a terminal shows them. Users' text is never read as markup or as control codes."""
 
 from jaxcrimes.render._capture import screen_html, screen_text
+from jaxcrimes.render._course import answers_view, progress_bar
 from jaxcrimes.render._findings import diagnosis_view, finding_view
 from jaxcrimes.render._text import (
     code_view,
@@ -14,12 +15,14 @@ from jaxcrimes.render._text import (
 from jaxcrimes.render._verdicts import score_table, status_text, verdict_view
 
 __all__ = [
+    "answers_view",
     "code_view",
     "diagnosis_view",
     "finding_view",
     "markdown_view",
     "new_console",
     "printable",
+    "progress_bar",
     "prose",
     "score_table",
     "screen_html",

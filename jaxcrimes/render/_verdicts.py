@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -77,15 +77,31 @@ def _abridged(output: str) -> str:
     return printable("\n".join(lines))
 
 
-def score_table(rows: Sequence[tuple[str, Verdict]]) -> Table:
-    """Each row is a kata's title and its verdict."""
-    table = Table(box=box.SIMPLE, show_footer=True, show_edge=False)
-    total = f"{sum(v.score for _, v in rows)}/{sum(v.max_score for _, v in rows)}"
-    table.add_column("Kata", justify="right")
-    table.add_column("Title", "Total")
-    table.add_column("Result", f"{sum(v.passed for _, v in rows)} of {len(rows)} passed")
-    table.add_column("Score", total, justify="right")
+def score_table(
+    rows: Sequence[tuple[str, Verdict]],
+    part: tuple[str, Container[str]] | None = None,
+    fold_missing: bool = False,
+) -> Table:
+    """Each row is a kata's title and its verdict. `part` names some ids to be summed apart too."""
+    table = Table(box=box.SIMPLE, show_edge=False)
+    for heading in ("Kata", "Title", "Result", "Score"):
+        table.add_column(heading, justify="right" if heading in ("Kata", "Score") else "left")
+    verdicts = [verdict for _, verdict in rows]
+    folded = [verdict for verdict in verdicts if fold_missing and verdict.status == "missing"]
     for title, verdict in rows:
-        score = f"{verdict.score}/{verdict.max_score}"
-        table.add_row(Text(verdict.id), prose(title), status_text(verdict.status), score)
+        if verdict not in folded:
+            table.add_row(
+                Text(verdict.id), prose(title), status_text(verdict.status), _score([verdict])
+            )
+    if folded:
+        table.add_row("", f"{len(folded)} not started", status_text("missing"), _score(folded))
+    table.add_section()
+    sums = [(part[0], [v for v in verdicts if v.id in part[1]])] if part else []
+    for name, some in [*sums, ("Total", verdicts)]:
+        passed = f"{sum(verdict.passed for verdict in some)} of {len(some)} passed"
+        table.add_row("", name, passed, _score(some), style="bold")
     return table
+
+
+def _score(verdicts: Sequence[Verdict]) -> str:
+    return f"{sum(v.score for v in verdicts)}/{sum(v.max_score for v in verdicts)}"

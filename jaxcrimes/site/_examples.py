@@ -29,7 +29,7 @@ class Examples:
     """Each request starts at once, and is remembered; its result is waited for when needed."""
 
     def __init__(self) -> None:
-        self._grader = Grader(timeout=_EXAMPLE_SECONDS)
+        self._grader = Grader(_EXAMPLE_SECONDS, one_author=True)
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
         self._outcomes: dict[tuple[str, bool], Future[Outcome]] = {}
 
@@ -45,7 +45,7 @@ class Examples:
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
-        self._grader.launcher.close()
+        self._grader.__exit__()
 
     def _run(self, source: str, diagnose: bool) -> Outcome:
         job = "jaxcrimes.site._example_job:run_example"

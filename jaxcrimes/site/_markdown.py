@@ -11,6 +11,14 @@ from rich.console import RenderableType
 from jaxcrimes.render import screen_html
 
 
+def join(*blocks: str) -> str:
+    return "\n\n".join(block for block in blocks if block) + "\n"
+
+
+def output(text: str) -> str:
+    return fence("{code-block} text", text, **{"class": "output"})
+
+
 def fence(opening: str, body: str, **options: str) -> str:
     """A fenced block that nothing in `body` can close."""
     marks = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", body))])

@@ -5,12 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from rich.console import Group
+from rich.text import Text
+
 from jaxcrimes.course import Course, Kata
 from jaxcrimes.crimes import CRIMES, Crime
 from jaxcrimes.errors import UserError
 from jaxcrimes.records import Verdict
-from jaxcrimes.render import finding_view, verdict_view
+from jaxcrimes.render import finding_view, prose, verdict_view
 from jaxcrimes.site import _markdown as md
+from jaxcrimes.site._error_index import error_page, raise_each
 from jaxcrimes.site._examples import Examples, Outcome
 
 GENERATED = ("crimes", "katas")
@@ -23,24 +27,33 @@ def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
     for crime in CRIMES:
         for role, source in crime.examples.items():
             examples.run(source, diagnose=role == "buggy")
+    errors = raise_each(examples)
     yield "crimes/index.md", _crime_index()
     yield "katas/index.md", _kata_index(course)
     for crime in CRIMES:
         katas = {kata: verdicts[kata].result() for kata in course.katas if kata.crime == crime}
         yield f"crimes/{crime.slug}.md", _crime_page(crime, katas, examples)
+    yield "crimes/errors.md", error_page(errors.result())
+    shown = next((kata for kata in course.katas if kata.id == "3"), course.katas[0])
+    yield "katas/screen.txt", _first_screen(shown, verdicts[shown].result())
     for kata in course.katas:
         yield f"katas/{kata.id}.md", _kata_page(kata, verdicts[kata].result())
 
 
-def _join(*blocks: str) -> str:
-    return "\n\n".join(block for block in blocks if block) + "\n"
+def _first_screen(kata: Kata, verdict: Verdict) -> str:
+    """For the page on getting started to include."""
+    command = Text.assemble(("$ ", "dim"), (f"jaxcrimes grade {kata.id}", "bold green"))
+    heading = prose(f"{kata.heading} (seed {verdict.seed})", "bold")
+    return md.screen(Group(command, heading, "", verdict_view(verdict)))
 
 
 def _crime_index() -> str:
     rows = ([f"[{c.number}. {c.title}]({c.slug}.md)", c.looks_like, c.remedy] for c in CRIMES)
-    return _join(
-        "# The crimes",
-        "A quick reference. The first eight usually raise an error; the others never do.",
+    return md.join(
+        "# Quick reference",
+        "**The golden rule:** [one graph must be right for every input](../tracing.md) of a given "
+        "shape and dtype. The first eight crimes usually raise [an error](errors.md); the others "
+        "raise nothing.",
         md.table(["Crime", "Looks like", "Fix"], rows),
         md.toctree(crime.slug for crime in CRIMES),
     )
@@ -51,7 +64,7 @@ def _kata_index(course: Course) -> str:
         [kata.id, f"[{md.plain(kata.title)}]({kata.id}.md)", _crime_link(kata.crime)]
         for kata in course.katas
     )
-    return _join(
+    return md.join(
         "# The katas",
         f"{md.plain(course.title)}: open one with `jaxcrimes kata ID`.",
         md.table(["ID", "Kata", "Crime"], rows),
@@ -79,16 +92,12 @@ def _crime_page(crime: Crime, katas: dict[Kata, Verdict], examples: Examples) ->
     )
     replacements = {
         "buggy": comparison,
-        "fixed": _join("The fixed version prints:", _output(outcomes["fixed"])),
-        "legal": _join(md.fence("python", sources["legal"]), _output(outcomes["legal"])),
+        "fixed": md.join("The fixed version prints:", md.output(outcomes["fixed"].output)),
+        "legal": md.join(md.fence("python", sources["legal"]), md.output(outcomes["legal"].output)),
     }
     text = crime.with_examples(lambda role, _: replacements[role])
     text = text.replace("\n## Why\n", f"\n{_symptoms(outcomes['buggy'])}\n## Why\n", 1)
-    return _join(f"# {crime.heading}", text, *_practice(katas))
-
-
-def _output(outcome: Outcome) -> str:
-    return md.fence("{code-block} text", outcome.output, **{"class": "output"})
+    return md.join(f"# {crime.heading}", text, *_practice(katas))
 
 
 def _symptoms(outcome: Outcome) -> str:
@@ -96,11 +105,11 @@ def _symptoms(outcome: Outcome) -> str:
         lines = [line for line in outcome.message.splitlines() if line.strip()]
         summary = re.sub(r" ?See https?://\S+", "", "\n".join(lines[:_MOST_ERROR_LINES]))
         said = "For the buggy example below, JAX says:"
-        shown = _output(Outcome(f"{outcome.exception}: {summary}"))
+        shown = md.output(f"{outcome.exception}: {summary}")
     else:
-        said, shown = "The buggy example below runs, and prints:", _output(outcome)
+        said, shown = "The buggy example below runs, and prints:", md.output(outcome.output)
     diagnosis = [md.screen(finding_view(finding)) for finding in outcome.findings]
-    return _join(said, shown, "jaxcrimes says:" if diagnosis else "", *diagnosis)
+    return md.join(said, shown, "jaxcrimes says:" if diagnosis else "", *diagnosis)
 
 
 def _practice(katas: dict[Kata, Verdict]) -> Iterator[str]:
@@ -113,8 +122,8 @@ def _practice(katas: dict[Kata, Verdict]) -> Iterator[str]:
 
 def _kata_page(kata: Kata, verdict: Verdict) -> str:
     hints = [md.folded(f"Hint {n}", md.plain(hint)) for n, hint in enumerate(kata.hints, start=1)]
-    answer = kata.solution and _join(md.marked_code(kata.solution, kata.starter), kata.afterword)
-    return _join(
+    answer = kata.solution and md.join(md.marked_code(kata.solution, kata.starter), kata.afterword)
+    return md.join(
         f"# {md.plain(kata.heading)}",
         f"Start it with `jaxcrimes kata {kata.id}`. Its crime: {_crime_link(kata.crime)}.",
         kata.brief,

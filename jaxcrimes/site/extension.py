@@ -13,6 +13,7 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
 from jaxcrimes.course import load_course
+from jaxcrimes.site._error_index import search_table
 from jaxcrimes.site._examples import Examples
 from jaxcrimes.site._pages import GENERATED, generate
 
@@ -57,6 +58,12 @@ def setup(app: Sphinx) -> dict[str, Any]:
             for source in _RUN_BLOCK.findall(page.read_text(encoding="utf-8")):
                 examples.run(source)
 
+    def add_search_table(app: Sphinx, page: str, *details: Any) -> None:
+        if page == "search":
+            app.add_js_file(None, body=search_table())
+            app.add_js_file("error-search.js")
+
+    app.connect("html-page-context", add_search_table)
     app.add_config_value("jaxcrimes_course", "", "env")
     app.add_directive("run", Run)
     app.connect("builder-inited", write_pages)

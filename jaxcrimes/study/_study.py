@@ -1,16 +1,17 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jaxcrimes.course import Course, Kata, Progress, Workspace
 from jaxcrimes.errors import UsageError
 from jaxcrimes.records import Verdict
+from jaxcrimes.study._remembered import RememberedVerdicts
 
 if TYPE_CHECKING:
-    from jaxcrimes.grading import Grader
+    from jaxcrimes.grading import Submission
 
 
 def fresh_seed() -> int:
@@ -24,6 +25,7 @@ class Study:
         self.course = course
         self.workspace = Workspace.find(folder)
         self.progress = Progress(self.workspace, course, warn)
+        self._remembered = RememberedVerdicts(self.workspace)
 
     def first_unsolved(self) -> Kata | None:
         return next((k for k in self.course.katas if self.progress.status(k) != "passed"), None)
@@ -58,18 +60,35 @@ class Study:
             return self.course.kata_for_file(path), path.absolute()
         return kata, self.workspace.file_for(kata)
 
-    def check(
-        self, grader: Grader, answers: Sequence[tuple[Kata, Path]], seed: int
-    ) -> Iterator[Verdict]:
-        """Grade the files in order. Only the workspace's own files count as progress."""
+    def read(self, kata: Kata, path: Path | None = None) -> Submission:
         from jaxcrimes.grading import Submission
 
-        submissions = [Submission.read(kata, path) for kata, path in answers]
-        for submission, verdict in zip(
-            submissions, grader.grade_all(submissions, seed), strict=True
-        ):
-            own_file = self.workspace.file_for(submission.kata).resolve()
-            is_own = self.workspace.exists and Path(submission.file).resolve() == own_file
-            if is_own and submission.source is not None:
-                self.progress.record_verdict(submission.kata, verdict.status, submission.source)
-            yield verdict
+        return Submission.read(kata, path or self.workspace.file_for(kata))
+
+    def check(
+        self, answers: Sequence[tuple[Kata, Path]], seed: int, timeout: float, reuse: bool
+    ) -> Generator[Verdict]:
+        """Grade the files in order. With `reuse`, one that is unchanged keeps its last verdict."""
+        from jaxcrimes.grading import Grader
+
+        submissions = [self.read(kata, path) for kata, path in answers]
+        known = [
+            self._remembered.recall(s) if reuse and self._is_own(s) else None for s in submissions
+        ]
+        unknown = [s for s, verdict in zip(submissions, known, strict=True) if verdict is None]
+        with Grader(timeout, one_author=len(unknown) > 1) as grader:
+            fresh = grader.grade_all(unknown, seed)
+            for submission, remembered in zip(submissions, known, strict=True):
+                verdict = remembered or next(fresh)
+                self.record(submission, verdict)
+                yield verdict
+
+    def record(self, submission: Submission, verdict: Verdict) -> None:
+        """Only the workspace's own files count as progress."""
+        if self._is_own(submission) and submission.source is not None:
+            self.progress.record_verdict(submission.kata, verdict.status, submission.source)
+            self._remembered.keep(submission, verdict)
+
+    def _is_own(self, submission: Submission) -> bool:
+        own_file = self.workspace.file_for(submission.kata).resolve()
+        return self.workspace.exists and Path(submission.file).resolve() == own_file

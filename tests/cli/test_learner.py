@@ -40,7 +40,9 @@ def test_a_full_grade_shows_one_failure_and_ends_with_the_scores(terminal):
         terminal.write(kata, COURSE.kata(kata).starter)
     screen = terminal.run("grade", status=1).stdout
     count = len(COURSE.katas)
-    assert f"[{count}/{count}]" in screen
+    assert f"[6/{count}] kata 6: passed" in screen
+    assert re.search(r"Short course \(katas 1 to 7\) +1 of 7 passed +10/70", screen)
+    assert "1 of 7 passed, 10/70 points" in terminal.run("list").stdout
     assert re.findall(r"Crime \d", screen) == ["Crime 4"]
     assert re.search(r"6 +The double Q-learning target +passed +10/10", screen)
     assert re.search(rf"Total +1 of {count} passed +10/\d+$", screen)
@@ -75,6 +77,40 @@ def test_a_file_outside_the_workspace_is_graded_but_is_not_progress(terminal):
     assert not terminal.work.exists()
     (terminal.folder / "notes.py").write_text("x = 1")
     assert "Cannot tell which kata" in terminal.run("grade", "notes.py", status=2).stderr
+
+
+def test_an_unchanged_file_is_checked_again_only_with_a_seed(terminal):
+    runs = terminal.folder / "runs"
+    source = answer(top=f"open({str(runs)!r}, 'a').write('.')")
+    path = terminal.write("6", source)
+    first = terminal.json("grade", "6")
+    assert terminal.json("grade", "6") == first
+    assert f"checked with seed {first['seed']}" in terminal.run("grade", "6").stdout
+    assert runs.read_text() == "."
+    terminal.run("grade", "6", "--seed", first["seed"])
+    path.write_text(source.replace("0.9", "0.8"))
+    terminal.run("grade", "6", status=1)
+    assert runs.read_text().startswith("...")
+
+
+def test_a_change_in_an_imported_sibling_is_not_missed(terminal):
+    terminal.write("6", answer("reward += BIAS", top="from settings import BIAS"))
+    for bias, status in ((0, 0), (1, 1)):
+        (terminal.work / "settings.py").write_text(f"BIAS = {bias}")
+        terminal.run("grade", "6", status=status)
+
+
+def test_after_an_upgrade_a_changed_starter_is_announced_and_the_file_kept(terminal):
+    starter = one_kata_pack(terminal.folder / "pack") / "buggy.py"
+    terminal.run("reset", "6", "--course", "pack")
+    path = terminal.write("6", "# my work")
+    assert "has changed" not in terminal.run("list", "--course", "pack").stdout
+    starter.write_text(starter.read_text() + "# improved\n")
+    for command in ("list", "kata"):
+        assert "starter of kata 6 has changed" in terminal.run(command, "--course", "pack").stdout
+    assert path.read_text() == "# my work"
+    terminal.run("reset", "6", "--course", "pack")
+    assert "has changed" not in terminal.run("list", "--course", "pack").stdout
 
 
 def test_hints_come_one_at_a_time_and_stop_at_the_last(terminal):

@@ -2,7 +2,7 @@
 
 import pytest
 from jupyter_client import KernelManager
-from support import squeezed
+from support import COURSE, squeezed
 
 
 @pytest.fixture(scope="module")
@@ -53,3 +53,19 @@ def test_other_errors_and_an_unloaded_extension_add_nothing(run_cell):
     run_cell("%unload_ext jaxcrimes")
     assert [kind for kind, _ in run_cell("jax.jit(lambda x: int(x))(1.0)")] == ["error"]
     run_cell("%load_ext jaxcrimes")
+
+
+def test_a_kata_is_shown_graded_and_solved_in_cells(run_cell):
+    def shown(source):
+        ((_, output),) = run_cell(source)
+        return output["data"]
+
+    assert "for t in range(n_steps):" in shown("%kata 3")["text/plain"]
+    failed = shown(f"%%kata 3\n{COURSE.kata('3').starter}")
+    assert "   9 | for t in range(n_steps):" in failed["text/plain"]
+    assert "Crime 3" in failed["text/html"]
+    assert "Hint 1 of 3" in shown("%kata 3 hint")["text/plain"]
+    assert "have not passed" in run_cell("%kata 3 solution")[0][1]["text"]
+    assert "kata 3: passed" in shown(f"%%kata loops\n{COURSE.kata('3').solution}")["text/plain"]
+    assert "Model answer" in shown("%kata 3 solution")["text/plain"]
+    assert "Did you mean `loops`?" in run_cell("%kata lops")[0][1]["text"]

@@ -33,12 +33,13 @@ def examine(
     file: str,
     source: str,
     function: str,
+    cache: str | None,
     crime: str,
     rules: dict[str, Any],
     samples: dict[str, Any],
 ) -> dict[str, Any]:
     """`samples` is what the judge's job of that name returned."""
-    answer = Answer(file, source, report)
+    answer = Answer(file, source, report, cache)
     report(check="load", doing="its top-level statements ran")
     keep_reporting(report, file)
     try:

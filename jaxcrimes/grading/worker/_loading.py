@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 import jax
 
-from jaxcrimes._jax_compat.exporting import restore_settings, settings
+from jaxcrimes._jax_compat.exporting import keep_compilations_in, restore_settings, settings
 from jaxcrimes.errors import did_you_mean
 from jaxcrimes.grading._evidence import Problem
 from jaxcrimes.grading.processes import Report
@@ -57,7 +57,9 @@ def _first_line(error: BaseException) -> str:
 class Answer:
     """The learner's file, run as a module that is not `__main__`."""
 
-    def __init__(self, file: str, source: str, report: Report) -> None:
+    def __init__(self, file: str, source: str, report: Report, cache: str | None) -> None:
+        if cache:
+            keep_compilations_in(cache)
         self.file, self._source, self._report = file, source, report
         self._module = types.ModuleType(_MODULE_NAME)
         self.variables: dict[str, Any] = vars(self._module)

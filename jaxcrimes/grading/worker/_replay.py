@@ -19,10 +19,11 @@ def replay(
     file: str,
     source: str,
     function: str,
+    cache: str | None,
     arguments: dict[str, Any],
     differentiate: bool,
 ) -> dict[str, Any] | None:
-    loaded = Answer(file, source, report).load(function)
+    loaded = Answer(file, source, report, cache).load(function)
     leaves = device_put(unpack_leaves(arguments))
 
     def flat(*leaves: Any) -> list[Any]:

@@ -1,0 +1,35 @@
+from __future__ import annotations
+
+import contextlib
+import signal
+
+import click
+
+from jaxcrimes.cli._session import course_option, open_study, say, typed
+
+
+@click.command("watch")
+@click.argument("kata_id", metavar="[ID]", required=False)
+@course_option
+def command(kata_id: str | None) -> None:
+    """Check a kata again on every save.
+
+    Single keys give a hint (h), the brief (b), the next kata (n), the list (l), a reset (r) and,
+    after a pass, the model answer (s); q quits. Without an ID it starts at the first unsolved kata
+    and follows whichever file you save.
+
+    Off a terminal, each check ends with the line "kata ID: passed" or "kata ID: failed".
+    """
+    from jaxcrimes.cli._watch_screen import WatchScreen
+    from jaxcrimes.grading import Grader
+    from jaxcrimes.study._watch import Watch
+
+    study = open_study()
+    kata = study.first_unsolved() if kata_id is None else study.course.kata(kata_id)
+    if kata is None:
+        say(f"Every kata is solved. See your score with {typed('grade')}.", "bold green")
+        return
+    # Being told to stop should restore the terminal, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt), Grader(one_author=True) as grader:
+        WatchScreen(study, Watch(study, grader, kata, follow=kata_id is None)).run()

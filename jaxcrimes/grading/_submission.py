@@ -1,0 +1,24 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from jaxcrimes.course import Kata, UnreadableFile, read_source
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A file as it was when it was read. `source` is None if it is absent or unreadable."""
+
+    kata: Kata
+    file: str
+    source: str | None
+    unreadable: str = ""
+
+    @classmethod
+    def read(cls, kata: Kata, path: Path) -> Submission:
+        file = str(path.absolute())
+        try:
+            return cls(kata, file, read_source(path) if path.exists() else None)
+        except UnreadableFile as error:
+            return cls(kata, file, None, str(error))

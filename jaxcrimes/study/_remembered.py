@@ -1,0 +1,89 @@
+"""Work that need not be repeated: the last verdict on each file, and the built site."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jaxcrimes.bundled import bundled_folder
+from jaxcrimes.course import Course, Workspace
+from jaxcrimes.course._storage import write_atomically
+from jaxcrimes.records import FORMAT, Verdict, from_json, to_json
+
+if TYPE_CHECKING:
+    from jaxcrimes.grading import Submission
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+def _stamps(folder: Path, pattern: str) -> list[tuple[str, int, int]]:
+    files = (path for path in folder.rglob(pattern) if path.is_file() and path.suffix != ".pyc")
+    return sorted((str(path), path.stat().st_mtime_ns, path.stat().st_size) for path in files)
+
+
+@functools.cache
+def _installation() -> object:
+    from importlib.metadata import version
+
+    return version("jax"), version("jaxlib"), _stamps(_PACKAGE, "*")
+
+
+def _fingerprint(*parts: object) -> str:
+    return hashlib.sha256(ascii((_installation(), *parts)).encode()).hexdigest()[:32]
+
+
+def site_folder(workspace: Workspace, course: Course) -> Path:
+    """Its name changes with everything that the site is built from."""
+    name = _fingerprint(_stamps(course.folder, "*"), _stamps(bundled_folder("docs"), "*"))
+    return workspace.state_folder / "cache" / f"site-{name}"
+
+
+@dataclass(frozen=True)
+class _Stored:
+    format: int
+    fingerprint: str
+    verdict: Verdict
+
+
+class RememberedVerdicts:
+    """A convenience for the learner, who could edit it. Grading with a seed never reads it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._folder = workspace.state_folder / "cache"
+
+    def recall(self, submission: Submission) -> Verdict | None:
+        try:
+            stored = from_json(_Stored, json.loads(self._path(submission).read_bytes()))
+        except (OSError, ValueError, RecursionError):
+            return None
+        is_current = stored.format == FORMAT and stored.fingerprint == _of(submission)
+        return stored.verdict if is_current else None
+
+    def keep(self, submission: Submission, verdict: Verdict) -> None:
+        # An error, a timeout or a skipped statement may be the machine's doing, and not the file's.
+        is_lasting = verdict.status in ("passed", "failed") and not verdict.notes
+        with contextlib.suppress(OSError):
+            self._path(submission).unlink(missing_ok=True)
+            if is_lasting and not _may_import_a_sibling(submission):
+                self._folder.mkdir(exist_ok=True)
+                stored = _Stored(FORMAT, _of(submission), verdict)
+                write_atomically(self._path(submission), json.dumps(to_json(stored)).encode())
+
+    def _path(self, submission: Submission) -> Path:
+        return self._folder / f"verdict-{submission.kata.id}.json"
+
+
+def _of(submission: Submission) -> str:
+    return _fingerprint(submission.file, submission.source, _stamps(submission.kata.folder, "*"))
+
+
+def _may_import_a_sibling(submission: Submission) -> bool:
+    imports = re.findall(r"^.*\bimport\b.*$", submission.source or "", re.MULTILINE)
+    names = set(re.findall(r"\w+", " ".join(imports)))
+    return any(path.stem in names for path in Path(submission.file).parent.iterdir())
