@@ -15,6 +15,7 @@ from pathlib import Path
 
 import psutil
 
+from jaxcrimes.classroom._compilations import sharing_compilations
 from jaxcrimes.classroom._isolation import Isolation
 from jaxcrimes.classroom._lane import Lane, Stopped
 from jaxcrimes.classroom._ledger import Ledger
@@ -24,6 +25,7 @@ from jaxcrimes.classroom.outputs import Outputs, Tally, refuse_to_overwrite
 from jaxcrimes.errors import UsageError
 
 _LANE_BYTES = 600 * 2**20
+_WORTH_SHARING_COMPILATIONS = 5
 
 
 def default_jobs() -> int:
@@ -62,11 +64,20 @@ class Batch:
         self._lock = threading.Lock()
         self._stopped = False
         self._desks = f"jaxcrimes-{zlib.crc32(os.fsencode(out.resolve())):08x}-"
+        self._own_desks = f"{self._desks}{os.getpid()}-"
 
     def run(self, jobs: int, on_item: Callable[[bool], None]) -> Summary:
         """`on_item` is told, from any thread, whether an item was recalled from an earlier run."""
-        students, recalled = self.roster.students, 0
         self._clear_abandoned_desks()
+        with contextlib.ExitStack() as stack:
+            new_students = [s for s in self.roster.students if self._ledger.page(s).is_blank]
+            if len(new_students) >= _WORTH_SHARING_COMPILATIONS:
+                sharing = sharing_compilations(self.isolation, self.seed, self._own_desks)
+                self.isolation = stack.enter_context(sharing)
+            return self._run(jobs, on_item)
+
+    def _run(self, jobs: int, on_item: Callable[[bool], None]) -> Summary:
+        students, recalled = self.roster.students, 0
         pool = ThreadPoolExecutor(jobs)
         try:
             with Outputs(self._out, self.roster, self.isolation, self._ledger) as outputs:
@@ -87,6 +98,8 @@ class Batch:
         for desk in Path(tempfile.gettempdir()).glob(f"{self._desks}*"):
             owner = desk.name.removeprefix(self._desks).partition("-")[0]
             if owner.isdecimal() and not psutil.pid_exists(int(owner)):
+                with contextlib.suppress(OSError):
+                    (desk / "workers").chmod(0o700)
                 shutil.rmtree(desk, ignore_errors=True)
 
     def _grade(self, student: Student, on_item: Callable[[bool], None]) -> tuple[Result, int]:

@@ -23,6 +23,8 @@ class Isolation:
     worker_user: int | None = None
     judge_user: int | None = None
     spare_memory: int | None = None
+    worker_cache: Path | None = None
+    judge_cache: Path | None = None
 
     @classmethod
     def best(cls, assignment: Assignment, *private: Path) -> Isolation:
@@ -38,15 +40,20 @@ class Isolation:
             return cls(assignment, tuple(secrets), None, str(reason))
 
     def for_workers(self, desk: Path) -> Confinement:
-        return self._confinement([desk], self.worker_user)
+        return self._confinement([desk], self.worker_user, self.worker_cache, fills_cache=False)
+
+    def for_the_pack(self) -> Confinement:
+        """For workers that run the instructor's own answers."""
+        return self._confinement([], self.worker_user, self.worker_cache, fills_cache=True)
 
     def for_judges(self) -> Confinement:
         files = [path for kata in self.assignment.katas for path in self.assignment.files_of(kata)]
-        return self._confinement(files, self.judge_user)
+        return self._confinement(files, self.judge_user, self.judge_cache, fills_cache=True)
 
-    def _confinement(self, readable: list[Path], user: int | None) -> Confinement:
-        if self.sandbox:
-            return Confinement(
-                self.sandbox.command(readable, self.private), None, self.spare_memory
-            )
-        return Confinement((), user, self.spare_memory)
+    def _confinement(
+        self, files: list[Path], user: int | None, cache: Path | None, fills_cache: bool
+    ) -> Confinement:
+        caches = [cache] if cache else []
+        readable, writable = (files, caches) if fills_cache else (files + caches, [])
+        command = self.sandbox.command(readable, self.private, writable) if self.sandbox else ()
+        return Confinement(command, user, self.spare_memory, cache, fills_cache)

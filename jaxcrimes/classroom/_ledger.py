@@ -52,6 +52,7 @@ class Page:
     def __init__(self, path: Path | None = None, settings: dict[str, str] | None = None) -> None:
         self._record, self._settings = Record(path), settings or {}
         self.recalled = 0
+        self.is_blank = not self._record.values
 
     def recall(self, kata: Kata, evidence: Any) -> Verdict | None:
         with contextlib.suppress(LookupError, TypeError, ValueError):

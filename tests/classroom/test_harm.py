@@ -67,6 +67,19 @@ def test_in_the_sandbox_a_student_sees_only_their_own_files(look_around):
     assert seen_by(students["b"]) == []
 
 
+def test_a_student_can_neither_list_nor_change_the_shared_compilations(terminal, pack):
+    require_sandbox()
+    look = (
+        "import json, os, jax\ncache = jax.config.jax_compilation_cache_dir\n"
+        "print(json.dumps([os.access(cache, how) for how in (os.X_OK, os.R_OK, os.W_OK)]))\n"
+    )
+    write_files(
+        terminal.folder / "class", {f"{n}.pdf": "" for n in "bcde"} | {"a.py": look + RIGHT}
+    )
+    terminal.run(*GRADE, "--course", pack)
+    assert seen_by(students_in(terminal.folder / "out")["a"]) == [True, False, False]
+
+
 def test_without_a_sandbox_it_says_so_and_still_keeps_back_the_environment(look_around, tmp_path):
     said, students, places = look_around("b", str(tmp_path / "left"), PATH=str(tmp_path))
     assert "There is no sandbox, because bubblewrap" in said.stderr

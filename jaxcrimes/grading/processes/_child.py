@@ -78,7 +78,7 @@ class Child:
         self._messages: queue.Queue[dict[str, Any] | None] = queue.Queue(maxsize=64)
         # The keeper, or else the child itself; then every descendant that has been seen.
         self._family: list[psutil.Process] = []
-        self._census_due = 0.0
+        self._census_due = self._measurement_due = 0.0
         self._head, self._tail, self._output_size = b"", b"", 0
         self._stopping = threading.Lock()
         self._status: int | None = None
@@ -164,6 +164,10 @@ class Child:
     def _limit_broken(self, deadline: float) -> Cause | None:
         if self._output_size > OUTPUT_LIMIT_BYTES:
             return "output"
+        # A judge reports hundreds of times a second, and measuring memory is not free.
+        if time.monotonic() < self._measurement_due:
+            return None
+        self._measurement_due = time.monotonic() + _POLL_SECONDS / 2
         if time.monotonic() > self._census_due:
             self._take_census()
         resident = 0

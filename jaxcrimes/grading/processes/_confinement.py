@@ -20,11 +20,24 @@ class Confinement:
         sandbox: The bubblewrap command that wraps them, from `Sandbox.command`.
         user: The id of the user and group that they run as. Only root can ask for this.
         spare_memory: Bytes past which they are killed, on a machine that has less than the limit.
+        cache: A folder of JAX's compilations for them to read.
+        fills_cache: Whether they add to it.
     """
 
     sandbox: tuple[str, ...] = ()
     user: int | None = None
     spare_memory: int | None = None
+    cache: Path | None = None
+    fills_cache: bool = False
+
+    def environment(self, home: str) -> dict[str, str]:
+        if self.cache is None:
+            return bare_environment(home)
+        return bare_environment(home) | {
+            "JAX_COMPILATION_CACHE_DIR": str(self.cache),
+            "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0" if self.fills_cache else "inf",
+            "JAX_PERSISTENT_CACHE_MIN_ENTRY_SIZE_BYTES": "-1",
+        }
 
 
 def bare_environment(home: str) -> dict[str, str]:

@@ -21,7 +21,7 @@ from typing import Any
 
 from jaxcrimes.errors import UsageError
 from jaxcrimes.grading.processes._child import Child, GraderError, Handle
-from jaxcrimes.grading.processes._confinement import Confinement, bare_environment
+from jaxcrimes.grading.processes._confinement import Confinement
 from jaxcrimes.grading.processes._sandbox import SCRATCH
 
 _ENTRY_MODULE = "jaxcrimes.grading.processes._entry"
@@ -107,7 +107,9 @@ class Launcher:
         if (user := confinement.user) is not None:
             streams |= {"user": user, "group": user, "extra_groups": []}
         command = [*confinement.sandbox, *_python(), mode, "confined"]
-        return _run_python(command, bare_environment(self._home), cwd=self._scratch.name, **streams)
+        return _run_python(
+            command, confinement.environment(self._home), cwd=self._scratch.name, **streams
+        )
 
     def __enter__(self) -> Launcher:
         return self

@@ -47,13 +47,16 @@ class Sandbox:
         _output_of([*sandbox.command((), ()), sys.executable, "-P", "-c", "import jaxcrimes"])
         return sandbox
 
-    def command(self, readable: Iterable[Path], hidden: Iterable[Path]) -> tuple[str, ...]:
+    def command(
+        self, readable: Iterable[Path], hidden: Iterable[Path], writable: Iterable[Path] = ()
+    ) -> tuple[str, ...]:
         """The words to put before a program.
 
-        Nothing is there but Python and `readable`. `hidden` matters when a path lies inside those.
+        Nothing is there but Python and the given paths, less whatever of `hidden` is in them.
         """
         shown = _outermost([*_python_paths(), *readable], hidden := list(hidden))
         mounts = [(path, ["--ro-bind", str(path.resolve()), str(path)]) for path in shown]
+        mounts += [(path, ["--bind", str(path), str(path)]) for path in writable]
         covered = {
             path / secret.relative_to(path.resolve())
             for path in shown
