@@ -81,9 +81,7 @@ def command(targets: tuple[str, ...], as_json: bool, seed: int | None, timeout: 
 
 def _show_one(study: Study, kata: Kata, verdict: Verdict, seed: int) -> None:
     is_old = verdict.seed not in (None, seed)
-    origin = (
-        f"unchanged since it was checked with seed {verdict.seed}" if is_old else f"seed {seed}"
-    )
+    origin = f"unchanged since seed {verdict.seed}" if is_old else f"seed {seed}"
     say(f"{kata.heading} ({origin})\n", "bold")
     show_verdict(verdict)
     say_what_next(study, kata, verdict)

@@ -27,6 +27,7 @@ class Rules:
     sizes: tuple[int, ...]
     rtol: float
     atol: float
+    rounds: int
     fixed_graph: bool = False
     compiles_once: bool = False
     random: bool = False
@@ -216,6 +217,7 @@ def _load_rules(table: Table) -> Rules:
         sizes=tuple(sorted(set(sizes))),
         rtol=tolerance("rtol"),
         atol=tolerance("atol"),
+        rounds=table.take("rounds", "a whole number above 0", is_count, 8),
         **{key: table.take(key, "true or false", _is_flag, False) for key in _FLAGS},
     )
     if rules.fixes and not rules.assertions:

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+FOLLOW_THE_SHAPE = (
+    "Find the first line whose shape is not the one that you meant, and mend it there."
+)
 _PAGES = Path(__file__).parent / "pages"
 _EXAMPLE = re.compile(r"^```python (\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 

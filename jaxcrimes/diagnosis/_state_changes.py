@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import random
 from collections.abc import Mapping
 from types import ModuleType
@@ -86,6 +87,8 @@ def _fills_cache(span: Span, thing: Any, before: Contents, steps: list[str]) -> 
         or any(before.entries.get(s) is not None for s in steps)
     ):
         return False
+    if isinstance(getattr(type(thing), steps[0][1:], None), functools.cached_property):
+        return True
     if not isinstance(thing, dict) and steps[0].startswith("["):
         return False
     for node in enclosing_nodes(span):

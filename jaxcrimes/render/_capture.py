@@ -23,17 +23,17 @@ _FRAME = (
 )
 
 
-def screen_html(view: RenderableType) -> str:
-    return _recorded(view).export_html(theme=_THEME, code_format=_FRAME, inline_styles=True)
+def screen_html(view: RenderableType, width: int = _WIDTH) -> str:
+    return _recorded(view, width).export_html(theme=_THEME, code_format=_FRAME, inline_styles=True)
 
 
 def screen_text(view: RenderableType) -> str:
-    return _recorded(view).export_text().rstrip()
+    return _recorded(view, _WIDTH).export_text().rstrip()
 
 
-def _recorded(view: RenderableType) -> Console:
+def _recorded(view: RenderableType, width: int) -> Console:
     console = Console(
-        file=io.StringIO(), record=True, width=_WIDTH, markup=False, force_jupyter=False
+        file=io.StringIO(), record=True, width=width, markup=False, force_jupyter=False
     )
     console.print(Trimmed(view))
     return console

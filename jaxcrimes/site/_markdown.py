@@ -10,6 +10,8 @@ from rich.console import RenderableType
 
 from jaxcrimes.render import screen_html
 
+_PHONE_COLUMNS = 46
+
 
 def join(*blocks: str) -> str:
     return "\n\n".join(block for block in blocks if block) + "\n"
@@ -35,7 +37,11 @@ def plain(text: str) -> str:
 
 
 def screen(view: RenderableType) -> str:
-    return fence("{raw} html", screen_html(view))
+    """Twice, since terminal text cannot reflow: the style sheet shows the one that fits."""
+    wide, narrow = screen_html(view), screen_html(view, _PHONE_COLUMNS)
+    return fence(
+        "{raw} html", f'<div class="wide">{wide}</div><div class="narrow no-search">{narrow}</div>'
+    )
 
 
 def folded(title: str, body: str) -> str:

@@ -85,7 +85,7 @@ def test_an_unchanged_file_is_checked_again_only_with_a_seed(terminal):
     path = terminal.write("6", source)
     first = terminal.json("grade", "6")
     assert terminal.json("grade", "6") == first
-    assert f"checked with seed {first['seed']}" in terminal.run("grade", "6").stdout
+    assert f"unchanged since seed {first['seed']}" in terminal.run("grade", "6").stdout
     assert runs.read_text() == "."
     terminal.run("grade", "6", "--seed", first["seed"])
     path.write_text(source.replace("0.9", "0.8"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from jaxcrimes.crimes import FOLLOW_THE_SHAPE
 from jaxcrimes.diagnosis.loud import (
     _branching,
     _dynamic_shapes,
@@ -51,7 +52,7 @@ def shape_mismatch(failure: FailedOperation, error: BaseException) -> Finding:
         failure.span,
         "shape-mismatch",
         failure.message,
-        failure.suggestion or "Find the first line whose shape is not the one that you meant.",
+        failure.suggestion or FOLLOW_THE_SHAPE,
         origins=tuple(Origin(origin.file, origin.line, origin.note) for origin in failure.origins),
         exception=type(error).__name__,
     )

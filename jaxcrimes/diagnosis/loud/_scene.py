@@ -46,7 +46,7 @@ _BY_CLASS = (
 _BY_TEXT = (
     (r"Non-hashable static arguments.*Tracer", Demand.STATIC),
     (
-        r"(Shapes must be|[Ss]lice (entries|indices) must|was not hashable).*(Tracer|Traced)",
+        r"(Shapes must be|[Ss]lice (entries|indices) must|was not hashable|sequence of integers).*(Tracer|Traced)",
         Demand.SIZE,
     ),
     (r"for \*=?: '(list|tuple|str)' and '\w*Tracer|multiply sequence by .*Tracer", Demand.SIZE),
@@ -165,7 +165,7 @@ class Scene:
             span,
             crime,
             f"{message} {reason}".strip(),
-            f"{advice} {fix}".strip(),
+            f"{advice} {fix[0].lower()}{fix[1:]}" if advice else fix,
             origins=origins,
             exception=type(self.error).__name__,
             known=tuple(known),

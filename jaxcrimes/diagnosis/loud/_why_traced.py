@@ -57,7 +57,7 @@ def _static_advice(tracing: Tracing, crime: str) -> str:
     return (
         f"If `{names[0]}` is a setting that takes only a few values, the better fix is to mark it "
         f"static, with `static_argnames={setting}` in `jax.jit`: each value then compiles once. "
-        "Otherwise:"
+        "Otherwise,"
     )
 
 
@@ -66,6 +66,6 @@ def _computed_from_constants(tracer: Any) -> tuple[str, str, tuple[Origin, ...]]
     return (
         "It depends on no argument, but inside a trace even `jax.numpy` on constants is traced.",
         "Compute it with plain Python or NumPy, such as `max` or `np.prod`, and it stays a real "
-        "number. Otherwise:",
+        "number. Otherwise,",
         tuple(Origin(file, line, "`jax.numpy` made it a tracer here") for file, line in made[:1]),
     )

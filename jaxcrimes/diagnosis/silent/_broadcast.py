@@ -79,7 +79,7 @@ def _is_on_purpose(
     operation: str, column: ast.AST, span: Span, made: list[str], history: int
 ) -> bool:
     written = ast.unparse(column)
-    if _ADDS_AXIS.search(written):
+    if _ADDS_AXIS.search(written) or written.endswith(".T"):
         return True
     later = " ".join(ast.unparse(path[-1]) for path in uses(span, hops=2) if path)
     is_averaged = operation in _MATCHING and "mean" in later

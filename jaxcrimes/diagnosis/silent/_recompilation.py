@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import ast
+import sys
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import jax
+
 from jaxcrimes._jax_compat.jaxprs import input_types
+from jaxcrimes._jax_compat.observing import undecorated
+from jaxcrimes.diagnosis._syntax import Scope
 from jaxcrimes.diagnosis.silent._stacks import live_stack
 from jaxcrimes.records import Finding
-from jaxcrimes.source import Span
+from jaxcrimes.source import Span, calling_user_frame, enclosing_nodes, frame_span
 
 # A few buckets of padded lengths are the cure, not the crime.
 _TOO_MANY = 6
@@ -37,7 +43,7 @@ class CompilationCount:
 
     def note_cold(self, function: Any, jaxpr: Any, was_traced: bool) -> None:
         """`was_traced` says that the user's own code was traced for this call."""
-        if not was_traced or jaxpr in self._seen:
+        if jaxpr in self._seen or not (was_traced or _is_jitted_by_the_user(function)):
             return self.note_warm(function)
         self._seen.add(jaxpr)
         if not (stack := live_stack()):
@@ -63,6 +69,18 @@ class CompilationCount:
                 calls = site.compilations + site.reuses
                 message = f"This line compiled {site.compilations} times in {calls} calls: {cause}."
                 yield Finding.at(site.span, "recompilation", message, fix)
+
+
+def _is_jitted_by_the_user(function: Any) -> bool:
+    """As in `jax.jit(jnp.mean)`. Most of `jax.numpy` is jitted too, under its own name."""
+    if (frame := calling_user_frame()) is None:
+        return False
+    call = next(iter(enclosing_nodes(frame_span(frame))), None)
+    callee = Scope(frame).value_of(call.func) if isinstance(call, ast.Call) else None
+    if not isinstance(callee, jax.stages.Wrapped) or undecorated(callee) is not function:
+        return False
+    home = sys.modules.get(getattr(function, "__module__", ""))
+    return not any(callee is value for value in getattr(home, "__dict__", {}).values())
 
 
 def _cause_and_fix(site: _Site) -> tuple[str, str]:

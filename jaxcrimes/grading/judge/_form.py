@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from jaxcrimes.crimes import FOLLOW_THE_SHAPE
 from jaxcrimes.grading._evidence import Evidence, Problem
 from jaxcrimes.grading._trees import flatten
 from jaxcrimes.grading.judge._programs import distrusting
@@ -45,7 +46,7 @@ def _wrong_shape(message: str, position: int, evidence: Evidence) -> Problem:
         line.file,
         line.line,
         message,
-        "Find the first line whose shape is not the one that you meant.",
+        FOLLOW_THE_SHAPE,
         origins=origins[0] if origins else (),
         excerpt=line,
     )

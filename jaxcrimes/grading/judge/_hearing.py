@@ -20,8 +20,6 @@ from jaxcrimes.grading.judge._wording import leaf_names, table
 from jaxcrimes.grading.processes import Report
 from jaxcrimes.records import from_json, to_json
 
-_ROUNDS = range(SAMPLE_ROUND + 1, SAMPLE_ROUND + 9)
-_FEW_ROUNDS = _ROUNDS[:3]
 # Gradients lose more digits in single precision than values do.
 _GRADIENT_SLACK = 10
 
@@ -63,6 +61,9 @@ class _Hearing:
         self._spec, self._rules, self._seed = spec, rules, seed
         self._evidence, self._report = evidence, report
         self._smallest, *self._larger = rules["sizes"]
+        self._rounds = range(SAMPLE_ROUND + 1, SAMPLE_ROUND + 1 + rules["rounds"])
+        # For what costs more: long inputs, and the oracle's finite differences.
+        self._few_rounds = self._rounds[::3]
         self._program = functools.cache(functools.partial(LoadedProgram, evidence))
         self._cases = functools.cache(functools.partial(spec.cases, seed))
 
@@ -71,11 +72,11 @@ class _Hearing:
         objections = {
             "shape": self._wrong_forms,
             "assertions": lambda: wrong_alarms(
-                spec, self._program("assertions", size), self._each_case(size, _ROUNDS)
+                spec, self._program("assertions", size), self._each_case(size, self._rounds)
             ),
             "invariants": self._broken_invariants,
             "statistics": lambda: wrong_draws(
-                spec, self._program("jit", size), self._cases(size, _ROUNDS[0])[0], self._seed
+                spec, self._program("jit", size), self._cases(size, self._rounds[0])[0], self._seed
             ),
             "fixes": lambda: wrong_repairs(
                 spec, self._cases(size, SAMPLE_ROUND), self._evidence.repaired_results
@@ -92,7 +93,7 @@ class _Hearing:
         for size in self._rules["sizes"]:
             program = self._program("jit", size)
             results.append(
-                (self._cases(size, _ROUNDS[0])[0], program.skeleton, program.outputs, "")
+                (self._cases(size, self._rounds[0])[0], program.skeleton, program.outputs, "")
             )
         for case, skeleton, arrays in self._eager_results():
             results.append((case, skeleton, arrays, f" and no `jax.jit`, on {case.name}"))
@@ -107,7 +108,7 @@ class _Hearing:
                 yield Ruling(problem)
 
     def _broken_invariants(self) -> Iterator[Ruling]:
-        for outcome in self._jitted(self._smallest, _ROUNDS):
+        for outcome in self._jitted(self._smallest, self._rounds):
             if (expected := self._expected(outcome.arguments)) is None:
                 continue
             actual = unflatten(flatten(expected)[0], outcome.leaves)
@@ -134,7 +135,9 @@ class _Hearing:
 
     def _wrong_gradients(self) -> Iterator[Ruling]:
         program = self._program("grad", self._smallest)
-        for case in (case for case in self._each_case(self._smallest, _FEW_ROUNDS) if case.smooth):
+        for case in (
+            case for case in self._each_case(self._smallest, self._few_rounds) if case.smooth
+        ):
             leaves = flatten(case.args)[1]
             named = zip(self._argument_names(case), leaves, strict=True)
             names = [name for name, leaf in named if is_float(leaf)]
@@ -158,17 +161,17 @@ class _Hearing:
             yield _Outcome(f"For {case.name}{longer}", case.args, program(flatten(case.args)[1]))
 
     def _jitted_and_eager(self) -> Iterator[_Outcome]:
-        yield from self._jitted(self._smallest, _ROUNDS)
+        yield from self._jitted(self._smallest, self._rounds)
         for case, _, leaves in self._eager_results():
             how = "under `jax.disable_jit()`" if runs_unfused(case) else "without `jax.jit`"
             setting = f"The compiled program is right, but for {case.name} {how}"
             yield _Outcome(setting, case.args, leaves)
         for size in () if self._rules["random"] else self._larger:
-            yield from self._jitted(size, _FEW_ROUNDS)
+            yield from self._jitted(size, self._few_rounds)
 
     def _batched(self) -> Iterator[_Outcome]:
         program = self._program("vmap", self._smallest)
-        for round_number in _FEW_ROUNDS:
+        for round_number in self._few_rounds:
             cases = self._cases(self._smallest, round_number)
             results = program(_stack(cases))
             for index, case in enumerate(cases):
@@ -177,7 +180,7 @@ class _Hearing:
 
     def _scanned(self) -> Iterator[_Outcome]:
         program = self._program("scan", self._smallest)
-        for round_number in _FEW_ROUNDS:
+        for round_number in self._few_rounds:
             cases = self._cases(self._smallest, round_number)
             skeleton, state = flatten(cases[0].args[0])
             results = program([*state, *_stack(cases)[len(state) :]])

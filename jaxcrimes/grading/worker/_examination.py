@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import base64
 import contextlib
+import dataclasses
 import io
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -15,6 +16,7 @@ from jax.export import export
 
 from jaxcrimes._jax_compat.exporting import debug_prints_muted, hearing_callbacks
 from jaxcrimes.assertion import run_with_fixes, with_runtime_assertions
+from jaxcrimes.crimes import FOLLOW_THE_SHAPE
 from jaxcrimes.diagnosis import CallWatch, Investigation, failing_span
 from jaxcrimes.grading._evidence import Evidence, Problem, Program
 from jaxcrimes.grading._trees import flatten, pack, unflatten, unpack_leaves
@@ -213,8 +215,11 @@ class _Examination:
         span = failing_span(error)
         if span is None and "Non-hashable static arguments" in str(error):
             return Problem.of_finding(check, self._static_argument(error))
-        if self._investigation.findings:
-            return Problem.of_finding(check, self._investigation.findings[0])
+        for finding in self._investigation.findings[:1]:
+            # In a kata about shapes, the tracker's suggestion would be the model answer.
+            is_the_answer = finding.crime == self._crime == "shape-mismatch"
+            shown = dataclasses.replace(finding, fix=FOLLOW_THE_SHAPE) if is_the_answer else finding
+            return Problem.of_finding(check, shown)
         message = f"`{self._name}` {describe_error(error)}."
         if check == "fixes":
             message = " ".join(
