@@ -67,15 +67,22 @@ def test_in_the_sandbox_a_student_sees_only_their_own_files(look_around):
     assert seen_by(students["b"]) == []
 
 
-def test_a_student_can_neither_list_nor_change_the_shared_compilations(terminal, pack):
+LOOK_AT_THE_CACHE = """
+import json, os
+events = []
+jax.monitoring.register_event_listener(lambda event, **details: events.append(event))
+parcel_price(jnp.float32(1), jnp.float32(2))
+jax.monitoring.clear_event_listeners()
+cache = jax.config.jax_compilation_cache_dir
+is_used = any(event.endswith("cache_hits") for event in events)
+print(json.dumps([is_used, os.access(cache, os.R_OK), os.access(cache, os.W_OK)]))
+"""
+
+
+def test_a_student_uses_the_shared_compilations_but_cannot_list_or_change_them(terminal, pack):
     require_sandbox()
-    look = (
-        "import json, os, jax\ncache = jax.config.jax_compilation_cache_dir\n"
-        "print(json.dumps([os.access(cache, how) for how in (os.X_OK, os.R_OK, os.W_OK)]))\n"
-    )
-    write_files(
-        terminal.folder / "class", {f"{n}.pdf": "" for n in "bcde"} | {"a.py": look + RIGHT}
-    )
+    files = {f"{name}.pdf": "" for name in "bcde"} | {"a.py": RIGHT + LOOK_AT_THE_CACHE}
+    write_files(terminal.folder / "class", files)
     terminal.run(*GRADE, "--course", pack)
     assert seen_by(students_in(terminal.folder / "out")["a"]) == [True, False, False]
 
