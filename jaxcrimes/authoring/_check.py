@@ -32,7 +32,7 @@ def check_pack(
     if in_pack := [mistake for mistake in misplaced if mistake.file.parent == course.folder]:
         yield Progress(None, 0, in_pack)
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_LANES))
-    with Grader(timeout) as grader:
+    with Grader(timeout, one_author=True) as grader:
         # A JAX that cannot start is no mistake of the pack's.
         with grader.launcher.start() as first:
             first.wait_until_ready()

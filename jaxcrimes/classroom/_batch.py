@@ -52,8 +52,8 @@ def open_batch(
     refuse_to_overwrite(out)
     earlier_outs = [ledger.parent for ledger in path.glob("*/.resume")] if path.is_dir() else []
     with open_roster(path, [out, *earlier_outs, assignment.course.folder]) as roster:
-        ledger = Ledger(out, assignment, seed, fresh_seed)
-        yield Batch(roster, Isolation.best(assignment, path, out), ledger, out)
+        isolation = Isolation.best(assignment, path, out)
+        yield Batch(roster, isolation, Ledger(out, isolation, seed, fresh_seed), out)
 
 
 class Batch:

@@ -86,6 +86,10 @@ class Lane:
                 file = str(self._desk / answer.path)
                 verdict = self._verdict(Submission(kata, file, source, answer.unreadable))
                 page.record(kata, evidence, verdict)
+            if verdict.status == "failed" and (doubt := answer.doubt_about_failing(kata)):
+                answer = dataclasses.replace(
+                    answer, ambiguity=f"{answer.ambiguity} {doubt}".strip()
+                )
         except Exception as error:  # Even a bug of ours must not stop the class, or score a zero.
             if self._closed:
                 raise Stopped from None

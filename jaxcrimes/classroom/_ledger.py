@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from jaxcrimes.classroom._results import Assignment
+from jaxcrimes.classroom._isolation import Isolation
 from jaxcrimes.classroom.intake import Student
 from jaxcrimes.course import Kata
 from jaxcrimes.course._storage import write_atomically
@@ -74,16 +74,15 @@ class Page:
 class Ledger:
     """`seed` is the one asked for, else that of the run being resumed, else `fresh_seed`."""
 
-    def __init__(
-        self, out: Path, assignment: Assignment, seed: int | None, fresh_seed: int
-    ) -> None:
+    def __init__(self, out: Path, isolation: Isolation, seed: int | None, fresh_seed: int) -> None:
         self.folder = out / FOLDER
         self.folder.mkdir(parents=True, exist_ok=True)
         self.run = Record(self.folder / "run.json")
         saved = self.run.values.get("seed")
         self.seed: int = seed if seed is not None else saved if type(saved) is int else fresh_seed
         self.run.save(seed=self.seed)
-        shared = [self.seed, assignment.timeout, *map(_version, ("jaxcrimes", "jax", "numpy"))]
+        assignment, versions = isolation.assignment, map(_version, ("jaxcrimes", "jax", "numpy"))
+        shared = [self.seed, assignment.timeout, bool(isolation.sandbox), *versions]
         self._settings = {
             kata.id: _digest([shared, *map(file_digest, assignment.files_of(kata))])
             for kata in assignment.katas

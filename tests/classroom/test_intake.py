@@ -115,6 +115,14 @@ def test_answers_that_differ_only_in_a_constant_are_ambiguous(found):
     assert found({"a.py": RIGHT, "b.py": RIGHT.replace("5.0", "6.0")}).ambiguity
 
 
+@pytest.mark.parametrize(
+    ("later", "is_doubted"), [("RATE = 3.0", True), ("RATE = 2.0", False), ("price = 1", False)]
+)
+def test_a_constant_that_a_later_kata_replaces_is_named(later, is_doubted, found):
+    doubt = found({"all.ipynb": notebook("price = 0", RIGHT, later)}).doubt_about_failing(KATA)
+    assert doubt.startswith("all.ipynb changes `RATE` below") if is_doubted else doubt == ""
+
+
 def test_a_file_is_graded_as_it_is_when_python_accepts_it(found):
     source = f'{RIGHT}\nx = (7\n%len("ab"))\ntext = """\n!important\n"""\n'
     assert found({FILE: source}).code.source(KATA.function) == source

@@ -24,7 +24,6 @@ from jaxcrimes.classroom.gradescope._build import PACK, SETTINGS
 from jaxcrimes.classroom.intake import OnDisk, Student
 from jaxcrimes.course import Kata, load_course
 from jaxcrimes.course._storage import write_atomically
-from jaxcrimes.records import FORMAT
 from jaxcrimes.render import printable, screen_text, verdict_view
 
 # Bare ids need no accounts. They differ so that students' code cannot reach the judge.
@@ -132,7 +131,6 @@ class _Results:
         if any("score" not in test for test in tests):
             lines.insert(0, f"Some katas were NOT GRADED. {_NOT_A_ZERO}")
         document = {
-            "format": FORMAT,
             "score": sum(test.get("score", 0) for test in tests),
             "execution_time": round(time.monotonic() - self._started),
             "output": "\n".join(lines),

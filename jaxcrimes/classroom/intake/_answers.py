@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from jaxcrimes.classroom.intake import _names
 from jaxcrimes.classroom.intake._code import Code
-from jaxcrimes.classroom.intake._syntax import defines, essence, imports_from
+from jaxcrimes.classroom.intake._syntax import changed_later, defines, essence, imports_from
 from jaxcrimes.classroom.intake._unpacking import HandIn
 from jaxcrimes.course import Kata
 
@@ -22,6 +22,14 @@ class Answer:
     code: Code | None = None
     unreadable: str = ""
     ambiguity: str = ""
+
+    def doubt_about_failing(self, kata: Kata) -> str:
+        """In one file for several katas, one kata's constant can replace another's."""
+        names = changed_later(self.code.source(kata.function), kata.function) if self.code else []
+        if not names:
+            return ""
+        listed = ", ".join(f"`{name}`" for name in names[:_MOST_NAMED])
+        return f"{self.path} changes {listed} below `{kata.function}`, which may be why it fails."
 
 
 def find_answer(kata: Kata, hand_in: HandIn, course: Sequence[Kata]) -> Answer:

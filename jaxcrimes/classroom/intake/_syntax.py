@@ -45,15 +45,40 @@ def essence(source: str, function: str) -> frozenset[str]:
     """The function and what it uses, less comments, layout and whatever else is in the file."""
     try:
         bindings = _bindings(_compile(source, ast.PyCF_ONLY_AST))
-        reached, pending = {function}, [function]
-        while pending:
-            for statement in bindings.get(pending.pop(), ()):
-                names = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
-                pending += names - reached
-                reached |= names
+        reached = _reached(bindings, function)
         return frozenset(ast.dump(node) for name in reached for node in bindings.get(name, ()))
     except (SyntaxError, *_TOO_MUCH):
         return frozenset([source])
+
+
+def changed_later(source: str, function: str) -> list[str]:
+    """The variables that the function uses, and that are set above it and differently below."""
+    try:
+        bindings = _bindings(_compile(source, ast.PyCF_ONLY_AST))
+        line = getattr(bindings[function][-1], "lineno", 0)
+        changed = []
+        for name in sorted(_reached(bindings, function)):
+            values = [node for node in bindings.get(name, ()) if isinstance(node, ast.Assign)]
+            above = [node for node in values if node.lineno < line]
+            if above and name != function and ast.dump(above[-1]) != ast.dump(values[-1]):
+                changed.append(name)
+        return changed
+    except (SyntaxError, KeyError, *_TOO_MUCH):
+        return []
+
+
+def _reached(bindings: dict[str, list[ast.AST]], function: str) -> set[str]:
+    reached, pending = {function}, [function]
+    while pending:
+        for statement in bindings.get(pending.pop(), ()):
+            nodes = list(ast.walk(statement))
+            names = {node.id for node in nodes if isinstance(node, ast.Name)}
+            if isinstance(statement, ast.FunctionDef):
+                names -= _names_bound_by(statement)
+                names -= {node.arg for node in nodes if isinstance(node, ast.arg)}
+            pending += names - reached
+            reached |= names
+    return reached
 
 
 def _bindings(module: ast.Module) -> dict[str, list[ast.AST]]:

@@ -96,7 +96,9 @@ class Outputs:
             name = unicodedata.normalize("NFC", path.name)
             if name not in self._pages and _is_our_page(path):
                 path.unlink()
-        for abandoned in self._ledger.folder.glob("*.draft"):
+        # A run that was killed leaves what it was in the middle of writing.
+        drafts = [*self._ledger.folder.glob("*.draft"), *self._ledger.folder.glob(".*.tmp")]
+        for abandoned in [*drafts, *(self._out / _FEEDBACK).glob(".*.html.*.tmp")]:
             abandoned.unlink(missing_ok=True)
         return [_REPORT, _GRADES, *[_CANVAS] * is_from_canvas, _RESULTS, f"{_FEEDBACK}/"]
 
