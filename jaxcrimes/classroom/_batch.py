@@ -72,7 +72,7 @@ class Batch:
         with contextlib.ExitStack() as stack:
             new_students = [s for s in self.roster.students if self._ledger.page(s).is_blank]
             if len(new_students) >= _WORTH_SHARING_COMPILATIONS:
-                sharing = sharing_compilations(self.isolation, self.seed, self._own_desks)
+                sharing = sharing_compilations(self.isolation, self.seed, jobs, self._own_desks)
                 self.isolation = stack.enter_context(sharing)
             return self._run(jobs, on_item)
 

@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from jaxcrimes.classroom._isolation import Isolation
@@ -19,7 +20,9 @@ _UNLISTABLE = 0o311
 
 
 @contextlib.contextmanager
-def sharing_compilations(isolation: Isolation, seed: int, prefix: str) -> Iterator[Isolation]:
+def sharing_compilations(
+    isolation: Isolation, seed: int, jobs: int, prefix: str
+) -> Iterator[Isolation]:
     """Only the pack's own code fills the workers' cache, so no student can poison another."""
     with tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True) as scratch:
         caches = Path(scratch, "workers").resolve(), Path(scratch, "judges").resolve()
@@ -31,11 +34,9 @@ def sharing_compilations(isolation: Isolation, seed: int, prefix: str) -> Iterat
             for kata in isolation.assignment.katas
         ]
         launchers = Launcher(sharing.for_the_pack()), Launcher(sharing.for_judges())
+        grader = Grader(isolation.assignment.timeout, *launchers)
         # A failure here is met again, and reported, with the first student.
-        with (
-            contextlib.suppress(UserError),
-            Grader(isolation.assignment.timeout, *launchers) as grader,
-        ):
-            list(grader.grade_all(answers, seed))
+        with contextlib.suppress(UserError), ThreadPoolExecutor(jobs) as pool, grader:
+            list(pool.map(lambda answer: grader.grade(answer, seed), answers))
         caches[0].chmod(_UNLISTABLE)
         yield sharing

@@ -33,7 +33,7 @@ def answer(kata, student):
     return f"{source}\nSTUDENT = {student}\n", role == "accept"
 
 
-def watched(command):
+def watched(command, every=1):
     """Seconds, and the peak megabytes of all its processes (PSS) and of the first alone."""
     started, total, first = time.perf_counter(), 0, 0
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
@@ -44,7 +44,7 @@ def watched(command):
                 total = max(total, sum(getattr(size, "pss", size.uss) for size in sizes))
                 first = max(first, sizes[0].rss)
             with contextlib.suppress(psutil.TimeoutExpired):
-                process.wait(timeout=1 if "class" in command else 0.05)
+                process.wait(timeout=every)
     return time.perf_counter() - started, total / 2**20, first / 2**20
 
 
@@ -75,7 +75,7 @@ def gradescope_megabytes(folder):
     katas = load_course().katas
     for kata in katas:
         (root / "submission" / kata.file_name).write_text(kata.solution, encoding="utf-8")
-    _, peak, _ = watched([sys.executable, "-m", "jaxcrimes.classroom.gradescope._run", root])
+    _, peak, _ = watched([sys.executable, "-m", "jaxcrimes.classroom.gradescope._run", root], 0.05)
     results = json.loads((root / "results/results.json").read_text())
     assert results["score"] == sum(kata.points for kata in katas)
     return peak, len(katas)
