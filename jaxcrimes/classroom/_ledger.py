@@ -12,7 +12,7 @@ from typing import Any
 from jaxcrimes.classroom._isolation import Isolation
 from jaxcrimes.classroom.intake import Student
 from jaxcrimes.course import Kata
-from jaxcrimes.course._storage import write_atomically
+from jaxcrimes.course.storage import write_atomically
 from jaxcrimes.errors import UserError
 from jaxcrimes.records import FORMAT, Verdict, from_json, to_json
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from jaxcrimes.cli._class import chosen_katas, counted, katas_option, timeout_option
-from jaxcrimes.cli._session import _course_folder, chosen_course, course_option, say, typed
+from jaxcrimes.cli._session import chosen_course, course_folder, course_option, say, typed
 from jaxcrimes.course import Course, load_course
 from jaxcrimes.errors import UsageError
 from jaxcrimes.render import short_path
@@ -22,7 +22,7 @@ def _pack(folder: Path | None) -> Course:
     if folder is not None and not (folder / "course.toml").is_file():
         cause = f"{folder} is not a kata pack: it has no course.toml."
         raise UsageError(cause, "Give the folder that holds it, or see `jaxcrimes author new`.")
-    if folder is None and _course_folder() is None:
+    if folder is None and course_folder() is None:
         places = (Path.cwd(), *Path.cwd().parents)
         folder = next((place for place in places if (place / "course.toml").is_file()), None)
     return load_course(folder) if folder else chosen_course()

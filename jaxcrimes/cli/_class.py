@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from jaxcrimes.cli._grade import _positive_seconds
+from jaxcrimes.cli._grade import positive_seconds
 from jaxcrimes.cli._session import chosen_course, course_option, say, warn
 from jaxcrimes.course import Course, Kata
 from jaxcrimes.errors import UsageError
@@ -30,7 +30,7 @@ timeout_option = click.option(
     default=30.0,
     show_default=True,
     metavar="S",
-    callback=_positive_seconds,
+    callback=positive_seconds,
     help="Seconds allowed for each answer.",
 )
 

@@ -13,7 +13,7 @@ from jaxcrimes.render import score_table, show
 from jaxcrimes.study import Study, fresh_seed
 
 
-def _positive_seconds(context: click.Context, parameter: click.Parameter, seconds: float) -> float:
+def positive_seconds(context: click.Context, parameter: click.Parameter, seconds: float) -> float:
     if not (math.isfinite(seconds) and seconds > 0):
         raise click.BadParameter("give a number of seconds above 0, such as 30.")
     return seconds
@@ -30,12 +30,12 @@ def _positive_seconds(context: click.Context, parameter: click.Parameter, second
     default=30.0,
     show_default=True,
     metavar="S",
-    callback=_positive_seconds,
+    callback=positive_seconds,
     help="Seconds allowed for each kata.",
 )
 @course_option
 def command(targets: tuple[str, ...], as_json: bool, seed: int | None, timeout: float) -> None:
-    """Grade some katas or files, or the whole course.
+    """Grade some katas, scripts or notebooks, or the whole course.
 
     A file that has not changed keeps its last verdict, unless a seed is given. The exit status is 0
     only if all of them pass.

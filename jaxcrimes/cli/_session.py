@@ -39,12 +39,12 @@ def course_option(command: Callable[..., Any]) -> Callable[..., Any]:
     )(command)
 
 
-def _course_folder() -> Path | None:
+def course_folder() -> Path | None:
     return click.get_current_context().meta.get(_COURSE_KEY)
 
 
 def chosen_course() -> Course:
-    return load_course(_course_folder())
+    return load_course(course_folder())
 
 
 def open_study() -> Study:
@@ -53,7 +53,7 @@ def open_study() -> Study:
 
 def typed(*words: str) -> str:
     """A command that the user can paste into their shell, between backticks."""
-    course = ["--course", str(_course_folder())] if _course_folder() else []
+    course = ["--course", str(course_folder())] if course_folder() else []
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return f"`{join(['jaxcrimes', *words, *course])}`"
 

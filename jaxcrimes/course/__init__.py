@@ -1,5 +1,6 @@
 """Kata packs, the learner's workspace and their progress. Nothing here imports JAX."""
 
+from jaxcrimes.course._answer_file import read_code
 from jaxcrimes.course._case import Case
 from jaxcrimes.course._learner_file import UnreadableFile, read_source
 from jaxcrimes.course._pack import Course, Kata, Rules, load_course
@@ -15,5 +16,6 @@ __all__ = [
     "UnreadableFile",
     "Workspace",
     "load_course",
+    "read_code",
     "read_source",
 ]

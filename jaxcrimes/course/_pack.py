@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from jaxcrimes.bundled import bundled_folder
+from jaxcrimes.course._answer_file import read_code
 from jaxcrimes.course._learner_file import read_source
 from jaxcrimes.course._toml import Table, is_count, is_list_of, is_text
+from jaxcrimes.course.syntax import defines
 from jaxcrimes.crimes import CRIMES, Crime, crime_named
 from jaxcrimes.errors import UsageError, UserError, did_you_mean
 
@@ -126,24 +128,24 @@ class Course:
             f"There is no kata `{query}`.", f"{guess}Run `jaxcrimes list` to see them all."
         )
 
-    def kata_for_file(self, path: Path) -> Kata:
-        """The kata that a file answers, going by its name and the functions that it defines."""
+    def katas_for_file(self, path: Path) -> list[Kata]:
+        """The katas that a file answers, going by its name and the functions that it defines."""
         for kata in self.katas:
             if path.name.casefold() == kata.file_name.casefold():
-                return kata
-        try:
-            source = read_source(path)
-        except UserError:
-            source = ""
-        defined = [k for k in self.katas if re.search(rf"^def {k.function}\b", source, re.M)]
+                return [kata]
         named = [kata for kata in self.katas if kata.id == _id_in(path.name)]
-        for candidates in ([kata for kata in named if kata in defined], defined, named):
-            if len(candidates) == 1:
-                return candidates[0]
-        example = (defined or self.katas)[0].file_name
+        try:
+            cells = read_code(path).cells
+        except UserError:
+            if named:
+                return named
+            raise
+        defined = [k for k in self.katas if any(defines(cell.text, k.function) for cell in cells)]
+        if katas := [kata for kata in named if kata in defined] or defined or named:
+            return katas
         raise UsageError(
             f"Cannot tell which kata {path} answers.",
-            f"Give it the kata's file name, such as `{example}`.",
+            f"Give it the kata's file name, such as `{self.katas[0].file_name}`.",
         )
 
     def _nearest_id(self, word: str) -> str:

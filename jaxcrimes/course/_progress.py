@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from jaxcrimes.course._learner_file import UnreadableFile, read_source
+from jaxcrimes.course._answer_file import read_code
+from jaxcrimes.course._learner_file import UnreadableFile
 from jaxcrimes.course._pack import Course, Kata
-from jaxcrimes.course._storage import locked, unused_name, write_atomically
 from jaxcrimes.course._workspace import Workspace
+from jaxcrimes.course.storage import locked, unused_name, write_atomically
 from jaxcrimes.errors import UserError
 from jaxcrimes.records import FORMAT, VerdictStatus, from_json, to_json
 
@@ -55,7 +56,7 @@ class Progress:
         if not path.exists():
             return "missing"
         try:
-            unchanged = _digest(read_source(path)) == entry.graded_digest
+            unchanged = _digest(read_code(path).source(kata.function)) == entry.graded_digest
         except UnreadableFile:
             return "error"
         return entry.status if entry.status and unchanged else "unchecked"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jaxcrimes.course._pack import Kata
-from jaxcrimes.course._storage import locked, unused_name, write_atomically
+from jaxcrimes.course.storage import locked, unused_name, write_atomically
 
 _MARKER = ".jaxcrimes"
 _DEFAULT_FOLDER = "jaxcrimes-work"

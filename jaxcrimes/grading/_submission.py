@@ -3,7 +3,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from jaxcrimes.course import Kata, UnreadableFile, read_source
+from jaxcrimes.course import Kata, UnreadableFile, read_code
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,6 @@ class Submission:
     def read(cls, kata: Kata, path: Path) -> Submission:
         file = str(path.absolute())
         try:
-            return cls(kata, file, read_source(path) if path.exists() else None)
+            return cls(kata, file, read_code(path).source(kata.function) if path.exists() else None)
         except UnreadableFile as error:
             return cls(kata, file, None, str(error))

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from jaxcrimes.bundled import bundled_folder
 from jaxcrimes.course import Course, Workspace
-from jaxcrimes.course._storage import write_atomically
+from jaxcrimes.course.storage import write_atomically
 from jaxcrimes.records import FORMAT, Verdict, from_json, to_json
 
 if TYPE_CHECKING:

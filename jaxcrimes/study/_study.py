@@ -45,20 +45,22 @@ class Study:
         """The kata and the file that each id or path stands for; with none, the whole course."""
         if not targets:
             return [(kata, self.workspace.file_for(kata)) for kata in self.course.katas]
-        return list(dict.fromkeys(map(self._resolve, targets)))
+        return list(dict.fromkeys(pair for target in targets for pair in self._resolve(target)))
 
-    def _resolve(self, target: str) -> tuple[Kata, Path]:
+    def _resolve(self, target: str) -> list[tuple[Kata, Path]]:
         try:
             kata = self.course.kata(target)
         except UsageError:
             path = Path(target)
-            if not (path.is_file() or ".py" in path.suffixes or len(path.parts) > 1):
+            if not (
+                path.is_file() or {".py", ".ipynb"} & set(path.suffixes) or len(path.parts) > 1
+            ):
                 raise
             in_workspace = self.workspace.root / path
             if not path.exists() and in_workspace.exists():
                 path = in_workspace
-            return self.course.kata_for_file(path), path.absolute()
-        return kata, self.workspace.file_for(kata)
+            return [(kata, path.absolute()) for kata in self.course.katas_for_file(path)]
+        return [(kata, self.workspace.file_for(kata))]
 
     def read(self, kata: Kata, path: Path | None = None) -> Submission:
         from jaxcrimes.grading import Submission

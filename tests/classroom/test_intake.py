@@ -11,8 +11,8 @@ import pytest
 from classroom.downloads import FILE, KATA, RIGHT, STARTER, WRONG, notebook, write_files, zipped
 
 from jaxcrimes.classroom.intake import OnDisk, find_answer, unpack
-from jaxcrimes.classroom.intake._syntax import essence
 from jaxcrimes.course import load_course
+from jaxcrimes.course.syntax import essence
 
 
 @pytest.fixture

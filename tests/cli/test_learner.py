@@ -79,6 +79,14 @@ def test_a_file_outside_the_workspace_is_graded_but_is_not_progress(terminal):
     assert "Cannot tell which kata" in terminal.run("grade", "notes.py", status=2).stderr
 
 
+def test_a_notebook_is_graded_for_each_kata_that_it_answers(terminal):
+    sources = ["!pip install jax", f"%%kata 6\n{answer()}", COURSE.kata("4").starter]
+    cells = [{"cell_type": "code", "source": source} for source in sources]
+    (terminal.folder / "homework.ipynb").write_text(json.dumps({"cells": cells}))
+    verdicts = terminal.json("grade", "homework.ipynb", status=1)["katas"]
+    assert [(v["id"], v["status"]) for v in verdicts] == [("4", "failed"), ("6", "passed")]
+
+
 def test_an_unchanged_file_is_checked_again_only_with_a_seed(terminal):
     runs = terminal.folder / "runs"
     source = answer(top=f"open({str(runs)!r}, 'a').write('.')")

@@ -1,11 +1,14 @@
 """`jaxcrimes author check` on the built-in course, a trial a test, and the course's own rules."""
 
+import ast
+from dataclasses import replace
+
 import pytest
 from support import COURSE
 
 from jaxcrimes.authoring import layout_mistakes, trials_of
 
-TRIALS = [trial for kata in COURSE.katas for trial in trials_of(kata, [20261, 1], [1])]
+TRIALS = [trial for kata in COURSE.katas for trial in trials_of(kata, [20261], [1])]
 
 
 def each(*roles):
@@ -32,14 +35,21 @@ def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_chang
     finding = verdict.findings[0]
     assert finding.crime == kata.crime.slug
     assert finding.excerpt.text == kata.starter.splitlines()[finding.line - 1]
-    assert finding.excerpt.text not in kata.solution.splitlines()
-    new_lines = set(kata.solution.splitlines()) - set(kata.starter.splitlines())
+    starter = kata.starter.splitlines()
+    pointed_at = {starter[place.line - 1] for place in (finding, *finding.origins[:5])}
+    # In these two the line stays, and the table that it indexes changes.
+    assert pointed_at - set(kata.solution.splitlines()) or kata.id in ("6b", "7b")
+    new_lines = set(kata.solution.splitlines()) - set(starter)
     told = " ".join([finding.message, finding.fix, kata.brief, *kata.hints])
     assert not [line for line in new_lines if line.strip() and line.strip() in told]
 
 
 @each("answer")
-def test_a_model_answer_passes_every_check(trial, verdict):
+def test_a_model_answer_passes_every_check_over_many_seeds(trial, grader):
+    # Each round draws its inputs from a seed of its own.
+    kata = replace(trial.kata, rules=replace(trial.kata.rules, rounds=60))
+    verdict = grader.grade(replace(trial.submission, kata=kata), trial.seed)
+    assert trial.fault(verdict) is None
     assert verdict.score == verdict.max_score == trial.kata.points
     assert {check.status for check in verdict.checks} == {"passed"}
     assert (verdict.findings, verdict.notes, verdict.output) == ((), (), "")
@@ -59,3 +69,12 @@ def test_an_attempt_gets_its_verdict(trial, verdict):
     else:
         assert verdict.status == "failed"
         assert trial.failing_check, "name the check that catches it, in a `# Fails:` comment"
+
+
+def test_all_the_answers_fit_in_one_notebook():
+    meanings = {}
+    for kata in COURSE.katas:
+        for node in ast.parse(kata.solution).body:
+            if isinstance(node, ast.FunctionDef | ast.Assign):
+                name = getattr(node, "name", None) or node.targets[0].id
+                assert meanings.setdefault(name, ast.dump(node)) == ast.dump(node), name

@@ -11,7 +11,7 @@ from importlib import metadata
 from pathlib import Path
 
 from jaxcrimes.classroom._results import Assignment
-from jaxcrimes.course._storage import write_atomically
+from jaxcrimes.course.storage import write_atomically
 from jaxcrimes.errors import UserError
 from jaxcrimes.records import FORMAT
 

@@ -23,7 +23,7 @@ from jaxcrimes.classroom._results import Assignment, Item
 from jaxcrimes.classroom.gradescope._build import PACK, SETTINGS
 from jaxcrimes.classroom.intake import OnDisk, Student
 from jaxcrimes.course import Kata, load_course
-from jaxcrimes.course._storage import write_atomically
+from jaxcrimes.course.storage import write_atomically
 from jaxcrimes.render import printable, screen_text, verdict_view
 
 # Bare ids need no accounts. They differ so that students' code cannot reach the judge.

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from jaxcrimes.classroom.intake import _names
-from jaxcrimes.classroom.intake._code import Code
-from jaxcrimes.classroom.intake._syntax import changed_later, defines, essence, imports_from
 from jaxcrimes.classroom.intake._unpacking import HandIn
 from jaxcrimes.course import Kata
+from jaxcrimes.course.code import Code
+from jaxcrimes.course.syntax import changed_later, defines, essence, imports_from
 
 _MOST_NAMED = 5
 

@@ -15,6 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, Literal, Protocol
 
+from jaxcrimes.course.code import Refused
+
 Kind = Literal["file", "folder", "link"]
 
 MOST_FILES = 200_000
@@ -25,10 +27,6 @@ _CLUTTER = re.compile(
     r"|thumbs\.db|desktop\.ini",
     re.IGNORECASE | re.DOTALL,
 )
-
-
-class Refused(Exception):
-    """Why a file is not read, as the rest of a sentence that begins with its name."""
 
 
 class Node(Protocol):

@@ -16,21 +16,20 @@ from pathlib import Path
 from typing import IO
 
 from jaxcrimes.classroom.intake import _names
-from jaxcrimes.classroom.intake._code import Code, from_notebook, from_script
 from jaxcrimes.classroom.intake._tree import (
     MOST_FILES,
     Node,
-    Refused,
     is_clutter,
     open_tar,
     open_zip,
     refuse_a_huge_index,
 )
 from jaxcrimes.course import UnreadableFile, read_source
+from jaxcrimes.course.code import MAX_NOTEBOOK_BYTES, Code, Refused, from_notebook, from_text
 from jaxcrimes.render import printable
 
 _MB = 10**6
-_SCRIPT_BYTES, _NOTEBOOK_BYTES, _ARCHIVE_BYTES = _MB, 50 * _MB, 1000 * _MB
+_SCRIPT_BYTES, _NOTEBOOK_BYTES, _ARCHIVE_BYTES = _MB, MAX_NOTEBOOK_BYTES, 1000 * _MB
 _UNPACKED_BYTES, _CODE_BYTES, _DATA_BYTES = 5000 * _MB, 20 * _MB, 50 * _MB
 _DEEPEST_ARCHIVE, _DEEPEST_FOLDER = 3, 30
 _MOST_CODE_FILES = _MOST_DATA_FILES = 2000
@@ -152,7 +151,7 @@ class _Unpacker:
         elif _NOTEBOOK.fullmatch(name):
             data = self._read(node, _NOTEBOOK_BYTES)
             self._store(path, b"")
-            self._keep(from_notebook(self._shown(path), data, _SCRIPT_BYTES))
+            self._keep(from_notebook(self._shown(path), data))
         elif _SCRIPT.fullmatch(name):
             self._store(path, self._read(node, _SCRIPT_BYTES))
             self._keep(self._script(path))
@@ -225,9 +224,7 @@ class _Unpacker:
             text = read_source(path)
         except UnreadableFile:
             raise Refused("is not text") from None
-        if re.match(r'\s*\{\s*"(cells|nbformat|metadata)"', text):
-            return from_notebook(self._shown(path), text, _SCRIPT_BYTES)
-        return from_script(self._shown(path), text)
+        return from_text(self._shown(path), text)
 
     def _keep(self, code: Code) -> None:
         self.hand_in.code.append(code)

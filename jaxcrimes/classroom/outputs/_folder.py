@@ -18,7 +18,7 @@ from jaxcrimes.classroom.intake import Roster, Student
 from jaxcrimes.classroom.outputs._pages import page
 from jaxcrimes.classroom.outputs._sheets import canvas_sheet, grades_sheet
 from jaxcrimes.classroom.outputs._tally import Tally
-from jaxcrimes.course._storage import unused_name, write_atomically
+from jaxcrimes.course.storage import unused_name, write_atomically
 from jaxcrimes.errors import UserError
 from jaxcrimes.records import FORMAT
 

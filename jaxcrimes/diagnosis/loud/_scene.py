@@ -46,7 +46,7 @@ _BY_CLASS = (
 _BY_TEXT = (
     (r"Non-hashable static arguments.*Tracer", Demand.STATIC),
     (
-        r"(Shapes must be|[Ss]lice (entries|indices) must|was not hashable|sequence of integers).*(Tracer|Traced)",
+        r"(Shapes must|[Ss]lice \w+ must|not hashable|sequence of integers).*Trace[rd]",
         Demand.SIZE,
     ),
     (r"for \*=?: '(list|tuple|str)' and '\w*Tracer|multiply sequence by .*Tracer", Demand.SIZE),

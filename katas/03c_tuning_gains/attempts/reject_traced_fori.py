@@ -4,7 +4,7 @@
 import jax.numpy as jnp
 from jax import Array, lax
 
-DT = 0.1
+TIME_STEP = 0.1
 FRICTION = 0.5
 EFFORT_PRICE = 0.01
 
@@ -16,8 +16,8 @@ def control(gains: Array, state: Array, target: Array) -> Array:
 
 def advance(state: Array, force: Array) -> Array:
     position, velocity = state
-    velocity = velocity + DT * (force - FRICTION * velocity)
-    return jnp.array([position + DT * velocity, velocity])
+    velocity = velocity + TIME_STEP * (force - FRICTION * velocity)
+    return jnp.array([position + TIME_STEP * velocity, velocity])
 
 
 def step(gains: Array, state: Array, target: Array) -> tuple[Array, Array]:

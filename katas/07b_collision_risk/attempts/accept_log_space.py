@@ -5,9 +5,9 @@ from jax import Array
 from jax.scipy.special import log_ndtr
 
 RADII = jnp.array([0.3, 0.6, 1.2])
-POSITION_NOISE = 0.5
+DISTANCE_NOISE = 0.5
 
 
 def collision_risk(kinds: Array, distances: Array) -> Array:
     clearances = distances - RADII[kinds]
-    return -jnp.expm1(log_ndtr(clearances / POSITION_NOISE).sum())
+    return -jnp.expm1(log_ndtr(clearances / DISTANCE_NOISE).sum())

@@ -6,10 +6,10 @@ from jax import Array
 from jax.scipy.special import ndtr
 
 RADII = jnp.array([0.3, 0.6, 1.2])
-POSITION_NOISE = 0.5
+DISTANCE_NOISE = 0.5
 
 
 def collision_risk(kinds: Array, distances: Array) -> Array:
     clearances = distances - RADII.mean()
-    chances_to_miss = ndtr(clearances / POSITION_NOISE)
+    chances_to_miss = ndtr(clearances / DISTANCE_NOISE)
     return 1 - jnp.prod(chances_to_miss)

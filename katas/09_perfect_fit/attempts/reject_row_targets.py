@@ -6,11 +6,11 @@ import jax.numpy as jnp
 from jax import Array
 
 
-def predict(weights: Array, features: Array) -> Array:
+def forward(weights: Array, features: Array) -> Array:
     return jax.nn.softplus(features @ weights)
 
 
 def regression_loss(weights: Array, features: Array, targets: Array) -> Array:
-    predictions = predict(weights, features)
+    predictions = forward(weights, features)
     errors = predictions - targets[None, :]
     return jnp.mean(errors**2)

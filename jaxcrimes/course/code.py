@@ -7,17 +7,22 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from jaxcrimes.classroom.intake._syntax import broken_line, defines
-from jaxcrimes.classroom.intake._tree import Refused
+from jaxcrimes.course._learner_file import MAX_SOURCE_BYTES
+from jaxcrimes.course.syntax import broken_line, defines
 
+MAX_NOTEBOOK_BYTES = 50_000_000
 _MAGIC = re.compile(
     r"([ \t]*)(?:[%!?]\S|[%!] +[a-z]|[\w, ]+= *[%!]|[\w.]+\?\??\s*$|pip3? install )"
 )
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)")
-_RUN_PYTHON = {"time", "timeit", "capture", "prun", "writefile", "file", "python", "jaxcrimes"}
+_RUN_PYTHON = {"time", "timeit", "capture", "prun", "writefile", "file", "python", "kata"}
 _FUTURE = re.compile(r"^from __future__ import [\w, ]+$", re.MULTILINE)
 # Each costs a parse of the whole text, so a long text gets fewer.
 _MOST_PARSED_CHARACTERS = 5_000_000
+
+
+class Refused(Exception):
+    """Why a file is not read, as the rest of a sentence that begins with its name."""
 
 
 @dataclass(frozen=True)
@@ -72,14 +77,17 @@ class Code:
         return next((cell for cell in reversed(self.cells) if defines(cell.text, function)), None)
 
 
-def from_script(path: str, text: str) -> Code:
+def from_text(path: str, text: str) -> Code:
+    """A script, or a notebook that was saved under a script's name."""
+    if re.match(r'\s*\{\s*"(cells|nbformat|metadata)"', text):
+        return from_notebook(path, text)
     python = _without_magics(text)
     return Code(path, (Cell(1, python),), had_magics=python != text)
 
 
-def from_notebook(path: str, data: bytes | str, most_characters: int) -> Code:
+def from_notebook(path: str, data: bytes | str) -> Code:
     texts = [re.sub(r"\r\n?", "\n", text) for text in _code_cells(data)]
-    if sum(map(len, texts)) > most_characters:
+    if sum(map(len, texts)) > MAX_SOURCE_BYTES:
         raise Refused("holds more than 1 MB of code")
     cells = []
     for number, text in enumerate(texts, start=1):
