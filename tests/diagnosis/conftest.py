@@ -7,9 +7,12 @@ from jaxcrimes.grading.processes import Launcher, _launcher
 
 
 @pytest.fixture(scope="session")
-def launcher():
+def launcher(tmp_path_factory):
     """Its children have JAX's own defaults, as a user's program has."""
     settings = {"JAX_PLATFORMS": "cpu", "OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"}
+    # Compiling the same small operations again for each program would double the time.
+    settings["JAX_COMPILATION_CACHE_DIR"] = str(tmp_path_factory.mktemp("compiled"))
+    settings["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_launcher, "_FIXED_ENVIRONMENT", settings)
         patch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))

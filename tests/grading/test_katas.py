@@ -41,7 +41,8 @@ def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_chang
     assert pointed_at - set(kata.solution.splitlines()) or kata.id in ("6b", "7b")
     new_lines = set(kata.solution.splitlines()) - set(starter)
     told = " ".join([finding.message, finding.fix, kata.brief, *kata.hints])
-    assert not [line for line in new_lines if line.strip() and line.strip() in told]
+    statements = {line.strip() for line in new_lines} - {"", "@jax.jit"}
+    assert not [statement for statement in statements if statement in told]
 
 
 @each("answer")

@@ -26,7 +26,6 @@ def serve_requests() -> NoReturn:
     output = open(1, "w", encoding="utf-8", errors="backslashreplace", closefd=False)  # noqa: SIM115
     sys.stdin, sys.stdout, sys.stderr = open(0, closefd=False), output, output  # noqa: SIM115
     sys.__stdout__ = sys.__stderr__ = output  # type: ignore[misc]
-    sys.dont_write_bytecode = True
     sending = threading.RLock()
     encode = json.JSONEncoder().encode
 

@@ -88,7 +88,7 @@ class Answer:
         sys.modules[_MODULE_NAME] = self._module
         # Last, so that a stray jax.py or random.py beside the answer shadows nothing.
         sys.path.append(str(Path(self.file).parent))
-        sys.argv = [self.file]
+        sys.argv, sys.dont_write_bytecode = [self.file], True
         builtins.input = _refuse_input
         self._run_statements(self._parse())
         # A demo may have jitted the function, and a cached trace would hide what its body does.
