@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -79,7 +80,8 @@ class Trial:
             samples=samples,
         )
         self.evidence = from_json(Evidence, reply)
-        self.worker.stop()
+        # Tearing a process down takes a while, and the judge need not wait for it.
+        threading.Thread(target=self.worker.stop).start()
 
     def _rule(self, checks: list[str], deadline: float) -> Problem | None:
         try:
@@ -88,6 +90,8 @@ class Trial:
                 deadline - time.monotonic(),
                 **self._case_settings(),
                 checks=checks,
+                # One learner waits for one verdict, so a core is idle. In a class none is.
+                compile_ahead=self.compilation_cache is not None,
                 evidence=to_json(self.evidence),
             )
         except JobFailed as error:

@@ -10,7 +10,7 @@ from jaxcrimes.records import Verdict
 from jaxcrimes.study._saves import Saves
 from jaxcrimes.study._study import Study, fresh_seed
 
-_POLL_SECONDS = 0.04
+_POLL_SECONDS = 0.025
 
 
 class Watch:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -36,8 +37,18 @@ class LoadedProgram:
             exported = jax.export.deserialize(bytearray(base64.b64decode(program.serialized)))
         self.skeleton = program.skeleton
         self.outputs: Sequence[Any] = exported.out_avals
-        self._call = jax.jit(exported.call)
+        self._exported = exported
+        self._compiling = threading.Lock()
+        self._compiled: Any = None
+
+    def compile(self) -> Any:
+        with self._compiling, distrusting():
+            if self._compiled is None:
+                inputs = [jax.ShapeDtypeStruct(a.shape, a.dtype) for a in self._exported.in_avals]
+                self._compiled = jax.jit(self._exported.call).lower(*inputs).compile()
+        return self._compiled
 
     def __call__(self, leaves: Sequence[np.ndarray]) -> list[np.ndarray]:
+        compiled = self.compile()
         with distrusting():
-            return [np.asarray(leaf) for leaf in self._call(*leaves)]
+            return [np.asarray(leaf) for leaf in compiled(*leaves)]
