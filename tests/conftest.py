@@ -1,4 +1,8 @@
+import contextlib
+import signal
+
 import jax
+import psutil
 import pytest
 from support import COURSE, Terminal
 
@@ -6,6 +10,8 @@ from jaxcrimes.grading import Grader, Submission
 
 # shard_map needs several devices, and their number is fixed once the backend starts.
 jax.config.update("jax_num_cpu_devices", 4)
+# A suite that a script starts with `&` ignores Ctrl-C, and so would every program that it runs.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
@@ -30,4 +36,9 @@ def grade(grader, tmp_path):
 def terminal(tmp_path):
     folder = tmp_path / "cours d'été"
     folder.mkdir()
-    return Terminal(folder)
+    terminal = Terminal(folder)
+    yield terminal
+    # A test that fails halfway must not leave an endless loop to slow the others.
+    for process in terminal.survivors():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
