@@ -35,5 +35,5 @@ def _recorded(view: RenderableType, width: int) -> Console:
     console = Console(
         file=io.StringIO(), record=True, width=width, markup=False, force_jupyter=False
     )
-    console.print(Trimmed(view))
+    console.print(Trimmed(view), crop=False)
     return console

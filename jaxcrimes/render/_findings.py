@@ -10,7 +10,7 @@ from rich.text import Text
 
 from jaxcrimes.crimes import CRIMES
 from jaxcrimes.records import Excerpt, Finding
-from jaxcrimes.render._text import labelled, printable, prose, short_path
+from jaxcrimes.render._text import labelled, location, printable, prose, short_path
 
 _MOST_ORIGINS = 5
 
@@ -34,7 +34,7 @@ class ExcerptView:
             line.truncate(room - 3)
             line.append("...")
         carets = "^" * max(min(cell_len(span), room - cell_len(before)), 1)
-        yield Text(f"{short_path(self._excerpt.file)}:{self._excerpt.line}", "dim", overflow="fold")
+        yield location(self._excerpt.file, self._excerpt.line)
         yield Text.assemble((gutter, "dim"), line)
         margin = "| ".rjust(len(gutter))
         yield Text.assemble((margin, "dim"), " " * cell_len(before), (carets, "bold red"))
@@ -73,7 +73,7 @@ def _parts(finding: Finding) -> Iterator[RenderableType]:
     if finding.excerpt and finding.excerpt.text:
         yield ExcerptView(finding.excerpt)
     else:
-        yield Text(f"{short_path(finding.file)}:{finding.line}", "dim", overflow="fold")
+        yield location(finding.file, finding.line)
     yield prose(finding.message)
     yield ""
     if finding.known:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
-from rich.segment import Segment
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
@@ -42,11 +43,13 @@ def new_console(file: IO[str] | None = None) -> Console:
 class Trimmed:
     """Takes off the spaces that pad a table's lines, which would litter a copy or a log."""
 
-    def __init__(self, view: RenderableType) -> None:
-        self._view = view
+    def __init__(self, view: RenderableType, indent: int = 0) -> None:
+        self._view, self._indent = view, indent
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for line in console.render_lines(self._view, options, pad=False):
+        inside = options.update_width(options.max_width - self._indent)
+        for line in Segment.split_lines(console.render(self._view, inside)):
+            line.insert(0, Segment(" " * self._indent))
             while line and not line[-1].text.strip():
                 line.pop()
             yield from line[:-1]
@@ -55,7 +58,7 @@ class Trimmed:
 
 
 def show(view: RenderableType, file: IO[str] | None = None) -> None:
-    new_console(file).print(Trimmed(view))
+    new_console(file).print(Trimmed(view), crop=False)
 
 
 def printable(text: str) -> str:
@@ -81,6 +84,11 @@ def labelled(label: str, body: RenderableType, style: str = "bold") -> Table:
 def short_path(file: str) -> str:
     path = Path(file)
     return printable(str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))
+
+
+def location(file: str, line: int) -> RenderableType:
+    """Left to the terminal to wrap, so that it can be clicked or copied whole."""
+    return Segments([Segment(f"{short_path(file)}:{line}", Style(dim=True)), Segment.line()])
 
 
 class Symbol:

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from jaxcrimes.records import Check, Verdict
 from jaxcrimes.render._findings import ExcerptView, finding_view
-from jaxcrimes.render._text import Symbol, labelled, printable, prose
+from jaxcrimes.render._text import Symbol, Trimmed, labelled, printable, prose
 
 _MARKS = {
     "passed": Symbol("✓", "+", "green"),
@@ -29,7 +29,7 @@ def status_text(status: str) -> Text:
 
 
 def verdict_view(verdict: Verdict) -> RenderableType:
-    return Padding(Group(*_parts(verdict)), (0, 0, 0, 2), expand=False)
+    return Trimmed(Group(*_parts(verdict)), indent=2)
 
 
 def _parts(verdict: Verdict) -> Iterator[RenderableType]:

@@ -14,9 +14,10 @@ from typing import Any
 import jax
 
 from jaxcrimes._jax_compat import tracebacks, tracers
-from jaxcrimes.shape_tracker._clash import Clash, Suspect, axes_differ, shapes_of
+from jaxcrimes.shape_tracker._clash import Clash, Suspect, axes_differ, shapes_in, shapes_of
 from jaxcrimes.shape_tracker._expressions import (
     element_at,
+    evaluate,
     function_syntax,
     returned_expression,
     sole_assignment,
@@ -25,7 +26,7 @@ from jaxcrimes.shape_tracker._expressions import (
 from jaxcrimes.shape_tracker._records import Origin
 from jaxcrimes.shape_tracker._site import Argument, Site
 from jaxcrimes.shape_tracker._values import is_array
-from jaxcrimes.source import is_user_file
+from jaxcrimes.source import Span, is_user_file
 
 _TYPE = r"~?([\w<>]+)\[([\d,]*)\]"
 _CARRY_LEAF = re.compile(
@@ -293,4 +294,31 @@ def gradient(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
     )
 
 
-RULES = (carry, branches, vmap_sizes, vmap_rank, scan_lengths, gradient)
+def callback_result(site: Site, text: str, frames: list[FrameType]) -> Clash | None:
+    """A solver or the like called the user's function, and could not use what it returned."""
+    shapes = shapes_in(text)
+    if "broadcast" not in text or len(shapes) != 2 or not isinstance(site.node, ast.Call):
+        return None
+    for node in site.node.args:
+        function = evaluate(node, site.variables)
+        result, pointers = _returned(function, [], "returns the result that does not fit")
+        if isinstance(result, ast.Name):
+            assignment = sole_assignment(result.id, Span.of_node(pointers[0].file, result))
+            result = assignment.value if assignment else None
+        steps = site.recorder.recent[-64:] if site.recorder and result else []
+        for step in reversed(steps):
+            if step.node is result and len(step.outputs) == 1 and step.outputs[0].shape in shapes:
+                value = step.outputs[0]
+                returned = Argument(f"{text_of(node)}(...)", value.shape, value.aval.dtype)
+                returned.value, returned.written_at = value, pointers
+                other = shapes[1 - shapes.index(value.shape)]
+                return Clash(
+                    f"`{text_of(node)}` returns shape {value.shape}, but `{site.function}` "
+                    f"combines that with shape {other}",
+                    [(returned, None)],
+                    pointers=pointers,
+                )
+    return None
+
+
+RULES = (carry, branches, vmap_sizes, vmap_rank, scan_lengths, gradient, callback_result)

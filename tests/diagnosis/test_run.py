@@ -27,6 +27,12 @@ def test_a_crime_is_shown_after_the_traceback_and_reported(terminal):
     assert [(f["crime"], f["line"]) for f in report["findings"]] == [("loops", 5)]
 
 
+def test_a_path_wider_than_the_screen_stays_on_one_line(terminal):
+    name = f"{'long' * 12}.py"
+    (terminal.folder / name).write_text(CRIME)
+    assert f"{name}:4" in terminal.run("run", name, status=1, COLUMNS="40").stderr.splitlines()
+
+
 @pytest.mark.parametrize(
     "source",
     [

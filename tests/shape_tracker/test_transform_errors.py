@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax import lax
+from jax.experimental.ode import odeint
 
 
 def test_scan_names_the_leaf(explained):
@@ -205,3 +206,21 @@ def test_gradient_of_a_pair(explained):
 def test_a_carry_may_have_any_name(explained):
     with explained("`concrete` starts with shape (3,)"):
         lax.while_loop(lambda _: True, lambda concrete: concrete[1:], jnp.ones(3))  # fails
+
+
+def test_a_solver_refuses_what_the_users_function_returned(explained):
+    def field(y, t):
+        return jnp.array([y[1], -y[0], 0.0])  # origin
+
+    # The times have the shape of the wrong result, and nothing to do with it.
+    with explained("`field` returns shape (3,)", "`odeint` combines that with shape (2,)"):
+        odeint(field, jnp.ones(2), jnp.linspace(0, 1, 3))  # fails
+
+
+def test_a_solver_refuses_a_result_that_has_a_name(explained):
+    def field(y, t):
+        slope = jnp.append(y, t)  # involved
+        return slope  # origin
+
+    with explained("`field` returns shape (3,)"):
+        odeint(field, jnp.ones(2), jnp.linspace(0, 1, 5))  # fails

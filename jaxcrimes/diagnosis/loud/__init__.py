@@ -8,6 +8,7 @@ from jaxcrimes.crimes import FOLLOW_THE_SHAPE
 from jaxcrimes.diagnosis.loud import (
     _branching,
     _dynamic_shapes,
+    _in_place,
     _key_reuse,
     _leaks,
     _loops,
@@ -27,6 +28,7 @@ _RULES: tuple[Callable[[Scene], Finding | None], ...] = (
     _leaks.rule,
     _key_reuse.rule,
     _mutation.rule,
+    _in_place.rule,
     _loops.rule,
     _dynamic_shapes.rule,
     _numpy.rule,

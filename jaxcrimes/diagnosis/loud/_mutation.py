@@ -18,9 +18,6 @@ _IMMUTABLE_TEXTS = ("JAX arrays are immutable", "_IndexUpdateHelper' object does
 def rule(scene: Scene) -> Finding | None:
     if isinstance(scene.error, TypeError) and any(text in scene.text for text in _IMMUTABLE_TEXTS):
         return _item_assignment(scene)
-    if isinstance(scene.error, NotImplementedError) and "'out' argument" in scene.text:
-        message = "`out=` writes into an array, and JAX arrays never change."
-        return scene.finding("mutation", message, "Drop `out=`, and use the returned array.")
     return _frozen_object(scene)
 
 

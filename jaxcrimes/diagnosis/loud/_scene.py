@@ -188,7 +188,9 @@ class Scene:
                 for pattern, demand in (*_BY_TEXT, *on_tracer):
                     if re.search(pattern, text, re.DOTALL) and self._has_tracer(text):
                         return demand
-        return None
+        # `islice` swallows JAX's refusal, and raises what it would for a negative count.
+        counts = self.call.args[1:] if self.call and "for islice()" in self.text else []
+        return Demand.INDEX if any(map(self.scope.tracers_in, counts)) else None
 
     def _has_tracer(self, text: str) -> bool:
         if "Trace" in text or self.refused:

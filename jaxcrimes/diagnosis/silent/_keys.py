@@ -13,7 +13,7 @@ import jax
 import numpy as np
 
 from jaxcrimes._jax_compat.observing import in_backward_pass, unobserved
-from jaxcrimes.diagnosis._syntax import FUNCTIONS, called_name
+from jaxcrimes.diagnosis._syntax import FUNCTIONS, called_name, quote
 from jaxcrimes.diagnosis.silent._calls import Call
 from jaxcrimes.diagnosis.silent._flow import is_in_branch, uses
 from jaxcrimes.diagnosis.silent._jaxprs import KEY_USES, contents
@@ -118,11 +118,14 @@ def _judge(first: Stack, second: Stack, by_same_route: bool) -> Finding | None:
         earlier = later = next((span for span in second if _is_in_loop(span)), second[0])
     if _is_on_purpose(first, second, earlier, later):
         return None
-    if earlier == later:
+    notes = {earlier: "the key is first used here", second[0]: "the numbers are drawn here"}
+    if first[0] == second[0] != later and (key := _key_never_replaced(second[0])):
+        notes[later], later = "the key is used again from here", second[0]
+        message = f"Every call draws from {key}, and nothing here replaces it: the numbers repeat."
+    elif earlier == later:
         message = "Every pass uses the same random key here, so every pass gets the same numbers."
     else:
         message = f"This uses the same random key as line {earlier.line}, so it repeats those bits."
-    notes = {earlier: "the key is first used here", second[0]: "the numbers are drawn here"}
     return Finding.at(
         later,
         "key-reuse",
@@ -131,6 +134,26 @@ def _judge(first: Stack, second: Stack, by_same_route: bool) -> Finding | None:
         "`jax.random.fold_in(key, step)`. To repeat numbers on purpose, use `jax.random.clone`.",
         origins=tuple(Origin(at.file, at.line, note) for at, note in notes.items() if at != later),
     )
+
+
+def _key_never_replaced(draw: Span) -> str | None:
+    """A global or an attribute of `self` that a function draws from, which no caller can mend."""
+    nodes = enclosing_nodes(draw)
+    functions = [node for node in nodes if isinstance(node, FUNCTIONS)]
+    if not functions or not isinstance(call := nodes[0], ast.Call):
+        return None
+    key = next(iter([k.value for k in call.keywords if k.arg == "key"] + call.args), None)
+    match key:
+        case ast.Name(id=name) | ast.Attribute(value=ast.Name(id="self"), attr=name):
+            if re.search("key|rng", name, re.IGNORECASE) and not _binds(functions[-1], key):
+                return quote(key)
+    return None
+
+
+def _binds(function: ast.AST, variable: ast.expr) -> bool:
+    parameters = [node.arg for node in ast.walk(function) if isinstance(node, ast.arg)]
+    stores = [n for n in ast.walk(function) if isinstance(getattr(n, "ctx", None), ast.Store)]
+    return ast.unparse(variable) in [*parameters, *map(ast.unparse, stores)]
 
 
 def _is_in_loop(span: Span) -> bool:
