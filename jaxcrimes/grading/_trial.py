@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import threading
 import time
@@ -20,6 +21,7 @@ from jaxcrimes.records import Finding, Verdict, VerdictStatus, from_json, to_jso
 _WORKER, _JUDGE = "jaxcrimes.grading.worker", "jaxcrimes.grading.judge"
 _WORKERS_CHECKS = frozenset({"load", "pure", "eager", "jit", "graph", "keys", "compile"})
 _SPEC_SECONDS = 120
+_LONGEST_COMPILED_AHEAD = 64_000
 
 
 @dataclass
@@ -74,6 +76,8 @@ class Trial:
         reply = self.worker.run(
             f"{_WORKER}:examine",
             self.timeout,
+            # One learner waits for one verdict, so a core is idle. In a class none is.
+            self._compile_ahead if self.compilation_cache else None,
             **self._answer(),
             crime=self.submission.kata.crime.slug,
             rules=to_json(rules),
@@ -83,6 +87,13 @@ class Trial:
         # Tearing a process down takes a while, and the judge need not wait for it.
         threading.Thread(target=self.worker.stop).start()
 
+    def _compile_ahead(self, progress: dict[str, Any]) -> None:
+        program = progress.get("exported")
+        # The judge may never be asked about it, and must not be left busy with a huge one.
+        if isinstance(program, str) and len(program) <= _LONGEST_COMPILED_AHEAD:
+            with contextlib.suppress(JobFailed):
+                self.judge.run(f"{_JUDGE}:compile_ahead", self.timeout, serialized=program)
+
     def _rule(self, checks: list[str], deadline: float) -> Problem | None:
         try:
             reply = self.judge.run(
@@ -90,8 +101,6 @@ class Trial:
                 deadline - time.monotonic(),
                 **self._case_settings(),
                 checks=checks,
-                # One learner waits for one verdict, so a core is idle. In a class none is.
-                compile_ahead=self.compilation_cache is not None,
                 evidence=to_json(self.evidence),
             )
         except JobFailed as error:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -34,11 +32,8 @@ def rule(
     seed: int,
     checks: list[str],
     evidence: dict[str, Any],
-    compile_ahead: bool,
 ) -> dict[str, Any]:
     hearing = _Hearing(load_spec(spec, kata), rules, seed, from_json(Evidence, evidence), report)
-    if compile_ahead:
-        hearing.compile_ahead()
     for check in checks:
         report(check=check, doing="its compiled program ran")
         try:
@@ -71,19 +66,6 @@ class _Hearing:
         self._few_rounds = self._rounds[::3]
         self._program = functools.cache(functools.partial(LoadedProgram, evidence))
         self._cases = functools.cache(functools.partial(spec.cases, seed))
-
-    def compile_ahead(self) -> None:
-        """Compile from the last program back, while the checks work forward from the first."""
-
-        def compile_each(programs: list[LoadedProgram]) -> None:
-            with contextlib.suppress(UnusableEvidence):
-                for program in programs:
-                    program.compile()
-
-        # What cannot be loaded is reported by the check that needs it.
-        with contextlib.suppress(UnusableEvidence):
-            later = [self._program(p.transform, p.size) for p in self._evidence.programs[:0:-1]]
-            threading.Thread(target=compile_each, args=[later], daemon=True).start()
 
     def first_objection(self, check: str) -> Ruling | None:
         spec, size = self._spec, self._smallest

@@ -31,6 +31,7 @@ _POLL_SECONDS = 0.025
 _CENSUS_SECONDS = 0.25
 
 Cause = Literal["timeout", "memory", "output", "exit"]
+Hear = Callable[[dict[str, Any]], None]
 
 
 class GraderError(UserError):
@@ -102,8 +103,11 @@ class Child:
                 'Check that `python -c "import jax"` works, or install jaxcrimes again.',
             ) from None
 
-    def run(self, job: str, seconds: float, **arguments: Any) -> Any:
-        """Call `module:function` in the child, and return what it returns."""
+    def run(self, job: str, seconds: float, hear: Hear | None = None, /, **arguments: Any) -> Any:
+        """Call `module:function` in the child, and return what it returns.
+
+        `hear` is given each of its reports on the way.
+        """
         self.wait_until_ready()
         deadline = time.monotonic() + seconds
         request = {"job": job, "arguments": arguments, "folder": str(self._scratch)}
@@ -111,7 +115,7 @@ class Child:
         with contextlib.suppress(OSError, ValueError):
             self._handle.requests.write(json.dumps(request).encode() + b"\n")
             self._handle.requests.flush()
-        reply = self._receive(deadline)
+        reply = self._receive(deadline, hear)
         if "result" not in reply:
             raise JobFailed(str(reply.get("error", "its reply was garbled")))
         return reply["result"]
@@ -144,7 +148,7 @@ class Child:
     def __exit__(self, *exception: object) -> None:
         self.stop()
 
-    def _receive(self, deadline: float) -> dict[str, Any]:
+    def _receive(self, deadline: float, hear: Hear | None = None) -> dict[str, Any]:
         progress: dict[str, Any] = {}
         cause: Cause | None = None
         while cause is None:
@@ -157,6 +161,8 @@ class Child:
             if message is not None and not isinstance(message.get("progress"), dict):
                 return message
             progress.update(message["progress"] if message else {})
+            if hear and message:
+                hear(message["progress"])
             cause = "exit" if message is None else self._limit_broken(deadline)
         self.stop()
         raise ChildDied(cause, self._status, progress)

@@ -114,6 +114,7 @@ class _Examination:
             program, types = transformed(transform, flat, inputs, count, carried)
             serialized = base64.b64encode(export(jit(program))(*types).serialize()).decode()
             self._programs.append(Program(transform, size, self._result_skeleton, serialized))
+            self._report(exported=serialized)
         self._convict(transform, self._watch.swallowed or self._callback)
 
     def _check_growth(self) -> None:
