@@ -92,7 +92,7 @@ class Site:
         result = passed if result is UNKNOWN else result
         if result is not UNKNOWN:
             return [self.argument(name, array) for name, array in _leaves(text_of(node), result)]
-        if (value := self._recorded(node)) is not None:
+        if (value := self.recorded(node)) is not None:
             return [Argument(text_of(node), value.shape, value.aval.dtype, value(), value)]
         if isinstance(node, ast.Attribute) and node.attr == "T":
             owners = self.read(node.value)[:1]
@@ -145,13 +145,14 @@ class Site:
                 return candidate, by_keyword
         return nothing, {}
 
-    def _recorded(self, node: ast.expr) -> Value | None:
+    def recorded(self, node: ast.expr, in_any_function: bool = False) -> Value | None:
         """The result of the latest step that this very expression ran."""
         if self.recorder is None:
             return None
         last_line = node.end_lineno or node.lineno
         for step in reversed(self.recorder.recent[-64:]):
-            is_near = step.code is self.frame.f_code and step.span.end_line == last_line
+            is_in_reach = in_any_function or step.code is self.frame.f_code
+            is_near = is_in_reach and step.span.end_line == last_line
             # Looping over an expression's result has the span of the expression too.
             is_loop = dis.opname[step.code.co_code[step.offset]].endswith("_ITER")
             if is_near and not is_loop and step.node is node:

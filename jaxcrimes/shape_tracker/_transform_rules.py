@@ -305,19 +305,17 @@ def callback_result(site: Site, text: str, frames: list[FrameType]) -> Clash | N
         if isinstance(result, ast.Name):
             assignment = sole_assignment(result.id, Span.of_node(pointers[0].file, result))
             result = assignment.value if assignment else None
-        steps = site.recorder.recent[-64:] if site.recorder and result else []
-        for step in reversed(steps):
-            if step.node is result and len(step.outputs) == 1 and step.outputs[0].shape in shapes:
-                value = step.outputs[0]
-                returned = Argument(f"{text_of(node)}(...)", value.shape, value.aval.dtype)
-                returned.value, returned.written_at = value, pointers
-                other = shapes[1 - shapes.index(value.shape)]
-                return Clash(
-                    f"`{text_of(node)}` returns shape {value.shape}, but `{site.function}` "
-                    f"combines that with shape {other}",
-                    [(returned, None)],
-                    pointers=pointers,
-                )
+        value = site.recorded(result, in_any_function=True) if result else None
+        if value is not None and value.shape in shapes:
+            returned = Argument(f"{text_of(node)}(...)", value.shape, value.aval.dtype)
+            returned.value, returned.written_at = value, pointers
+            other = shapes[1 - shapes.index(value.shape)]
+            return Clash(
+                f"`{text_of(node)}` returns shape {value.shape}, but `{site.function}` "
+                f"combines that with shape {other}",
+                [(returned, None)],
+                pointers=pointers,
+            )
     return None
 
 

@@ -52,15 +52,19 @@ def _call(scene: Scene) -> tuple[str, str] | None:
     if re.search("immutable.*inplace=False", scene.text, re.DOTALL):
         return message, "Pass `inplace=False`, and keep the array that it returns."
     outputs = [keyword.value for keyword in call.keywords if keyword.arg == "out"]
-    is_refused = bool(_REFUSES_A_JAX_ARRAY.search(scene.text))
-    if (
-        isinstance(scene.error, NotImplementedError) and re.search("out'? argument", scene.text)
-    ) or (is_refused and _holds_jax_array(scene, outputs)):
+    if _jax_refused_out(scene) or _numpy_refused(scene, outputs):
         return f"`out=` writes into an array, {_NEVER}.", "Drop `out=`, and use the returned array."
     fix = _NUMPY_WRITERS.get(called_name(call))
-    if fix and is_refused and _holds_jax_array(scene, call.args[:1]):
-        return message, fix
-    return None
+    return (message, fix) if fix and _numpy_refused(scene, call.args[:1]) else None
+
+
+def _jax_refused_out(scene: Scene) -> bool:
+    is_unsupported = isinstance(scene.error, NotImplementedError)
+    return is_unsupported and bool(re.search("out'? argument", scene.text))
+
+
+def _numpy_refused(scene: Scene, targets: list[ast.expr]) -> bool:
+    return bool(_REFUSES_A_JAX_ARRAY.search(scene.text)) and _holds_jax_array(scene, targets)
 
 
 def _statement(scene: Scene) -> tuple[str, str] | None:
