@@ -73,6 +73,7 @@ class Finding:
         exception: The class name of what was raised, or None for a silent crime.
         known: What JAX knew of each value involved, such as "`n`: shape (), int32".
         excerpt: The line's text and the span to underline.
+        rule: The id of the rule that found it, such as `range-of-tracer`.
     """
 
     crime: str
@@ -84,6 +85,7 @@ class Finding:
     exception: str | None = None
     known: tuple[str, ...] = ()
     excerpt: Excerpt | None = None
+    rule: str = ""
 
     @classmethod
     def at(cls, span: Span, crime: str, message: str, fix: str, **details: Any) -> Finding:

@@ -56,7 +56,8 @@ def _stage(trace: Any, tracers: Sequence[Any], params: dict[str, Any]) -> list[A
 
 def keep_in_loops(active: Callable[[], bool], must_stay: Callable[[Any], bool]) -> None:
     """While `active()`, hoist no equation that `must_stay`. Work around it is hoisted as before."""
-    hoist = loops._scan_known_hoisting
+    if (hoist := getattr(loops, "_scan_known_hoisting", None)) is None:
+        return
     split_jaxpr = partial_eval.partial_eval_jaxpr_nounits
     assemble = partial_eval.tracers_to_jaxpr
     split_jit = partial_eval.custom_partial_eval_rules[jit_p]
