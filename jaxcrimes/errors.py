@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 import difflib
+import sys
 from collections.abc import Iterable
+
+# The newest JAX that this release was tested on. Later ones need a later Python.
+TESTED_JAX = "0.10.2" if sys.version_info < (3, 12) else "0.12.2"
+INSTALL_TESTED_JAX = f'pip install "jax=={TESTED_JAX}" "jaxlib=={TESTED_JAX}"'
 
 
 class UserError(Exception):

@@ -101,22 +101,53 @@ class Check:
     status: CheckStatus
     message: str = ""
     excerpt: Excerpt | None = None
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why a verdict is not the answer's own doing, or may differ on another try.
+
+    Attributes:
+        kind: `jaxcrimes` for an exception of ours, `pack` for a fault in the kata's spec.py, and
+            `machine` for a timeout, a memory limit, or an import that this machine lacks.
+        reason: The cause, in whole sentences.
+    """
+
+    kind: Literal["jaxcrimes", "pack", "machine"]
+    reason: str
+
+
+def as_points(value: float) -> float:
+    """Points as they are stored and shown: four decimals at most, and an int if they are whole."""
+    rounded = round(value, 4)
+    return int(rounded) if rounded == int(rounded) else rounded
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """The result of grading one file against one kata."""
+    """The result of grading one file against one kata.
+
+    With a `doubt`, `score` is no mark: grade the file again, or have a person look at it.
+    `version` is that of the kata's pack.
+    """
 
     id: str
     file: str
     status: VerdictStatus
-    score: int
-    max_score: int
+    score: float
+    max_score: float
     checks: tuple[Check, ...]
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
     output: str = ""
     seed: int | None = None
+    doubt: Doubt | None = None
+    version: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "score", as_points(self.score))
+        object.__setattr__(self, "max_score", as_points(self.max_score))
 
     @property
     def passed(self) -> bool:
@@ -153,8 +184,8 @@ def _convert(kind: Any, data: Any) -> Any:
         fields = _field_types(kind)  # type: ignore[arg-type]
         try:
             return kind(**{key: _convert(fields[key], data[key]) for key in fields if key in data})
-        except TypeError as missing:
+        except (TypeError, OverflowError) as missing:
             raise ValueError(str(missing)) from None
-    if type(data) is kind:
+    if type(data) is kind or (kind is float and type(data) is int):
         return data
     raise ValueError(f"expected {getattr(kind, '__name__', kind)}, found {type(data).__name__}")

@@ -2,6 +2,6 @@
 
 from jaxcrimes.grading._grader import DEFAULT_TIMEOUT, Grader
 from jaxcrimes.grading._submission import Submission
-from jaxcrimes.grading.processes import GraderError
+from jaxcrimes.processes import GraderError
 
 __all__ = ["DEFAULT_TIMEOUT", "Grader", "GraderError", "Submission"]

@@ -46,10 +46,11 @@ def verdict_for(
     reached = True
     for key, name in checks_for(kata).items():
         if problem and key == problem.check:
-            checks.append(Check(name, "failed", problem.message, problem.excerpt))
+            checks.append(Check(name, "failed", problem.message, problem.excerpt, key))
             reached = False
         else:
-            checks.append(Check(name, "passed" if reached and key not in unproven else "skipped"))
+            passed = reached and key not in unproven
+            checks.append(Check(name, "passed" if passed else "skipped", key=key))
     findings = (problem.finding,) if problem and problem.finding else ()
     score = kata.points if status == "passed" else 0
     return Verdict(kata.id, file, status, score, kata.points, tuple(checks), findings, **details)

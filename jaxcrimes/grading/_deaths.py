@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from jaxcrimes.grading._evidence import Problem
-from jaxcrimes.grading.processes import ChildDied
-from jaxcrimes.grading.processes._child import MEMORY_LIMIT_BYTES, OUTPUT_LIMIT_BYTES
+from jaxcrimes.processes import ChildDied
+from jaxcrimes.processes._child import MEMORY_LIMIT_BYTES, OUTPUT_LIMIT_BYTES
 from jaxcrimes.records import Excerpt, from_json
 
 

@@ -15,7 +15,7 @@ from jaxcrimes.grading._checks import checks_for, verdict_for
 from jaxcrimes.grading._deaths import explain_death
 from jaxcrimes.grading._evidence import Evidence, Problem, Ruling
 from jaxcrimes.grading._submission import Submission
-from jaxcrimes.grading.processes import Child, ChildDied, GraderError, JobFailed
+from jaxcrimes.processes import Child, ChildDied, GraderError, JobFailed
 from jaxcrimes.records import Finding, Verdict, VerdictStatus, from_json, to_json
 
 _WORKER, _JUDGE = "jaxcrimes.grading.worker", "jaxcrimes.grading.judge"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxcrimes.diagnosis import Investigation
-from jaxcrimes.grading.processes import Report
+from jaxcrimes.processes import Report
 from jaxcrimes.records import to_json
 from jaxcrimes.script import run_script
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from jaxcrimes.course import Kata
 from jaxcrimes.errors import UserError
 from jaxcrimes.grading import Grader, Submission
-from jaxcrimes.grading.processes import ChildDied, JobFailed
+from jaxcrimes.processes import ChildDied, JobFailed
 from jaxcrimes.records import Finding, Verdict, from_json
 
 _EXAMPLE_SECONDS = 180

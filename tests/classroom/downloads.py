@@ -10,7 +10,7 @@ import pytest
 
 from jaxcrimes.authoring._copies import _TEMPLATE
 from jaxcrimes.course import load_course
-from jaxcrimes.grading.processes import NoSandbox, Sandbox
+from jaxcrimes.processes import NoSandbox, Sandbox
 
 (KATA,) = load_course(_TEMPLATE).katas
 FILE, RIGHT, STARTER = KATA.file_name, KATA.solution, KATA.starter

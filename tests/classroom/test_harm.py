@@ -11,7 +11,7 @@ import pytest
 from classroom.downloads import FILE, RIGHT, require_sandbox, students_in, write_files
 from support import eventually
 
-from jaxcrimes.grading.processes import Sandbox
+from jaxcrimes.processes import Sandbox
 
 GRADE = ("class", "grade", "class", "--out", "out")
 LOOK_AROUND = """

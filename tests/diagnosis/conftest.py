@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from jaxcrimes.grading.processes import Launcher, _launcher
+from jaxcrimes.grading.processes import Launcher
+from jaxcrimes.processes import _launcher
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,7 @@ from jaxcrimes.grading.judge._guarantees import wrong_alarms, wrong_draws, wrong
 from jaxcrimes.grading.judge._programs import LoadedProgram, UnusableEvidence, distrusting
 from jaxcrimes.grading.judge._spec import SAMPLE_ROUND, Spec, load_spec, runs_unfused
 from jaxcrimes.grading.judge._wording import leaf_names, table
-from jaxcrimes.grading.processes import Report
+from jaxcrimes.processes import Report
 from jaxcrimes.records import from_json, to_json
 
 # Gradients lose more digits in single precision than values do.

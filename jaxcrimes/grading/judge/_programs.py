@@ -14,7 +14,7 @@ import jax.export
 import numpy as np
 
 from jaxcrimes.grading._evidence import Evidence
-from jaxcrimes.grading.processes import Report
+from jaxcrimes.processes import Report
 
 
 class UnusableEvidence(Exception):

@@ -9,7 +9,7 @@ from typing import Any
 
 from jaxcrimes.grading._trees import pack
 from jaxcrimes.grading.judge._spec import SAMPLE_ROUND, load_spec, runs_unfused, signature
-from jaxcrimes.grading.processes import Report
+from jaxcrimes.processes import Report
 
 _GROWTH_SIZES = [16, 32, 64]
 

@@ -20,12 +20,12 @@ from jaxcrimes.crimes import FOLLOW_THE_SHAPE
 from jaxcrimes.diagnosis import CallWatch, Investigation, failing_span
 from jaxcrimes.grading._evidence import Evidence, Problem, Program
 from jaxcrimes.grading._trees import flatten, pack, unflatten, unpack_leaves
-from jaxcrimes.grading.processes import Report
 from jaxcrimes.grading.worker._growth import unrolled_loop
 from jaxcrimes.grading.worker._habits import reused_key, wasted_compilation
 from jaxcrimes.grading.worker._loading import Answer, NothingToExamine, describe_error
 from jaxcrimes.grading.worker._transforms import Flat, transformed
 from jaxcrimes.grading.worker._whereabouts import keep_reporting
+from jaxcrimes.processes import Report
 from jaxcrimes.records import Excerpt, Finding, Origin, to_json
 from jaxcrimes.source import Span, calling_user_frame, frame_span
 

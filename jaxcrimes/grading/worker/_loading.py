@@ -18,7 +18,7 @@ import jax
 from jaxcrimes._jax_compat.exporting import keep_compilations_in, restore_settings, settings
 from jaxcrimes.errors import did_you_mean
 from jaxcrimes.grading._evidence import Problem
-from jaxcrimes.grading.processes import Report
+from jaxcrimes.processes import Report
 from jaxcrimes.records import Excerpt, to_json
 from jaxcrimes.source import treat_as_user_code
 

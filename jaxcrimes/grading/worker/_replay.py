@@ -8,9 +8,9 @@ from jax import device_put
 
 from jaxcrimes.diagnosis import diagnose
 from jaxcrimes.grading._trees import flatten, unflatten, unpack_leaves
-from jaxcrimes.grading.processes import Report
 from jaxcrimes.grading.worker._loading import Answer
 from jaxcrimes.grading.worker._transforms import gradient
+from jaxcrimes.processes import Report
 from jaxcrimes.records import to_json
 
 

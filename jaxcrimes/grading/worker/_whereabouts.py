@@ -10,7 +10,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from jaxcrimes.grading.processes import Report
+from jaxcrimes.processes import Report
 from jaxcrimes.records import Excerpt, to_json
 
 _HEARTBEAT_SECONDS = 0.1

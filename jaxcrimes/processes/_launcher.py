@@ -20,11 +20,11 @@ from pathlib import Path
 from typing import Any
 
 from jaxcrimes.errors import UsageError
-from jaxcrimes.grading.processes._child import Child, GraderError, Handle
-from jaxcrimes.grading.processes._confinement import Confinement
-from jaxcrimes.grading.processes._sandbox import SCRATCH
+from jaxcrimes.processes._child import Child, GraderError, Handle
+from jaxcrimes.processes._confinement import Confinement
+from jaxcrimes.processes._sandbox import SCRATCH
 
-_ENTRY_MODULE = "jaxcrimes.grading.processes._entry"
+_ENTRY_MODULE = "jaxcrimes.processes._entry"
 _FIXED_ENVIRONMENT = {
     "JAX_PLATFORMS": "cpu",
     # A loop that never ends must block on the line that started it.
@@ -52,10 +52,14 @@ _CREDENTIALS = struct.Struct("iII")
 
 
 class Launcher:
-    """Owns its children: closing it, or the death of this process, ends them all."""
+    """Owns its children: closing it, or the death of this process, ends them all.
 
-    def __init__(self, confinement: Confinement | None = None) -> None:
-        self._confinement = confinement
+    Children start with the module `preload` imported. It must make no JAX array, because a fork
+    hangs once JAX's backend has started its threads.
+    """
+
+    def __init__(self, preload: str, confinement: Confinement | None = None) -> None:
+        self._preload, self._confinement = preload, confinement
         self._is_sandboxed = bool(confinement and confinement.sandbox)
         forks = _start_method() == "fork" or self._is_sandboxed
         self._lock = threading.Lock()
@@ -103,10 +107,10 @@ class Launcher:
 
     def _run_entry(self, mode: str, **streams: Any) -> subprocess.Popen[bytes]:
         if (confinement := self._confinement) is None:
-            return _run_python([*_python(), mode], _own_environment(), **streams)
+            return _run_python([*_python(self._preload), mode], _own_environment(), **streams)
         if (user := confinement.user) is not None:
             streams |= {"user": user, "group": user, "extra_groups": []}
-        command = [*confinement.sandbox, *_python(), mode, "confined"]
+        command = [*confinement.sandbox, *_python(self._preload), mode, "confined"]
         return _run_python(
             command, confinement.environment(self._home), cwd=self._scratch.name, **streams
         )
@@ -127,17 +131,17 @@ def _start_method() -> str:
     return method
 
 
-def compile_imports() -> None:
+def compile_imports(preload: str) -> None:
     """Confined children cannot save bytecode, so without this each would compile JAX again."""
-    specs = map(importlib.util.find_spec, ("jax", "jaxcrimes.grading.worker"))
+    specs = map(importlib.util.find_spec, ("jax", preload))
     if any(spec and spec.cached and not Path(spec.cached).exists() for spec in specs):
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        _run_python([*_python(), "imports"], _own_environment(), **quiet).wait()
+        _run_python([*_python(preload), "imports"], _own_environment(), **quiet).wait()
 
 
-def _python() -> list[str]:
+def _python(preload: str) -> list[str]:
     # -P keeps the current folder, and any stray jax.py in it, off the import path.
-    return [sys.executable, "-P", "-m", _ENTRY_MODULE]
+    return [sys.executable, "-P", "-m", _ENTRY_MODULE, preload]
 
 
 def _own_environment() -> dict[str, str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 FILE_LIMIT_BYTES = 100 * 2**20
 _NEEDED_TO_START = ("LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "SYSTEMROOT")
+_PASSED_ON = ("JAXCRIMES_WITHOUT",)
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ def bare_environment(home: str) -> dict[str, str]:
         for name in _NEEDED_TO_START
         if (value := os.environ.get(name))
     }
+    environment |= {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     if site.ENABLE_USER_SITE:
         environment["PYTHONUSERBASE"] = site.getuserbase()
     else:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from jaxcrimes.grading.processes._confinement import FILE_LIMIT_BYTES, bare_environment
+from jaxcrimes.processes._confinement import FILE_LIMIT_BYTES, bare_environment
 
 SCRATCH = "/tmp"
 _SYSTEM_PREFIXES = ("/", "/usr", "/usr/local")

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 import psutil
 
-from jaxcrimes.grading.processes._serve import serve_requests
+from jaxcrimes.processes._serve import serve_requests
 
 _PR_SET_CHILD_SUBREAPER = 36
 

@@ -1,0 +1,8 @@
+"""What a child imports before its first job. Nothing here may make an array: see `Launcher`."""
+
+import jaxcrimes.assertion
+import jaxcrimes.grading.judge
+import jaxcrimes.grading.worker  # noqa: F401
+from jaxcrimes._jax_compat.exporting import preload
+
+preload()
