@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from jax._src import ad_checkpoint, pjit, sharding_impls
-from jax._src.interpreters import partial_eval
-from jax._src.lax.control_flow import conditionals, loops
+import jax
+from jax import lax
+from jax.extend.core.primitives import cond_p, jit_p, remat_p
 
+from jaxcrimes._jax_compat import jaxprs
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 
-cond_p = conditionals.cond_p
-jit_p = pjit.jit_p
-remat_p = ad_checkpoint.remat_p
-scan_p = loops.scan_p
-while_p = loops.while_p
+scan_p, while_p = lax.scan_p, lax.while_p
 
 # Primitives that do nothing but call their `call_jaxpr`.
 PLAIN_CALLS = frozenset({"closed_call", "eval_jaxpr"})
@@ -33,8 +31,23 @@ def switch(
     index: Any, branches: Sequence[Callable[..., Any]], args: Any, params: Mapping[str, Any]
 ) -> Any:
     """`lax.switch` that keeps the platforms of a `lax.platform_dependent`."""
-    platforms = params.get("branches_platforms")
-    return conditionals._switch_internal(index, branches, args, branches_platforms=platforms)
+    if (platforms := params.get("branches_platforms")) is None:
+        return lax.switch(index, branches, *args)
+
+    def with_platforms(eqn: Any) -> Any:
+        if eqn.primitive is not cond_p:
+            return eqn
+        return eqn.replace(params={**eqn.params, "branches_platforms": platforms})
+
+    traced, tree = jaxprs.trace(lambda: lax.switch(index, branches, *args), [])
+    return tree.unflatten(jaxprs.evaluate(jaxprs.map_equations(traced, with_platforms)))
+
+
+@functools.cache
+def _unspecified_sharding() -> object:
+    """What a jit's parameters hold for an argument with no sharding of its own."""
+    traced, _ = jaxprs.trace(jax.jit(lambda x: x), [jax.core.ShapedArray((), bool)])
+    return traced.eqns[0].params["in_shardings"][0]
 
 
 def bind_jit(body: AnyJaxpr, args: Sequence[Any], params: Mapping[str, Any]) -> list[Any]:
@@ -46,8 +59,8 @@ def bind_jit(body: AnyJaxpr, args: Sequence[Any], params: Mapping[str, Any]) -> 
     inputs, outputs = len(args), len(body.out_avals)
     changes = {
         "jaxpr": body,
-        "in_shardings": padded("in_shardings", sharding_impls.UNSPECIFIED, inputs),
-        "out_shardings": padded("out_shardings", sharding_impls.UNSPECIFIED, outputs),
+        "in_shardings": padded("in_shardings", _unspecified_sharding(), inputs),
+        "out_shardings": padded("out_shardings", _unspecified_sharding(), outputs),
         "in_layouts": padded("in_layouts", None, inputs),
         "out_layouts": padded("out_layouts", None, outputs),
         "donated_invars": padded("donated_invars", False, inputs),
@@ -61,8 +74,5 @@ def bind_remat(body: AnyJaxpr, args: Sequence[Any], params: Mapping[str, Any]) -
     if isinstance(prevent_cse, tuple):
         added = (False,) * (len(args) - len(prevent_cse))
         prevent_cse = (False,) * len(body.consts) + prevent_cse + added
-    changes = {
-        "jaxpr": partial_eval.convert_constvars_jaxpr(body.jaxpr),
-        "prevent_cse": prevent_cse,
-    }
+    changes = {"jaxpr": jaxprs.with_constants_as_inputs(body), "prevent_cse": prevent_cse}
     return remat_p.bind(*body.consts, *args, **{**params, **changes})

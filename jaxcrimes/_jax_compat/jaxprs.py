@@ -2,23 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+import functools
+import weakref
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar, cast
 
 import jax
-from jax._src import ad_util, api_util, core, linear_util, util
-from jax._src.interpreters import partial_eval
-from jax.extend.core import ClosedJaxpr
+from jax.extend import linear_util
+from jax.extend.core import ClosedJaxpr, Jaxpr
+from jax.interpreters import ad, partial_eval
 
 # Open or closed: JAX 0.10 has a class for each, and later versions have one for both.
-AnyJaxpr = Any
-_JAXPR_TYPES = (core.Jaxpr, ClosedJaxpr)
+AnyJaxpr: TypeAlias = Any
+_JAXPR_TYPES = (Jaxpr, ClosedJaxpr)
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def wrap_flat(function: Callable[..., Any]) -> linear_util.WrappedFun:
+    """A function of flat arguments, in the form that JAX's interpreters take."""
+    names = jax.api_util.debug_info("jaxcrimes", function, (), {}).with_unknown_names()
+    return linear_util.wrap_init(function, debug_info=names)
+
+
+@linear_util.cache
+def _token_for_configuration(_: linear_util.WrappedFun) -> object:
+    return object()
+
+
+# JAX's cache is keyed by everything that affects tracing, which has no public name of its own.
+_configuration = functools.partial(_token_for_configuration, wrap_flat(lambda: ()))
 
 
 def cached_on_jaxpr(function: _Function) -> _Function:
     """Memoise while the first argument lives, apart for each tracing configuration."""
-    return util.weakref_lru_cache(function)  # type: ignore[return-value]
+    caches: weakref.WeakKeyDictionary[AnyJaxpr, dict[Hashable, Any]] = weakref.WeakKeyDictionary()
+
+    @functools.wraps(function)
+    def cached(jaxpr: AnyJaxpr, *args: Hashable) -> Any:
+        cache, key = caches.setdefault(jaxpr, {}), (_configuration(), args)
+        if key not in cache:
+            cache[key] = function(jaxpr, *args)
+        return cache[key]
+
+    return cast(_Function, cached)
 
 
 def opened(jaxpr: AnyJaxpr) -> AnyJaxpr:
@@ -31,11 +57,11 @@ def input_types(jaxpr: AnyJaxpr) -> list[Any]:
 
 def zeros_of_type(value_type: Any) -> jax.Array:
     """Zeros with the type's sharding and varying axes; PRNG keys too."""
-    return ad_util.zeros_like_aval(value_type)
+    return ad.zeros_like_aval(value_type)
 
 
 def evaluate(jaxpr: AnyJaxpr, *args: Any) -> list[Any]:
-    return core.eval_jaxpr(opened(jaxpr), getattr(jaxpr, "consts", ()), *args)
+    return jax.core.eval_jaxpr(opened(jaxpr), getattr(jaxpr, "consts", ()), *args)
 
 
 def trace(function: Callable[..., Any], types: Sequence[Any]) -> tuple[AnyJaxpr, Any]:
@@ -47,10 +73,15 @@ def trace(function: Callable[..., Any], types: Sequence[Any]) -> tuple[AnyJaxpr,
         trees.append(tree)
         return leaves
 
-    names = api_util.debug_info("jaxcrimes", flat, (), {}).with_unknown_names()
-    wrapped = linear_util.wrap_init(flat, debug_info=names)
-    jaxpr, _, constants = partial_eval.trace_to_jaxpr_dynamic(wrapped, list(types))
+    jaxpr, _, constants = partial_eval.trace_to_jaxpr_dynamic(wrap_flat(flat), list(types))
     return ClosedJaxpr(jaxpr, constants), trees[0]
+
+
+def with_constants_as_inputs(jaxpr: AnyJaxpr) -> AnyJaxpr:
+    """An open jaxpr that takes a closed one's constants before its other inputs."""
+    body = opened(jaxpr)
+    inputs, names = [*body.constvars, *body.invars], body.debug_info.with_unknown_names()
+    return body.replace(constvars=[], invars=inputs, debug_info=names)
 
 
 def jaxprs_in(params: Mapping[str, Any]) -> Iterator[AnyJaxpr]:
