@@ -12,51 +12,15 @@ import typing
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from jaxcrimes.source import Span, source_line
+from jaxcrimes.source import Excerpt as Excerpt
+from jaxcrimes.source import Origin as Origin
+from jaxcrimes.source import Span
 
 FORMAT = 1
 
 CheckStatus = Literal["passed", "failed", "skipped"]
 VerdictStatus = Literal["passed", "failed", "missing", "error", "timeout"]
 Record = TypeVar("Record")
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    """One line of the user's source; `text[start:end]` is the part to underline."""
-
-    file: str
-    line: int
-    text: str
-    start: int
-    end: int
-
-    @classmethod
-    def of_span(cls, span: Span) -> Excerpt:
-        text = source_line(span.file, span.line)
-        start, end = len(text) - len(text.lstrip()), len(text.rstrip())
-        if span.column is not None:
-            start = _characters_in(text, span.column)
-        if span.end_column is not None and span.end_line == span.line:
-            end = _characters_in(text, span.end_column)
-        return cls(span.file, span.line, text, start, end)
-
-    @classmethod
-    def of_line(cls, file: str, line: int) -> Excerpt:
-        return cls.of_span(Span(file, line, line))
-
-
-def _characters_in(text: str, byte_count: int) -> int:
-    return len(text.encode(errors="replace")[:byte_count].decode(errors="ignore"))
-
-
-@dataclass(frozen=True)
-class Origin:
-    """A line that an offending value came from."""
-
-    file: str
-    line: int
-    note: str
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import enum
 import functools
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType, TracebackType
 from typing import Any
 
 import jax
+
+from jaxcrimes.source import peek_locals as peek_locals
 
 _JAX_FOLDER = Path(jax.__file__).parent
 _HOOKS_FILE = str(Path(__file__).with_name("hooks.py"))
@@ -56,20 +57,6 @@ def role_of(filename: str) -> Role:
 def is_jax_file(filename: str) -> bool:
     """True for JAX's own files and for the hooks that stand in them."""
     return role_of(filename) is not Role.LIBRARY
-
-
-def peek_locals(frame: FrameType) -> dict[str, Any]:
-    """A copy of a frame's variables that leaves no extra reference to them in the frame."""
-    snapshot = frame.f_locals
-    found = dict(snapshot)
-    # Before Python 3.13 the frame keeps the snapshot, which would outlive a `del` and look like
-    # a leaked tracer. Three references (the frame's, ours, the call's) mean nobody else has it.
-    is_function = frame.f_code.co_flags & 1
-    # Python copies the snapshot back after a trace function, and an empty one would unbind all.
-    is_safe = is_function and sys.gettrace() is None
-    if is_safe and type(snapshot) is dict and sys.getrefcount(snapshot) <= 3:
-        snapshot.clear()
-    return found
 
 
 def read_trees(frame: FrameType, *names: str) -> list[Any]:

@@ -11,6 +11,7 @@ from rich.text import Text
 from jaxcrimes.crimes import CRIMES
 from jaxcrimes.records import Excerpt, Finding
 from jaxcrimes.render._text import labelled, location, printable, prose, short_path
+from jaxcrimes.source import carets
 
 _MOST_ORIGINS = 5
 
@@ -22,9 +23,7 @@ class ExcerptView:
         self._excerpt = excerpt
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        text, start, end = self._excerpt.text, self._excerpt.start, self._excerpt.end
-        parts = text[:start].lstrip(), text[start:end], text[end:].rstrip()
-        before, span, after = (printable(part).replace("\t", " ") for part in parts)
+        before, span, after = self._excerpt.parts(printable)
         gutter = f"{self._excerpt.line:>4} | "
         room = max(options.max_width - len(gutter), 12)
         if cell_len(before + span) > room and len(before) > room // 4:
@@ -33,11 +32,10 @@ class ExcerptView:
         if line.cell_len > room:
             line.truncate(room - 3)
             line.append("...")
-        carets = "^" * max(min(cell_len(span), room - cell_len(before)), 1)
         yield location(self._excerpt.file, self._excerpt.line)
         yield Text.assemble((gutter, "dim"), line)
         margin = "| ".rjust(len(gutter))
-        yield Text.assemble((margin, "dim"), " " * cell_len(before), (carets, "bold red"))
+        yield Text.assemble((margin, "dim"), (carets(before, span, room), "bold red"))
 
 
 def finding_view(finding: Finding) -> RenderableType:

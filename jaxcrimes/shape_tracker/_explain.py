@@ -8,7 +8,6 @@ from typing import Any
 from jaxcrimes._jax_compat import tracebacks
 from jaxcrimes.shape_tracker import _array_rules, _python_rules, _transform_rules
 from jaxcrimes.shape_tracker._clash import Clash
-from jaxcrimes.shape_tracker._expressions import sole_assignment
 from jaxcrimes.shape_tracker._names import PRIMITIVE_OF
 from jaxcrimes.shape_tracker._provenance import (
     Lineage,
@@ -23,7 +22,7 @@ from jaxcrimes.shape_tracker._records import FailedOperation, Operand, Origin
 from jaxcrimes.shape_tracker._site import Argument, Site
 from jaxcrimes.shape_tracker._steps import Step, is_key
 from jaxcrimes.shape_tracker._suggestions import suggest
-from jaxcrimes.source import is_user_file, source_line, span_at
+from jaxcrimes.source import is_user_file, sole_value, source_line, span_at
 
 _MOST_ORIGINS = 10
 # A call that failed may hold anything, symbolic sizes for one. A rule or a suggestion that cannot
@@ -184,7 +183,7 @@ def _suspicion(lineage: Lineage) -> tuple[bool, int]:
 
 def _assigned(argument: Argument, site: Site) -> Iterator[Origin]:
     """For a value that no recorded step made, the one line that assigns its variable."""
-    if argument in site.arguments and (found := sole_assignment(argument.name, site.span)):
+    if argument in site.arguments and (found := sole_value(argument.name, site.span)):
         note = f"assigns {argument}, which has shape {argument.shape}"
         yield Origin(site.span.file, found.lineno, note)
 

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable
 
 from jaxcrimes.shape_tracker._clash import Clash, Suspect, count_axes, shapes_in, shapes_of
-from jaxcrimes.shape_tracker._expressions import text_of
 from jaxcrimes.shape_tracker._site import Argument, Site
 from jaxcrimes.shape_tracker._steps import Shape, is_key
+from jaxcrimes.source import text_of
 
 _LONGEST_QUOTE = 400
 

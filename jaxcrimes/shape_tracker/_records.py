@@ -6,22 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from jaxcrimes.shape_tracker import _notebook
+from jaxcrimes.source import Origin as Origin
 from jaxcrimes.source import Span
-
-
-@dataclass(frozen=True)
-class Origin:
-    """One of your lines that had a part in making a value.
-
-    Attributes:
-        file: The file's path.
-        line: The line's number, from 1.
-        note: What the line did to the value, as plain text with code in backticks.
-    """
-
-    file: str
-    line: int
-    note: str
 
 
 @dataclass(frozen=True)

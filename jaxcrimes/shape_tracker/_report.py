@@ -8,7 +8,7 @@ from typing import TextIO
 
 from jaxcrimes.shape_tracker._records import FailedOperation, Operation, Origin
 from jaxcrimes.shape_tracker._text import location, printable, shape_list
-from jaxcrimes.source import source_line
+from jaxcrimes.source import Excerpt, carets, source_line
 
 _LINES_PER_OPERAND = 5
 _PLAIN, _BOLD, _DIM, _RED, _GREEN, _CYAN = "", "1", "2", "1;31", "32", "36"
@@ -68,13 +68,9 @@ def _failure(failure: FailedOperation) -> Iterator[_Line]:
     yield [(_RED, "Shape error: the operation that failed")]
     heading = _located(failure.file, failure.line)
     yield heading
-    span, whole = failure.span, source_line(failure.file, failure.line).encode()
-    if whole and span.column is not None:
-        end = span.end_column if span.end_line == span.line else None
-        before = printable(whole[: span.column].decode(errors="replace").lstrip())
-        marked = printable(whole[span.column : end].decode(errors="replace").rstrip())
-        margin = len(printable(heading[0][1])) + 2 + len(before)
-        yield [(_RED, " " * margin + "^" * len(marked))]
+    if failure.source and failure.span.column is not None:
+        before, marked, _ = Excerpt.of_span(failure.span).parts(printable)
+        yield [(_RED, carets(f"{printable(heading[0][1])}  {before}", marked))]
     yield [(_DIM, f"      {failure.primitive}  "), (_PLAIN, shape_list(failure.inputs))]
     yield [(_BOLD, f"  {failure.message}")]
 

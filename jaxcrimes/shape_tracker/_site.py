@@ -5,20 +5,26 @@ from __future__ import annotations
 import ast
 import dis
 import inspect
-from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
-from jaxcrimes._jax_compat.tracebacks import peek_locals
-from jaxcrimes.shape_tracker._expressions import UNKNOWN, evaluate, text_of
 from jaxcrimes.shape_tracker._names import called_name
 from jaxcrimes.shape_tracker._recorder import Recorder
 from jaxcrimes.shape_tracker._records import Origin
 from jaxcrimes.shape_tracker._steps import Shape, Value
 from jaxcrimes.shape_tracker._values import arrays_in, is_array
-from jaxcrimes.source import Span, enclosing_nodes
+from jaxcrimes.source import (
+    UNKNOWN,
+    Span,
+    bound_names,
+    enclosing_nodes,
+    evaluate,
+    peek_locals,
+    text_of,
+    variables_of,
+)
 
 _MOST_OPERANDS = 16
 
@@ -60,7 +66,7 @@ class Site:
         if self.span.column is None:
             self.node = _only_operation(self.statement)
         self.function = called_name(self.node)
-        self.variables = ChainMap(peek_locals(self.frame), self.frame.f_globals)
+        self.variables = variables_of(self.frame)
         if not self.frame.f_code.co_name.endswith(("comp>", "<genexpr>")):
             # From Python 3.12 a comprehension has no frame, and its names are given back their
             # outer values as the error leaves it.
@@ -162,10 +168,8 @@ class Site:
 
 def _loop_names(nodes: list[ast.expr | ast.stmt]) -> list[str]:
     """The names that the comprehensions among these nodes bind."""
-    targets = [loop.target for node in nodes for loop in getattr(node, "generators", ())]
-    return [
-        name.id for target in targets for name in ast.walk(target) if isinstance(name, ast.Name)
-    ]
+    loops = [loop for node in nodes for loop in getattr(node, "generators", ())]
+    return [name for loop in loops for name in bound_names(loop)]
 
 
 def _only_operation(statement: ast.stmt | None) -> ast.AST | None:

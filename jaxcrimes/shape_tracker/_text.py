@@ -14,7 +14,7 @@ _MOST_SHAPES = 6
 
 def printable(text: str) -> str:
     """The text with control characters spelled out, so that a terminal cannot obey them."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text.expandtabs(4))
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text.replace("\t", " "))
 
 
 def location(file: str, line: int) -> str:

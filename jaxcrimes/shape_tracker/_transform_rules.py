@@ -15,18 +15,19 @@ import jax
 
 from jaxcrimes._jax_compat import tracebacks, tracers
 from jaxcrimes.shape_tracker._clash import Clash, Suspect, axes_differ, shapes_in, shapes_of
-from jaxcrimes.shape_tracker._expressions import (
-    element_at,
-    evaluate,
-    function_syntax,
-    returned_expression,
-    sole_assignment,
-    text_of,
-)
 from jaxcrimes.shape_tracker._records import Origin
 from jaxcrimes.shape_tracker._site import Argument, Site
 from jaxcrimes.shape_tracker._values import is_array
-from jaxcrimes.source import Span, is_user_file
+from jaxcrimes.source import (
+    UNKNOWN,
+    Span,
+    evaluate,
+    function_syntax,
+    is_user_file,
+    returned_expression,
+    sole_value,
+    text_of,
+)
 
 _TYPE = r"~?([\w<>]+)\[([\d,]*)\]"
 _CARRY_LEAF = re.compile(
@@ -64,6 +65,19 @@ def _keys(path: str) -> list[Any]:
     return [int(index) if index else key or attribute for index, key, attribute in parts]
 
 
+def element_at(node: ast.expr | None, keys: list[Any]) -> ast.expr | None:
+    """The part of a tuple, list or dict display that these keys lead to."""
+    for key in keys:
+        if isinstance(node, ast.Tuple | ast.List) and type(key) is int and key < len(node.elts):
+            node = node.elts[key]
+        elif isinstance(node, ast.Dict):
+            pairs = zip(node.keys, node.values, strict=True)
+            node = next((v for k, v in pairs if getattr(k, "value", UNKNOWN) == key), None)
+        else:
+            return None
+    return node
+
+
 def _returned(function: Any, keys: list[Any], note: str) -> tuple[ast.expr | None, list[Origin]]:
     """The expression that a function returns at these keys, and its line as an origin."""
     found = function_syntax(function)
@@ -94,8 +108,8 @@ def _initial_line(site: Site, keys: list[Any], note: str) -> list[Origin]:
         return []
     given = [item.value for item in site.node.keywords if item.arg == keyword]
     for node in given + site.node.args[position : position + 1]:
-        if isinstance(node, ast.Name) and (assignment := sole_assignment(node.id, site.span)):
-            node = assignment.value
+        if isinstance(node, ast.Name):
+            node = sole_value(node.id, site.span) or node
         return [Origin(site.span.file, (element_at(node, keys) or node).lineno, note)]
     return []
 
@@ -303,8 +317,7 @@ def callback_result(site: Site, text: str, frames: list[FrameType]) -> Clash | N
         function = evaluate(node, site.variables)
         result, pointers = _returned(function, [], "returns the result that does not fit")
         if isinstance(result, ast.Name):
-            assignment = sole_assignment(result.id, Span.of_node(pointers[0].file, result))
-            result = assignment.value if assignment else None
+            result = sole_value(result.id, Span.of_node(pointers[0].file, result))
         value = site.recorded(result, in_any_function=True) if result else None
         if value is not None and value.shape in shapes:
             returned = Argument(f"{text_of(node)}(...)", value.shape, value.aval.dtype)

@@ -1,39 +1,23 @@
-"""Which frames are the user's, and which text and syntax they point at."""
+"""Which frames are the user's, what they are executing and what they hold."""
 
 from __future__ import annotations
 
-import ast
 import functools
 import itertools
-import linecache
 import os
 import sys
 import sysconfig
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType, FrameType, TracebackType
+from typing import Any
 
-_PACKAGE = Path(__file__).resolve().parent
+from jaxcrimes.source._places import Span
+
+_PACKAGE = Path(__file__).resolve().parent.parent
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
 _user_roots: list[Path] = []
-
-
-@dataclass(frozen=True)
-class Span:
-    """A stretch of source. Columns count UTF-8 bytes, as Python's do, and may be unknown."""
-
-    file: str
-    line: int
-    end_line: int
-    column: int | None = None
-    end_column: int | None = None
-
-    @classmethod
-    def of_node(cls, file: str, node: ast.expr | ast.stmt) -> Span:
-        end_line = node.end_lineno or node.lineno
-        return cls(file, node.lineno, end_line, node.col_offset, node.end_col_offset)
 
 
 def treat_as_user_code(path: str | os.PathLike[str]) -> None:
@@ -93,54 +77,20 @@ def user_frames(traceback: TracebackType | None) -> list[tuple[FrameType, Span]]
     return [pair for pair in traceback_frames(traceback) if is_user_file(pair[1].file)]
 
 
-def source_line(file: str, line: int) -> str:
-    """One line of source without its line ending, or "" if it cannot be read."""
-    return linecache.getline(file, line).rstrip("\r\n")
+def package_of(frame: FrameType) -> str:
+    """The top-level package whose code a frame runs, such as `flax`."""
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
-def syntax_tree(file: str) -> ast.Module | None:
-    """The file's syntax as `linecache` holds it, or None if it cannot be parsed."""
-    return _parse("".join(linecache.getlines(file)))
-
-
-@functools.lru_cache(maxsize=32)
-def _parse(text: str) -> ast.Module | None:
-    try:
-        return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError):
-        return None
-
-
-def enclosing_nodes(span: Span) -> list[ast.expr | ast.stmt]:
-    """The expressions and statements around a span, innermost first.
-
-    Python starts the span of a method call in a multi-line chain at the method's name, so the
-    smallest node that contains the span is wanted, not one that equals it. Without columns the
-    innermost node is the statement.
-    """
-    found: list[ast.expr | ast.stmt] = []
-
-    def descend(parent: ast.AST) -> None:
-        for child in ast.iter_child_nodes(parent):
-            if not isinstance(child, ast.expr | ast.stmt):
-                before = len(found)
-                descend(child)
-                if len(found) > before:
-                    return
-            elif _contains(child, span):
-                found.append(child)
-                descend(child)
-                return
-
-    if (tree := syntax_tree(span.file)) is not None:
-        descend(tree)
-    return found[::-1]
-
-
-def _contains(node: ast.expr | ast.stmt, span: Span) -> bool:
-    first = min([node.lineno, *(d.lineno for d in getattr(node, "decorator_list", ()))])
-    last = node.end_lineno or node.lineno
-    if span.column is None or span.end_column is None:
-        return isinstance(node, ast.stmt) and first <= span.line <= last
-    starts_before = (first, node.col_offset) <= (span.line, span.column)
-    return starts_before and (span.end_line, span.end_column) <= (last, node.end_col_offset or 0)
+def peek_locals(frame: FrameType) -> dict[str, Any]:
+    """A copy of a frame's variables that leaves no extra reference to them in the frame."""
+    snapshot = frame.f_locals
+    found = dict(snapshot)
+    # Before Python 3.13 the frame keeps the snapshot, which would outlive a `del` and look like
+    # a leaked tracer. Three references (the frame's, ours, the call's) mean nobody else has it.
+    is_function = frame.f_code.co_flags & 1
+    # Python copies the snapshot back after a trace function, and an empty one would unbind all.
+    is_safe = is_function and sys.gettrace() is None
+    if is_safe and type(snapshot) is dict and sys.getrefcount(snapshot) <= 3:
+        snapshot.clear()
+    return found

@@ -1,0 +1,114 @@
+"""Finding the syntax at a place, and reading it."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import inspect
+import linecache
+from collections.abc import Iterator
+
+from jaxcrimes.source._places import Span
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_LONGEST_TEXT = 60
+
+
+def syntax_tree(file: str) -> ast.Module | None:
+    """The file's syntax as `linecache` holds it, or None if it cannot be parsed."""
+    return _parse("".join(linecache.getlines(file)))
+
+
+@functools.lru_cache(maxsize=32)
+def _parse(text: str) -> ast.Module | None:
+    try:
+        return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+
+
+def enclosing_nodes(span: Span) -> list[ast.expr | ast.stmt]:
+    """The expressions and statements around a span, innermost first.
+
+    Python starts the span of a method call in a multi-line chain at the method's name, so the
+    smallest node that contains the span is wanted, not one that equals it. Without columns the
+    innermost node is the statement.
+    """
+    found: list[ast.expr | ast.stmt] = []
+
+    def descend(parent: ast.AST) -> None:
+        for child in ast.iter_child_nodes(parent):
+            if not isinstance(child, ast.expr | ast.stmt):
+                before = len(found)
+                descend(child)
+                if len(found) > before:
+                    return
+            elif _contains(child, span):
+                found.append(child)
+                descend(child)
+                return
+
+    if (tree := syntax_tree(span.file)) is not None:
+        descend(tree)
+    return found[::-1]
+
+
+def _contains(node: ast.expr | ast.stmt, span: Span) -> bool:
+    first = min([node.lineno, *(d.lineno for d in getattr(node, "decorator_list", ()))])
+    last = node.end_lineno or node.lineno
+    if span.column is None or span.end_column is None:
+        return isinstance(node, ast.stmt) and first <= span.line <= last
+    starts_before = (first, node.col_offset) <= (span.line, span.column)
+    return starts_before and (span.end_line, span.end_column) <= (last, node.end_col_offset or 0)
+
+
+def enclosing_scopes(span: Span) -> list[Function | ast.Module]:
+    """The functions around a span, innermost first, and last its module."""
+    functions = [node for node in enclosing_nodes(span) if isinstance(node, Function)]
+    return [*functions, syntax_tree(span.file) or ast.Module([], [])]
+
+
+def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of a function or module, without what is inside its functions and classes."""
+    for child in ast.iter_child_nodes(scope):
+        yield child
+        if not isinstance(child, Function | ast.ClassDef):
+            yield from own_nodes(child)
+
+
+def text_of(node: ast.AST) -> str:
+    """An expression on one line, shortened in the middle if it is long."""
+    text = ast.unparse(node)
+    if len(text) <= _LONGEST_TEXT:
+        return text
+    return f"{text[: _LONGEST_TEXT // 2]}...{text[-_LONGEST_TEXT // 3 :]}"
+
+
+def function_syntax(function: object) -> tuple[str, Function] | None:
+    """The file and definition of a Python function, looking through partials and wrappers."""
+    for _ in range(8):
+        inner = [inspect.getattr_static(function, name, None) for name in ("__wrapped__", "func")]
+        wrapped = inner[0] or (inner[1] and getattr(function, "func", None))
+        if wrapped is None:
+            break
+        function = wrapped
+    code = getattr(getattr(function, "__func__", function), "__code__", None)
+    if code is None or (tree := syntax_tree(code.co_filename)) is None:
+        return None
+    found = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, Function)
+        and getattr(node, "name", "<lambda>") == code.co_name
+        and min(n.lineno for n in [node, *getattr(node, "decorator_list", ())])
+        == code.co_firstlineno
+    ]
+    return (code.co_filename, found[0]) if len(found) == 1 else None
+
+
+def returned_expression(function: Function) -> ast.expr | None:
+    """What a function returns, if it returns in one place."""
+    if isinstance(function, ast.Lambda):
+        return function.body
+    returns = [node.value for node in own_nodes(function) if isinstance(node, ast.Return)]
+    return returns[0] if len(returns) == 1 else None
