@@ -93,7 +93,7 @@ class Verdict:
     """The result of grading one file against one kata.
 
     With a `doubt`, `score` is no mark: grade the file again, or have a person look at it.
-    `version` is that of the kata's pack.
+    `version` is that of the kata's pack. `untouched` says that the answer is the starter.
     """
 
     id: str
@@ -108,6 +108,7 @@ class Verdict:
     seed: int | None = None
     doubt: Doubt | None = None
     version: str = ""
+    untouched: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "score", as_points(self.score))

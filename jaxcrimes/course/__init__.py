@@ -2,12 +2,14 @@
 
 from jaxcrimes.course._answer_file import read_code
 from jaxcrimes.course._case import Case
+from jaxcrimes.course._kata import HIDDEN_CASES, Kata, Rules, kata_id_in
 from jaxcrimes.course._learner_file import UnreadableFile, read_source
-from jaxcrimes.course._pack import Course, Kata, Rules, load_course
+from jaxcrimes.course._pack import Course, load_course
 from jaxcrimes.course._progress import Progress
 from jaxcrimes.course._workspace import Workspace
 
 __all__ = [
+    "HIDDEN_CASES",
     "Case",
     "Course",
     "Kata",
@@ -15,6 +17,7 @@ __all__ = [
     "Rules",
     "UnreadableFile",
     "Workspace",
+    "kata_id_in",
     "load_course",
     "read_code",
     "read_source",

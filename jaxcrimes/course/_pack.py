@@ -2,89 +2,27 @@
 
 from __future__ import annotations
 
+import hashlib
+import math
 import re
-from collections.abc import Container
-from dataclasses import dataclass
+from collections.abc import Callable, Container
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from jaxcrimes.bundled import bundled_folder
 from jaxcrimes.course._answer_file import read_code
-from jaxcrimes.course._learner_file import read_source
+from jaxcrimes.course._kata import Kata, Rules, kata_id_in
 from jaxcrimes.course._toml import Table, is_count, is_list_of, is_text
 from jaxcrimes.course.syntax import defines
-from jaxcrimes.crimes import CRIMES, Crime, crime_named
+from jaxcrimes.crimes import CRIMES, crime_named
 from jaxcrimes.errors import UsageError, UserError, did_you_mean
+from jaxcrimes.records import as_points
 
 TRANSFORMS = ("jit", "vmap", "grad", "scan")
 _FLAGS = ("fixed_graph", "compiles_once", "random", "assertions", "fixes")
-_ID_IN_NAME = re.compile(r"(?:kata)?[\s_-]*0*(\d+)([a-z]?)(?![a-z\d])", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Rules:
-    """The `[grading]` table of `kata.toml`. docs/kata-format.md describes each key."""
-
-    transforms: tuple[str, ...]
-    sizes: tuple[int, ...]
-    rtol: float
-    atol: float
-    rounds: int
-    fixed_graph: bool = False
-    compiles_once: bool = False
-    random: bool = False
-    assertions: bool = False
-    fixes: bool = False
-
-
-@dataclass(frozen=True)
-class Kata:
-    id: str
-    title: str
-    crime: Crime
-    function: str
-    points: int
-    hints: tuple[str, ...]
-    rules: Rules
-    folder: Path
-
-    @property
-    def heading(self) -> str:
-        return f"Kata {self.id}: {self.title}"
-
-    @property
-    def file_name(self) -> str:
-        """What the learner's copy is called."""
-        return f"kata_{self.folder.name}.py"
-
-    @property
-    def brief(self) -> str:
-        """The story and the contract, in Markdown."""
-        return self._lesson_parts()[0]
-
-    @property
-    def afterword(self) -> str:
-        """What to notice once it is solved. It may give the answer away."""
-        return self._lesson_parts()[1]
-
-    def _lesson_parts(self) -> tuple[str, str]:
-        brief, _, afterword = read_source(self.folder / "lesson.md").partition("\n## Afterwards\n")
-        return brief.strip(), afterword.strip()
-
-    @property
-    def has_invariants(self) -> bool:
-        """Read from the text, since running `spec.py` would load JAX."""
-        return bool(re.search(r"^(def )?invariants\b", read_source(self.folder / "spec.py"), re.M))
-
-    @property
-    def starter(self) -> str:
-        return read_source(self.folder / "buggy.py")
-
-    @property
-    def solution(self) -> str | None:
-        """The model answer, or None in a pack that is handed out without them."""
-        path = self.folder / "fixed.py"
-        return read_source(path) if path.exists() else None
+# What pip takes for a package, and never for an option or a second line.
+_REQUIREMENT = r"[A-Za-z0-9][ -~]*"
 
 
 @dataclass(frozen=True)
@@ -94,6 +32,12 @@ class Course:
     katas: tuple[Kata, ...]
     folder: Path
     short_course: tuple[str, ...] = ()
+    version: str = ""
+
+    @property
+    def requirements(self) -> tuple[str, ...]:
+        """The packages that its katas need besides jaxcrimes, as pip names them."""
+        return tuple(dict.fromkeys(name for kata in self.katas for name in kata.requirements))
 
     @property
     def first_katas(self) -> dict[str, str]:
@@ -109,8 +53,8 @@ class Course:
     def short_course_score(self, passed: Container[str]) -> dict[str, Any] | None:
         """Given the ids of the passed katas. None if the pack names no short course."""
         katas = [kata for kata in self.katas if kata.id in self.short_course]
-        score = sum(kata.points for kata in katas if kata.id in passed)
-        most = sum(kata.points for kata in katas)
+        score = as_points(sum(kata.points for kata in katas if kata.id in passed))
+        most = as_points(sum(kata.points for kata in katas))
         return {"ids": self.short_course, "score": score, "max_score": most} if katas else None
 
     def kata(self, query: str) -> Kata:
@@ -133,7 +77,7 @@ class Course:
         for kata in self.katas:
             if path.name.casefold() == kata.file_name.casefold():
                 return [kata]
-        named = [kata for kata in self.katas if kata.id == _id_in(path.name)]
+        named = [kata for kata in self.katas if kata.id == kata_id_in(path.name)]
         try:
             cells = read_code(path).cells
         except UserError:
@@ -157,11 +101,6 @@ class Course:
         return f"Did you mean `{nearest.id}`? "
 
 
-def _id_in(file_name: str) -> str | None:
-    match = _ID_IN_NAME.match(file_name)
-    return (match[1] + match[2]).lower() if match else None
-
-
 def load_course(folder: Path | None = None) -> Course:
     """Read a pack, by default the built-in one."""
     folder = bundled_folder("katas") if folder is None else folder.resolve()
@@ -177,28 +116,52 @@ def load_course(folder: Path | None = None) -> Course:
     wanted = "a list of the names of folders beside it"
     order = table.take("katas", wanted, is_list_of(_matches(r"[\w-]+")))
     short = table.take("short_course", "a list of kata ids", is_list_of(is_text), [])
+    version = str(table.take("version", 'text such as "2026.1"', _is_version, ""))
+    requirements, weights = _requirements(table), _weights(table)
     table.refuse_other_keys()
-    katas = tuple(_load_kata(folder / entry) for entry in order)
+    katas = tuple(_load_kata(folder / entry, requirements, weights) for entry in order)
+    version = version or _version_of(katas)
+    katas = tuple(replace(kata, version=version) for kata in katas)
     ids = [kata.id for kata in katas]
     for repeated in (id for id in ids if ids.count(id) > 1):
         raise table.mistake("katas", f"has two with the id {repeated}", "Give each its own.")
     # A pack may have been cut down to some of its katas.
-    return Course(name, title, katas, folder, tuple(id for id in short if id in ids))
+    return Course(name, title, katas, folder, tuple(id for id in short if id in ids), version)
 
 
-def _load_kata(folder: Path) -> Kata:
+def _version_of(katas: tuple[Kata, ...]) -> str:
+    """For a pack that names none: it changes when a verdict could."""
+    return hashlib.sha256("".join(kata.fingerprint for kata in katas).encode()).hexdigest()[:7]
+
+
+def _requirements(table: Table) -> tuple[str, ...]:
+    wanted = 'a list of packages, such as ["optax>=0.2"]'
+    fits = is_list_of(_matches(_REQUIREMENT))
+    return tuple(table.take("requirements", wanted, lambda value: value == [] or fits(value), []))
+
+
+def _weights(table: Table) -> dict[str, float]:
+    weights = table.table("weights")
+    return {key: weights.take(key, "a number, 0 or more", _is_amount) for key in weights.names}
+
+
+def _load_kata(folder: Path, requirements: tuple[str, ...], weights: dict[str, float]) -> Kata:
     table = Table.read(folder / "kata.toml")
     table.check_format(default=1)
     slugs = [crime.slug for crime in CRIMES]
+    checks = table.table("checks")
     kata = Kata(
-        id=table.take("id", 'text such as "3" or "3b"', _matches(r"[1-9]\d*[a-z]?")),
+        id=table.take("id", 'text such as "3" or "3b"', _matches(r"[1-9]\d*[a-z]?|c[1-9]\d*")),
         title=table.text("title"),
         crime=crime_named(table.take("crime", f"one of {', '.join(slugs)}", slugs.__contains__)),
         function=table.take("function", "a function's name", _matches(r"[^\W\d]\w*")),
-        points=table.take("points", "a whole number above 0", is_count),
+        points=table.take("points", "a number above 0", lambda value: _is_amount(value) and value),
         hints=tuple(table.take("hints", "a list of texts", is_list_of(is_text))),
         rules=_load_rules(table.table("grading")),
         folder=folder,
+        requirements=tuple(dict.fromkeys(requirements + _requirements(table))),
+        weights=_weights(table) or weights,
+        check_options={key: checks.table(key).values for key in checks.names},
     )
     table.refuse_other_keys()
     for needed in ("lesson.md", "buggy.py", "spec.py"):
@@ -209,7 +172,7 @@ def _load_kata(folder: Path) -> Kata:
 
 def _load_rules(table: Table) -> Rules:
     def tolerance(key: str) -> float:
-        return float(table.take(key, "a number, 0 or more", _is_tolerance, 1e-4))
+        return float(table.take(key, "a number, 0 or more", _is_amount, 1e-4))
 
     wanted = f"a list drawn from {', '.join(TRANSFORMS)}"
     named = table.take("transforms", wanted, is_list_of(TRANSFORMS.__contains__), [])
@@ -228,13 +191,17 @@ def _load_rules(table: Table) -> Rules:
     return rules
 
 
-def _matches(pattern: str) -> Any:
+def _matches(pattern: str) -> Callable[[object], object]:
     return lambda value: isinstance(value, str) and re.fullmatch(pattern, value)
 
 
-def _is_flag(value: Any) -> bool:
+def _is_version(value: object) -> bool:
+    return type(value) is int or (isinstance(value, str) and is_text(value) and value.isprintable())
+
+
+def _is_flag(value: object) -> bool:
     return type(value) is bool
 
 
-def _is_tolerance(value: Any) -> bool:
-    return type(value) in (int, float) and value >= 0
+def _is_amount(value: Any) -> bool:
+    return type(value) in (int, float) and 0 <= value < math.inf

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from jaxcrimes.course._answer_file import read_code
+from jaxcrimes.course._kata import Kata
 from jaxcrimes.course._learner_file import UnreadableFile
-from jaxcrimes.course._pack import Course, Kata
+from jaxcrimes.course._pack import Course
 from jaxcrimes.course._workspace import Workspace
 from jaxcrimes.course.storage import locked, unused_name, write_atomically
 from jaxcrimes.errors import UserError

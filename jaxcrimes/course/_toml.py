@@ -15,7 +15,7 @@ _REQUIRED: Any = object()
 
 class Table:
     def __init__(self, path: Path, values: dict[str, Any], prefix: str = "") -> None:
-        self._path, self._values, self._prefix = path, values, prefix
+        self._path, self.values, self._prefix = path, values, prefix
         self._known: list[str] = []
 
     @classmethod
@@ -32,20 +32,24 @@ class Table:
         self, key: str, wanted: str, fits: Callable[[Any], Any], default: Any = _REQUIRED
     ) -> Any:
         self._known.append(key)
-        if key not in self._values:
+        if key not in self.values:
             if default is _REQUIRED:
                 raise self.mistake(key, "is missing", f"Set it to {wanted}.")
             return default
-        if not fits(self._values[key]):
-            raise self.mistake(key, f"is {self._values[key]!r}", f"Set it to {wanted}.")
-        return self._values[key]
+        if not fits(self.values[key]):
+            raise self.mistake(key, f"is {self.values[key]!r}", f"Set it to {wanted}.")
+        return self.values[key]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.values)
 
     def text(self, key: str) -> str:
         return str(self.take(key, "some text", is_text))
 
     def table(self, key: str) -> Table:
         values = self.take(key, "a table", lambda value: isinstance(value, dict), {})
-        return Table(self._path, values, f"{key}.")
+        return Table(self._path, values, f"{self._prefix}{key}.")
 
     def check_format(self, default: Any = _REQUIRED) -> None:
         version = self.take("format", str(FORMAT), is_count, default)
@@ -53,7 +57,7 @@ class Table:
             raise self.mistake("format", f"is {version}", "Upgrade jaxcrimes to open this pack.")
 
     def refuse_other_keys(self) -> None:
-        for key in self._values:
+        for key in self.values:
             if key not in self._known:
                 choices = f"The keys are {', '.join(self._known)}."
                 raise self.mistake(key, "is unknown", did_you_mean(key, self._known) + choices)

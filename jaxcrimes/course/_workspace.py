@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from jaxcrimes.course._pack import Kata
+from jaxcrimes.course._kata import Kata
 from jaxcrimes.course.storage import locked, unused_name, write_atomically
 
 _MARKER = ".jaxcrimes"

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import os
-import time
 import uuid
-from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
-
-_LOCK_PATIENCE_SECONDS = 3.0
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -32,20 +28,8 @@ def unused_name(folder: Path, stem: str, suffix: str) -> Path:
     return next(path for path in candidates if not os.path.lexists(path))
 
 
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Take turns with other commands. Making a folder is atomic on every platform."""
-    lock = folder / "lock"
-    give_up = time.monotonic() + _LOCK_PATIENCE_SECONDS
-    # A lock is held for milliseconds, so one that outlasts our patience has lost its owner.
-    while time.monotonic() < give_up:
-        try:
-            lock.mkdir()
-            break
-        except FileExistsError:
-            time.sleep(0.005)
-    try:
-        yield
-    finally:
-        with contextlib.suppress(OSError):
-            lock.rmdir()
+def locked(folder: Path) -> AbstractContextManager[object]:
+    """Take turns with other commands. The system frees the lock if its holder dies."""
+    from filelock import FileLock  # It imports asyncio, which most commands can do without.
+
+    return FileLock(folder / ".lock")

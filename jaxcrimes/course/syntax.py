@@ -51,6 +51,14 @@ def essence(source: str, function: str) -> frozenset[str]:
         return frozenset([source])
 
 
+def top_level_names(source: str) -> set[str]:
+    """What its statements define or import; nothing if it cannot be parsed."""
+    try:
+        return set(_bindings(_compile(source, ast.PyCF_ONLY_AST)))
+    except (SyntaxError, *_TOO_MUCH):
+        return set()
+
+
 def changed_later(source: str, function: str) -> list[str]:
     """The variables that the function uses, and that are set above it and differently below."""
     try:

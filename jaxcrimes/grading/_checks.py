@@ -8,6 +8,11 @@ from jaxcrimes.course import Kata
 from jaxcrimes.grading._evidence import Problem
 from jaxcrimes.records import Check, Verdict, VerdictStatus
 
+KEYS = (
+    *("load", "pure", "eager", "jit", "graph", "keys", "compile", "shape", "assertions"),
+    *("invariants", "statistics", "values", "fixes", "vmap", "grad", "scan"),
+)
+
 
 def checks_for(kata: Kata) -> dict[str, str]:
     """Each check's key and name, in the order in which a failure is reported."""

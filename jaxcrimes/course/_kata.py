@@ -1,0 +1,123 @@
+"""One kata: its settings, its texts, and the files that decide its verdicts."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jaxcrimes.course._learner_file import read_source
+from jaxcrimes.course.syntax import essence, top_level_names
+from jaxcrimes.crimes import Crime
+
+HIDDEN_CASES = "hidden.py"
+_NOT_FOR_THE_JUDGE = re.compile(
+    r"kata\.toml|buggy\.py|fixed.*|attempts.*|__pycache__|\..*|.*(\.md|~)", re.IGNORECASE
+)
+_NUMBER = r"0*(\d{1,3}[a-z]?)(?![a-z\d])"
+_ID_AFTER_KATA = re.compile(rf"kata[\s_-]*(?:{_NUMBER}|(c\d{{1,3}})(?![a-z\d]))")
+_ID_AT_THE_START = re.compile(rf"[\s_-]*{_NUMBER}")
+
+
+def kata_id_in(file_name: str) -> str | None:
+    """The id in a name such as `kata_03_loops.py`, `alice_kata3b.py` or `03.py`, if it has one."""
+    name = file_name.lower()
+    match = _ID_AFTER_KATA.search(name) or _ID_AT_THE_START.match(name)
+    return next(filter(None, match.groups())) if match else None
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The `[grading]` table of `kata.toml`. docs/kata-format.md describes each key."""
+
+    transforms: tuple[str, ...]
+    sizes: tuple[int, ...]
+    rtol: float
+    atol: float
+    rounds: int
+    fixed_graph: bool = False
+    compiles_once: bool = False
+    random: bool = False
+    assertions: bool = False
+    fixes: bool = False
+
+
+@dataclass(frozen=True)
+class Kata:
+    """`version` is its pack's, and `requirements` and `weights` include what the pack sets.
+
+    `check_options` holds each `[checks.KEY]` table as written; the check itself reads it.
+    """
+
+    id: str
+    title: str
+    crime: Crime
+    function: str
+    points: float
+    hints: tuple[str, ...]
+    rules: Rules
+    folder: Path
+    version: str = ""
+    requirements: tuple[str, ...] = ()
+    weights: Mapping[str, float] = field(default_factory=dict, hash=False)
+    check_options: Mapping[str, Mapping[str, object]] = field(default_factory=dict, hash=False)
+
+    @property
+    def heading(self) -> str:
+        return f"Kata {self.id}: {self.title}"
+
+    @property
+    def file_name(self) -> str:
+        """What the learner's copy is called."""
+        return f"kata_{self.folder.name}.py"
+
+    @property
+    def brief(self) -> str:
+        """The story and the contract, in Markdown."""
+        return self._lesson_parts()[0]
+
+    @property
+    def afterword(self) -> str:
+        """What to notice once it is solved. It may give the answer away."""
+        return self._lesson_parts()[1]
+
+    def _lesson_parts(self) -> tuple[str, str]:
+        brief, _, afterword = read_source(self.folder / "lesson.md").partition("\n## Afterwards\n")
+        return brief.strip(), afterword.strip()
+
+    @property
+    def has_invariants(self) -> bool:
+        """As far as shows without running `spec.py`. A grading asks the spec itself."""
+        return "invariants" in top_level_names(read_source(self.folder / "spec.py"))
+
+    @property
+    def starter(self) -> str:
+        return read_source(self.folder / "buggy.py")
+
+    @property
+    def solution(self) -> str | None:
+        """The model answer, or None in a pack that is handed out without them."""
+        path = self.folder / "fixed.py"
+        return read_source(path) if path.exists() else None
+
+    @property
+    def judge_files(self) -> list[Path]:
+        """What judging can read: its folder and the pack's scripts, less texts and answers."""
+        paths = [*self.folder.iterdir(), *self.folder.parent.glob("*.py")]
+        return sorted(path for path in paths if not _NOT_FOR_THE_JUDGE.fullmatch(path.name))
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with whatever decides a verdict or its score: not with a lesson or a hint."""
+        scoring = self.points, sorted(self.weights.items())
+        starter = sorted(essence(self.starter, self.function))
+        checks = self.function, self.crime.slug, self.rules, self.check_options
+        digest = hashlib.sha256(ascii((self.id, checks, scoring, starter)).encode())
+        for top in self.judge_files:
+            for path in sorted([top, *top.rglob("*")]):
+                if path.is_file() and path.suffix != ".pyc":
+                    digest.update(ascii(path.relative_to(top.parent).parts).encode())
+                    digest.update(hashlib.sha256(path.read_bytes()).digest())
+        return digest.hexdigest()

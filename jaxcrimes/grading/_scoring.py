@@ -1,0 +1,60 @@
+"""The points that a verdict earns: all or none, or a share for each check that it passed."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import re
+from collections.abc import Mapping
+
+from jaxcrimes.course import Kata
+from jaxcrimes.errors import UsageError, did_you_mean
+from jaxcrimes.grading._checks import KEYS, checks_for
+from jaxcrimes.records import Verdict
+
+_EXAMPLE = "Write weights as `jit=1,values=3`."
+
+
+def rescore(verdict: Verdict, kata: Kata, weights: Mapping[str, float] | None = None) -> Verdict:
+    """The verdict with the score that `weights` give it; by default, the kata's own weights.
+
+    A failed answer earns the share of the weight that lies on the checks that it passed, and a
+    check that is not named weighs nothing. It earns nothing if it is the starter, or still commits
+    the kata's crime.
+    """
+    share = _share(verdict, kata, kata.weights if weights is None else weights)
+    return dataclasses.replace(verdict, score=share * kata.points, max_score=kata.points)
+
+
+def _share(verdict: Verdict, kata: Kata, weights: Mapping[str, float]) -> float:
+    if verdict.status != "failed" or not weights:
+        return verdict.passed
+    if verdict.untouched or any(found.crime == kata.crime.slug for found in verdict.findings):
+        return 0
+    # A verdict that an earlier release stored has its checks' titles, and no keys.
+    keys = {title: key for key, title in checks_for(kata).items()}
+    weighed = [(c.status, weights.get(c.key or keys.get(c.name, ""), 0)) for c in verdict.checks]
+    total = sum(weight for _, weight in weighed)
+    return total and sum(weight for status, weight in weighed if status == "passed") / total
+
+
+def parse_weights(text: str) -> dict[str, float]:
+    """Weights as a flag gives them, such as `jit=1,values=3`. UsageError if they make no sense."""
+    weights: dict[str, float] = {}
+    for pair in filter(None, re.split(r"[,;\s]+", re.sub(r"\s*[=:]\s*", "=", text.lower()))):
+        key, _, number = pair.partition("=")
+        try:
+            weight = float(number.removesuffix("%"))
+        except ValueError:
+            weight = math.nan
+        if not 0 <= weight < math.inf:
+            raise UsageError(f"`{pair}` does not give a check a weight of 0 or more.", _EXAMPLE)
+        if key not in KEYS:
+            choices = f"{did_you_mean(key, KEYS)}The checks are {', '.join(KEYS)}."
+            raise UsageError(f"There is no check `{key}`.", choices)
+        if key in weights:
+            raise UsageError(f"The check `{key}` is weighed twice.", "Keep one of the two.")
+        weights[key] = weight
+    if not any(weights.values()):
+        raise UsageError("No check has a weight above 0.", _EXAMPLE)
+    return weights
