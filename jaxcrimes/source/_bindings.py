@@ -103,8 +103,8 @@ def _walk(node: ast.AST, statement: ast.AST, nested: bool) -> Iterator[Binding]:
             yield Binding(node, alias or module.partition(".")[0], statement)
         case ast.arg(arg=name) | ast.MatchMapping(rest=str(name)):
             yield Binding(node, name, statement)
-        case _ if isinstance(name := getattr(node, "name", None), str):
-            yield Binding(node, name, statement)
+        case _ if isinstance(defined := getattr(node, "name", None), str):
+            yield Binding(node, defined, statement)
     if nested or not isinstance(node, Function | ast.ClassDef):
         for child in ast.iter_child_nodes(node):
             yield from _walk(child, statement, nested)

@@ -1,0 +1,26 @@
+"""Every pattern in the table still matches what the installed libraries say."""
+
+import chex
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+import pytest
+from flax import linen, nnx
+
+from jaxcrimes._jax_compat.messages import all_messages, text_of_error
+
+MESSAGES = all_messages()
+MODULES = {"jax": jax, "jnp": jnp, "lax": jax.lax, "np": np, "linen": linen, "nnx": nnx}
+MODULES |= {"eqx": eqx, "optax": optax, "chex": chex}
+
+
+@pytest.mark.parametrize("name", MESSAGES)
+def test_its_programs_provoke_the_message(name):
+    for program in MESSAGES[name].programs:
+        arrays = {"v": jnp.ones(3), "m": jnp.ones((2, 3)), "key": jax.random.key(0)}
+        with pytest.raises(Exception) as raised:
+            exec(program, MODULES | arrays)
+        text = text_of_error(raised.value)
+        assert MESSAGES[name].search(text), f"{program}\nnow says: {text}"
