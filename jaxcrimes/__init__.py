@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import importlib
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
     from jaxcrimes.diagnosis import diagnose
-    from jaxcrimes.integrations.ipython import load_ipython_extension, unload_ipython_extension
     from jaxcrimes.records import Finding
 
 __all__ = ["Finding", "diagnose", "load_ipython_extension", "unload_ipython_extension"]
 
-_HOMES = {
-    "Finding": "records",
-    "diagnose": "diagnosis",
-    "load_ipython_extension": "integrations.ipython",
-    "unload_ipython_extension": "integrations.ipython",
-}
+_DEFINED_IN = {"Finding": "records", "diagnose": "diagnosis"}
 
 
-def __getattr__(name: str) -> Any:
-    import importlib
-
-    if name not in _HOMES:
+def __getattr__(name: str) -> object:
+    if name not in _DEFINED_IN:
         raise AttributeError(f"module 'jaxcrimes' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"jaxcrimes.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"jaxcrimes.{_DEFINED_IN[name]}"), name)
+
+
+def load_ipython_extension(shell: InteractiveShell) -> None:
+    """IPython calls this on `%load_ext jaxcrimes`. Nothing else needs IPython to be installed."""
+    from jaxcrimes.integrations import ipython
+
+    ipython.load_ipython_extension(shell)
+
+
+def unload_ipython_extension(shell: InteractiveShell) -> None:
+    from jaxcrimes.integrations import ipython
+
+    ipython.unload_ipython_extension(shell)

@@ -21,6 +21,8 @@ class Terminal:
         self.work = folder / "jaxcrimes-work"
         # Every descendant inherits this, so those left behind can be found.
         self.environment = os.environ | {"TERMINAL_UNDER_TEST": uuid.uuid4().hex}
+        # Or a crash of ours would pass for a clean error.
+        self.environment["JAXCRIMES_TRACEBACK"] = "1"
 
     def start(self, *words, cwd=None, python=(), stdin=subprocess.DEVNULL, **environment):
         return subprocess.Popen(

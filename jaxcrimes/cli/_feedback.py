@@ -10,7 +10,7 @@ from pathlib import Path
 from jaxcrimes.cli._session import say, typed
 from jaxcrimes.course import Kata
 from jaxcrimes.records import Verdict
-from jaxcrimes.render import markdown_view, new_console, short_path, show, verdict_view
+from jaxcrimes.render import markdown_view, new_console, not_judged, short_path, show, verdict_view
 from jaxcrimes.study import Study
 
 
@@ -55,6 +55,9 @@ def say_what_next(study: Study, kata: Kata, verdict: Verdict) -> None:
             say(f"Next: {typed('kata', following.id)}")
         elif is_own:
             say("That was the last one: every kata is solved.")
+        return
+    if advice := not_judged(verdict):
+        say(advice, "bold yellow")
         return
     if verdict.status == "missing":
         say(f"Start it with {typed('kata', kata.id)}.")

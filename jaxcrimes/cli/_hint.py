@@ -1,3 +1,5 @@
+"""`jaxcrimes hint`: the next hint."""
+
 from __future__ import annotations
 
 import click

@@ -1,53 +1,40 @@
-"""Single key presses, without waiting for Enter."""
+"""Reads single key presses, without waiting for Enter."""
 
 from __future__ import annotations
 
 import contextlib
+import io
 import os
-import queue
+import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator
 
-
-@contextlib.contextmanager
-def key_presses() -> Iterator[Callable[[], str]]:
-    """Gives a function that returns the next key, or "" if there is none. Closed input has none."""
-    pressed: queue.SimpleQueue[str] = queue.SimpleQueue()
-
-    def listen() -> None:
-        with contextlib.suppress(OSError, ValueError):
-            while key := _read_key():
-                pressed.put(key.lower())
-
-    with _unbuffered_terminal():
-        threading.Thread(target=listen, daemon=True).start()
-        yield lambda: "" if pressed.empty() else pressed.get()
-
-
-def _read_key() -> str:
-    if sys.platform == "win32" and os.isatty(0):
-        import msvcrt
-
-        # That console hands over Ctrl-C as a key.
-        return msvcrt.getwch().replace("\x03", "q")
-    # An arrow key arrives as an escape and letters, which must not be taken for commands.
-    key = os.read(0, 1)
-    return (key + os.read(0, 8) if key == b"\x1b" else key).decode("latin-1")
+from prompt_toolkit.input import DummyInput, create_input
+from prompt_toolkit.keys import Keys
 
 
 @contextlib.contextmanager
-def _unbuffered_terminal() -> Iterator[None]:
-    if sys.platform == "win32" or not os.isatty(0):
-        yield
-        return
-    import termios
-    import tty
+def key_presses() -> Iterator[Callable[[], Iterator[str]]]:
+    """Gives a function that yields the characters typed since its last call, in lower case.
 
-    before = termios.tcgetattr(0)
-    tty.setcbreak(0)
-    try:
-        yield
-    finally:
-        with contextlib.suppress(termios.error):
-            termios.tcsetattr(0, termios.TCSADRAIN, before)
+    Arrows, Insert and the like are left out, although they arrive as codes that hold letters.
+    """
+    # The library warns of input that is no terminal, which is fine here.
+    with contextlib.redirect_stderr(io.StringIO()):
+        keyboard = create_input() if sys.stdin else DummyInput()
+
+    def typed() -> Iterator[str]:
+        for press in keyboard.read_keys():
+            if press.key == Keys.Escape:
+                return  # What follows is an Alt key, or a code that the library does not know.
+            # In raw mode the terminal no longer turns these two keys into signals.
+            if press.key == Keys.ControlC:
+                raise KeyboardInterrupt
+            if press.key == Keys.ControlZ and sys.platform != "win32":
+                with keyboard.cooked_mode():
+                    os.kill(0, signal.SIGTSTP)
+            if not isinstance(press.key, Keys):
+                yield press.key.lower()
+
+    with keyboard.raw_mode():
+        yield typed

@@ -1,3 +1,5 @@
+"""`jaxcrimes list`: the course and the learner's progress."""
+
 from __future__ import annotations
 
 import click

@@ -1,8 +1,12 @@
+"""The group of subcommands, and the one place where their errors are shown."""
+
 from __future__ import annotations
 
 import errno
+import os
 import sys
-from typing import Any
+import traceback
+from typing import NoReturn
 
 import click
 
@@ -10,6 +14,7 @@ from jaxcrimes.cli import (
     _author,
     _class,
     _docs,
+    _doctor,
     _explain,
     _grade,
     _hint,
@@ -22,6 +27,7 @@ from jaxcrimes.cli import (
 )
 from jaxcrimes.cli._session import course_option, warn
 from jaxcrimes.errors import UserError
+from jaxcrimes.render import own_failure
 
 
 class _Commands(click.Group):
@@ -29,21 +35,31 @@ class _Commands(click.Group):
         """In the order in which a learner meets them."""
         return list(self.commands)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except UserError as error:
-            warn(error.cause, "Error:", error.next_step)
-            sys.exit(error.exit_code)
+            _exit_with(error)
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise
             cause = f"Cannot use {error.filename or 'a file'}: {error.strerror or error}."
-            warn(cause, "Error:", "Check the path, its permissions and the free space, then retry.")
-            sys.exit(1)
+            advice = "Check the path, its permissions and the free space, then retry."
+            _exit_with(UserError(cause, advice))
         except KeyboardInterrupt:
             warn("Your files are as you left them.", "\nInterrupted.")
             sys.exit(130)
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            if os.environ.get("JAXCRIMES_TRACEBACK"):
+                traceback.print_exc()
+            _exit_with(own_failure(error))
+
+
+def _exit_with(error: UserError) -> NoReturn:
+    warn(error.cause, "Error:", error.next_step)
+    sys.exit(error.exit_code)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -64,6 +80,7 @@ for _module in (
     _explain,
     _run,
     _docs,
+    _doctor,
     _class,
     _author,
 ):

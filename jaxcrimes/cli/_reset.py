@@ -1,3 +1,5 @@
+"""`jaxcrimes reset`: restores a starter."""
+
 from __future__ import annotations
 
 import click

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import click
 from rich.text import Text
@@ -20,9 +20,10 @@ from jaxcrimes.render import new_console, printable, prose
 from jaxcrimes.study import Study
 
 _COURSE_KEY = "jaxcrimes.course"
+_Command = TypeVar("_Command", bound=Callable[..., object])
 
 
-def course_option(command: Callable[..., Any]) -> Callable[..., Any]:
+def course_option(command: _Command) -> _Command:
     """`--course` works before the subcommand and after it."""
 
     def remember(context: click.Context, parameter: click.Parameter, folder: Path | None) -> None:
@@ -70,5 +71,5 @@ def warn(text: str, label: str = "Warning:", next_step: str = "") -> None:
         console.print(prose(next_step), soft_wrap=True)
 
 
-def print_json(**document: Any) -> None:
+def print_json(**document: object) -> None:
     click.echo(json.dumps({"format": FORMAT, **document}, indent=2))

@@ -1,3 +1,5 @@
+"""`jaxcrimes solution`: the model answer."""
+
 from __future__ import annotations
 
 import sys

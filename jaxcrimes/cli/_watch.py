@@ -1,3 +1,5 @@
+"""`jaxcrimes watch`: checks a kata on every save."""
+
 from __future__ import annotations
 
 import contextlib

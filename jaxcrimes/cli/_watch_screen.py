@@ -14,6 +14,7 @@ from jaxcrimes.cli._session import say
 from jaxcrimes.render import (
     answers_view,
     markdown_view,
+    not_judged,
     progress_bar,
     prose,
     short_path,
@@ -42,10 +43,13 @@ class WatchScreen:
             "s": self._solution,
         }
         was_checking = False
-        with key_presses() as next_key:
-            while (key := next_key()) != "q":
-                if key in actions:
-                    actions[key]()
+        with key_presses() as keys_typed:
+            while True:
+                for key in keys_typed():
+                    if key == "q":
+                        return
+                    if key in actions:
+                        actions[key]()
                 if self._watch.is_checking and not was_checking and self._is_terminal:
                     say(f"Checking kata {self._watch.kata.id}...", "dim")
                 was_checking = self._watch.is_checking
@@ -62,7 +66,9 @@ class WatchScreen:
             parts += [markdown_view(kata.brief), ""]
         if verdict:
             parts += [verdict_view(verdict), ""]
-        if verdict and verdict.passed:
+        if verdict and (advice := not_judged(verdict)):
+            parts += [prose(advice, "bold yellow"), ""]
+        elif verdict and verdict.passed:
             offer = (
                 "Press s to see the model answer beside yours, or " if kata.solution else "Press "
             )

@@ -5,16 +5,24 @@ from __future__ import annotations
 import collections
 import shlex
 from pathlib import Path
-from typing import Any
 
 from IPython.core.error import UsageError
+from IPython.core.interactiveshell import InteractiveShell
 from rich.console import Group, RenderableType
 
 from jaxcrimes.course import Course, Kata, load_course
 from jaxcrimes.errors import UserError
 from jaxcrimes.grading import Grader, Submission
-from jaxcrimes.integrations._notebook import display_screen
-from jaxcrimes.render import answers_view, code_view, markdown_view, prose, verdict_view
+from jaxcrimes.integrations._notebook import DOCTOR, display_screen
+from jaxcrimes.render import (
+    answers_view,
+    code_view,
+    markdown_view,
+    not_judged,
+    own_failure,
+    prose,
+    verdict_view,
+)
 from jaxcrimes.study import fresh_seed
 
 _USAGE = "Write `%kata 3`, `%kata 3 hint` or `%kata 3 solution`; or begin a cell with `%%kata 3`."
@@ -23,7 +31,7 @@ _USAGE = "Write `%kata 3`, `%kata 3 hint` or `%kata 3 solution`; or begin a cell
 class KataMagic:
     """The notebook itself holds the learner's work, so nothing is written to disk."""
 
-    def __init__(self, shell: Any) -> None:
+    def __init__(self, shell: InteractiveShell) -> None:
         self._shell = shell
         self._grader: Grader | None = None
         self._hints: collections.Counter[Kata] = collections.Counter()
@@ -43,14 +51,19 @@ class KataMagic:
         """
         try:
             display_screen(self._respond(line, cell))
-        except (UserError, ValueError) as error:
+        except UserError as error:
             raise UsageError(str(error).replace("`jaxcrimes list`", "`%kata`")) from None
+        except Exception as error:
+            raise UsageError(str(own_failure(error, DOCTOR))) from None
         except KeyboardInterrupt:
             self.close()
             raise
 
     def _respond(self, line: str, cell: str | None) -> RenderableType:
-        words = [word.strip("\"'") for word in shlex.split(line, comments=True, posix=False)]
+        try:
+            words = [word.strip("\"'") for word in shlex.split(line, comments=True, posix=False)]
+        except ValueError as error:
+            raise UserError(f"{error}.", _USAGE) from None
         folder, option = None, ""
         if "--course" in words[:-1]:
             at = words.index("--course")
@@ -95,6 +108,8 @@ class KataMagic:
         self._grader = self._grader or Grader(one_author=True)
         # The blank line stands for the magic's own, so that line numbers are the cell's.
         verdict = self._grader.grade(Submission(kata, kata.file_name, f"\n{cell}"), fresh_seed())
+        if next_step := not_judged(verdict, DOCTOR):
+            return Group(verdict_view(verdict), "", prose(next_step, "bold yellow"))
         if not verdict.passed:
             advice = prose(
                 f"kata {kata.id}: {verdict.status}. Stuck? `%kata {kata.id} hint`", "bold"

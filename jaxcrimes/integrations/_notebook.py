@@ -1,9 +1,13 @@
+"""Shows a screen in IPython."""
+
 from __future__ import annotations
 
 from IPython.display import display
 from rich.console import RenderableType
 
 from jaxcrimes.render import screen_html, screen_text
+
+DOCTOR = "`!jaxcrimes doctor`"
 
 
 def display_screen(view: RenderableType) -> None:

@@ -3,6 +3,7 @@
 from jaxcrimes.render._capture import screen_html, screen_text
 from jaxcrimes.render._course import answers_view, progress_bar
 from jaxcrimes.render._findings import diagnosis_view, finding_view
+from jaxcrimes.render._own_failure import not_judged, own_failure
 from jaxcrimes.render._text import (
     code_view,
     markdown_view,
@@ -21,6 +22,8 @@ __all__ = [
     "finding_view",
     "markdown_view",
     "new_console",
+    "not_judged",
+    "own_failure",
     "printable",
     "progress_bar",
     "prose",

@@ -4,6 +4,7 @@ import select
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from support import COURSE, answer, eventually
@@ -64,11 +65,16 @@ def test_keys_work_in_a_terminal_which_is_left_as_it_was(terminal):
         while text.encode() not in seen:
             assert select.select([ours], [], [], 90)[0], seen.decode()
             seen += os.read(ours, 1)
+        return seen
 
     path = terminal.work / "kata_01_side_effects.py"
     try:
         expect(f"0/{len(COURSE.katas)} passed")
-        expect("no model answer to show yet", key="s")
+        # Home, F2, F4, an unknown key and Alt-r: their codes hold the letters of commands.
+        for code in ("[H", "OQ", "OS", "[1;9H", "r"):
+            os.write(ours, f"\x1b{code}".encode())
+            time.sleep(0.2)
+        assert b"starter again" not in expect("no model answer to show yet", key="s")
         expect("Hint 1 of 3", key="h")
         path.write_text(COURSE.kata("1").solution + "# mine\n")
         expect("Press s to see the model answer")
