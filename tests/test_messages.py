@@ -7,20 +7,22 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
-from flax import linen, nnx
+from flax import linen
 
 from jaxcrimes._jax_compat.messages import all_messages, text_of_error
 
 MESSAGES = all_messages()
-MODULES = {"jax": jax, "jnp": jnp, "lax": jax.lax, "np": np, "linen": linen, "nnx": nnx}
+MODULES = {"jax": jax, "jnp": jnp, "lax": jax.lax, "np": np, "linen": linen}
 MODULES |= {"eqx": eqx, "optax": optax, "chex": chex}
 
 
 @pytest.mark.parametrize("name", MESSAGES)
 def test_its_programs_provoke_the_message(name):
     for program in MESSAGES[name].programs:
-        arrays = {"v": jnp.ones(3), "m": jnp.ones((2, 3)), "key": jax.random.key(0)}
+        names = {"v": jnp.ones(3), "m": jnp.ones((2, 3)), "key": jax.random.key(0)}
+        if "nnx." in program:  # it imports private names, so it can lag behind a new JAX
+            names["nnx"] = pytest.importorskip("flax.nnx", exc_type=ImportError)
         with pytest.raises(Exception) as raised:
-            exec(program, MODULES | arrays)
+            exec(program, MODULES | names)
         text = text_of_error(raised.value)
         assert MESSAGES[name].search(text), f"{program}\nnow says: {text}"
