@@ -1,20 +1,20 @@
+"""`jaxcrimes docs`: builds the site and serves it."""
+
 from __future__ import annotations
 
 import contextlib
-import shutil
+import functools
 import sys
-import tempfile
 import threading
 import webbrowser
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from jaxcrimes.cli._session import course_option, open_study, say
+from jaxcrimes.cli._session import course_option, open_study, say, warn
 from jaxcrimes.course import Course
 from jaxcrimes.render import new_console
-from jaxcrimes.study import Study, site_folder
+from jaxcrimes.study import site_folder
 
 
 @click.command("docs")
@@ -24,20 +24,24 @@ from jaxcrimes.study import Study, site_folder
     metavar="DIR",
     help="Only write the HTML to this folder.",
 )
+@click.option("--strict", is_flag=True, help="Fail if an example does not run.")
 @course_option
-def command(out: Path | None) -> None:
+def command(out: Path | None, strict: bool) -> None:
     """Build the site, serve it on this computer and open it.
 
-    It opens on the crime of the kata that you checked last. Ctrl-C stops the server.
+    It opens on the crime of the kata that you checked last. Ctrl-C stops the server. The site is
+    kept in your cache folder. An example that cannot run here has a note in place of its output.
     """
-    from jaxcrimes.site import local_server
+    from jaxcrimes.site import cached_site, local_server
 
     study = open_study()
+    build = functools.partial(_build, study.course, strict)
     if out is not None:
-        _build(study.course, out)
+        build(out)
         say(f"The site is in {out}. Open {out / 'index.html'} in a browser.")
         return
-    with _built_site(study) as folder, local_server(folder) as server:
+    fingerprint = f"{site_folder(study.workspace, study.course).name} {strict}"
+    with cached_site(fingerprint, build) as folder, local_server(folder) as server:
         latest = study.progress.last_checked()
         page = f"crimes/{latest.crime.slug}.html" if latest else ""
         address = f"http://127.0.0.1:{server.server_port}/{page}"
@@ -47,30 +51,19 @@ def command(out: Path | None) -> None:
             server.serve_forever()
 
 
-@contextlib.contextmanager
-def _built_site(study: Study) -> Iterator[Path]:
-    """A workspace keeps the site, so that only the first visit has to wait."""
-    kept = site_folder(study.workspace, study.course)
-    with tempfile.TemporaryDirectory(prefix="jaxcrimes-site-") as scratch:
-        if not kept.exists():
-            _build(study.course, Path(scratch))
-        if study.workspace.exists and not kept.exists():
-            for outdated in kept.parent.glob("site-*"):
-                shutil.rmtree(outdated, ignore_errors=True)
-            with contextlib.suppress(OSError):
-                Path(shutil.copytree(scratch, kept.with_suffix(".part"))).rename(kept)
-        yield kept if kept.exists() else Path(scratch)
-
-
-def _build(course: Course, out: Path) -> None:
+def _build(course: Course, strict: bool, out: Path) -> bool:
+    """True unless another try might give a better site."""
     from jaxcrimes.site import build_site
 
     console = new_console(sys.stderr)
-    doing = "Building the site. It runs every example, which takes up to a minute."
+    doing = "Building the site. It runs every example, which takes about a minute."
     if not console.is_terminal:
         console.print(doing)
     with console.status(doing, spinner="line") if console.is_terminal else contextlib.nullcontext():
-        build_site(course, out)
+        build = build_site(course, out, strict)
+    for failure in build.failures:
+        warn(f"An example has a note in place of its output. {failure}")
+    return not build.timed_out
 
 
 def _open_in_browser(address: str) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from pathlib import Path
-from typing import Any
 
 from jaxcrimes.diagnosis import Investigation
 from jaxcrimes.processes import Report
@@ -12,9 +11,9 @@ from jaxcrimes.records import to_json
 from jaxcrimes.script import run_script
 
 
-def run_example(report: Report, source: str, diagnose: bool) -> dict[str, Any]:
+def run_example(report: Report, source: str, diagnose: bool) -> dict[str, object]:
     Path("example.py").write_text(source, encoding="utf-8")
-    outcome: dict[str, Any] = {"folder": str(Path.cwd())}
+    outcome: dict[str, object] = {"folder": str(Path.cwd())}
     investigation = Investigation(deep=True)
     try:
         with investigation if diagnose else contextlib.nullcontext():

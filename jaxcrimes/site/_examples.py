@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import importlib.metadata
 import json
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 from jaxcrimes.course import Kata
-from jaxcrimes.errors import UserError
+from jaxcrimes.errors import INSTALL_TESTED_JAX
 from jaxcrimes.grading import Grader, Submission
 from jaxcrimes.processes import ChildDied, JobFailed
 from jaxcrimes.records import Finding, Verdict, from_json
+from jaxcrimes.site import _markdown as md
 
 _EXAMPLE_SECONDS = 180
 _SEED = 0
@@ -23,6 +25,15 @@ class Outcome:
     exception: str | None = None
     message: str = ""
     findings: tuple[Finding, ...] = ()
+    unfinished: str = ""
+
+    def problem(self, expected: str | None = None) -> str:
+        """How it went wrong, given the exception that it should raise; or "" if it did not."""
+        if self.unfinished or self.exception == expected:
+            return self.unfinished
+        instead = f", not {expected}" if expected else ""
+        first_line = self.message.strip().partition("\n")[0]
+        return f"It raised {self.exception or 'nothing'}{instead}. {first_line}".strip()
 
 
 class Examples:
@@ -32,6 +43,8 @@ class Examples:
         self._grader = Grader(_EXAMPLE_SECONDS, one_author=True)
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
         self._outcomes: dict[tuple[str, bool], Future[Outcome]] = {}
+        self.failures: list[str] = []
+        self.timed_out = False
 
     def run(self, source: str, diagnose: bool = False) -> Future[Outcome]:
         key = source.strip() + "\n", diagnose
@@ -40,12 +53,24 @@ class Examples:
         return self._outcomes[key]
 
     def grade_starter(self, kata: Kata) -> Future[Verdict]:
-        submission = Submission(kata, kata.file_name, kata.starter)
-        return self._pool.submit(self._grader.grade, submission, _SEED)
+        return self._pool.submit(self._grade, Submission(kata, kata.file_name, kata.starter))
+
+    def note_failure(self, page: str, problem: str) -> str:
+        """Count a failure, and return the note that stands in place of the example's output."""
+        self.failures.append(f"{page}: {problem}")
+        title = f"This example did not run as it should on JAX {importlib.metadata.version('jax')}"
+        advice = f"`{INSTALL_TESTED_JAX}` installs a JAX that this site was tested with."
+        body = md.join(md.plain(problem), advice)
+        return md.fence(f"{{admonition}} {title}", body, **{"class": "warning not-run"})
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
         self._grader.__exit__()
+
+    def _grade(self, submission: Submission) -> Verdict:
+        verdict = self._grader.grade(submission, _SEED)
+        self.timed_out |= verdict.status == "timeout"
+        return verdict
 
     def _run(self, source: str, diagnose: bool) -> Outcome:
         job = "jaxcrimes.site._example_job:run_example"
@@ -53,8 +78,9 @@ class Examples:
             with self._grader.launcher.start() as child:
                 reply = child.run(job, _EXAMPLE_SECONDS, source=source, diagnose=diagnose)
         except (ChildDied, JobFailed) as error:
-            cause = f"An example did not finish ({error}):\n{source}"
-            raise UserError(cause, "Build the site again when the machine is less busy.") from None
+            self.timed_out |= isinstance(error, ChildDied) and error.cause == "timeout"
+            last_line = str(error).strip().rpartition("\n")[2]
+            return Outcome(unfinished=f"It did not finish ({last_line}).")
         # Readers should see `example.py`, not the scratch folder that it ran in.
         folder = json.dumps(reply["folder"] + os.sep)[1:-1]
         text = json.dumps(reply | {"output": child.output}).replace(folder, "")

@@ -45,7 +45,8 @@ def screen(view: RenderableType) -> str:
 
 
 def folded(title: str, body: str) -> str:
-    return fence(f"{{dropdown}} {title}", body)
+    """Search results do not quote it either."""
+    return fence(f"{{dropdown}} {title}", body, class_body="no-search")
 
 
 def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.console import Group
 from rich.text import Text
 
 from jaxcrimes.course import Course, Kata
 from jaxcrimes.crimes import CRIMES, Crime
-from jaxcrimes.errors import UserError
 from jaxcrimes.records import Verdict
 from jaxcrimes.render import finding_view, prose, verdict_view
 from jaxcrimes.site import _markdown as md
@@ -19,6 +19,7 @@ from jaxcrimes.site._examples import Examples, Outcome
 
 GENERATED = ("crimes", "katas")
 _MOST_ERROR_LINES = 2
+_ADVICE_IS_FOLDED = "(a spoiler: unfold it under Help on the kata's page)"
 
 
 def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
@@ -30,30 +31,50 @@ def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
     errors = raise_each(examples)
     yield "crimes/index.md", _crime_index()
     yield "katas/index.md", _kata_index(course)
+    yield "crimes/cards.txt", _crime_cards()
+    screens = {kata: _starter_screen(kata, verdicts[kata].result(), examples) for kata in verdicts}
     for crime in CRIMES:
-        katas = {kata: verdicts[kata].result() for kata in course.katas if kata.crime == crime}
-        yield f"crimes/{crime.slug}.md", _crime_page(crime, katas, examples)
-    yield "crimes/errors.md", error_page(errors.result())
+        practice = {kata: screen for kata, screen in screens.items() if kata.crime == crime}
+        yield f"crimes/{crime.slug}.md", _crime_page(crime, practice, examples)
+    if problem := errors.result().problem():
+        note = examples.note_failure("crimes/errors.md", problem)
+        yield "crimes/errors.md", md.join("# Error index", note)
+    else:
+        yield "crimes/errors.md", error_page(errors.result())
     shown = next((kata for kata in course.katas if kata.id == "3"), course.katas[0])
     yield "katas/screen.txt", _first_screen(shown, verdicts[shown].result())
     for kata in course.katas:
-        yield f"katas/{kata.id}.md", _kata_page(kata, verdicts[kata].result())
+        yield f"katas/{kata.id}.md", _kata_page(kata, verdicts[kata].result(), screens[kata])
 
 
 def _first_screen(kata: Kata, verdict: Verdict) -> str:
-    """For the page on getting started to include."""
+    """For the front page to include."""
     command = Text.assemble(("$ ", "dim"), (f"jaxcrimes grade {kata.id}", "bold green"))
     heading = prose(f"{kata.heading} (seed {verdict.seed})", "bold")
     return md.screen(Group(command, heading, "", verdict_view(verdict)))
 
 
+def _starter_screen(kata: Kata, verdict: Verdict, examples: Examples) -> str:
+    """Why the starter fails, less the grader's advice, which would give away the hints."""
+    if verdict.doubt or verdict.status != "failed":
+        why = verdict.doubt.reason if verdict.doubt else f"Its status is `{verdict.status}`."
+        return examples.note_failure(f"katas/{kata.id}.md", f"The starter must fail. {why}")
+    findings = tuple(replace(finding, fix=_ADVICE_IS_FOLDED) for finding in verdict.findings)
+    return md.screen(verdict_view(replace(verdict, findings=findings)))
+
+
+def _crime_cards() -> str:
+    """For the front page to include."""
+    links = (f"- [{crime.number}\\. {crime.title}](crimes/{crime.slug}.md)" for crime in CRIMES)
+    return md.fence("{container} crime-cards", "\n".join(links))
+
+
 def _crime_index() -> str:
     rows = ([f"[{c.number}. {c.title}]({c.slug}.md)", c.looks_like, c.remedy] for c in CRIMES)
     return md.join(
-        "# Quick reference",
+        "# The crimes",
         "**The golden rule:** [one graph must be right for every input](../tracing.md) of a given "
-        "shape and dtype. The first eight crimes usually raise [an error](errors.md); the others "
-        "raise nothing.",
+        "shape and dtype. Some crimes raise [an error](errors.md), and others raise nothing.",
         md.table(["Crime", "Looks like", "Fix"], rows),
         md.toctree(crime.slug for crime in CRIMES),
     )
@@ -76,15 +97,17 @@ def _crime_link(crime: Crime) -> str:
     return f"[{crime.title}](../crimes/{crime.slug}.md)"
 
 
-def _crime_page(crime: Crime, katas: dict[Kata, Verdict], examples: Examples) -> str:
+def _crime_page(crime: Crime, practice: dict[Kata, str], examples: Examples) -> str:
     sources = crime.examples
-    outcomes = {
-        role: examples.run(code, role == "buggy").result() for role, code in sources.items()
-    }
-    for role, outcome in outcomes.items():
-        if role != "buggy" and outcome.exception:
-            cause = f"The {role} example of `{crime.slug}` raised {outcome.exception}."
-            raise UserError(cause, outcome.message)
+
+    def result(role: str) -> str:
+        outcome = examples.run(sources[role], diagnose=role == "buggy").result()
+        # A buggy example may raise, if that is because of its crime.
+        is_guilty = any(finding.crime == crime.slug for finding in outcome.findings)
+        if problem := outcome.problem(outcome.exception if is_guilty else None):
+            return examples.note_failure(f"crimes/{crime.slug}.md, {role} example", problem)
+        return _symptoms(outcome) if role == "buggy" else md.output(outcome.output)
+
     buggy, fixed = sources["buggy"], sources["fixed"]
     comparison = md.side_by_side(
         md.marked_code(buggy, fixed, caption="Buggy", **{"class": "buggy"}),
@@ -92,12 +115,12 @@ def _crime_page(crime: Crime, katas: dict[Kata, Verdict], examples: Examples) ->
     )
     replacements = {
         "buggy": comparison,
-        "fixed": md.join("The fixed version prints:", md.output(outcomes["fixed"].output)),
-        "legal": md.join(md.fence("python", sources["legal"]), md.output(outcomes["legal"].output)),
+        "fixed": md.join("The fixed version prints:", result("fixed")),
+        "legal": md.join(md.fence("python", sources["legal"]), result("legal")),
     }
     text = crime.with_examples(lambda role, _: replacements[role])
-    text = text.replace("\n## Why\n", f"\n{_symptoms(outcomes['buggy'])}\n## Why\n", 1)
-    return md.join(f"# {crime.heading}", text, *_practice(katas))
+    text = text.replace("\n## Why\n", f"\n{result('buggy')}\n## Why\n", 1)
+    return md.join(f"# {crime.heading}", text, *_practice(practice))
 
 
 def _symptoms(outcome: Outcome) -> str:
@@ -109,18 +132,20 @@ def _symptoms(outcome: Outcome) -> str:
     else:
         said, shown = "The buggy example below runs, and prints:", md.output(outcome.output)
     diagnosis = [md.screen(finding_view(finding)) for finding in outcome.findings]
-    return md.join(said, shown, "jaxcrimes says:" if diagnosis else "", *diagnosis)
+    unseen = "jaxcrimes cannot detect it in this installation; `jaxcrimes doctor` may say why."
+    return md.join(said, shown, "jaxcrimes says:" if diagnosis else unseen, *diagnosis)
 
 
-def _practice(katas: dict[Kata, Verdict]) -> Iterator[str]:
-    if katas:
+def _practice(screens: dict[Kata, str]) -> Iterator[str]:
+    if screens:
         yield "## Katas"
-    for kata, verdict in katas.items():
+    for kata, screen in screens.items():
         yield f"[{md.plain(kata.heading)}](../katas/{kata.id}.md). Its starter fails like this:"
-        yield md.screen(verdict_view(verdict))
+        yield screen
 
 
-def _kata_page(kata: Kata, verdict: Verdict) -> str:
+def _kata_page(kata: Kata, verdict: Verdict, screen: str) -> str:
+    advice = " ".join(finding.fix for finding in verdict.findings[:1])
     hints = [md.folded(f"Hint {n}", md.plain(hint)) for n, hint in enumerate(kata.hints, start=1)]
     answer = kata.solution and md.join(md.marked_code(kata.solution, kata.starter), kata.afterword)
     return md.join(
@@ -130,8 +155,9 @@ def _kata_page(kata: Kata, verdict: Verdict) -> str:
         "## The starter",
         md.fence("python", kata.starter),
         "## Why it fails",
-        md.screen(verdict_view(verdict)),
+        screen,
         "## Help",
         *hints,
+        md.folded("What the grader says to try", md.plain(advice)) if advice else "",
         md.folded("The model answer", answer) if answer else "",
     )

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 import shutil
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from docutils import nodes
 from docutils.parsers.rst import directives
@@ -16,11 +15,10 @@ from jaxcrimes.course import load_course
 from jaxcrimes.site._error_index import search_table
 from jaxcrimes.site._examples import Examples
 from jaxcrimes.site._pages import GENERATED, generate
+from jaxcrimes.site._plain_markdown import programs_in, to_myst
 
-_RUN_BLOCK = re.compile(r"^```\{run\}\n(?::.*\n)*((?s:.*?))^```$", re.MULTILINE)
 
-
-def setup(app: Sphinx) -> dict[str, Any]:
+def setup(app: Sphinx) -> dict[str, object]:
     examples = Examples()
 
     class Run(SphinxDirective):
@@ -32,11 +30,11 @@ def setup(app: Sphinx) -> dict[str, Any]:
         def run(self) -> list[nodes.Node]:
             source = "\n".join(self.content)
             outcome = examples.run(source).result()
-            if outcome.exception != (wanted := self.options.get("raises")):
-                raised = f"{outcome.exception or 'nothing'}, not {wanted or 'nothing'}"
-                raise self.error(f"The example raised {raised}. {outcome.message}")
-            error = f"{outcome.exception}: {outcome.message}" if outcome.exception else ""
             blocks: list[nodes.Node] = [nodes.literal_block(source, source, language="python")]
+            if problem := outcome.problem(self.options.get("raises")):
+                note = examples.note_failure(f"{self.env.docname}.md", problem)
+                return [*blocks, *self.parse_text_to_nodes(note)]
+            error = f"{outcome.exception}: {outcome.message}" if outcome.exception else ""
             if output := (outcome.output + error).strip("\n"):
                 blocks += [nodes.literal_block(output, output, language="text", classes=["output"])]
             return blocks
@@ -46,6 +44,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
         for folder in GENERATED:
             shutil.rmtree(sources / folder, ignore_errors=True)
             (sources / folder).mkdir()
+        written = sorted(sources.rglob("*.md"))
         pack = app.config.jaxcrimes_course
         try:
             for path, text in generate(load_course(Path(pack) if pack else None), examples):
@@ -54,18 +53,26 @@ def setup(app: Sphinx) -> dict[str, Any]:
             examples.close()
             raise
         # These run side by side while Sphinx reads the pages one at a time.
-        for page in sorted(sources.rglob("*.md")):
-            for source in _RUN_BLOCK.findall(page.read_text(encoding="utf-8")):
+        for page in written:
+            for source in programs_in(to_myst(page.read_text(encoding="utf-8"))):
                 examples.run(source)
 
-    def add_search_table(app: Sphinx, page: str, *details: Any) -> None:
+    def read_page(app: Sphinx, page: str, text: list[str]) -> None:
+        if page.partition("/")[0] not in GENERATED:
+            text[0] = to_myst(text[0])
+        if words := app.config.jaxcrimes_search_words.get(page):
+            text[0] += f"\n\n```{{eval-rst}}\n.. meta::\n   :keywords: {words}\n```\n"
+
+    def add_search_table(app: Sphinx, page: str, *details: object) -> None:
         if page == "search":
             app.add_js_file(None, body=search_table())
             app.add_js_file("error-search.js")
 
-    app.connect("html-page-context", add_search_table)
     app.add_config_value("jaxcrimes_course", "", "env")
+    app.add_config_value("jaxcrimes_search_words", {}, "env")
     app.add_directive("run", Run)
     app.connect("builder-inited", write_pages)
+    app.connect("source-read", read_page)
+    app.connect("html-page-context", add_search_table)
     app.connect("build-finished", lambda app, error: examples.close())
-    return {"parallel_read_safe": False}
+    return {"parallel_read_safe": False, "examples": examples}

@@ -1,5 +1,6 @@
 import contextlib
 import html
+import itertools
 import re
 import shutil
 import signal
@@ -12,7 +13,9 @@ from support import COURSE, eventually, one_kata_pack, squeezed
 
 from jaxcrimes.crimes import CRIMES
 from jaxcrimes.errors import UserError
-from jaxcrimes.site import _build, build_site
+from jaxcrimes.records import Excerpt, Finding
+from jaxcrimes.render import finding_view, screen_html
+from jaxcrimes.site import _build, build_site, cached_site
 
 OUTLINE = ["What you see", "Why", "The fix", "Disguises", "Legal, though it looks guilty", "Katas"]
 PASTED = (
@@ -25,26 +28,29 @@ def text_of(page):
     return squeezed(html.unescape(re.sub(r"<[^>]+>", "", page)))
 
 
+@pytest.mark.slow
 def test_docs_serves_a_whole_site_that_works_in_a_browser(terminal):
     """One test, since building the site takes most of a minute."""
-    terminal.run("kata", "3")
+    terminal.environment["XDG_CACHE_HOME"] = str(terminal.folder / "cache")
     with served(terminal) as address:
         check_pages(address)
         if chromium := shutil.which("chromium"):
             check_in_browser(address, chromium)
-    with served(terminal, must_build=False):
+    assert not terminal.work.exists()
+    terminal.run("kata", "3")
+    with served(terminal, "crimes/loops.html", must_build=False):
         eventually(lambda: len(terminal.survivors()) == 1, seconds=5)
     if not chromium:
         pytest.skip("the pages are right, but there is no chromium to try them in")
 
 
 @contextlib.contextmanager
-def served(terminal, must_build=True):
-    server = terminal.start("docs", BROWSER="true")
+def served(terminal, page="", must_build=True):
+    server = terminal.start("docs", "--strict", BROWSER="true")
     try:
         line = server.stdout.readline()
         assert line, server.stderr.read()
-        yield re.fullmatch(r"Serving (http://127\.0\.0\.1:\d+/)crimes/loops.html\n", line)[1]
+        yield re.fullmatch(rf"Serving (http://127\.0\.0\.1:\d+/){page}\n", line)[1]
     finally:
         server.send_signal(signal.SIGINT)
         _, errors = server.communicate(timeout=30)
@@ -65,11 +71,21 @@ def check_pages(address):
         assert ("JAX says: " in text_of(page)) == (crime.number <= 8)
         assert re.findall(r"<h2>([^<]+)", page) == OUTLINE
     assert "for t in range(n_steps):" in text_of(fetch("crimes/loops.html"))
-    assert "$ jaxcrimes grade 3 Kata 3" in text_of(fetch("getting-started.html"))
+    for name in ("index", "getting-started"):
+        assert "$ jaxcrimes grade 3 Kata 3" in text_of(fetch(f"{name}.html"))
+    front = fetch("index.html").partition("<article")[2]
+    assert all(f'href="crimes/{crime.slug}.html"' in front for crime in CRIMES)
+    assert "Python sees" in text_of(fetch("tracing.html").partition('class="output')[2])
+    assert "--seed" in text_of(fetch("commands.html"))
+    for name in ("assertions", "shape-tracker"):
+        assert not re.search(r"~\w+\.|<class", text_of(fetch(f"{name}/reference.html")))
     for kata in COURSE.katas:
         unfolded = re.sub(r"<details.*?</details>", "", fetch(f"katas/{kata.id}.html"), flags=re.S)
         assert kata.crime.heading in text_of(unfolded)
         assert squeezed(kata.solution) not in text_of(unfolded)
+        assert not re.search(r"Try: (?!\(a spoiler)", text_of(unfolded))
+        assert not re.search(r"\d \| .*\.\.\.(</span>)?$", unfolded, flags=re.M)
+    assert "fori_loop" not in text_of(fetch("katas/3.html").partition("<details")[0])
     index = text_of(fetch("crimes/errors.html"))
     for name in (name for name in dir(jax.errors) if name[0].isupper()):
         assert f"{name}¶" in index
@@ -78,8 +94,9 @@ def check_pages(address):
 def check_in_browser(address, chromium):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page()
-        requested = []
+        page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
+        requested, thrown = [], []
+        page.on("pageerror", lambda error: thrown.append(error))
         page.on("request", lambda request: requested.append(request.url))
         page.goto(address)
         page.fill(".sidebar-search", PASTED)
@@ -94,11 +111,32 @@ def check_in_browser(address, chromium):
 
         page.goto(address + "search.html?q=fori_loop")
         page.wait_for_selector("ul.search a[href*='crimes/loops']")
+        page.goto(address + "search.html?q=private+kata")
+        page.wait_for_selector("ul.search a[href*='authors']")
+        # "mode" is also in the titles of the theme's icons.
+        page.goto(address + "search.html?q=mode")
+        page.click("ul.search a[href*='getting-started'] >> nth=0")
+        page.wait_for_selector("article .highlighted")
+
+        page.goto(address + "authors.html")
+        page.click(".highlight-console .copybtn >> nth=0")
+        page.wait_for_selector(".copybtn.success")
+        copied = page.evaluate("navigator.clipboard.readText()")
+        assert {line.split()[0] for line in copied.splitlines()} == {"jaxcrimes"}
+
         page.set_viewport_size({"width": 375, "height": 700})
-        for name in ("crimes/loops", "crimes/index", "crimes/errors", "getting-started"):
+        for name in ("index", "crimes/loops", "crimes/index", "crimes/errors", "getting-started"):
             page.goto(f"{address}{name}.html")
             assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        page.goto(address + "katas/6.html")
+        screen = page.locator("pre.screen:visible")
+        assert screen.evaluate("screen => screen.scrollWidth <= screen.clientWidth")
+        shown = "".join(re.findall(r"\| ([^^\n]+)$", screen.inner_text(), flags=re.M))
+        assert "".join(shown.split()) in [
+            "".join(line.split()) for line in COURSE.kata("6").starter.splitlines() if line
+        ]
         browser.close()
+    assert thrown == []
     assert [url for url in requested if not url.startswith(address)] == []
 
 
@@ -119,10 +157,10 @@ def small_site(tmp_path, monkeypatch):
     (sources / "tracing.md").write_text("# Tracing")
     kata = one_kata_pack(tmp_path / "pack")
 
-    def build(page):
+    def build(page, strict=True):
         toctree = "```{toctree}\ntracing\ncrimes/index\ncrimes/errors\nkatas/index\n```"
         (sources / "index.md").write_text(f"# Home\n\n{toctree}\n\n{page}\n")
-        build_site(load_course(kata.parent), tmp_path / "out")
+        build_site(load_course(kata.parent), tmp_path / "out", strict)
         return tmp_path / "out"
 
     build.kata = kata
@@ -137,12 +175,19 @@ def test_a_warning_or_a_broken_example_fails_the_build(small_site, tmp_path):
     assert not list((tmp_path / "out").iterdir())
 
 
-def test_examples_are_run_and_a_packs_text_stays_text(small_site):
+def test_examples_are_run_or_leave_a_note_and_a_packs_text_stays_text(small_site, monkeypatch):
+    monkeypatch.setenv("JAXCRIMES_WITHOUT", "all")
     settings = small_site.kata / "kata.toml"
     settings.write_text(settings.read_text().replace("The double", "<b>*Bold*</b> | [x](y)"))
     (small_site.kata / "lesson.md").write_text("<script>alert(1)</script>\n")
-    out = small_site("```{run}\nprint(6 * 7)\n```")
-    assert "42" in text_of((out / "index.html").read_text())
+    programs = ["print(6 * 7)", "import jax; jax.gone", "import os; os._exit(3)"]
+    blocks = [f"```python run\n{program}\n```" for program in programs]
+    out = small_site("\n\n".join([*blocks, "```python run raises=KeyError\n{}[5]\n```"]), False)
+    home = text_of((out / "index.html").read_text())
+    assert home.count(f"did not run as it should on JAX {jax.__version__}") == 2
+    for shown in ("42", "It raised AttributeError", "It did not finish", "KeyError: 5"):
+        assert shown in home
+    assert "jaxcrimes says: Crime 6" in text_of((out / "crimes/scalars.html").read_text())
     page = (out / "katas/6.html").read_text()
     assert "<b>*Bold*</b> | [x](y)" in text_of(page)
     assert "<script>alert" not in page
@@ -152,3 +197,41 @@ def test_out_does_not_overwrite_somebody_elses_page(terminal):
     (terminal.folder / "index.html").write_text("mine")
     assert "would overwrite" in terminal.run("docs", "--out", ".", status=1).stderr
     assert (terminal.folder / "index.html").read_text() == "mine"
+
+
+@pytest.mark.parametrize("width", [46, 84])
+def test_a_long_line_at_fault_is_shown_whole_with_its_underline(width):
+    text = "total = " + "weights_of_the_layer * " * 4 + "int(reward + 0.9 * target[best]) + bias"
+    excerpt = Excerpt("a.py", 7, text, text.index("int("), text.index(" + bias"))
+    page = screen_html(finding_view(Finding("scalars", "a.py", 7, "", "", excerpt=excerpt)), width)
+    lines = html.unescape(re.sub(r"<[^>]+>", "", page)).splitlines()
+    assert max(map(len, lines)) <= width
+    rows = [line[7:] for line in lines if line[5:6] == "|"]
+    assert squeezed(" ".join(row for row in rows if "^" not in row)) == text
+    marked = (zip(code, marks, strict=False) for code, marks in itertools.pairwise(rows))
+    underlined = "".join(char for row in marked for char, mark in row if mark == "^")
+    assert underlined.replace(" ", "") == "int(reward+0.9*target[best])"
+
+
+def test_the_cache_keeps_a_few_good_sites_and_may_be_unusable(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    built = []
+
+    def visit(name, is_good=True):
+        def build(out):
+            built.append(name)
+            (out / "index.html").write_text(name)
+            return is_good
+
+        with cached_site(name, build) as folder:
+            assert (folder / "index.html").read_text() == name
+
+    for name in "aabcdee":
+        visit(name)
+    for _ in range(2):
+        visit("f", is_good=False)
+    assert "".join(built) == "abcdeff"
+    assert len(list(tmp_path.glob("jaxcrimes/sites/*"))) == 4
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
+    visit("g")

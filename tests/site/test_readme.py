@@ -1,0 +1,14 @@
+import re
+
+from readme import README, refreshed
+
+from jaxcrimes.crimes import CRIMES
+
+
+def test_the_readme_shows_todays_verdict_and_crimes():
+    text = README.read_text(encoding="utf-8")
+    assert text == refreshed(), "Run `nox -s readme`."
+    assert "for t in range(n_steps):" in text
+    links = re.findall(r"\]\(([^):#]+)[)#]", text)
+    assert len(links) > len(CRIMES)
+    assert [link for link in links if not (README.parent / link).exists()] == []
