@@ -8,6 +8,7 @@ from typing import Any
 
 import jax
 from jax import lax
+from jax.extend.core import JaxprEqn, Primitive, set_current_trace
 from jax.extend.core.primitives import cond_p, jit_p, remat_p
 
 from jaxcrimes._jax_compat import jaxprs
@@ -27,6 +28,25 @@ def scan_sizes(params: Mapping[str, Any]) -> tuple[int, int]:
     return len(constants), len(carry)
 
 
+def intercept(
+    primitive: Primitive,
+    applies: Callable[[Mapping[str, Any]], bool],
+    instead: Callable[[Primitive, Sequence[jax.Array], dict[str, Any]], list[jax.Array]],
+) -> None:
+    """Where `applies(params)`, run `instead` before any transformation sees the primitive.
+
+    It must not apply to what `instead` binds.
+    """
+    stock = primitive.bind_with_trace
+
+    @primitive.def_bind_with_trace
+    def bind(trace: jax.core.Trace, args: Sequence[jax.Array], types: Any, params: Any) -> Any:
+        with set_current_trace(trace):
+            if applies(params):
+                return instead(primitive, args, params)
+        return stock(trace, args, types, params)
+
+
 def switch(
     index: Any, branches: Sequence[Callable[..., Any]], args: Any, params: Mapping[str, Any]
 ) -> Any:
@@ -34,7 +54,7 @@ def switch(
     if (platforms := params.get("branches_platforms")) is None:
         return lax.switch(index, branches, *args)
 
-    def with_platforms(eqn: Any) -> Any:
+    def with_platforms(eqn: JaxprEqn) -> JaxprEqn:
         if eqn.primitive is not cond_p:
             return eqn
         return eqn.replace(params={**eqn.params, "branches_platforms": platforms})

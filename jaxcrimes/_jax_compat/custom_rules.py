@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import jax
-from jax._src import linear_util
+from jax.extend import linear_util
+from jax.extend.core import Primitive
+from jax.extend.core.primitives import custom_jvp_call_p, custom_vjp_call_p
 
-_JAX_FOLDER = str(Path(jax.__file__).parent / "_src")
+from jaxcrimes._jax_compat.jaxprs import jaxprs_in, opened
+
+_JAX_FOLDER = f"{Path(jax.__file__).parent}{os.sep}"
+# `odeint` and its neighbours call users' functions from their rules.
+_EXPERIMENTAL_FOLDER = f"{_JAX_FOLDER}experimental{os.sep}"
 _WATCHED = "watched derivative rule"
 
 
-def has_unwatched_rule(params: Mapping[str, Any]) -> bool:
+def has_unwatched_rule(primitive: Primitive, params: Mapping[str, Any]) -> bool:
     """Whether an equation is a custom derivative written outside JAX and not yet rebound."""
-    rule = params.get("jvp_jaxpr_fun", params.get("fwd_jaxpr_thunk"))
-    if rule is None or rule.debug_info.traced_for == _WATCHED:
+    if primitive not in (custom_jvp_call_p, custom_vjp_call_p):
         return False
-    origins = (rule.debug_info, params["call_jaxpr"].jaxpr.debug_info)
-    return any(_JAX_FOLDER not in (origin.func_src_info or "") for origin in origins)
+    rule = params.get("jvp_jaxpr_fun") or params["fwd_jaxpr_thunk"]
+    if rule.debug_info.traced_for == _WATCHED:
+        return False
+    functions = (rule, *map(opened, jaxprs_in(params)))
+    places = [function.debug_info.func_src_info or "" for function in functions]
+    return any(_JAX_FOLDER not in place or _EXPERIMENTAL_FOLDER in place for place in places)
 
 
 def _make_callable_again(function: linear_util.WrappedFun) -> None:
@@ -33,7 +43,7 @@ def _make_callable_again(function: linear_util.WrappedFun) -> None:
 class CustomCall:
     """A call with its derivative rules: the JVP, or the forward and backward functions."""
 
-    primitive: Any
+    primitive: Primitive
     primal: linear_util.WrappedFun
     rules: tuple[linear_util.WrappedFun, ...]
     args: Sequence[Any]

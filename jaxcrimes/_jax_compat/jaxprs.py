@@ -99,7 +99,8 @@ def hidden_body(primitive: Any, types: Sequence[Any], params: Mapping[str, Any])
     """
     if primitive.name != "call_hi_primitive":
         return None
-    if type(params["_prim"]).__module__.startswith("jax._src.numpy"):
+    modules = (type(value).__module__.split(".") for value in params.values())
+    if any(parts[0] == "jax" and "numpy" in parts for parts in modules):
         return None  # einsum and its like, which call no user code
     return trace(lambda *args: primitive.to_lojax(*args, **params), types)[0]
 

@@ -8,9 +8,12 @@ from typing import Any
 
 import jax
 from jax import lax
-from jax._src import config, core
+from jax.core import ShapedArray
+from jax.extend.core import Primitive
 from jax.interpreters import batching, mlir
-from jax.sharding import PartitionSpec
+from jax.sharding import ManualAxisType, PartitionSpec
+
+from jaxcrimes._jax_compat import jaxprs
 
 
 def manual_axes() -> tuple[Hashable, ...]:
@@ -18,22 +21,22 @@ def manual_axes() -> tuple[Hashable, ...]:
     return tuple(jax.sharding.get_abstract_mesh().manual_axes)
 
 
-def variance_is_tracked() -> bool:
-    """False under `check_vma=False`, where any value may differ between devices."""
-    return bool(config._check_vma.value)
+def tracked_axes() -> frozenset[Hashable]:
+    """The manual axes, or none under `check_vma=False`, where types do not say what varies."""
+    return varying_axes(jax.typeof(vary_everywhere(True))) if manual_axes() else frozenset()
 
 
 def varying_axes(value_type: Any) -> frozenset[Hashable]:
     return frozenset(value_type.mat.varying)
 
 
-def boolean_type(shape: tuple[int, ...], varying: Iterable[Hashable]) -> core.ShapedArray:
-    return _with_varying(core.ShapedArray(shape, bool), varying)
+def boolean_type(shape: tuple[int, ...], varying: Iterable[Hashable]) -> ShapedArray:
+    return _with_varying(ShapedArray(shape, bool), varying)
 
 
 def _with_varying(value_type: Any, varying: Iterable[Hashable]) -> Any:
     sharding = value_type.sharding.update(mesh=jax.sharding.get_abstract_mesh())
-    manual_type = core.ManualAxisType(varying=frozenset(varying))
+    manual_type = ManualAxisType(varying=frozenset(varying))
     return value_type.update(sharding=sharding, manual_axis_type=manual_type)
 
 
@@ -43,7 +46,7 @@ def vary_everywhere(value: Any) -> Any:
     return lax.pcast(value, missing, to="varying") if missing else value
 
 
-_retype_p = core.Primitive("retype_varying")
+_retype_p = Primitive("retype_varying")
 _retype_p.def_impl(lambda value, *, varying: value)
 _retype_p.def_abstract_eval(_with_varying)
 mlir.register_lowering(_retype_p, lambda context, value, *, varying: [value])
@@ -59,7 +62,7 @@ def assume_varying_only(value: Any, varying: frozenset[Hashable]) -> Any:
 
 @dataclass(frozen=True)
 class ShardMapCall:
-    primitive: Any
+    primitive: Primitive
     body: Callable[..., Any]
     args: Sequence[Any]
     params: dict[str, Any]
@@ -83,15 +86,16 @@ class ShardMapCall:
             leaves, tree = jax.tree.flatten(extras)
             traced.append((outputs, tree))
             leaves = [lax.expand_dims(vary_everywhere(leaf), [0]) for leaf in leaves]
-            flat = _flat_tree([*outputs, *leaves])
-            return flat.with_aux((*specs, *[by_shard] * len(leaves)))
+            return self._as_result([*outputs, *leaves], (*specs, *[by_shard] * len(leaves)))
 
         params = dict(self.params, debug_info=self.params["debug_info"].with_unknown_names())
         values = list(self.primitive.bind(*self.args, subfuns=(body,), **params))
         outputs, tree = traced[-1]
         return outputs.update(values[: len(outputs)]), tree.unflatten(values[len(outputs) :])
 
-
-def _flat_tree(values: list[Any]) -> Any:
-    shard_map: Any = jax._src.shard_map
-    return (shard_map.ft if hasattr(shard_map, "ft") else shard_map.FlatTree).flatten(values)
+    def _as_result(self, values: list[jax.Array], specs: tuple[PartitionSpec, ...]) -> Any:
+        """The container that a body must return has no public name, so have JAX build one."""
+        identity, _ = jaxprs.trace(lambda *values: values, [jax.typeof(x) for x in values])
+        params = {"jaxpr": jaxprs.opened(identity), "out_specs": specs}
+        (body,) = self.primitive.get_bind_params(params)["subfuns"]
+        return body(*values)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
-from jax._src import core
-from jax._src.interpreters import partial_eval
+from jax.extend.core import DropVar, JaxprEqn, Primitive
+from jax.interpreters import partial_eval
 
 from jaxcrimes._jax_compat.control_flow import while_p
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, map_jaxprs
@@ -18,7 +18,7 @@ Applies = Callable[[Mapping[str, Any]], bool]
 Strip = Callable[[AnyJaxpr], AnyJaxpr]
 
 
-def drop_on_tangents(primitive: core.Primitive, dropped: Callable[..., None]) -> None:
+def drop_on_tangents(primitive: Primitive, dropped: Callable[..., None]) -> None:
     """Drop a primitive without outputs where it reads tangents, and call `dropped(**params)`.
 
     Reverse mode could not transpose what computes its operands.
@@ -30,7 +30,7 @@ def drop_on_tangents(primitive: core.Primitive, dropped: Callable[..., None]) ->
         dropped(**params)
         return []
 
-    def split_under_remat(saveable: Any, unknown_in: Any, staged_in: Any, eqn: Any) -> Any:
+    def split_under_remat(saveable: Any, unknown_in: Any, staged_in: Any, eqn: JaxprEqn) -> Any:
         if any(unknown_in):
             dropped(**eqn.params)
         return None if any(unknown_in) else eqn, None, [], [], []
@@ -44,7 +44,9 @@ class _WhileWatcher(PassThroughTrace):
         super().__init__()
         self.seen: list[Mapping[str, Any]] = []
 
-    def on_primitive(self, primitive: Any, args: Sequence[Any], params: dict[str, Any]) -> Any:
+    def on_primitive(
+        self, primitive: Primitive, args: Sequence[Any], params: dict[str, Any]
+    ) -> Any:
         if primitive is while_p:
             self.seen.append(params)
         return self.forward(primitive, args, params)
@@ -62,7 +64,7 @@ def strip_repeated_while(applies: Applies, strip: Strip) -> None:
             return stock(trace, *tracers, **params)
         watcher = _WhileWatcher()
 
-        def stage(primitive: Any, tracers: Any, params: Mapping[str, Any]) -> Any:
+        def stage(primitive: Primitive, tracers: Any, params: Mapping[str, Any]) -> Any:
             repeated = any(map(applies, watcher.seen))
             params = map_jaxprs(params, strip) if repeated else params
             return trace.default_process_primitive(primitive, tracers, params)
@@ -80,12 +82,12 @@ def save_while_under_remat(applies: Applies, strip: Strip) -> None:
     """
     stock = partial_eval.partial_eval_jaxpr_custom_rules[while_p]
 
-    def split(saveable: Any, unknown_in: Any, staged_in: Any, eqn: Any) -> Any:
+    def split(saveable: Any, unknown_in: Any, staged_in: Any, eqn: JaxprEqn) -> Any:
         known, staged, unknown_out, staged_out, saved = stock(saveable, unknown_in, staged_in, eqn)
         if known is None or not applies(eqn.params):
             return known, staged, unknown_out, staged_out, saved
         outputs = [
-            variable if unknown else core.DropVar(variable.aval)
+            variable if unknown else DropVar(variable.aval)
             for variable, unknown in zip(eqn.outvars, unknown_out, strict=True)
         ]
         params = map_jaxprs(eqn.params, strip)

@@ -10,7 +10,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jax.sharding import PartitionSpec
 
 from jaxcrimes._jax_compat import control_flow, jaxprs, manual_axes
 from jaxcrimes._jax_compat.custom_rules import CustomCall
@@ -31,7 +30,6 @@ RULES: dict[Any, Callable[..., Any]] = {}
 class Scope:
     """What a rewrite depends on besides the jaxpr."""
 
-    context_sharding: PartitionSpec | None = None
     # Mesh axes whose devices may be on different paths here, and so cannot communicate.
     diverging: frozenset[Hashable] = frozenset()
 
@@ -93,7 +91,7 @@ class Collector(PassThroughTrace):
 
     def _answer(self, lanes: Shape, varying: frozenset[Hashable]) -> Any:
         passed = all_passed(self.status(), lanes)
-        if not manual_axes.manual_axes() or not manual_axes.variance_is_tracked():
+        if not manual_axes.tracked_axes():
             return passed
         local = varying | self.scope.diverging
         agreeing = tuple(axis for axis in manual_axes.manual_axes() if axis not in local)

@@ -47,7 +47,7 @@ def contents_of_call(primitive: Any, types: Sequence[Any], params: Mapping[str, 
     parts = [contents_of(jaxpr) for jaxpr in jaxprs.jaxprs_in(params)]
     if (hidden := jaxprs.hidden_body(primitive, types, params)) is not None:
         parts.append(contents_of(hidden))
-    return _together([*parts, Contents(rules=has_unwatched_rule(params))])
+    return _together([*parts, Contents(rules=has_unwatched_rule(primitive, params))])
 
 
 def contents_of_equation(eqn: Any) -> Contents:

@@ -9,7 +9,7 @@ from typing import Any
 import jax
 from jax import lax
 
-from jaxcrimes._jax_compat import jaxprs
+from jaxcrimes._jax_compat import hoisting, jaxprs
 from jaxcrimes._jax_compat.custom_rules import CustomCall
 from jaxcrimes.assertion._collector import RULES, Collector, Program, rewrite, types_of
 from jaxcrimes.assertion._contents import contents_of, without_debug_calls
@@ -21,6 +21,11 @@ _NEEDS_VALUES = (
     jax.errors.TracerArrayConversionError,
     jax.errors.TracerIntegerConversionError,
 )
+_MOVE_THE_DERIVATIVE = (
+    "Take the derivative inside the wrapper, and inside any vmap of a cond or a while: "
+    "with_runtime_assertions(jax.vmap(jax.grad(f)))."
+)
+_NOT_IN_A_SCAN = " On this JAX, take it inside any scan too; `jaxcrimes doctor` says why."
 
 
 def _run_late(
@@ -37,8 +42,7 @@ def _run_late(
         report_lost(
             (record.site for record in collector.records if record.site.statement not in checked),
             "in a custom derivative rule that runs after assertions were collected",
-            "Take the derivative inside the wrapper, and inside any vmap of a cond or a while: "
-            "with_runtime_assertions(jax.vmap(jax.grad(f))).",
+            _MOVE_THE_DERIVATIVE + ("" if hoisting.can_keep_in_loops() else _NOT_IN_A_SCAN),
         )
     return result
 

@@ -30,6 +30,8 @@ class InterpreterPolicy(enum.Enum):
 # The innermost wrapper's policy, or None outside one. It is part of JAX's cache keys, so a
 # function traced outside a wrapper is traced again inside.
 active_policy = jax.make_user_context(None)
+# Its `context_sharding`.
+active_layout = jax.make_user_context(None)
 
 
 def collecting() -> bool:

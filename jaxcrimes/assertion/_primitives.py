@@ -13,7 +13,7 @@ from jax.interpreters import ad, mlir
 
 from jaxcrimes._jax_compat.batching import batch_axis_first, set_batching_rule
 from jaxcrimes._jax_compat.manual_axes import boolean_type
-from jaxcrimes._jax_compat.pass_through import bind_unfolded
+from jaxcrimes._jax_compat.pass_through import bind_unfolded, constant_folding
 from jaxcrimes._jax_compat.splitting import drop_on_tangents
 from jaxcrimes.assertion._policy import collecting, report_lost
 from jaxcrimes.assertion._records import Level, Record, Shape
@@ -27,6 +27,7 @@ class AssertionEffect(jax.debug.DebugEffect):
         return "RuntimeAssertion"
 
 
+_MOVE_IT = "Move it out of jax.ensure_compile_time_eval or the callback."
 _EFFECTS = frozenset({AssertionEffect()})
 
 
@@ -38,12 +39,23 @@ def _effects() -> frozenset[AssertionEffect]:
 # Operands: the leaves of a `Record`.
 assert_p = Primitive("runtime_assert")
 assert_p.multiple_results = True
-assert_p.def_impl(lambda *operands, **params: [])
 assert_p.def_effectful_abstract_eval(lambda *types, **params: ([], _effects()))
 
 
 def emit(record: Record) -> None:
     bind_unfolded(assert_p, *jax.tree.leaves(record), site=record.site, levels=record.levels)
+
+
+def _was_folded() -> bool:
+    """Whether a primitive that is being evaluated may have been kept from its collector."""
+    return collecting() and not constant_folding.available
+
+
+@assert_p.def_impl
+def _evaluate_assert(*operands: Any, site: Site, **params: Any) -> list[Any]:
+    if _was_folded():
+        report_lost([site], "at compile time on this JAX", _MOVE_IT)
+    return []
 
 
 def _lower_assert(context: Any, *operands: Any, site: Site, **params: Any) -> list[Any]:
@@ -86,10 +98,18 @@ drop_on_tangents(assert_p, _lost_on_tangents)
 
 # No operands. `lanes` is the result's shape; it may differ along the mesh axes in `varying`.
 check_p = Primitive("check_assertions")
-check_p.def_impl(lambda *, lanes, varying: jnp.asarray(np.ones(lanes, bool)))
 check_p.def_effectful_abstract_eval(
     lambda *, lanes, varying: (boolean_type(lanes, varying), _effects())
 )
+
+
+@check_p.def_impl
+def _evaluate_check(*, lanes: Shape, varying: frozenset[Hashable]) -> jax.Array:
+    if _was_folded():
+        raise NotImplementedError(
+            f"check_assertions has no answer at compile time on this JAX. {_MOVE_IT}"
+        )
+    return jnp.asarray(np.ones(lanes, bool))
 
 
 def ask(varying: frozenset[Hashable], lanes: Shape = ()) -> Any:

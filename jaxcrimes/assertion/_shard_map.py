@@ -10,6 +10,7 @@ from jax.sharding import NamedSharding, PartitionSpec
 
 from jaxcrimes._jax_compat.manual_axes import ShardMapCall
 from jaxcrimes.assertion._collector import RULES, Collector
+from jaxcrimes.assertion._policy import active_layout
 from jaxcrimes.assertion._records import Level, Record, Status, all_passed
 
 
@@ -22,8 +23,8 @@ def _shard_map(collector: Collector, call: ShardMapCall) -> Any:
         return inner.run(body, *args), inner.records
 
     outputs, records = call.bind(run_body)
-    if records and collector.scope.context_sharding is not None:
-        records = _place(records, call.mesh, collector.scope.context_sharding)
+    if records and active_layout.value is not None:
+        records = _place(records, call.mesh, active_layout.value)
     collector.records += [record.inside(Level.SHARD) for record in records]
     return outputs
 

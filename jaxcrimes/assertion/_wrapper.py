@@ -13,7 +13,7 @@ from jaxcrimes.assertion import _control_flow, _custom_derivatives, _shard_map  
 from jaxcrimes.assertion._assertion import RuntimeAssertion, from_record
 from jaxcrimes.assertion._collector import Collector, Scope
 from jaxcrimes.assertion._hooks import install_hooks
-from jaxcrimes.assertion._policy import InterpreterPolicy, active_policy
+from jaxcrimes.assertion._policy import InterpreterPolicy, active_layout, active_policy
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -58,8 +58,8 @@ def with_runtime_assertions(
         *args: P.args, **kwargs: P.kwargs
     ) -> tuple[R, tuple[RuntimeAssertion[Any, Any], ...]]:
         install_hooks()
-        with active_policy(policy):
-            collector = Collector(Scope(context_sharding))
+        with active_policy(policy), active_layout(context_sharding):
+            collector = Collector(Scope())
             result = collector.run(fn, *args, **kwargs)
         return result, tuple(map(from_record, collector.records))
 

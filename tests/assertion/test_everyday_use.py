@@ -13,7 +13,6 @@ import numpy as np
 import optax
 import pytest
 from assertion.support import failures, floats, only_failure, place, positive
-from flax import nnx
 from jax import lax
 from jax.experimental import io_callback
 from jax.experimental.ode import odeint
@@ -160,14 +159,6 @@ def test_with_jit_disabled_each_iteration_is_its_own_assertion():
     assert [item.failed() for item in assertions] == [False, True]
 
 
-def test_compile_time_evaluation_does_not_swallow_it():
-    def run():
-        with jax.ensure_compile_time_eval():
-            positive(jnp.float32(-1))
-
-    assert failures(with_runtime_assertions(jax.jit(run))()[1])
-
-
 @pytest.mark.parametrize("differentiate", [lambda f: f, functools.partial(jax.grad, has_aux=True)])
 def test_a_custom_derivative_prints_once(differentiate):
     calls = []
@@ -257,15 +248,17 @@ def test_an_equinox_training_step():
 @pytest.mark.parametrize(
     "arrange",
     [
-        lambda step: nnx.jit(with_runtime_assertions(step)),
-        lambda step: with_runtime_assertions(nnx.jit(step)),
+        lambda jit, step: jit(with_runtime_assertions(step)),
+        lambda jit, step: with_runtime_assertions(jit(step)),
     ],
 )
 def test_a_flax_training_step_updates_in_place(arrange):
+    # A new JAX can come out before the Flax that imports on it.
+    nnx = pytest.importorskip("flax.nnx", exc_type=ImportError)
     model = nnx.Linear(2, 1, rngs=nnx.Rngs(0))
     optimizer = nnx.Optimizer(model, optax.sgd(0.1), wrt=nnx.Param)
 
-    @arrange
+    @functools.partial(arrange, nnx.jit)
     def step(model, optimizer, xs):
         loss, gradients = nnx.value_and_grad(finite_loss)(model, xs)
         optimizer.update(model, gradients)

@@ -1,13 +1,33 @@
-"""Each case: a good input gives the unchecked value and no alarm, a bad input gives one alarm."""
+"""Assertions under each transformation: the short set to run on every JAX, old or new.
+
+Each case: a good input gives the unchecked value and no alarm, a bad input gives one alarm.
+"""
+
+import contextlib
+import os
+import subprocess
+import sys
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from assertion.support import failures, floats, only_failure, positive
+from assertion.support import failures, floats, only_failure, place, positive
 from jax import lax
+from jax.sharding import Mesh
+from jax.sharding import PartitionSpec as P
 
-from jaxcrimes.assertion import with_runtime_assertions
+from jaxcrimes._jax_compat.capabilities import SWITCH
+from jaxcrimes._jax_compat.hoisting import jax_hoists
+from jaxcrimes.assertion import check_assertions, with_runtime_assertions
+
+WITHOUT_CAPABILITIES = os.environ.get(SWITCH) == "all"
+
+
+def refused_if(condition, words):
+    if condition:
+        return pytest.raises(NotImplementedError, match=words)
+    return contextlib.nullcontext()
 
 
 def cube(x):
@@ -59,6 +79,15 @@ def around_while(x):
 
 def invariant(x):
     return lax.scan(lambda c, _: (c * cube(x), None), 1.0, length=2)[0]
+
+
+def sharded(function, **options):
+    def run(x):
+        mesh = Mesh(jax.devices(), "d")
+        blocks = jax.shard_map(function, mesh=mesh, in_specs=P("d"), out_specs=P("d"), **options)
+        return blocks(jnp.ones(8).at[5].set(x)).sum()
+
+    return run
 
 
 def one_branch(x):
@@ -139,6 +168,9 @@ OTHERS = {
     "backward rule in remat": jax.grad(jax.checkpoint(vjp_rule(in_backward=positive))),
     "linearize": lambda x: jax.linearize(scanned(cube), x)[1](1.0),
     "lax.map": lambda x: lax.map(cube, jnp.stack([x * x, x]), batch_size=2),
+    "shard_map": sharded(jax.vmap(cube)),
+    "shard_map of scan": sharded(lambda xs: lax.map(cube, xs)),
+    "grad of shard_map of scan": jax.grad(sharded(lambda xs: lax.map(cube, xs), check_vma=False)),
     "platform_dependent": lambda x: lax.platform_dependent(x, cpu=cube, default=cube),
 }
 
@@ -158,7 +190,9 @@ def assert_alarm_only_when_bad(checked, unchecked):
 @pytest.mark.parametrize("name", [*PLAIN, *OTHERS])
 def test_inside_the_wrapper(name):
     function = {**PLAIN, **OTHERS}[name]
-    assert_alarm_only_when_bad(jax.jit(with_runtime_assertions(function)), jax.jit(function))
+    lost = name == "custom_jvp rule in scan" and WITHOUT_CAPABILITIES and jax_hoists()
+    with refused_if(lost, "inside any scan too"):
+        assert_alarm_only_when_bad(jax.jit(with_runtime_assertions(function)), jax.jit(function))
 
 
 @pytest.mark.parametrize(
@@ -220,3 +254,71 @@ def test_a_jaxpr_traced_before_it_was_wrapped():
     traced = jax.make_jaxpr(mapped(looped(cube)))(jnp.float32(1))
     function = jax.extend.core.jaxpr_as_fun(traced)
     assert_alarm_only_when_bad(with_runtime_assertions(function), function)
+
+
+@pytest.mark.parametrize("transform", [jax.grad, lambda f: jax.grad(jax.checkpoint(f))])
+def test_a_differentiated_scan_neither_moves_nor_drops_an_assertion(transform):
+    def run(x):
+        never = lax.scan(lambda c, _: (c * positive(x), None), 1.0, length=0)[0]
+        unused = lax.scan(lambda c, s: (c * x, (one_branch(s * x), None)[1]), x, floats(-1, 2, 3))
+        return never + unused[0]
+
+    failure = only_failure(jax.jit(with_runtime_assertions(transform(run)))(-1.0)[1])
+    assert (failure.fix(None), place(failure)) == (-2, ["iteration 1"])
+
+
+def test_each_lane_of_a_while_stops_at_its_own_first_failure():
+    def count_down(x):
+        def body(state):
+            return state[0] + 1, positive(state[1]) - 1
+
+        return lax.while_loop(lambda state: (state[0] < 4) & check_assertions(), body, (0, x))[0]
+
+    steps, assertions = with_runtime_assertions(jax.vmap(count_down))(floats(4, 1.5, -1))
+    assert steps.tolist() == [4, 3, 1]
+    assert place(only_failure(assertions)) == ["batch index 1", "iteration 2"]
+
+
+def test_check_assertions_steers_a_differentiated_scan():
+    def total(weight):
+        def step(carry, x):
+            return jnp.where(check_assertions(), carry + weight * positive(x), carry), None
+
+        return lax.scan(step, 0.0, floats(1, -2, 4))[0]
+
+    assert with_runtime_assertions(jax.grad(total))(1.0)[0] == -1
+
+
+def test_a_batched_while_leaves_shared_results_unbatched():
+    def run(x):
+        return lax.while_loop(lambda s: s[0] < 2, lambda s: (s[0] + 1, positive(s[1])), (0, x))
+
+    (steps, _), assertions = with_runtime_assertions(jax.vmap(run, out_axes=(None, 0)))(-floats(1))
+    assert (steps, len(failures(assertions))) == (2, 1)
+
+
+def test_a_python_if_needs_no_jit():
+    assert with_runtime_assertions(lambda x: cube(x) if x > 0 else -x)(floats(-2))[1] == ()
+
+
+def test_a_wrapped_function_can_be_exported():
+    checked = with_runtime_assertions(jax.grad(scanned(one_branch)))
+    exported = jax.export.export(jax.jit(lambda x: checked(x)[1][0].predicate))(floats(1)[0])
+    loaded = jax.export.deserialize(exported.serialize())
+    assert [loaded.call(x) for x in floats(1, -1)] == [True, False]
+
+
+def test_compile_time_evaluation_does_not_swallow_it():
+    def run():
+        with jax.ensure_compile_time_eval():
+            positive(jnp.float32(-1))
+
+    with refused_if(WITHOUT_CAPABILITIES, "at compile time"):
+        assert failures(with_runtime_assertions(jax.jit(run))()[1])
+
+
+@pytest.mark.skipif(WITHOUT_CAPABILITIES, reason="this is that run")
+def test_all_of_these_without_capabilities():
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
+    run = subprocess.run(command, env={**os.environ, SWITCH: "all"}, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
