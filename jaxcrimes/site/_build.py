@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
@@ -66,7 +67,8 @@ def _run_sphinx(course: Course, sources: Path, html: Path, strict: bool) -> Buil
         with patch_docutils(sources), docutils_namespace():
             settings = {"jaxcrimes_course": str(course.folder)}
             app = Sphinx(sources, sources, html, doctrees, "html", settings, None, warnings)
-            examples: Examples = app.extensions["jaxcrimes.site.extension"].metadata["examples"]
+            metadata = dict(app.extensions["jaxcrimes.site.extension"].metadata)
+            examples = cast(Examples, metadata["examples"])
             app.build()
         if strict:
             warnings.write("\n".join(examples.failures))
