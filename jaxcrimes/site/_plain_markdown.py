@@ -7,12 +7,14 @@ import re
 _FENCE = re.compile(r"^(`{3,})(.*)\n((?s:.*?))^\1$", re.MULTILINE)
 _RUN = re.compile(r"python run(?: raises=(\w+))?")
 _SITE_ONLY = re.compile(r"^<!-- site\n((?s:.*?))^-->$", re.MULTILINE)
+_GIT_HOST_ONLY = re.compile(r"^<!-- git host -->\n(?:.+\n)*", re.MULTILINE)
 _CRIME_SOURCE = re.compile(r"\]\(((?:\.\./)*)\.\./jaxcrimes/crimes/pages(?:/([\w-]+\.md))?\)")
 
 
 def to_myst(page: str) -> str:
     """Mark the examples to run, reveal `<!-- site` comments, and link to the generated crimes."""
-    page = _FENCE.sub(_run_directive, _SITE_ONLY.sub(r"\1", page))
+    page = _GIT_HOST_ONLY.sub("", _SITE_ONLY.sub(r"\1", page))
+    page = _FENCE.sub(_run_directive, page)
     return _CRIME_SOURCE.sub(lambda link: f"]({link[1]}crimes/{link[2] or 'index.md'})", page)
 
 

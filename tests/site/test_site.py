@@ -182,11 +182,13 @@ def test_examples_are_run_or_leave_a_note_and_a_packs_text_stays_text(small_site
     (small_site.kata / "lesson.md").write_text("<script>alert(1)</script>\n")
     programs = ["print(6 * 7)", "import jax; jax.gone", "import os; os._exit(3)"]
     blocks = [f"```python run\n{program}\n```" for program in programs]
+    blocks += ["<!-- git host -->\nElsewhere.", "<!-- site\nHere.\n-->"]
     out = small_site("\n\n".join([*blocks, "```python run raises=KeyError\n{}[5]\n```"]), False)
     home = text_of((out / "index.html").read_text())
     assert home.count(f"did not run as it should on JAX {jax.__version__}") == 2
-    for shown in ("42", "It raised AttributeError", "It did not finish", "KeyError: 5"):
+    for shown in ("42", "It raised AttributeError", "It did not finish", "KeyError: 5", "Here."):
         assert shown in home
+    assert not re.search("Elsewhere|<!--", home)
     assert "jaxcrimes says: Crime 6" in text_of((out / "crimes/scalars.html").read_text())
     page = (out / "katas/6.html").read_text()
     assert "<b>*Bold*</b> | [x](y)" in text_of(page)
