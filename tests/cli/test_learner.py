@@ -68,7 +68,7 @@ def test_a_learners_text_stays_text_even_in_ascii(terminal):
     screen = terminal.run("grade", "6", status=1, PYTHONIOENCODING="ascii").stdout
     assert r"# [/red] \xe9 \x1b[2J" in screen
     assert r"\x1b]0;x\x07[b]" in screen
-    assert "x traces under" in screen
+    assert "x traces under" in squeezed(screen)
 
 
 def test_a_file_outside_the_workspace_is_graded_but_is_not_progress(terminal):
