@@ -1,138 +1,161 @@
-"""What the grader needs around `jax.export`: host effects, graph sizes and configuration."""
+"""What the grader needs around `jax.export`: host effects, graph sizes and configuration.
+
+All of it works through JAX's public API. JAX's own primitives are found by tracing a use of each.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import jax
-import jax.extend.core
+import jax.experimental
 import jax.monitoring
-from jax._src import callback, debugging
+import numpy as np
+from jax import ShapeDtypeStruct, jit, make_jaxpr
+from jax.export import export
+from jax.extend.core import JaxprEqn, Primitive
 
-from jaxcrimes._jax_compat import hooks
+from jaxcrimes._jax_compat import jaxprs
+from jaxcrimes._jax_compat.capabilities import capability, private
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
+from jaxcrimes.source import Span
 
 _LOADED_ON_FIRST_EXPORT = (
-    "jax._src.export.serialization",
     "jax.experimental.multihost_utils",
     "jaxlib.mlir.dialects.builtin",
     "jaxlib.mlir.dialects.mhlo",
 )
-_CALLBACKS = {
-    "jax.debug.callback": debugging.debug_callback_p,
-    "jax.pure_callback": callback.pure_callback_p,
-    "io_callback": callback.io_callback_p,
+_SCALAR = ShapeDtypeStruct((), np.float32)
+# Bound now, since an answer may replace the names.
+_update_setting, _print = jax.config.update, jax.debug.print
+_CALLBACKS: dict[str, Callable[[jax.Array], object]] = {
+    "jax.debug.callback": functools.partial(jax.debug.callback, id),
+    "jax.pure_callback": functools.partial(jax.pure_callback, id, _SCALAR),
+    "io_callback": functools.partial(jax.experimental.io_callback, id, _SCALAR),
 }
-_update_setting = jax.config.update
+
+
+@capability("export-preload", without="Each grading takes a little longer to start.")
+def _serialization() -> object:
+    return private("export.serialization")
 
 
 def preload() -> None:
     """Import now what every fork would otherwise import again."""
+    _serialization.get()
     for name in _LOADED_ON_FIRST_EXPORT:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
 
 
-@contextlib.contextmanager
-def _binding(primitive: Any, bind: Callable[..., Any]) -> Iterator[None]:
-    # Replacing `bind` also reaches jitted helpers and names taken with `from ... import`.
-    primitive.bind = bind
+def _equation_of(use: Callable[[jax.Array], object]) -> JaxprEqn:
+    return make_jaxpr(use)(_SCALAR).eqns[-1]
+
+
+@functools.cache
+def _callback_names() -> dict[Primitive, str]:
+    return {_equation_of(use).primitive: name for name, use in _CALLBACKS.items()}
+
+
+@functools.cache
+def _prints() -> list[JaxprEqn]:
+    return [_equation_of(functools.partial(_print, "{}", ordered=o)) for o in (False, True)]
+
+
+def callbacks_in(jaxpr: AnyJaxpr) -> Iterator[tuple[str, JaxprEqn]]:
+    """Each call back to the host, by its public name. `jax.debug.print` is not one."""
+    for _, equation in operations(jaxpr):
+        if name := _callback_names().get(equation.primitive):
+            yield name, equation
+
+
+def serialize(jaxpr: AnyJaxpr) -> bytes:
+    """The exported program, less any `jax.debug.print`: that is legal, but cannot be exported."""
+    if any(equation.primitive is _prints()[0].primitive for _, equation in operations(jaxpr)):
+        jaxpr = _without_prints(jaxpr)
+    inputs = [ShapeDtypeStruct(value.shape, value.dtype) for value in jaxprs.input_types(jaxpr)]
+    return bytes(export(jit(lambda *xs: jaxprs.evaluate(jaxpr, *xs)))(*inputs).serialize())
+
+
+def _without_prints(jaxpr: AnyJaxpr) -> AnyJaxpr:
+    def change(equation: JaxprEqn) -> JaxprEqn | None:
+        if equation.primitive is _prints()[0].primitive:
+            return None
+        return equation.replace(params=jaxprs.map_jaxprs(equation.params, _without_prints))
+
+    effects = tuple(type(effect) for example in _prints() for effect in example.effects)
+    return jaxprs.map_equations(jaxpr, change, effects)
+
+
+def operations(jaxpr: AnyJaxpr, copies: int = 1) -> Iterator[tuple[int, JaxprEqn]]:
+    """Each equation at any depth, with how much it adds to the program."""
+    for equation in jaxprs.opened(jaxpr).eqns:
+        yield copies * max(len(equation.outvars), 1), equation
+        unroll = equation.params.get("unroll", 1) or equation.params.get("length", 1)
+        for inner in jaxprs.jaxprs_in(equation.params):
+            yield from operations(inner, copies * unroll)
+
+
+def dispatches(jaxpr: AnyJaxpr) -> int:
+    """How many programs an eager call would run: a jitted function is one equation."""
+    return len(jaxprs.opened(jaxpr).eqns)
+
+
+def lines_of(equation: JaxprEqn) -> list[Span]:
+    """The Python stack that made it, innermost first; empty if this JAX does not tell."""
     try:
-        yield
-    finally:
-        del primitive.bind
-
-
-@contextlib.contextmanager
-def debug_prints_muted() -> Iterator[None]:
-    """Leave `jax.debug.print`, which is legal but cannot be exported, out of traces."""
-    muted: list[None] = []
-
-    def drop(*args: Any, **params: Any) -> list[Any]:
-        muted.append(None)
+        frames = equation.source_info.traceback.frames  # type: ignore[attr-defined]
+        return [Span(frame.file_name, frame.line_num, frame.line_num) for frame in frames]
+    except AttributeError:
         return []
 
-    try:
-        with _binding(debugging.debug_print_p, drop):
-            yield
-    finally:
-        if muted:
-            jax.clear_caches()
+
+def compilations_by(action: Callable[[], object]) -> int:
+    """For throw-away processes, since the listener stays."""
+    events: list[str] = []
+
+    def listen(event: str, duration_secs: float, **kwargs: object) -> None:
+        events.append(event)
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    # A function that is surely new shows which event ends a compilation on this JAX.
+    jit(lambda x: x).lower(_SCALAR).compile()
+    if not events:
+        raise LookupError("this JAX does not announce its compilations")
+    compiled = events[-1]
+    events.clear()
+    action()
+    return events.count(compiled)
 
 
-@contextlib.contextmanager
-def hearing_callbacks(hear: Callable[[str], None]) -> Iterator[None]:
-    """Call `hear` with the public name of each host callback, as it is bound."""
-
-    def announcing(name: str, primitive: Any) -> Callable[..., Any]:
-        def bind(*args: Any, **params: Any) -> Any:
-            hear(name)
-            return type(primitive).bind(primitive, *args, **params)
-
-        return bind
-
-    with contextlib.ExitStack() as stack:
-        for name, primitive in _CALLBACKS.items():
-            stack.enter_context(_binding(primitive, announcing(name, primitive)))
-        yield
-
-
-def operations(jaxpr: Any, copies: int = 1) -> Iterator[tuple[int, list[tuple[str, int]]]]:
-    """For each equation at any depth: how much it adds to the program, and its Python stack."""
-    for equation in getattr(jaxpr, "jaxpr", jaxpr).eqns:
-        traceback = equation.source_info.traceback
-        stack = (
-            [(frame.file_name, frame.line_num) for frame in traceback.frames] if traceback else []
-        )
-        yield copies * max(len(equation.outvars), 1), stack
-        unroll = equation.params.get("unroll", 1) or equation.params.get("length", 1)
-        for inner in jax.extend.core.jaxprs_in_params(equation.params):
-            yield from operations(inner, copies * unroll)
+def simulate_devices(count: int) -> None:
+    """Only before the process's first array, or with the same count again."""
+    if count > 1 and jax.config.jax_num_cpu_devices != count:  # type: ignore[attr-defined]
+        _update_setting("jax_num_cpu_devices", count)
 
 
 def keep_compilations_in(folder: str) -> None:
     """Even the smallest: an eager call compiles each of its operations, at 30 ms apiece."""
-    _update_setting("jax_compilation_cache_dir", folder)
-    _update_setting("jax_persistent_cache_min_compile_time_secs", 0.0)
-    _update_setting("jax_persistent_cache_min_entry_size_bytes", -1)
+    # Without these settings grading is only slower.
+    with contextlib.suppress(AttributeError):
+        _update_setting("jax_compilation_cache_dir", folder)
+        _update_setting("jax_persistent_cache_min_compile_time_secs", 0.0)
+        _update_setting("jax_persistent_cache_min_entry_size_bytes", -1)
     # Another worker may be in the middle of writing an entry, which is then compiled again.
-    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+    warnings.filterwarnings("ignore", module=r"jax\..*\.compiler")
 
 
-def settings() -> dict[str, Any]:
+def settings() -> dict[str, object]:
     return dict(jax.config.values)
 
 
-def restore_settings(saved: dict[str, Any]) -> list[str]:
+def restore_settings(saved: dict[str, object]) -> list[str]:
     """Undo changes to JAX's configuration, and return the names that had changed."""
     changed = [name for name, now in settings().items() if saved.get(name, now) != now]
     for name in changed:
         _update_setting(name, saved[name])
     return changed
-
-
-class _Work(hooks.Listener):
-    compilations = 0
-    dispatches = 0
-
-    def on_jit_call(self, *details: Any) -> None:
-        self.dispatches += 1
-
-    def on_duration(self, event: str, duration_secs: float, **kwargs: Any) -> None:
-        self.compilations += event.endswith("/backend_compile_duration")
-
-
-@contextlib.contextmanager
-def counting_work() -> Iterator[_Work]:
-    """Counts the programs that are compiled, and those that are run, inside the block."""
-    work = _Work()
-    hooks.add_listener(work)
-    jax.monitoring.register_event_duration_secs_listener(work.on_duration)
-    try:
-        yield work
-    finally:
-        jax.monitoring.unregister_event_duration_listener(work.on_duration)
-        hooks.remove_listener(work)

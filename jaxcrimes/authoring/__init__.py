@@ -1,11 +1,13 @@
 """Starts a kata pack, proves it sound, and makes the copy that students get."""
 
 from jaxcrimes.authoring._check import Progress, check_pack
-from jaxcrimes.authoring._copies import make_handout, start_pack
+from jaxcrimes.authoring._handout import Handout, make_handout, write_handout
 from jaxcrimes.authoring._layout import Mistake, layout_mistakes
+from jaxcrimes.authoring._new_pack import start_pack
 from jaxcrimes.authoring._trials import Trial, trials_of
 
 __all__ = [
+    "Handout",
     "Mistake",
     "Progress",
     "Trial",
@@ -14,4 +16,5 @@ __all__ = [
     "make_handout",
     "start_pack",
     "trials_of",
+    "write_handout",
 ]

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 
 from jaxcrimes.authoring._layout import Mistake, layout_mistakes
 from jaxcrimes.authoring._trials import Trial, trials_of
-from jaxcrimes.course import Course, Kata
+from jaxcrimes.course import HIDDEN_CASES, Course, Kata
 from jaxcrimes.grading import Grader, GraderError
-
-_MOST_LANES = 4
+from jaxcrimes.grading._grader import MOST_AT_ONCE
 
 
 @dataclass(frozen=True)
@@ -31,11 +30,8 @@ def check_pack(
     misplaced = list(layout_mistakes(course, katas))
     if in_pack := [mistake for mistake in misplaced if mistake.file.parent == course.folder]:
         yield Progress(None, 0, in_pack)
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_LANES))
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE))
     with Grader(timeout, one_author=True) as grader:
-        # A JAX that cannot start is no mistake of the pack's.
-        with grader.launcher.start() as first:
-            first.wait_until_ready()
         try:
             for kata in katas:
                 mistakes = [m for m in misplaced if m.file.is_relative_to(kata.folder)]
@@ -50,16 +46,17 @@ def check_pack(
 def _worth_running(kata: Kata, seeds: Sequence[int], mistakes: list[Mistake]) -> list[Trial]:
     """Not those that could only fail for a mistake that is already known."""
     blamed = {mistake.file for mistake in mistakes}
-    if blamed & {kata.folder / "kata.toml", kata.folder / "spec.py"}:
+    if blamed & {kata.folder / name for name in ("kata.toml", "spec.py", HIDDEN_CASES)}:
         return []
     trials = trials_of(kata, seeds, seeds[: max(len(seeds) // 2, 1)])
     return [trial for trial in trials if trial.path not in blamed]
 
 
 def _mistake_shown_by(trial: Trial, grader: Grader) -> Mistake | None:
-    try:
-        fault = trial.fault(grader.grade(trial.submission, trial.seed))
-    except GraderError as error:
-        cause = error.cause.partition("no fault of the answer: ")[2] or error.cause
-        return Mistake(trial.kata.folder / "spec.py", f"It fails with seed {trial.seed}: {cause}")
+    verdict = grader.grade(trial.submission, trial.seed)
+    if verdict.doubt and verdict.doubt.kind == "jaxcrimes":
+        raise GraderError(verdict.doubt.reason)
+    if verdict.doubt and verdict.doubt.kind == "pack":
+        return Mistake(trial.kata.folder / "spec.py", f"Seed {trial.seed}: {verdict.doubt.reason}")
+    fault = trial.fault(verdict)
     return Mistake(trial.path, fault) if fault else None

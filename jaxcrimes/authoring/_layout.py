@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from jaxcrimes.authoring._trials import trials_of
-from jaxcrimes.course import Course, Kata, UnreadableFile, read_source
+from jaxcrimes.course import HIDDEN_CASES, Course, Kata, UnreadableFile, read_source
+from jaxcrimes.course.syntax import defines
 from jaxcrimes.errors import did_you_mean
-from jaxcrimes.grading._checks import checks_for
+from jaxcrimes.grading.checks import CHECKS, checks_for
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def _unreadable(kata: Kata) -> Iterator[Mistake]:
 
 def _in_settings(kata: Kata) -> Iterator[Mistake]:
     settings = kata.folder / "kata.toml"
-    if not re.search(rf"\b{kata.function}\b\s*[(=]", kata.starter):
+    if not defines(kata.starter, kata.function):
         message = f"`function` is `{kata.function}`, which buggy.py does not define."
         yield Mistake(settings, f"{message} Make the two agree.")
 
@@ -57,17 +57,17 @@ def _in_files(kata: Kata) -> Iterator[Mistake]:
         yield Mistake(kata.folder / "fixed.py", message)
     if not kata.brief:
         yield Mistake(kata.folder / "lesson.md", "It is empty. Give the story and the contract.")
-    spec = kata.folder / "spec.py"
-    try:
-        ast.parse(spec.read_bytes())
-    except (SyntaxError, ValueError) as error:
-        place = f"Line {error.lineno}: {error.msg}" if isinstance(error, SyntaxError) else error
-        yield Mistake(spec, f"{place}. Correct it, and save it as UTF-8.")
+    for script in filter(Path.exists, (kata.folder / "spec.py", kata.folder / HIDDEN_CASES)):
+        try:
+            ast.parse(script.read_bytes())
+        except (SyntaxError, ValueError) as error:
+            place = f"Line {error.lineno}: {error.msg}" if isinstance(error, SyntaxError) else error
+            yield Mistake(script, f"{place}. Correct it, and save it as UTF-8.")
 
 
 def _in_attempts(kata: Kata) -> Iterator[Mistake]:
     trials = {trial.path: trial for trial in trials_of(kata, [], [0])}
-    checks = list(checks_for(kata))
+    checks = [check.key for check in checks_for(kata)]
     for path in sorted(kata.folder.glob("attempts/[!.]*.py")):
         if (trial := trials.get(path)) is None:
             yield Mistake(path, "Its name must begin with `accept_` or `reject_`.")
@@ -75,6 +75,6 @@ def _in_attempts(kata: Kata) -> Iterator[Mistake]:
             continue
         elif trial.role == "accept":
             yield Mistake(path, "It has a `# Fails:` comment. Remove that, or name it `reject_`.")
-        elif key not in checks:
+        elif key not in CHECKS:
             choices = f"{did_you_mean(key, checks)}This kata's checks are {', '.join(checks)}."
             yield Mistake(path, f"`# Fails: {key}` names no check. {choices}")

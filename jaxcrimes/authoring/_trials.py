@@ -10,7 +10,6 @@ from typing import Literal
 
 from jaxcrimes.course import Kata, read_source
 from jaxcrimes.grading import Submission
-from jaxcrimes.grading._checks import checks_for
 from jaxcrimes.records import Verdict
 
 Role = Literal["starter", "answer", "accept", "reject"]
@@ -41,6 +40,8 @@ class Trial:
 
     def fault(self, verdict: Verdict) -> str | None:
         """What is wrong with the pack if this is the verdict."""
+        if verdict.doubt and verdict.status != "timeout" and self.failing_check != "load":
+            return f"With seed {self.seed} it cannot be graded. {verdict.doubt.reason}"
         if self.role == "starter":
             return self._starter_fault(verdict)
         if self.role == "reject":
@@ -70,7 +71,7 @@ class Trial:
             return None
         # An attempt with a typo in it proves nothing, unless that is what it is there for.
         is_examined = verdict.status == "failed" or key == "load"
-        if key and is_examined and failed and failed.name == checks_for(self.kata).get(key):
+        if key and is_examined and failed and failed.key == key:
             return None
         wanted = f"fail the check `{key}`" if key else "be examined and found wrong"
         return f"It must {wanted}, but with seed {self.seed} {_outcome(verdict)}"

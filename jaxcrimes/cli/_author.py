@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import shlex
 import sys
 import textwrap
 from pathlib import Path
@@ -92,16 +93,31 @@ def _check(folder: Path | None, katas: str | None, seeds: int, timeout: float) -
     required=True,
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="A new folder for the copy.",
+    help="A new folder for the copy, or an earlier handout to refresh.",
 )
 @course_option
 def _handout(folder: Path | None, out: Path) -> None:
-    """Copy a pack for students, without its model answers, attempts and last hints."""
-    from jaxcrimes.authoring import make_handout
+    """Copy a pack for students, without its model answers, attempts, hidden cases and last hints.
 
-    left_out = make_handout(_pack(folder), out)
-    say(f"Wrote {out}, without model answers, attempts, last hints or afterwords.")
-    for path in left_out:
+    Given an earlier handout, it replaces the pack's files in it and leaves all others alone.
+    """
+    from jaxcrimes.authoring import write_handout
+
+    course = _pack(folder)
+    handout = write_handout(course, out)
+    done = "Wrote" if handout.replaced is None else f"Replaced version {handout.replaced} in"
+    say(f"{done} {out}: version {course.version} of the pack.")
+    say("It has no model answers, attempts, hidden cases, last hints or afterwords.")
+    if handout.regraded:
+        say(f"Students should grade these katas again: {', '.join(handout.regraded)}.")
+    if handout.regraded and handout.replaced == course.version:
+        advice = "Raise `version` in course.toml, so that students can tell the two apart."
+        say(f"The grading has changed, and the version has not. {advice}", "yellow")
+    for path in handout.backups:
+        say(f"Kept a file that may have been edited: {short_path(str(path))}")
+    for path in handout.left_out:
         say(f"Also left out, since no spec, starter or brief names it: {short_path(str(path))}")
+    if course.requirements:
+        say(f"Students also need: pip install {shlex.join(course.requirements)}")
     say("Each spec.py goes with it, so students can read the oracle.", "bold")
     say("Students use it by adding `--course` and its folder to any command.")

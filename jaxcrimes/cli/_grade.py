@@ -6,9 +6,9 @@ import sys
 import click
 
 from jaxcrimes.cli._feedback import checked, say_what_next, show_verdict
-from jaxcrimes.cli._session import course_option, open_study, print_json, say, typed
+from jaxcrimes.cli._session import course_option, open_study, print_json, say, typed, warn
 from jaxcrimes.course import Kata
-from jaxcrimes.records import Verdict, to_json
+from jaxcrimes.records import Verdict, as_points, to_json
 from jaxcrimes.render import score_table, show
 from jaxcrimes.study import Study, fresh_seed
 
@@ -51,8 +51,9 @@ def command(targets: tuple[str, ...], as_json: bool, seed: int | None, timeout: 
     verdicts = [verdict for _, verdict in results]
     graded = {kata.id for kata, _ in results}
     passed = {verdict.id for verdict in verdicts if verdict.passed}
+    partly = {verdict.id: verdict.score for verdict in verdicts}
     short = (
-        study.course.short_course_score(passed)
+        study.course.short_course_score(passed, partly)
         if graded >= set(study.course.short_course)
         else None
     )
@@ -60,8 +61,8 @@ def command(targets: tuple[str, ...], as_json: bool, seed: int | None, timeout: 
         seeds = {verdict.seed for verdict in verdicts} - {None}
         print_json(
             seed=seeds.pop() if len(seeds) == 1 else seed,
-            score=sum(verdict.score for verdict in verdicts),
-            max_score=sum(verdict.max_score for verdict in verdicts),
+            score=as_points(sum(verdict.score for verdict in verdicts)),
+            max_score=as_points(sum(verdict.max_score for verdict in verdicts)),
             short_course=short,
             katas=[to_json(verdict) for verdict in verdicts],
         )
@@ -76,6 +77,11 @@ def command(targets: tuple[str, ...], as_json: bool, seed: int | None, timeout: 
         )
         # On a screen, a row for each kata that is not begun would push the failure out of sight.
         show(score_table(rows, part, fold_missing=sys.stdout.isatty()))
+    # Where the verdicts go to a file or a program, whoever is watching must still learn of this.
+    if as_json or not sys.stdout.isatty():
+        doubts = (v.doubt for v in verdicts if v.doubt and v.doubt.kind != "machine")
+        for reason in dict.fromkeys(doubt.reason for doubt in doubts):
+            warn(reason, "Not graded:")
     sys.exit(0 if all(verdict.passed for verdict in verdicts) else 1)
 
 

@@ -88,9 +88,13 @@ class Kata:
         return brief.strip(), afterword.strip()
 
     @property
+    def spec_names(self) -> set[str]:
+        """What `spec.py` shows that it defines or imports. A grading runs it to find out."""
+        return top_level_names(read_source(self.folder / "spec.py"))
+
+    @property
     def has_invariants(self) -> bool:
-        """As far as shows without running `spec.py`. A grading asks the spec itself."""
-        return "invariants" in top_level_names(read_source(self.folder / "spec.py"))
+        return "invariants" in self.spec_names
 
     @property
     def starter(self) -> str:

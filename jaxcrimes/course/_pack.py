@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import math
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -50,10 +50,14 @@ class Course:
         is_run = len(ids) > 2 and ids == tuple(kata.id for kata in self.katas[: len(ids)])
         return f"Short course (katas {f'{ids[0]} to {ids[-1]}' if is_run else ', '.join(ids)})"
 
-    def short_course_score(self, passed: Container[str]) -> dict[str, Any] | None:
-        """Given the ids of the passed katas. None if the pack names no short course."""
+    def short_course_score(
+        self, passed: Container[str], partly: Mapping[str, float] | None = None
+    ) -> dict[str, Any] | None:
+        """Given the passed katas' ids, and the others' scores. None if there is no short course."""
         katas = [kata for kata in self.katas if kata.id in self.short_course]
-        score = as_points(sum(kata.points for kata in katas if kata.id in passed))
+        score = as_points(
+            sum(k.points if k.id in passed else (partly or {}).get(k.id, 0) for k in katas)
+        )
         most = as_points(sum(kata.points for kata in katas))
         return {"ids": self.short_course, "score": score, "max_score": most} if katas else None
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass
-from typing import Any
 
 from jaxcrimes.course._learner_file import MAX_SOURCE_BYTES
 from jaxcrimes.course.syntax import broken_line, defines
+from jaxcrimes.source import decode
 
 MAX_NOTEBOOK_BYTES = 50_000_000
 _MAGIC = re.compile(
@@ -16,6 +16,12 @@ _MAGIC = re.compile(
 )
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)")
 _RUN_PYTHON = {"time", "timeit", "capture", "prun", "writefile", "file", "python", "kata"}
+_COLAB_MARK = "# Commented out IPython magic to ensure Python compatibility."
+# It takes the line break on each side, which `Code.source` puts back.
+_COMMENTED_CELL = re.compile(
+    rf"(?<={re.escape(_COLAB_MARK)})\n((?:# ?\n)*# %%(?:{'|'.join(_RUN_PYTHON)})\b.*(?:\n#.*)*)\n?"
+)
+_RUN = re.compile(r"%run +(.+)")
 _FUTURE = re.compile(r"^from __future__ import [\w, ]+$", re.MULTILINE)
 # Each costs a parse of the whole text, so a long text gets fewer.
 _MOST_PARSED_CHARACTERS = 5_000_000
@@ -36,7 +42,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Code:
-    """`path` is relative to the student's hand-in. A script is one cell."""
+    """`path` is relative to the student's hand-in. A script is one cell, unless Colab wrote it."""
 
     path: str
     cells: tuple[Cell, ...]
@@ -60,6 +66,8 @@ class Code:
         answer = self._last_defining(function)
         notes = [
             f"Code cell {cell.number} was left out: it has a syntax error."
+            if self.is_notebook
+            else "A cell that Colab commented out was left out: it has a syntax error."
             for cell in self.cells
             if cell.is_broken and cell is not answer
         ][:5]
@@ -81,8 +89,18 @@ def from_text(path: str, text: str) -> Code:
     """A script, or a notebook that was saved under a script's name."""
     if re.match(r'\s*\{\s*"(cells|nbformat|metadata)"', text):
         return from_notebook(path, text)
-    python = _without_magics(text)
-    return Code(path, (Cell(1, python),), had_magics=python != text)
+    # Colab's "Download .py" comments out what it takes for IPython: a line, or a whole cell.
+    if _COLAB_MARK in text:
+        text = re.sub(r"(?m)^# (?=%run )", "", text)
+    cells, had_magics = [], False
+    for number, part in enumerate(_COMMENTED_CELL.split(text), start=1):
+        if number % 2:
+            cells.append(Cell(number, _without_magics(part)))
+            had_magics |= cells[-1].text != part
+        else:
+            python = _cell_as_python(re.sub(r"(?m)^# ?", "", part))
+            cells.append(Cell(number, python, broken_line(python) is not None))
+    return Code(path, tuple(cells), had_magics=had_magics)
 
 
 def from_notebook(path: str, data: bytes | str) -> Code:
@@ -94,7 +112,7 @@ def from_notebook(path: str, data: bytes | str) -> Code:
         if (magic := _CELL_MAGIC.match(text)) and magic[1] not in _RUN_PYTHON:
             continue
         # Such an import is legal at the top of any cell, but only at the top of a file.
-        python = _without_magics(_FUTURE.sub("", text))
+        python = _cell_as_python(_FUTURE.sub("", text))
         cells.append(Cell(number, python, broken_line(python) is not None))
     if any("annotations" in line for text in texts for line in _FUTURE.findall(text)):
         cells.insert(0, Cell(0, "from __future__ import annotations"))
@@ -103,7 +121,7 @@ def from_notebook(path: str, data: bytes | str) -> Code:
 
 def _code_cells(data: bytes | str) -> list[str]:
     try:
-        notebook = _load_json(data)
+        notebook = json.loads(data if isinstance(data, str) else decode(data), strict=False)
         # Notebooks from before 2015 keep their cells in worksheets, and call the source `input`.
         sheets = notebook.get("worksheets") or [notebook]
         cells = [cell for sheet in sheets for cell in sheet["cells"] if cell["cell_type"] == "code"]
@@ -113,12 +131,13 @@ def _code_cells(data: bytes | str) -> list[str]:
         raise Refused("is damaged, or is not a Jupyter notebook") from None
 
 
-def _load_json(data: bytes | str) -> Any:
-    try:
-        return json.loads(data, strict=False)
-    except UnicodeDecodeError:
-        assert isinstance(data, bytes)
-        return json.loads(data.decode("cp1252", errors="replace"), strict=False)
+def _cell_as_python(text: str) -> str:
+    """Jupyter also runs a cell that is indented throughout."""
+    python = _without_magics(text)
+    first = re.search(r"(?m)^([ \t]*)(?!%%)[^#\s]", text)
+    if first and first[1] and broken_line(python):
+        return _without_magics(re.sub(rf"(?m)^{first[1]}", "", text))
+    return python
 
 
 def _without_magics(text: str) -> str:
@@ -137,6 +156,10 @@ def _without_magics(text: str) -> str:
 def _blank_magic(lines: list[str], number: int) -> None:
     indent = lines[number][: len(lines[number]) - len(lines[number].lstrip())]
     is_continued = lines[number].endswith("\\")
-    lines[number] = f"{indent}pass" if indent else ""
+    if run := _RUN.fullmatch(lines[number]):
+        # As IPython writes it. The grader runs that file, and skips any other command.
+        lines[number] = f"get_ipython().run_line_magic('run', {run[1].strip()!r})"
+    else:
+        lines[number] = f"{indent}pass" if indent else ""
     while is_continued and (number := number + 1) < len(lines):
         is_continued, lines[number] = lines[number].endswith("\\"), ""

@@ -7,6 +7,8 @@ import re
 import threading
 import warnings
 
+from jaxcrimes.source import bound_names
+
 # Neither the warning filters nor, in Python 3.11, the building of syntax trees is thread-safe.
 _PARSING = threading.Lock()
 _TOO_MUCH = (ValueError, RecursionError, MemoryError, OverflowError)
@@ -59,6 +61,28 @@ def top_level_names(source: str) -> set[str]:
         return set()
 
 
+def names_needed(source: str, function: str) -> set[str]:
+    """The function, and the names that it reads, directly or through what they stand for."""
+    try:
+        return _reached(_bindings(_compile(source, ast.PyCF_ONLY_AST)), function)
+    except (SyntaxError, *_TOO_MUCH):
+        return {function}
+
+
+def script_run_by(statement: ast.stmt) -> str | None:
+    """The file that a `%run` names, once IPython or `code.py` has written that as Python."""
+    match statement:
+        case ast.Expr(
+            ast.Call(
+                ast.Attribute(ast.Call(ast.Name("get_ipython")), "run_line_magic"),
+                [ast.Constant("run"), ast.Constant(str(line))],
+            )
+        ):
+            words = re.findall(r""""[^"]*"|'[^']*'|\S+""", line)
+            return next((word.strip("\"'") for word in words if not word.startswith("-")), None)
+    return None
+
+
 def changed_later(source: str, function: str) -> list[str]:
     """The variables that the function uses, and that are set above it and differently below."""
     try:
@@ -79,11 +103,9 @@ def _reached(bindings: dict[str, list[ast.AST]], function: str) -> set[str]:
     reached, pending = {function}, [function]
     while pending:
         for statement in bindings.get(pending.pop(), ()):
-            nodes = list(ast.walk(statement))
-            names = {node.id for node in nodes if isinstance(node, ast.Name)}
+            names = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
             if isinstance(statement, ast.FunctionDef):
-                names -= _names_bound_by(statement)
-                names -= {node.arg for node in nodes if isinstance(node, ast.arg)}
+                names -= bound_names(statement, nested=True)
             pending += names - reached
             reached |= names
     return reached
@@ -99,15 +121,6 @@ def _bindings(module: ast.Module) -> dict[str, list[ast.AST]]:
             for alias in statement.names:
                 bindings[alias.asname or alias.name.partition(".")[0]] = [origin, alias]
         else:
-            for name in _names_bound_by(statement):
+            for name in bound_names(ast.Module([statement], [])):
                 bindings.setdefault(name, []).append(statement)
     return bindings
-
-
-def _names_bound_by(statement: ast.stmt) -> set[str]:
-    return {
-        node.id if isinstance(node, ast.Name) else node.name
-        for node in ast.walk(statement)
-        if isinstance(node, ast.FunctionDef)
-        or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
-    }

@@ -1,8 +1,10 @@
-"""Provides the processes for any number of trials."""
+"""Provides the processes for any number of gradings."""
 
 from __future__ import annotations
 
+import collections
 import contextlib
+import dataclasses
 import os
 import queue
 import tempfile
@@ -10,16 +12,20 @@ import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from jaxcrimes.grading._checks import verdict_for
-from jaxcrimes.grading._evidence import Problem
+from jaxcrimes.errors import UserError
+from jaxcrimes.grading._doubts import Doubted, our_fault
+from jaxcrimes.grading._grading import Grading
+from jaxcrimes.grading._messages import Problem
 from jaxcrimes.grading._submission import Submission
-from jaxcrimes.grading._trial import Trial
+from jaxcrimes.grading._verdicts import ungraded, verdict_for
+from jaxcrimes.grading.checks import checks_for, devices_for
 from jaxcrimes.grading.processes import Child, GraderError, Launcher
-from jaxcrimes.records import Verdict
+from jaxcrimes.processes import StartFailed
+from jaxcrimes.records import Doubt, Verdict, VerdictStatus
 
 DEFAULT_TIMEOUT = 30.0
-# Each lane holds two JAX processes, so a laptop's memory runs out before its cores do.
-_MOST_LANES = 4
+# Each grading holds two JAX processes, so a laptop's memory runs out before its cores do.
+MOST_AT_ONCE = 4
 
 
 class Grader:
@@ -41,7 +47,10 @@ class Grader:
         self._launcher, self._judge_launcher = launcher, judge_launcher
         self._lock = threading.Lock()
         self._is_closed = False
-        self._idle_judges: queue.SimpleQueue[Child] = queue.SimpleQueue()
+        # By their number of devices, which is fixed once JAX has started.
+        self._idle_judges = collections.defaultdict[int, queue.SimpleQueue[Child]](
+            queue.SimpleQueue
+        )
         self._busy: set[Child] = set()
         self._compiled = _scratch_folder() if one_author else None
 
@@ -72,31 +81,35 @@ class Grader:
 
     def grade_all(self, submissions: Iterable[Submission], seed: int) -> Iterator[Verdict]:
         """Verdicts in order, worked out side by side."""
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_LANES))
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE))
         try:
             yield from pool.map(lambda submission: self.grade(submission, seed), submissions)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def grade(self, submission: Submission, seed: int) -> Verdict:
-        kata, file = submission.kata, submission.file
-        if submission.unreadable:
-            return verdict_for(kata, file, "error", Problem("load", submission.unreadable))
-        if submission.source is None:
-            return verdict_for(kata, file, "missing", Problem("load", f"{file} does not exist."))
-        with self._judge() as judge, self._worker() as worker:
-            compiled = self._compiled.name if self._compiled else None
-            trial = Trial(
-                submission,
-                seed,
-                self._timeout,
-                compiled,
-                worker,
-                self._worker,
-                self._engaged,
-                judge,
-            )
-            return trial.run()
+        """If the pack, the machine or jaxcrimes itself fails, the verdict has a `doubt`."""
+        checks = checks_for(submission.kata)
+        if submission.unreadable or submission.source is None:
+            problem = Problem("load", submission.unreadable or f"{submission.file} does not exist.")
+            status: VerdictStatus = "error" if submission.unreadable else "missing"
+            return verdict_for(submission, checks, status, problem)
+        cache = self._compiled.name if self._compiled else None
+        try:
+            with self._judge(devices_for(checks)) as judge, self._worker() as worker:
+                processes = worker, self._worker, judge, self._engaged
+                return Grading(submission, checks, seed, self._timeout, cache, *processes).run()
+        except Doubted as doubted:
+            doubt = doubted.doubt
+        except StartFailed as error:
+            doubt = our_fault(error.cause)
+        except UserError:
+            raise
+        except OSError as error:
+            doubt = Doubt("machine", f"This machine could not run the grader: {error}.")
+        except Exception as error:
+            doubt = our_fault(error)
+        return dataclasses.replace(ungraded(submission, checks, doubt), seed=seed)
 
     @contextlib.contextmanager
     def _engaged(self, child: Child) -> Iterator[Child]:
@@ -112,17 +125,17 @@ class Grader:
             yield worker
 
     @contextlib.contextmanager
-    def _judge(self) -> Iterator[Child]:
+    def _judge(self, devices: int) -> Iterator[Child]:
         """A judge is kept warm for the next submission, unless this one's program killed it."""
         try:
-            judge = self._idle_judges.get_nowait()
+            judge = self._idle_judges[devices].get_nowait()
         except queue.Empty:
             judge = (self._judge_launcher or self.launcher).start()
         try:
             yield judge
         finally:
             if not judge.stopped:
-                self._idle_judges.put(judge)
+                self._idle_judges[devices].put(judge)
 
 
 def _scratch_folder() -> tempfile.TemporaryDirectory[str]:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from jaxcrimes.course import Kata
 from jaxcrimes.errors import UsageError, did_you_mean
-from jaxcrimes.grading._checks import KEYS, checks_for
+from jaxcrimes.grading.checks import CHECKS
 from jaxcrimes.records import Verdict
 
 _EXAMPLE = "Write weights as `jit=1,values=3`."
@@ -32,7 +32,7 @@ def _share(verdict: Verdict, kata: Kata, weights: Mapping[str, float]) -> float:
     if verdict.untouched or any(found.crime == kata.crime.slug for found in verdict.findings):
         return 0
     # A verdict that an earlier release stored has its checks' titles, and no keys.
-    keys = {title: key for key, title in checks_for(kata).items()}
+    keys = {check.title.format(function=kata.function): key for key, check in CHECKS.items()}
     weighed = [(c.status, weights.get(c.key or keys.get(c.name, ""), 0)) for c in verdict.checks]
     total = sum(weight for _, weight in weighed)
     return total and sum(weight for status, weight in weighed if status == "passed") / total
@@ -49,8 +49,8 @@ def parse_weights(text: str) -> dict[str, float]:
             weight = math.nan
         if not 0 <= weight < math.inf:
             raise UsageError(f"`{pair}` does not give a check a weight of 0 or more.", _EXAMPLE)
-        if key not in KEYS:
-            choices = f"{did_you_mean(key, KEYS)}The checks are {', '.join(KEYS)}."
+        if key not in CHECKS:
+            choices = f"{did_you_mean(key, CHECKS)}The checks are {', '.join(CHECKS)}."
             raise UsageError(f"There is no check `{key}`.", choices)
         if key in weights:
             raise UsageError(f"The check `{key}` is weighed twice.", "Keep one of the two.")

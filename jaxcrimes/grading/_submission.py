@@ -1,3 +1,5 @@
+"""An answer to one kata, as it was read from a file."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass

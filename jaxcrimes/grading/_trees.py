@@ -1,4 +1,4 @@
-"""Trees of arrays as JSON: the only form in which values cross between processes.
+"""Trees of arrays as records: the only form in which values cross between processes.
 
 `jax.export` refuses NamedTuples and dataclasses, so programs take and return flat leaves, and
 the structure travels beside them as a skeleton.
@@ -9,85 +9,105 @@ from __future__ import annotations
 import base64
 import numbers
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import numpy as np
 
-LEAF = "array"
+from jaxcrimes.grading._messages import PackedArray, PackedTree, Skeleton
+
+# Arrays or numbers, in any nesting of tuples, lists and dicts.
+Tree: TypeAlias = Any
+# A NumPy or JAX array, a tracer or a number.
+Leaf: TypeAlias = Any
+
+_ARRAY = Skeleton("array")
+_DEEPEST = 20
 # A wrong shape is reported from the shape alone, so a huge result need not be sent.
 _MOST_ELEMENTS_SENT = 1_000_000
 
 
-def flatten(tree: Any) -> tuple[Any, list[Any]]:
+def flatten(tree: Tree) -> tuple[Skeleton, list[Leaf]]:
     """The skeleton and the leaves. A value that is no array, number or container is only named."""
-    leaves: list[Any] = []
+    leaves: list[Leaf] = []
 
-    def skeleton(node: Any, depth: int) -> Any:
+    def skeleton(node: object, depth: int) -> Skeleton:
         if _is_numeric(node):
             leaves.append(node)
-            return LEAF
-        if isinstance(node, tuple | list) and depth < 20:
-            kind = "tuple" if isinstance(node, tuple) else "list"
-            return {kind: [skeleton(item, depth + 1) for item in node]}
-        if isinstance(node, dict) and all(isinstance(key, str) for key in node) and depth < 20:
-            return {"dict": {key: skeleton(node[key], depth + 1) for key in sorted(node)}}
-        return None if node is None else {"other": type(node).__name__}
+            return _ARRAY
+        if isinstance(node, tuple | list) and depth < _DEEPEST:
+            children = tuple(skeleton(item, depth + 1) for item in node)
+            return Skeleton("tuple" if isinstance(node, tuple) else "list", children)
+        if isinstance(node, dict) and all(isinstance(k, str) for k in node) and depth < _DEEPEST:
+            keys = tuple(sorted(node))
+            return Skeleton("dict", tuple(skeleton(node[key], depth + 1) for key in keys), keys)
+        return Skeleton("none") if node is None else Skeleton("other", (), (type(node).__name__,))
 
     return skeleton(tree, 0), leaves
 
 
-def _is_numeric(node: Any) -> bool:
+def leaves_of(tree: Tree) -> list[Leaf]:
+    return flatten(tree)[1]
+
+
+def _is_numeric(node: object) -> bool:
     if isinstance(node, np.ndarray | np.generic):
-        return node.dtype.kind in "biufc"
+        # JAX's own floats, such as bfloat16, have no kind in NumPy.
+        return node.dtype.kind in "biufc" or is_float(node)
     if isinstance(node, jax.Array):
         return not jax.dtypes.issubdtype(node.dtype, jax.dtypes.extended)
     return isinstance(node, numbers.Integral | float | complex)
 
 
-def unflatten(skeleton: Any, leaves: Iterable[Any]) -> Any:
+def unflatten(skeleton: Skeleton, leaves: Iterable[Leaf]) -> Tree:
     return _rebuild(skeleton, iter(leaves))
 
 
-def _rebuild(skeleton: Any, leaves: Iterator[Any]) -> Any:
-    if skeleton is None or skeleton == LEAF:
-        return skeleton and next(leaves)
-    ((kind, content),) = skeleton.items()
-    if kind == "dict":
-        return {key: _rebuild(item, leaves) for key, item in content.items()}
-    return {"tuple": tuple, "list": list}[kind](_rebuild(item, leaves) for item in content)
+def _rebuild(skeleton: Skeleton, leaves: Iterator[Leaf]) -> Tree:
+    if skeleton.kind == "array":
+        return next(leaves)
+    items = [_rebuild(child, leaves) for child in skeleton.children]
+    if skeleton.kind == "dict":
+        return dict(zip(skeleton.names, items, strict=True))
+    return {"tuple": tuple(items), "list": items, "none": None}[skeleton.kind]
 
 
-def map_leaves(change: Callable[[Any], Any], tree: Any) -> Any:
+def map_leaves(change: Callable[[Leaf], Leaf], tree: Tree) -> Tree:
     skeleton, leaves = flatten(tree)
     return unflatten(skeleton, map(change, leaves))
 
 
-def canonical(leaf: Any) -> np.ndarray:
+def canonical(leaf: Leaf) -> np.ndarray:
     """The leaf as JAX would hold it: 64-bit types become 32-bit."""
     array = np.asarray(leaf)
     return array.astype(jax.dtypes.canonicalize_dtype(array.dtype))
 
 
-def is_float(leaf: Any) -> bool:
+def is_float(leaf: Leaf) -> bool:
     return bool(jax.dtypes.issubdtype(leaf.dtype, np.floating))
 
 
-def pack(tree: Any) -> dict[str, Any]:
-    skeleton, leaves = flatten(tree)
-    return {"skeleton": skeleton, "leaves": [_pack_leaf(canonical(leaf)) for leaf in leaves]}
+def is_finite(tree: Tree) -> bool:
+    return all(np.isfinite(leaf).all() for leaf in leaves_of(tree))
 
 
-def _pack_leaf(array: np.ndarray) -> dict[str, Any]:
-    data = base64.b64encode(array.tobytes()).decode() if array.size <= _MOST_ELEMENTS_SENT else None
-    return {"dtype": array.dtype.name, "shape": array.shape, "data": data}
+def pack(tree: Tree, with_data: bool = True) -> PackedTree:
+    return pack_flat(*flatten(tree), with_data)
 
 
-def unpack_leaves(packed: dict[str, Any]) -> list[np.ndarray]:
-    return [_unpack_leaf(**leaf) for leaf in packed["leaves"]]
+def pack_flat(skeleton: Skeleton, leaves: Iterable[Leaf], with_data: bool = True) -> PackedTree:
+    def packed(array: np.ndarray) -> PackedArray:
+        is_sent = with_data and array.size <= _MOST_ELEMENTS_SENT
+        data = base64.b64encode(array.tobytes()).decode() if is_sent else None
+        return PackedArray(array.dtype.name, array.shape, data)
+
+    return PackedTree(skeleton, tuple(packed(canonical(leaf)) for leaf in leaves))
 
 
-def _unpack_leaf(dtype: str, shape: list[int], data: str | None) -> np.ndarray:
-    if data is None:
-        return np.broadcast_to(np.zeros((), dtype), shape)
-    return np.frombuffer(base64.b64decode(data), dtype).reshape(shape)
+def unpack_leaves(tree: PackedTree) -> list[np.ndarray]:
+    return [
+        np.broadcast_to(np.zeros((), leaf.dtype), leaf.shape)
+        if leaf.data is None
+        else np.frombuffer(base64.b64decode(leaf.data), leaf.dtype).reshape(leaf.shape)
+        for leaf in tree.leaves
+    ]

@@ -38,6 +38,10 @@ class GraderError(UserError):
     """The grader itself failed, so nothing is known about the answer."""
 
 
+class StartFailed(GraderError):
+    """A child could not load its modules."""
+
+
 class JobFailed(Exception):
     """A job raised, or its reply made no sense."""
 
@@ -97,8 +101,9 @@ class Child:
             self._family = [psutil.Process(keeper() if keeper else ready["pid"])]
             self._census_due = 0.0
         except (ChildDied, OSError, psutil.Error):
+            self.stop()
             log = (self._handle.start_up_log() + self.output).strip().splitlines()
-            raise GraderError(
+            raise StartFailed(
                 f"The grader could not start JAX: {log[-1] if log else 'its process ended'}.",
                 'Check that `python -c "import jax"` works, or install jaxcrimes again.',
             ) from None

@@ -10,7 +10,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from jaxcrimes.records import Check, Verdict
+from jaxcrimes.records import Check, Verdict, as_points
 from jaxcrimes.render._findings import ExcerptView, finding_view
 from jaxcrimes.render._text import Symbol, Trimmed, labelled, printable, prose
 
@@ -33,6 +33,8 @@ def verdict_view(verdict: Verdict) -> RenderableType:
 
 
 def _parts(verdict: Verdict) -> Iterator[RenderableType]:
+    if verdict.version:
+        yield Text(printable(f"Pack version {verdict.version}"), "dim")
     # The failure comes last, where a small terminal leaves it in view.
     if verdict.output.strip():
         yield Text("Your code printed:", "bold")
@@ -54,6 +56,10 @@ def _parts(verdict: Verdict) -> Iterator[RenderableType]:
             yield ""
     if finding:
         yield finding_view(finding)
+    if verdict.doubt and not failure.message.startswith(verdict.doubt.reason):
+        yield labelled("Note:", prose(verdict.doubt.reason), "bold yellow")
+    if verdict.score:
+        yield Text(f"\nPartial credit: {_score([verdict])}", "bold")
 
 
 def _checklist(checks: Sequence[Check]) -> Table:
@@ -104,4 +110,9 @@ def score_table(
 
 
 def _score(verdicts: Sequence[Verdict]) -> str:
-    return f"{sum(v.score for v in verdicts)}/{sum(v.max_score for v in verdicts)}"
+    """A question mark stands for what could not be graded, which is no zero."""
+    score = as_points(sum(verdict.score for verdict in verdicts))
+    most = as_points(sum(verdict.max_score for verdict in verdicts))
+    if any(verdict.doubt and verdict.doubt.kind != "machine" for verdict in verdicts):
+        return f"{score}+?/{most}" if score else f"?/{most}"
+    return f"{score}/{most}"

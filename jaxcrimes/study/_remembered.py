@@ -6,11 +6,13 @@ import contextlib
 import functools
 import hashlib
 import json
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from jaxcrimes._jax_compat.capabilities import SWITCH
 from jaxcrimes.bundled import bundled_folder
 from jaxcrimes.course import Course, Workspace
 from jaxcrimes.course.storage import write_atomically
@@ -31,7 +33,7 @@ def _stamps(folder: Path, pattern: str) -> list[tuple[str, int, int]]:
 def _installation() -> object:
     from importlib.metadata import version
 
-    return version("jax"), version("jaxlib"), _stamps(_PACKAGE, "*")
+    return version("jax"), version("jaxlib"), os.environ.get(SWITCH), _stamps(_PACKAGE, "*")
 
 
 def _fingerprint(*parts: object) -> str:
@@ -67,7 +69,7 @@ class RememberedVerdicts:
 
     def keep(self, submission: Submission, verdict: Verdict) -> None:
         # An error, a timeout or a skipped statement may be the machine's doing, and not the file's.
-        is_lasting = verdict.status in ("passed", "failed") and not verdict.notes
+        is_lasting = verdict.status in ("passed", "failed") and not (verdict.notes or verdict.doubt)
         with contextlib.suppress(OSError):
             self._path(submission).unlink(missing_ok=True)
             if is_lasting and not _may_import_a_sibling(submission):
@@ -80,10 +82,15 @@ class RememberedVerdicts:
 
 
 def _of(submission: Submission) -> str:
-    return _fingerprint(submission.file, submission.source, _stamps(submission.kata.folder, "*"))
+    kata = submission.kata
+    return _fingerprint(submission.file, submission.source, kata.fingerprint, kata.version)
 
 
 def _may_import_a_sibling(submission: Submission) -> bool:
-    imports = re.findall(r"^.*\bimport\b.*$", submission.source or "", re.MULTILINE)
+    imports = re.findall(
+        r"^.*\b(?:import|run_line_magic)\b.*$", submission.source or "", re.MULTILINE
+    )
     names = set(re.findall(r"\w+", " ".join(imports)))
-    return any(path.stem in names for path in Path(submission.file).parent.iterdir())
+    beside = (path.stem for path in Path(submission.file).parent.iterdir())
+    is_relative = any(re.match(r"\s*from\s+\.", line) for line in imports)
+    return is_relative or "run_line_magic" in names or not names.isdisjoint(beside)

@@ -1,3 +1,5 @@
+"""Opens, grades and records the katas of one learner."""
+
 from __future__ import annotations
 
 import random
@@ -86,7 +88,9 @@ class Study:
                 yield verdict
 
     def record(self, submission: Submission, verdict: Verdict) -> None:
-        """Only the workspace's own files count as progress."""
+        """Only the workspace's own files count as progress, and only if they were judged."""
+        if verdict.doubt and verdict.doubt.kind != "machine":
+            return
         if self._is_own(submission) and submission.source is not None:
             self.progress.record_verdict(submission.kata, verdict.status, submission.source)
             self._remembered.keep(submission, verdict)

@@ -6,6 +6,7 @@ from support import COURSE, squeezed
 
 from jaxcrimes.authoring import make_handout, start_pack
 from jaxcrimes.course import load_course
+from jaxcrimes.errors import UserError
 
 
 @pytest.fixture
@@ -90,7 +91,7 @@ def test_a_handout_keeps_back_the_answers_and_still_grades(kata, terminal):
     assert "students can read the oracle" in said
     assert "solution-notes.md" in said
     files = [path for path in (terminal.folder / "copy").rglob("*") if path.is_file()]
-    names = "buggy.py course.toml kata.toml lesson.md rates.csv spec.py"
+    names = ".handout.json buggy.py course.toml kata.toml lesson.md rates.csv spec.py"
     assert " ".join(sorted(path.name for path in files)) == names
     assert not [path for path in files if "jnp.where" in path.read_text()]
     terminal.run("grade", kata / "fixed.py", "--course", "copy")
@@ -106,3 +107,34 @@ def test_a_handout_of_the_built_in_course_has_the_same_settings_less_one_hint(tm
             for pack in (COURSE.folder, tmp_path)
         )
         assert copy == settings | {"hints": settings["hints"][:-1]}
+
+
+def test_a_handout_is_refreshed_in_place_around_a_students_work(kata, terminal):
+    replace(kata.parent / "course.toml", "title", 'version = "1"\ntitle')
+    replace(kata / "spec.py", "def oracle", 'RATES = "rates.csv"\n\n\ndef oracle')
+    (kata / "rates.csv").write_text("2,5")
+    (kata / "hidden.py").write_text("from spec import cases")
+    copy = terminal.folder / "copy"
+    make_handout(load_course(kata.parent), copy)
+    work = [copy / "jaxcrimes-work/kata_02_parcel_price.py", copy / kata.name / "mine.py"]
+    work[0].parent.mkdir()
+    for path in (*work, copy / kata.name / "buggy.py"):
+        path.write_text("my work")
+
+    replace(kata / "spec.py", 'RATES = "rates.csv"', "RATE = 2")
+    said = squeezed(terminal.run("author", "handout", "pack", "--out", "copy").stdout)
+    assert "grade these katas again: 2" in said
+    assert "the version has not" in said
+    assert (copy / kata.name / "spec.py").read_text() == (kata / "spec.py").read_text()
+    (backup,) = copy.glob(".backups/*/*")
+    assert {path.read_text() for path in (*work, backup)} == {"my work"}
+    assert not [*copy.rglob("rates.csv"), *copy.rglob("hidden.py")]
+
+
+def test_a_handout_has_its_packs_version_and_never_replaces_a_pack(kata, tmp_path):
+    (kata / "hidden.py").write_text("from spec import cases")
+    course = load_course(kata.parent)
+    make_handout(course, tmp_path / "copy")
+    assert load_course(tmp_path / "copy").version == course.version != ""
+    with pytest.raises(UserError, match="not an empty folder or a handout"):
+        make_handout(course, shutil.copytree(kata.parent, tmp_path / "last year"))

@@ -1,7 +1,7 @@
 """The process that holds the oracle and runs exported programs, never the learner's Python."""
 
-from jaxcrimes.grading.judge._hearing import rule
-from jaxcrimes.grading.judge._programs import compile_ahead
-from jaxcrimes.grading.judge._samples import samples
+from jaxcrimes.grading.judge._jobs import rule, samples
+from jaxcrimes.grading.judge._judge import Judge, Outcome, row
+from jaxcrimes.grading.judge._programs import compile_ahead, distrusting
 
-__all__ = ["compile_ahead", "rule", "samples"]
+__all__ = ["Judge", "Outcome", "compile_ahead", "distrusting", "row", "rule", "samples"]

@@ -7,18 +7,18 @@ import contextlib
 import functools
 import threading
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import jax
 import jax.export
 import numpy as np
 
-from jaxcrimes.grading._evidence import Evidence
+from jaxcrimes.grading._doubts import summary
+from jaxcrimes.grading._messages import Evidence
 from jaxcrimes.processes import Report
 
 
 class UnusableEvidence(Exception):
-    """The worker's doing, unlike any other exception in the judge."""
+    """What the worker sent does not fit the kata."""
 
 
 @contextlib.contextmanager
@@ -26,20 +26,24 @@ def distrusting() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        summary = str(error).strip().partition("\n")[0][:300]
-        raise UnusableEvidence(f"{type(error).__name__}: {summary}") from None
+        raise UnusableEvidence(summary(error)) from None
 
 
 class _Compilation:
     def __init__(self, serialized: str) -> None:
         self.exported = jax.export.deserialize(bytearray(base64.b64decode(serialized)))
         self._compiling = threading.Lock()
-        self._compiled: Any = None
+        self._compiled: jax.stages.Compiled | None = None
 
-    def result(self) -> Any:
+    def result(self) -> jax.stages.Compiled:
         with self._compiling:
             if self._compiled is None:
-                inputs = [jax.ShapeDtypeStruct(a.shape, a.dtype) for a in self.exported.in_avals]
+                mesh = jax.sharding.Mesh(jax.devices()[: self.exported.nr_devices], "devices")
+                everywhere = jax.NamedSharding(mesh, jax.P()) if mesh.size > 1 else None
+                inputs = [
+                    jax.ShapeDtypeStruct(value.shape, value.dtype, sharding=everywhere)
+                    for value in self.exported.in_avals
+                ]
                 self._compiled = jax.jit(self.exported.call).lower(*inputs).compile()
         return self._compiled
 
@@ -62,15 +66,14 @@ def compile_ahead(report: Report, serialized: str) -> None:
 
 
 class LoadedProgram:
-    def __init__(self, evidence: Evidence, transform: str, size: int) -> None:
+    """No honest answer can make a program that will not load, so that is a fault of ours."""
+
+    def __init__(self, evidence: Evidence, check: str, size: int) -> None:
         with distrusting():
-            (program,) = (
-                p for p in evidence.programs if (p.transform, p.size) == (transform, size)
-            )
-            self._compilation = _compilation_of(program.serialized)
+            (program,) = (p for p in evidence.programs if (p.check, p.size) == (check, size))
+        self._compilation = _compilation_of(program.serialized)
         self.skeleton = program.skeleton
-        self.outputs: Sequence[Any] = self._compilation.exported.out_avals
+        self.outputs = self._compilation.exported.out_avals
 
     def __call__(self, leaves: Sequence[np.ndarray]) -> list[np.ndarray]:
-        with distrusting():
-            return [np.asarray(leaf) for leaf in self._compilation.result()(*leaves)]
+        return [np.asarray(leaf) for leaf in self._compilation.result()(*leaves)]

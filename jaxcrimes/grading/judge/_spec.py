@@ -1,82 +1,156 @@
-"""A kata's `spec.py`: its inputs, its oracle and its invariants."""
+"""A kata's `spec.py` and `hidden.py`: its inputs, its oracle and its invariants."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import runpy
+import sys
 import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import jax
 import numpy as np
 
 from jaxcrimes.assertion import with_runtime_assertions
-from jaxcrimes.course import Case
-from jaxcrimes.grading._trees import canonical, flatten, is_float, map_leaves, unflatten
+from jaxcrimes.course import HIDDEN_CASES, Case
+from jaxcrimes.grading._doubts import (
+    Doubted,
+    is_refusal,
+    missing_module,
+    pack_fault,
+    raised_at,
+    summary,
+)
+from jaxcrimes.grading._trees import (
+    Leaf,
+    Tree,
+    canonical,
+    flatten,
+    is_float,
+    leaves_of,
+    map_leaves,
+    pack,
+    unflatten,
+)
+from jaxcrimes.source import treat_as_user_code
 
 SAMPLE_ROUND = 0
+_SPEC = "spec.py"
 _DIFFERENCE_STEP = 1e-5
 
 
-def load_spec(path: str, kata: str) -> Spec:
-    return _load(path, kata, Path(path).stat().st_mtime_ns)
+def load_spec(folder: str, kata: str) -> Spec:
+    scripts = [*Path(folder).glob("*.py"), *Path(folder).parent.glob("*.py")]
+    return _load(Path(folder), kata, frozenset(path.stat().st_mtime_ns for path in scripts))
 
 
 @functools.cache
-def _load(path: str, kata: str, modified: int) -> Spec:
-    return Spec(runpy.run_path(path), kata)
+def _load(folder: Path, kata: str, modified: frozenset[int]) -> Spec:
+    return Spec(folder, kata)
 
 
 class Spec:
-    def __init__(self, names: dict[str, Any], kata: str) -> None:
-        self._names, self._kata = names, kata
-        self._oracle, self._cases = self._function("oracle"), self._function("cases")
-        self.parameters = list(inspect.signature(self._oracle).parameters)
+    """Whatever goes wrong in the pack's code raises `Doubted`, and blames the pack."""
 
-    def _function(self, name: str) -> Any:
-        if not callable(self._names.get(name)):
-            raise LookupError(f"spec.py has no function `{name}`")
-        return self._names[name]
+    def __init__(self, folder: Path, kata: str) -> None:
+        self._folder, self._kata = folder, kata
+        treat_as_user_code(folder)
+        self.has_hidden_cases = (folder / HIDDEN_CASES).is_file()
+        files = [_SPEC, HIDDEN_CASES] if self.has_hidden_cases else [_SPEC]
+        self._names = {file: self._run(file) for file in files}
+        self.functions = tuple(name for name, f in self._names[_SPEC].items() if callable(f))
+        self.parameters = tuple(inspect.signature(self._function("oracle")).parameters)
 
-    @functools.cached_property
-    def _invariants(self) -> Any:
-        return jax.jit(with_runtime_assertions(self._function("invariants")))
+    def _run(self, file: str) -> dict[str, object]:
+        """It may import its neighbours, which another kata's judging must not then find."""
+        path, modules = list(sys.path), set(sys.modules)
+        sys.path += [str(self._folder), str(self._folder.parent)]
+        sys.dont_write_bytecode = True
+        try:
+            with self._blaming_the_pack(file):
+                return runpy.run_path(str(self._folder / file))
+        finally:
+            sys.path[:] = path
+            for name in set(sys.modules) - modules:
+                if self._is_in_pack(getattr(sys.modules[name], "__file__", None) or ""):
+                    del sys.modules[name]
 
-    def cases(self, seed: int, size: int, round_number: int) -> list[Case]:
+    def _is_in_pack(self, file: str) -> bool:
+        path = Path(file)
+        return path.is_relative_to(self._folder) or path.parent == self._folder.parent
+
+    def _function(self, name: str, file: str = _SPEC) -> Callable[..., Tree]:
+        if not callable(function := self._names[file].get(name)):
+            raise self._fault(file, f"{file} has no function `{name}`")
+        return function
+
+    def _fault(self, file: str, cause: str) -> Doubted:
+        return Doubted(pack_fault(self._kata, str(self._folder / file), cause))
+
+    @contextlib.contextmanager
+    def _blaming_the_pack(self, file: str = _SPEC) -> Iterator[None]:
+        """Also for what the pack's functions return, when this module cannot use it."""
+        try:
+            with np.errstate(all="ignore"):
+                yield
+        except Doubted:
+            raise
+        except (Exception, SystemExit) as error:
+            if isinstance(error, ModuleNotFoundError) and error.name:
+                raise Doubted(missing_module(f"The kata's {file}", error.name)) from None
+            where = raised_at(error, self._is_in_pack)
+            is_theirs = where is not None and self._is_in_pack(where.file)
+            is_here = where is not None and where.file in (__file__, inspect.getfile(flatten))
+            if not (is_theirs or is_here or is_refusal(error)):
+                raise
+            # An error's message can quote a hidden case, and learners read this one.
+            cause = type(error).__name__ if self.has_hidden_cases else summary(error)
+            if where and is_theirs:
+                cause += f", on line {where.line} of {Path(where.file).name}"
+            raise self._fault(file, cause) from None
+
+    def cases(self, seed: int, size: int, round_number: int, hidden: bool = False) -> list[Case]:
         """The worker is shown round `SAMPLE_ROUND`, and the judge keeps all the others."""
-        rng = np.random.default_rng([seed, zlib.crc32(self._kata.encode()), size, round_number])
-        cases = [
-            Case(case.name, *map_leaves(canonical, case.args), smooth=case.smooth)
-            for case in self._cases(rng, size)
-        ]
-        if not cases or any(signature(case) != signature(cases[0]) for case in cases):
-            raise ValueError(f"`cases` must yield inputs of one shape and dtype for size {size}")
+        entropy = [seed, zlib.crc32(self._kata.encode()), size, round_number, *[1] * hidden]
+        file = HIDDEN_CASES if hidden else _SPEC
+        with self._blaming_the_pack(file):
+            cases = [
+                Case(
+                    "a hidden case" if hidden else str(case.name),
+                    *map_leaves(canonical, case.args),
+                    smooth=case.smooth,
+                )
+                for case in self._function("cases", file)(np.random.default_rng(entropy), size)
+            ]
+        alike = [*cases, *(self.cases(seed, size, round_number)[:1] if hidden else ())]
+        if not cases or len({pack(case.args, with_data=False) for case in alike}) > 1:
+            cause = f"`cases` must yield inputs of one shape and dtype for size {size}"
+            raise self._fault(file, cause)
+        if len(cases[0].args) != len(self.parameters):
+            raise self._fault(file, "a case must have one value for each parameter of `oracle`")
         return cases
 
-    def is_valid(self, arguments: tuple[Any, ...]) -> bool:
-        return bool(self._function("is_valid")(*map_leaves(_widen, arguments)))
+    def ask(self, function: str, *arguments: Tree) -> Tree:
+        """Call one of the spec's functions, on double-precision copies."""
+        with self._blaming_the_pack():
+            return self._function(function)(*map_leaves(_widen, arguments))
 
-    def judge_repair(self, result: Any, arguments: tuple[Any, ...]) -> Any:
-        return self._function("judge_repair")(*map_leaves(_widen, (result, *arguments)))
-
-    def judge_draws(self, draws: Any, others: tuple[Any, ...]) -> Any:
-        with np.errstate(all="ignore"):
-            return self._function("judge_draws")(*map_leaves(_widen, (draws, *others)))
-
-    def expected(self, arguments: tuple[Any, ...]) -> Any:
+    def expected(self, arguments: tuple[Tree, ...]) -> Tree:
         """None where any result will do."""
-        return map_leaves(canonical, self._precisely(map_leaves(_widen, arguments)))
+        with self._blaming_the_pack():
+            return map_leaves(canonical, self._function("oracle")(*map_leaves(_widen, arguments)))
 
-    def gradient(self, arguments: tuple[Any, ...]) -> list[np.ndarray]:
+    def gradient(self, arguments: tuple[Tree, ...]) -> list[np.ndarray]:
         """Of the sum of the float outputs, for each float leaf, by central differences."""
         skeleton, leaves = flatten(arguments)
-        wide = [np.array(_widen(leaf)) for leaf in leaves]
+        wide, oracle = [np.array(_widen(leaf)) for leaf in leaves], self._function("oracle")
 
         def total() -> float:
-            result = self._precisely(unflatten(skeleton, (leaf.copy()[()] for leaf in wide)))
-            outputs = map(np.asarray, flatten(result)[1])
+            result = oracle(*unflatten(skeleton, (leaf.copy()[()] for leaf in wide)))
+            outputs = map(np.asarray, leaves_of(result))
             return sum(float(output.sum()) for output in outputs if is_float(output))
 
         def slope(leaf: np.ndarray, index: tuple[int, ...]) -> float:
@@ -88,39 +162,26 @@ class Spec:
             leaf[index] = centre
             return (above - below) / (2 * _DIFFERENCE_STEP)
 
-        return [
-            canonical([slope(leaf, index) for index in np.ndindex(leaf.shape)]).reshape(leaf.shape)
-            for leaf in wide
-            if is_float(leaf)
-        ]
+        with self._blaming_the_pack():
+            return [
+                np.array([slope(x, i) for i in np.ndindex(x.shape)], leaf.dtype).reshape(x.shape)
+                for x, leaf in zip(wide, leaves, strict=True)
+                if is_float(leaf)
+            ]
 
-    def broken_invariant(self, result: Any, arguments: tuple[Any, ...]) -> str | None:
-        _, assertions = self._invariants(result, *arguments)
-        for assertion in assertions:
-            if not np.all(assertion.predicate):
-                values = {name: np.asarray(value)[()] for name, value in assertion.fmt_args.items()}
-                return str(assertion.message.format(**values) if values else assertion.message)
+    @functools.cached_property
+    def _invariants(self) -> Callable[..., Tree]:
+        return jax.jit(with_runtime_assertions(self._function("invariants")))
+
+    def broken_invariant(self, result: Tree, arguments: tuple[Tree, ...]) -> str | None:
+        with self._blaming_the_pack():
+            for assertion in self._invariants(result, *arguments)[1]:
+                if not np.all(assertion.predicate):
+                    values = {k: np.asarray(value)[()] for k, value in assertion.fmt_args.items()}
+                    return str(assertion.message.format(**values) if values else assertion.message)
         return None
 
-    def _precisely(self, arguments: tuple[Any, ...]) -> Any:
-        with np.errstate(all="ignore"):
-            return self._oracle(*arguments)
 
-
-def _widen(leaf: np.ndarray) -> Any:
+def _widen(leaf: np.ndarray) -> Leaf:
     """The oracle works in double precision, on copies, and gets scalars as scalars."""
     return leaf.astype(np.float64 if is_float(leaf) else leaf.dtype)[()]
-
-
-def runs_unfused(case: Case) -> bool:
-    """Even an eager `x * mask` is compiled, and the compiler turns NaN times False into 0."""
-    return not all(np.isfinite(leaf).all() for leaf in flatten(case.args)[1])
-
-
-def signature(case: Case) -> dict[str, Any]:
-    skeleton, leaves = flatten(case.args)
-    return {
-        "skeleton": skeleton,
-        "leaves": [(leaf.shape, leaf.dtype.name) for leaf in leaves],
-        "carried": len(flatten(case.args[:1])[1]),
-    }

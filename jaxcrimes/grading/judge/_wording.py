@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 
-from jaxcrimes.grading._trees import LEAF
+from jaxcrimes.grading._messages import Skeleton
+from jaxcrimes.grading._trees import Tree
 
 
-def show(value: Any) -> str:
+def show(value: Tree) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key!r}: {show(item)}" for key, item in value.items()) + "}"
     if isinstance(value, tuple | list):
@@ -26,32 +26,30 @@ def show(value: Any) -> str:
     return f"{text} (shape {array.shape})" if array.size > 24 else text
 
 
-def table(rows: Iterable[tuple[str, Any]]) -> str:
+def table(rows: Iterable[tuple[str, Tree]]) -> str:
     """Indented rows, which renderers show as they are."""
     listed = list(rows)
     width = max(len(name) for name, _ in listed)
     return "\n".join(f"    {name:<{width}} = {show(value)}" for name, value in listed)
 
 
-def describe(skeleton: Any) -> str:
-    if skeleton is None:
-        return "`None`"
-    if skeleton == LEAF:
-        return "an array"
-    ((kind, content),) = skeleton.items()
+def describe(skeleton: Skeleton) -> str:
+    kind, parts = skeleton.kind, [describe(child) for child in skeleton.children]
+    if kind in ("none", "array"):
+        return "`None`" if kind == "none" else "an array"
     if kind == "other":
-        return f"a `{content}`"
+        return f"a `{''.join(skeleton.names)}`"
     if kind == "dict":
-        return "a dict {" + ", ".join(f"{k!r}: {describe(v)}" for k, v in content.items()) + "}"
-    if len(content) > 1 and all(item == LEAF for item in content):
-        return f"a {kind} of {len(content)} arrays"
-    return f"a {kind} of ({', '.join(map(describe, content))})"
+        items = (f"{name!r}: {part}" for name, part in zip(skeleton.names, parts, strict=False))
+        return "a dict {" + ", ".join(items) + "}"
+    if len(parts) > 1 and all(child.kind == "array" for child in skeleton.children):
+        return f"a {kind} of {len(parts)} arrays"
+    return f"a {kind} of ({', '.join(parts)})"
 
 
-def leaf_names(skeleton: Any, name: str) -> Iterator[str]:
-    if skeleton == LEAF:
+def leaf_names(skeleton: Skeleton, name: str) -> Iterator[str]:
+    if skeleton.kind == "array":
         yield name
-    elif skeleton is not None:
-        ((kind, content),) = skeleton.items()
-        for key, item in content.items() if kind == "dict" else enumerate(content):
-            yield from leaf_names(item, f"{name}[{key!r}]")
+    for position, child in enumerate(skeleton.children):
+        key = skeleton.names[position] if skeleton.kind == "dict" else position
+        yield from leaf_names(child, f"{name}[{key!r}]")

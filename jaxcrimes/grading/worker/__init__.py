@@ -1,6 +1,6 @@
 """The throw-away process that runs a learner's Python. It gathers evidence and decides nothing."""
 
-from jaxcrimes.grading.worker._examination import examine
-from jaxcrimes.grading.worker._replay import replay
+from jaxcrimes.grading.worker._jobs import examine, replay
+from jaxcrimes.grading.worker._worker import Flat, Inputs, Worker, muted
 
-__all__ = ["examine", "replay"]
+__all__ = ["Flat", "Inputs", "Worker", "examine", "muted", "replay"]

@@ -10,19 +10,29 @@ import sys
 import types
 import warnings
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, NoReturn
 
 import jax
 
-from jaxcrimes._jax_compat.exporting import keep_compilations_in, restore_settings, settings
+from jaxcrimes._jax_compat.exporting import (
+    keep_compilations_in,
+    restore_settings,
+    settings,
+    simulate_devices,
+)
+from jaxcrimes.course import read_code
+from jaxcrimes.course.syntax import names_needed, script_run_by
 from jaxcrimes.errors import did_you_mean
-from jaxcrimes.grading._evidence import Problem
+from jaxcrimes.grading._doubts import missing_module, summary
+from jaxcrimes.grading._messages import AnswerFile, Problem
 from jaxcrimes.processes import Report
-from jaxcrimes.records import Excerpt, to_json
-from jaxcrimes.source import treat_as_user_code
+from jaxcrimes.records import Doubt, Excerpt, to_json
+from jaxcrimes.source import Span, bound_names, treat_as_user_code
 
 _MODULE_NAME = "answer"
+# The package that stands for its folder, so that `from .helpers import ...` works.
+_FOLDER = "answer_package.folder"
 _MOST_NOTES = 10
 _clear_caches = jax.clear_caches
 
@@ -42,69 +52,93 @@ def describe_error(error: BaseException) -> str:
         return "asked for `input()`"
     if isinstance(error, SystemExit):
         return "tried to exit the program (SystemExit)"
-    if isinstance(error, MemoryError) or "RESOURCE_EXHAUSTED" in _first_line(error):
+    if isinstance(error, MemoryError):
         return f"ran out of memory ({type(error).__name__})"
-    return f"raised {type(error).__name__}: {_first_line(error)}".rstrip(": .")
+    return f"raised {summary(error)}"
 
 
-def _first_line(error: BaseException) -> str:
-    try:
-        return str(error).strip().partition("\n")[0][:300]
-    except Exception:  # A learner's exception class can fail to print.
-        return ""
+def lacking(error: BaseException) -> Doubt | None:
+    """A doubt, if the error says that this machine lacks a module."""
+    if not isinstance(error, ModuleNotFoundError):
+        return None
+    return missing_module("The answer", str(error.name or error).removeprefix(f"{_FOLDER}."))
 
 
 class Answer:
     """The learner's file, run as a module that is not `__main__`."""
 
-    def __init__(self, file: str, source: str, report: Report, cache: str | None) -> None:
-        if cache:
-            keep_compilations_in(cache)
-        self.file, self._source, self._report = file, source, report
+    def __init__(self, request: AnswerFile, report: Report) -> None:
+        simulate_devices(request.devices)
+        if request.compilation_cache:
+            keep_compilations_in(request.compilation_cache)
+        self.file, self.name, self._source = request.file, request.function, request.source
+        self._report = report
         self._module = types.ModuleType(_MODULE_NAME)
         self.variables: dict[str, Any] = vars(self._module)
         self._statements: list[ast.stmt] = []
-        self._skipped: dict[ast.stmt, str] = {}
+        self._skipped: dict[ast.stmt, BaseException] = {}
         self._settings = settings()
         self._ignored_settings: set[str] = set()
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> tuple[str, ...]:
         skipped = [
-            f"Line {statement.lineno} was skipped: it {reason}."
-            for statement, reason in self._skipped.items()
+            f"Line {statement.lineno} was skipped: it {describe_error(error)}."
+            for statement, error in self._skipped.items()
         ]
         ignored = [
             f"The setting `{name}` was ignored: grading uses JAX's defaults."
             for name in sorted(self._ignored_settings)
         ]
-        return skipped[:_MOST_NOTES] + ignored
+        return (*skipped[:_MOST_NOTES], *ignored)
 
-    def load(self, name: str) -> Callable[..., Any]:
+    @property
+    def missing_import(self) -> Doubt | None:
+        """Of the imports that failed on this machine, the first that the function may need."""
+        needed = names_needed(self._source, self.name) if self._skipped else set()
+        for statement, error in self._skipped.items():
+            names = bound_names(ast.Module([statement], []))
+            is_open = "*" in names or script_run_by(statement) is not None
+            unbound = needed - self.variables.keys() - vars(builtins).keys()
+            if (names & needed or (is_open and unbound)) and (doubt := lacking(error)):
+                return doubt
+        return None
+
+    def load(self) -> Callable[..., Any]:
+        self._report(check="load", doing="its top-level statements ran")
         lines = [f"{line}\n" for line in self._source.split("\n")]
         linecache.cache[self.file] = (len(self._source), None, lines, self.file)
         treat_as_user_code(self.file)
-        self.variables["__file__"] = self.file
+        self.variables.update(__file__=self.file, __package__=_FOLDER)
         sys.modules[_MODULE_NAME] = self._module
+        folder = Path(self.file).parent
+        for name, path in ((_FOLDER, folder), (_FOLDER.partition(".")[0], folder.parent)):
+            sys.modules[name] = types.ModuleType(name)
+            sys.modules[name].__path__ = [str(path)]
         # Last, so that a stray jax.py or random.py beside the answer shadows nothing.
-        sys.path.append(str(Path(self.file).parent))
+        sys.path.append(str(folder))
         sys.argv, sys.dont_write_bytecode = [self.file], True
         builtins.input = _refuse_input
         self._run_statements(self._parse())
         # A demo may have jitted the function, and a cached trace would hide what its body does.
         _clear_caches()
-        return self._function(name)
+        return self._function(self.name)
 
     def undo_settings(self) -> None:
         self._ignored_settings.update(restore_settings(self._settings))
 
-    def definition(self, name: str) -> ast.stmt | None:
-        """The last top-level statement that binds the name."""
-        for statement in reversed(self._statements):
-            targets = [getattr(t, "id", None) for t in getattr(statement, "targets", ())]
-            if name in (getattr(statement, "name", None), *targets):
-                return statement
-        return None
+    def definition_span(self) -> Span:
+        """The first decorator if there is one, since that is where a function is made static."""
+        node: ast.stmt | ast.expr | None = self._definition()
+        node = next(iter(getattr(node, "decorator_list", ())), node)
+        return Span.of_node(self.file, node) if node else Span(self.file, 1, 1)
+
+    def _definition(self) -> ast.stmt | None:
+        """The last top-level statement that binds the function's name."""
+        binding = (
+            s for s in self._statements[::-1] if self.name in bound_names(ast.Module([s], []))
+        )
+        return next(binding, None)
 
     def _parse(self) -> int:
         """Returns the compiler flags that its `__future__` imports ask for."""
@@ -131,19 +165,43 @@ class Answer:
         for statement in self._statements:
             self._report(at=to_json(Excerpt.of_line(self.file, statement.lineno)))
             try:
-                code = compile(ast.Module([statement], []), self.file, "exec", flags, True)
-                exec(code, self.variables)
+                if (script := script_run_by(statement)) is not None:
+                    self._run_script(script)
+                else:
+                    self._run(statement, self.file, flags)
             except BaseException as error:
-                self._skipped[statement] = describe_error(error)
+                self._skipped[statement] = error
             self.undo_settings()
+
+    def _run(self, node: ast.stmt, file: str, flags: int) -> None:
+        exec(compile(ast.Module([node], []), file, "exec", flags, True), self.variables)
+
+    def _run_script(self, script: str) -> None:
+        """As `%run` does. A path into the student's own drive counts by its last part."""
+        folder, given = Path(self.file).parent, PureWindowsPath(script)
+        names = [Path(*given.parts)] * (not given.anchor) + [Path(given.name)]
+        paths = [folder / f"{name}{ending}" for name in names for ending in ("", ".py", ".ipynb")]
+        if (path := next(filter(Path.is_file, paths), None)) is None:
+            raise ModuleNotFoundError(f"{script} is not beside the answer", name=script)
+        source = read_code(path).source(self.name)
+        linecache.cache[str(path)] = (len(source), None, source.splitlines(True), str(path))
+        treat_as_user_code(path)
+        errors: list[BaseException] = []
+        for statement in ast.parse(source, path).body:
+            try:
+                self._run(statement, str(path), __future__.annotations.compiler_flag)
+            except BaseException as error:
+                errors.append(error)
+        if errors:
+            raise next(filter(lacking, errors), errors[0])
 
     def _function(self, name: str) -> Callable[..., Any]:
         if callable(function := self.variables.get(name)):
             return function
-        definition = self.definition(name)
+        definition = self._definition()
         excerpt = Excerpt.of_line(self.file, definition.lineno) if definition else None
         if definition in self._skipped:
-            reason = self._skipped[definition]  # type: ignore[index]
+            reason = describe_error(self._skipped[definition])  # type: ignore[index]
             raise NothingToExamine(f"`{name}` could not be defined: it {reason}.", excerpt)
         if name in self.variables:
             kind = type(function).__name__

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-from jaxcrimes.grading._evidence import Problem
-from jaxcrimes.processes import ChildDied
-from jaxcrimes.processes._child import MEMORY_LIMIT_BYTES, OUTPUT_LIMIT_BYTES
-from jaxcrimes.records import Excerpt, from_json
+from collections.abc import Sequence
+
+from jaxcrimes.grading._messages import Problem, Progress
+from jaxcrimes.processes import MEMORY_LIMIT_BYTES, OUTPUT_LIMIT_BYTES, ChildDied
+from jaxcrimes.records import Doubt, from_json
 
 
-def explain_death(death: ChildDied, timeout: float, checks: list[str]) -> Problem:
-    check, doing = death.progress.get("check"), death.progress.get("doing")
+def depends_on_the_machine(death: ChildDied) -> bool:
+    return death.cause in ("timeout", "memory") or death.signal_name == "SIGKILL"
+
+
+def explain_death(death: ChildDied, timeout: float, keys: Sequence[str]) -> Problem:
     try:
-        excerpt = from_json(Excerpt, death.progress.get("at"))
+        progress = from_json(Progress, death.progress)
     except ValueError:
-        excerpt = None
+        progress = Progress()
     event, advice = _event_and_advice(death, timeout)
-    during = f" while {doing}" if isinstance(doing, str) else ""
-    return Problem(check if check in checks else checks[0], f"{event}{during}. {advice}", excerpt)
+    event += f" while {progress.doing}." if progress.doing else "."
+    doubt = Doubt("machine", event) if depends_on_the_machine(death) else None
+    key = progress.check if progress.check in keys else keys[0]
+    return Problem(key, f"{event} {advice}", progress.at, doubt=doubt)
 
 
 def _event_and_advice(death: ChildDied, timeout: float) -> tuple[str, str]:

@@ -1,0 +1,172 @@
+"""One grading: a throw-away worker examines the answer, and a judge tests what it exported."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+from jaxcrimes.grading._doubts import Doubted, our_fault, pack_fault
+from jaxcrimes.grading._messages import (
+    AnswerFile,
+    Evidence,
+    ExamineRequest,
+    Judgement,
+    JudgeRequest,
+    Problem,
+    ReplayRequest,
+    Samples,
+    SpecRequest,
+    ask,
+)
+from jaxcrimes.grading._process_failures import depends_on_the_machine, explain_death
+from jaxcrimes.grading._submission import Submission
+from jaxcrimes.grading._verdicts import verdict_for
+from jaxcrimes.grading.checks import KataCheck, as_options, checks_for, devices_for
+from jaxcrimes.processes import Child, ChildDied, JobFailed
+from jaxcrimes.records import Doubt, Finding, Verdict, VerdictStatus
+
+_SPEC_SECONDS = 120
+_LONGEST_COMPILED_AHEAD = 64_000
+
+
+@dataclass
+class Grading:
+    """`run` raises `Doubted` if the pack or jaxcrimes fails."""
+
+    submission: Submission
+    checks: Sequence[KataCheck]
+    seed: int
+    timeout: float
+    compilation_cache: str | None
+    worker: Child
+    new_worker: Callable[[], AbstractContextManager[Child]]
+    judge: Child
+    # Marks the judge as running the learner's program, when it may have to be stopped.
+    engaged: Callable[[Child], AbstractContextManager[Child]]
+    _evidence: Evidence = dataclasses.field(default_factory=Evidence)
+    _answer_has_run: bool = False
+
+    def run(self) -> Verdict:
+        samples = self._samples()
+        self.checks = checks_for(self.submission.kata, samples.spec_functions)
+        keys = [check.key for check in self.checks]
+        self.worker.wait_until_ready()
+        deadline = time.monotonic() + self.timeout
+        try:
+            self._examine(samples)
+        except ChildDied as death:
+            return self._died(death, self._answer_has_run, unproven=keys[1:])
+        except (JobFailed, ValueError) as error:
+            if not self._answer_has_run:
+                raise
+            advice = "Look for code that alters Python or JAX itself, and take it out."
+            message = f"The process that ran your code broke down ({error}). {advice}"
+            return self._verdict("error", Problem(keys[0], message))
+
+        problems = [problem for problem in self._evidence.problems if problem.check in keys]
+        problem = min(problems, key=lambda found: keys.index(found.check), default=None)
+        if reached := self.checks[: keys.index(problem.check) if problem else None]:
+            try:
+                problem = self._judge(reached, deadline) or problem
+            except ChildDied as death:
+                return self._died(death, may_be_the_answers=False)
+        if problem is None:
+            return self._verdict("passed", None)
+        if not (problem.finding or problem.doubt):
+            problem = dataclasses.replace(problem, doubt=self._evidence.missing_import)
+        return self._verdict("error" if problem.check == keys[0] else "failed", problem)
+
+    def _samples(self) -> Samples:
+        try:
+            return ask(self.judge, "judge:samples", self._spec(), Samples, _SPEC_SECONDS)
+        except ChildDied as death:
+            kata, cause = self.submission.kata, f"its process ended ({death.cause})"
+            if death.signal_name == "SIGKILL" and death.cause == "exit":
+                raise Doubted(Doubt("machine", "The judge's process was killed.")) from None
+            raise Doubted(pack_fault(kata.id, str(kata.folder / "spec.py"), cause)) from None
+
+    def _examine(self, samples: Samples) -> None:
+        kata = self.submission.kata
+        # One learner waits for one verdict, so a core is idle. In a class none is.
+        early = self.compilation_cache is not None
+        request = ExamineRequest(
+            self._answer(), kata.crime.slug, kata.rules, as_options(self.checks), samples, early
+        )
+        self._evidence = ask(
+            self.worker, "worker:examine", request, Evidence, self.timeout, self._hear
+        )
+        # Tearing a process down takes a while, and the judge need not wait for it.
+        threading.Thread(target=self.worker.stop).start()
+
+    def _hear(self, progress: dict[str, Any]) -> None:
+        self._answer_has_run |= bool(progress)
+        program = progress.get("exported") if self.compilation_cache else None
+        # The judge may never be asked about it, and must not be left busy with a huge one.
+        if isinstance(program, str) and len(program) <= _LONGEST_COMPILED_AHEAD:
+            with contextlib.suppress(JobFailed):
+                job = "jaxcrimes.grading.judge:compile_ahead"
+                self.judge.run(job, self.timeout, serialized=program)
+
+    def _judge(self, checks: Sequence[KataCheck], deadline: float) -> Problem | None:
+        request = JudgeRequest(self._spec(), as_options(checks), self._evidence)
+        with self.engaged(self.judge):
+            seconds = deadline - time.monotonic()
+            problem = ask(self.judge, "judge:rule", request, Judgement, seconds).problem
+        if problem is None or problem.finding:
+            return problem
+        return dataclasses.replace(problem, finding=self._replay(problem, deadline))
+
+    def _replay(self, problem: Problem, deadline: float) -> Finding | None:
+        """A silent crime that explains a wrong value. The verdict stands whatever happens here."""
+        if problem.arguments is None:
+            return None
+        check = as_options(check for check in self.checks if check.key == problem.check)
+        request = ReplayRequest(self._answer(), check, problem.arguments)
+        with self.new_worker() as worker:
+            try:
+                found = ask(
+                    worker, "worker:replay", request, Judgement, deadline - time.monotonic()
+                )
+            except (ChildDied, JobFailed, ValueError):
+                return None
+            except Doubted as doubted:
+                note = f"No cause could be looked for: {doubted.doubt.reason}"
+                self._evidence = dataclasses.replace(
+                    self._evidence, notes=(*self._evidence.notes, note)
+                )
+                return None
+        return found.problem.finding if found.problem else None
+
+    def _answer(self) -> AnswerFile:
+        file, source, kata = self.submission.file, self.submission.source, self.submission.kata
+        devices = devices_for(self.checks)
+        return AnswerFile(file, source or "", kata.function, self.compilation_cache, devices)
+
+    def _spec(self) -> SpecRequest:
+        kata = self.submission.kata
+        sizes = (*kata.rules.sizes, *(size for check in self.checks for size in check.sizes))
+        devices = devices_for(self.checks)
+        return SpecRequest(str(kata.folder), kata.id, kata.rules, self.seed, sizes, devices)
+
+    def _died(
+        self, death: ChildDied, may_be_the_answers: bool, unproven: Sequence[str] = ()
+    ) -> Verdict:
+        if not (may_be_the_answers or depends_on_the_machine(death)):
+            how = death.signal_name or f"status {death.status}"
+            raise Doubted(our_fault(f"One of the grader's own processes ended ({how})"))
+        problem = explain_death(death, self.timeout, [check.key for check in self.checks])
+        return self._verdict("timeout" if death.cause == "timeout" else "error", problem, unproven)
+
+    def _verdict(
+        self, status: VerdictStatus, problem: Problem | None, unproven: Sequence[str] = ()
+    ) -> Verdict:
+        self.worker.stop()
+        verdict = verdict_for(self.submission, self.checks, status, problem, unproven)
+        notes, output = self._evidence.notes, self.worker.output
+        return dataclasses.replace(verdict, notes=notes, output=output, seed=self.seed)

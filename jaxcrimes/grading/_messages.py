@@ -1,0 +1,195 @@
+"""What the parent, the worker and the judge send each other. A worker's replies may be forged."""
+
+from __future__ import annotations
+
+import functools
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+from jaxcrimes.course import Rules
+from jaxcrimes.grading._doubts import Doubted, our_fault
+from jaxcrimes.processes import Child, Hear, Report
+from jaxcrimes.records import Doubt, Excerpt, Finding, Origin, from_json, to_json
+
+_Request = TypeVar("_Request")
+_Reply = TypeVar("_Reply")
+
+# For each check of a kata, in order: its key, and its options from kata.toml.
+CheckOptions = dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """The structure of a tree of arrays. `names` has a dict's keys, or the type of an `other`."""
+
+    kind: Literal["array", "none", "tuple", "list", "dict", "other"]
+    children: tuple[Skeleton, ...] = ()
+    names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class PackedArray:
+    """`data` is Base64, or None where the shape and dtype are all that is needed."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    data: str | None = None
+
+
+@dataclass(frozen=True)
+class PackedTree:
+    skeleton: Skeleton
+    leaves: tuple[PackedArray, ...]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why the check with the key `check` fails, and the input that shows it, if one does."""
+
+    check: str
+    message: str
+    excerpt: Excerpt | None = None
+    finding: Finding | None = None
+    arguments: PackedTree | None = None
+    doubt: Doubt | None = None
+
+    @classmethod
+    def of_finding(cls, check: str, finding: Finding) -> Problem:
+        raised = f"{finding.exception}: " if finding.exception else ""
+        return cls(check, raised + finding.message, finding.excerpt, finding)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a child has got, as it reports along the way."""
+
+    check: str = ""
+    doing: str = ""
+    at: Excerpt | None = None
+
+
+@dataclass(frozen=True)
+class SpecRequest:
+    """For the judge: which inputs to make. `sizes` are those that the worker will trace."""
+
+    folder: str
+    kata: str
+    rules: Rules
+    seed: int
+    sizes: tuple[int, ...]
+    devices: int
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    arguments: PackedTree
+
+
+@dataclass(frozen=True)
+class Samples:
+    """What the worker gets in place of the spec. `signatures` go by size, and hold no data."""
+
+    parameters: tuple[str, ...]
+    spec_functions: tuple[str, ...]
+    signatures: dict[str, PackedTree]
+    cases: tuple[Sample, ...]
+
+
+@dataclass(frozen=True)
+class AnswerFile:
+    """How to load an answer. A worker is told no seed, and no path into the pack."""
+
+    file: str
+    source: str
+    function: str
+    compilation_cache: str | None
+    devices: int
+
+
+@dataclass(frozen=True)
+class ExamineRequest:
+    answer: AnswerFile
+    crime: str
+    rules: Rules
+    checks: CheckOptions
+    samples: Samples
+    sends_programs_early: bool
+
+
+@dataclass(frozen=True)
+class Program:
+    """An exported function of flat arrays. `skeleton` is the structure of the answer's result."""
+
+    check: str
+    size: int
+    skeleton: Skeleton
+    serialized: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a worker learned, which holds no verdict. `results` go by the key of a check."""
+
+    problems: tuple[Problem, ...] = ()
+    notes: tuple[str, ...] = ()
+    programs: tuple[Program, ...] = ()
+    results: dict[str, tuple[PackedTree, ...]] = field(default_factory=dict)
+    returned_at: Excerpt | None = None
+    result_origins: tuple[tuple[Origin, ...], ...] = ()
+    missing_import: Doubt | None = None
+
+
+@dataclass(frozen=True)
+class JudgeRequest:
+    spec: SpecRequest
+    checks: CheckOptions
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
+class ReplayRequest:
+    answer: AnswerFile
+    check: CheckOptions
+    arguments: PackedTree
+
+
+@dataclass(frozen=True)
+class Judgement:
+    problem: Problem | None = None
+
+
+def job(function: Callable[[Report, _Request], object]) -> Callable[..., object]:
+    """The child's end of `ask`. Whatever the function raises is not the answer's doing."""
+
+    @functools.wraps(function)
+    def run(report: Report, request: object) -> object:
+        try:
+            kind = typing.get_type_hints(function)["request"]
+            return to_json(function(report, from_json(kind, request)))
+        except Doubted as doubted:
+            return {"doubt": to_json(doubted.doubt)}
+        except Exception as error:
+            return {"doubt": to_json(our_fault(error))}
+
+    return run
+
+
+def ask(
+    child: Child,
+    name: str,
+    request: object,
+    reply: type[_Reply],
+    seconds: float,
+    hear: Hear | None = None,
+) -> _Reply:
+    """Run a job such as `worker:examine`. ValueError if what comes back is not a `reply`."""
+    data = child.run(f"jaxcrimes.grading.{name}", seconds, hear, request=to_json(request))
+    if isinstance(data, dict) and "doubt" in data:
+        raise Doubted(from_json(Doubt, data["doubt"]))
+    try:
+        return from_json(reply, data)
+    except RecursionError:
+        raise ValueError("its reply is nested too deeply") from None

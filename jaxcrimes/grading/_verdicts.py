@@ -1,0 +1,61 @@
+"""Makes a verdict from the first problem that was found, or from a doubt."""
+
+from __future__ import annotations
+
+import dataclasses
+import shlex
+from collections.abc import Container, Sequence
+
+from jaxcrimes.course.syntax import essence
+from jaxcrimes.grading._messages import Problem
+from jaxcrimes.grading._scoring import rescore
+from jaxcrimes.grading._submission import Submission
+from jaxcrimes.grading.checks import KataCheck
+from jaxcrimes.records import Check, Doubt, Verdict, VerdictStatus
+
+
+def verdict_for(
+    submission: Submission,
+    checks: Sequence[KataCheck],
+    status: VerdictStatus,
+    problem: Problem | None,
+    unproven: Container[str] = (),
+) -> Verdict:
+    """Checks before the problem passed, unless `unproven`; those after it are skipped."""
+    kata, outcomes, reached = submission.kata, [], True
+    for check in checks:
+        title = check.title_for(kata)
+        if problem and check.key == problem.check:
+            outcomes.append(Check(title, "failed", problem.message, problem.excerpt, check.key))
+            reached = False
+        else:
+            passed = reached and check.key not in unproven
+            outcomes.append(Check(title, "passed" if passed else "skipped", key=check.key))
+    doubt = problem.doubt if problem else None
+    if doubt and doubt.kind == "machine" and kata.requirements and status != "timeout":
+        needs = f"The kata needs `pip install {shlex.join(kata.requirements)}`."
+        doubt = Doubt(doubt.kind, f"{doubt.reason} {needs}")
+    untouched = status == "failed" and (
+        essence(submission.source or "", kata.function) == essence(kata.starter, kata.function)
+    )
+    verdict = Verdict(
+        kata.id,
+        submission.file,
+        status,
+        0,
+        kata.points,
+        tuple(outcomes),
+        (problem.finding,) if problem and problem.finding else (),
+        doubt=doubt,
+        version=kata.version,
+        untouched=untouched,
+    )
+    return rescore(verdict, kata)
+
+
+def ungraded(submission: Submission, checks: Sequence[KataCheck], doubt: Doubt) -> Verdict:
+    """None of the kata's checks is failed, since nothing is known about the answer."""
+    problem = Problem("", doubt.reason, doubt=doubt)
+    verdict = verdict_for(submission, checks, "error", problem, [check.key for check in checks])
+    failure = Check("could be graded", "failed", (verdict.doubt or doubt).reason, key="grader")
+    return dataclasses.replace(verdict, checks=(*verdict.checks, failure))

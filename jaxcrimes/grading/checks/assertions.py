@@ -1,0 +1,51 @@
+"""The answer's own runtime assertions fail exactly where the spec's `is_valid` is false."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+from typing import TYPE_CHECKING
+
+from jaxcrimes.course import Kata
+from jaxcrimes.grading._messages import Problem
+from jaxcrimes.grading.checks._check import KataCheck
+
+if TYPE_CHECKING:
+    from jaxcrimes.grading._trees import Leaf
+    from jaxcrimes.grading.judge import Judge
+    from jaxcrimes.grading.worker import Flat, Inputs, Worker
+
+
+class Assertions(KataCheck):
+    key = "assertions"
+    title = "fails an assertion on bad input, and only there"
+
+    @classmethod
+    def applies(cls, kata: Kata, spec_functions: Container[str]) -> bool:
+        return kata.rules.assertions
+
+    def observe(self, worker: Worker) -> None:
+        import jax.numpy as jnp
+
+        def all_hold(function: Flat, inputs: Inputs) -> tuple[Flat, Inputs]:
+            def program(*leaves: Leaf) -> list[Leaf]:
+                function(*leaves)
+                held = [jnp.all(assertion.predicate) for assertion in worker.assertions]
+                return [jnp.array([True, *held]).all()]
+
+            return program, inputs
+
+        worker.export(self.key, worker.rules.sizes[0], all_hold)
+
+    def judge(self, judge: Judge) -> Iterator[Problem]:
+        from jaxcrimes.grading._trees import leaves_of
+
+        program = judge.program(self.key, judge.smallest)
+        for case in judge.each_case(judge.smallest, judge.rounds):
+            held = all(leaf.all() for leaf in program(leaves_of(case.args)))
+            if held != bool(judge.spec.ask("is_valid", *case.args)):
+                complaint = (
+                    "an assertion must fail, but none does"
+                    if held
+                    else "an assertion fails, but none should"
+                )
+                yield Problem(self.key, f"For {case.name}, {complaint}.\n{judge.table(case.args)}")

@@ -1,0 +1,67 @@
+"""What the parent can ask of a judge."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+import threading
+
+from jaxcrimes._jax_compat.exporting import simulate_devices
+from jaxcrimes.grading._messages import (
+    Judgement,
+    JudgeRequest,
+    Problem,
+    Sample,
+    Samples,
+    SpecRequest,
+    job,
+)
+from jaxcrimes.grading._trees import pack
+from jaxcrimes.grading.checks import KataCheck, from_options
+from jaxcrimes.grading.judge._judge import Judge
+from jaxcrimes.grading.judge._programs import UnusableEvidence
+from jaxcrimes.grading.judge._spec import SAMPLE_ROUND, load_spec
+from jaxcrimes.processes import Report
+
+_HIDDEN_FAILURE = (
+    "It passes this check on the cases that you have, and fails it on one that the course keeps "
+    "back. Read the contract again, and look for an input that your code does not allow for."
+)
+
+
+@job
+def samples(report: Report, request: SpecRequest) -> Samples:
+    """What the worker is given in place of the spec: shapes, and a few inputs."""
+    simulate_devices(request.devices)
+    spec = load_spec(request.folder, request.kata)
+    cases = {size: spec.cases(request.seed, size, SAMPLE_ROUND) for size in request.sizes}
+    if "scipy.linalg" not in sys.modules:
+        # Calling an exported program imports this; a quarter of a second that the worker can hide.
+        threading.Thread(target=importlib.import_module, args=["scipy.linalg"]).start()
+    return Samples(
+        spec.parameters,
+        spec.functions,
+        {str(size): pack(cases[size][0].args, with_data=False) for size in cases},
+        tuple(Sample(case.name, pack(case.args)) for case in cases[request.sizes[0]]),
+    )
+
+
+@job
+def rule(report: Report, request: JudgeRequest) -> Judgement:
+    """Run the judge half of each check, up to the first problem."""
+    spec = load_spec(request.spec.folder, request.spec.kata)
+    shown, hidden = (Judge(spec, request, report, hidden) for hidden in (False, True))
+    for check in from_options(request.checks):
+        report(check=check.key, doing="its compiled program ran")
+        if problem := _first_problem(check, shown):
+            return Judgement(problem)
+        if spec.has_hidden_cases and _first_problem(check, hidden):
+            return Judgement(Problem(check.key, _HIDDEN_FAILURE))
+    return Judgement()
+
+
+def _first_problem(check: KataCheck, judge: Judge) -> Problem | None:
+    try:
+        return next(check.judge(judge), None)
+    except UnusableEvidence as error:
+        return Problem(check.key, f"The exported program could not be run ({error}).")

@@ -1,0 +1,143 @@
+"""What the judge half of a check works with: the oracle, fresh inputs and the exported programs."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from jaxcrimes.course import Case
+from jaxcrimes.grading._messages import JudgeRequest, Problem, Skeleton
+from jaxcrimes.grading._trees import (
+    Tree,
+    flatten,
+    is_float,
+    leaves_of,
+    pack,
+    unflatten,
+    unpack_leaves,
+)
+from jaxcrimes.grading.judge._programs import LoadedProgram, UnusableEvidence, distrusting
+from jaxcrimes.grading.judge._spec import SAMPLE_ROUND, Spec
+from jaxcrimes.grading.judge._wording import leaf_names, table
+from jaxcrimes.processes import Report
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the answer gave for one input. `setting` begins a sentence about it."""
+
+    setting: str
+    arguments: tuple[Tree, ...]
+    leaves: list[np.ndarray]
+
+
+class Judge:
+    """With `hidden`, its cases are those that the pack keeps from learners.
+
+    Attributes:
+        rounds: Each is one call of the spec's `cases`, with a seed that the worker never saw.
+        few_rounds: For what costs more: long inputs, batches, and finite differences.
+        program: Takes a check's key and a size, and gives what the worker exported for them.
+        cases: Takes a size and a round.
+    """
+
+    def __init__(self, spec: Spec, request: JudgeRequest, report: Report, hidden: bool) -> None:
+        self.spec, self.evidence, self._report = spec, request.evidence, report
+        self.rules, self.seed, self._is_hidden = request.spec.rules, request.spec.seed, hidden
+        self.smallest = self.rules.sizes[0]
+        self.rounds = range(SAMPLE_ROUND + 1, SAMPLE_ROUND + 1 + self.rules.rounds)
+        self.few_rounds = self.rounds[::3]
+        self.program = functools.cache(functools.partial(LoadedProgram, self.evidence))
+        self.cases = functools.cache(functools.partial(spec.cases, self.seed, hidden=hidden))
+
+    def each_case(self, size: int, rounds: range) -> Iterator[Case]:
+        for round_number in rounds:
+            for case in self.cases(size, round_number):
+                self._report(doing=f"its compiled program ran on {case.name} (size {size})")
+                yield case
+
+    def batches(self) -> Iterator[tuple[list[Case], list[np.ndarray]]]:
+        """Cases, as many at a time as the worker had samples, with their leaves stacked."""
+        length = len(self.spec.cases(self.seed, self.smallest, SAMPLE_ROUND))
+        for round_number in self.few_rounds:
+            cases = self.cases(self.smallest, round_number)
+            for start in range(0, len(cases), length):
+                batch = list(itertools.islice(itertools.cycle(cases), start, start + length))
+                columns = zip(*(leaves_of(case.args) for case in batch), strict=True)
+                yield batch, [np.stack(column) for column in columns]
+
+    def sample_results(self, key: str) -> list[tuple[Case, Skeleton, list[np.ndarray]]]:
+        """What a worker half put in `worker.results[key]`. No hidden case is among the samples."""
+        if self._is_hidden:
+            return []
+        cases = self.cases(self.smallest, SAMPLE_ROUND)
+        with distrusting():
+            results = zip(cases, self.evidence.results[key], strict=True)
+            return [(case, packed.skeleton, unpack_leaves(packed)) for case, packed in results]
+
+    def jitted(self, size: int, rounds: range) -> Iterator[Outcome]:
+        program = self.program("jit", size)
+        longer = "" if size == self.smallest else f", on a longer input (size {size})"
+        for case in self.each_case(size, rounds):
+            yield Outcome(f"For {case.name}{longer}", case.args, program(leaves_of(case.args)))
+
+    def expected(self, arguments: tuple[Tree, ...]) -> Tree:
+        """None where any result will do."""
+        if not self.rules.random:
+            return self.spec.expected(arguments)
+        # Right answers draw different numbers, so each must only agree with itself.
+        program = self.program("jit", self.smallest)
+        return unflatten(program.skeleton, program(leaves_of(arguments)))
+
+    def wrong_values(self, key: str, outcomes: Iterable[Outcome]) -> Iterator[Problem]:
+        for outcome in outcomes:
+            if (expected := self.expected(outcome.arguments)) is None:
+                continue
+            skeleton, wanted = flatten(expected)
+            if difference := self.first_difference(wanted, outcome.leaves):
+                position, index = difference
+                place = list(leaf_names(skeleton, "result"))[position] + index
+                complaint = "the result is wrong." if place == "result" else f"`{place}` is wrong."
+                actual = unflatten(skeleton, outcome.leaves)
+                yield self.problem(key, outcome, complaint, expected, actual)
+
+    def first_difference(
+        self, wanted: Sequence[np.ndarray], actual: Sequence[np.ndarray], slack: float = 1
+    ) -> tuple[int, str] | None:
+        """The position of the leaf, and an index into it such as `[3]`."""
+        if [(a.shape, a.dtype) for a in actual] != [(w.shape, w.dtype) for w in wanted]:
+            raise UnusableEvidence("its outputs differ in form from those under `jax.jit`")
+        rtol, atol = slack * self.rules.rtol, slack * self.rules.atol
+        for position, (want, got) in enumerate(zip(wanted, actual, strict=True)):
+            is_inexact = want.dtype.kind in "fc" or is_float(want)
+            close = np.isclose(got, want, rtol, atol, equal_nan=True) if is_inexact else got == want
+            if not np.all(close):
+                index = ", ".join(map(str, np.argwhere(~np.asarray(close))[0]))
+                return position, index and f"[{index}]"
+        return None
+
+    def named_inputs(self, case: Case) -> list[tuple[str, np.ndarray]]:
+        """Each leaf of the arguments, with a name such as `state['mean']`."""
+        named = zip(self.spec.parameters, case.args, strict=True)
+        names = [name for root, value in named for name in leaf_names(flatten(value)[0], root)]
+        return list(zip(names, leaves_of(case.args), strict=True))
+
+    def table(self, arguments: tuple[Tree, ...], **more: Tree) -> str:
+        return table([*zip(self.spec.parameters, arguments, strict=True), *more.items()])
+
+    def problem(
+        self, key: str, outcome: Outcome, complaint: str, expected: Tree, actual: Tree
+    ) -> Problem:
+        """It shows the input, and a fresh worker will replay that."""
+        rows = self.table(outcome.arguments, expected=expected, actual=actual)
+        message = f"{outcome.setting}, {complaint}\n{rows}"
+        return Problem(key, message, arguments=pack(outcome.arguments))
+
+
+def row(leaves: Sequence[np.ndarray], index: int) -> list[np.ndarray]:
+    with distrusting():
+        return [np.asarray(leaf[index]) for leaf in leaves]

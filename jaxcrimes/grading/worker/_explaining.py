@@ -1,0 +1,80 @@
+"""Words what went wrong when the answer was called or traced."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+from collections.abc import Sequence
+
+from jax.core import Tracer
+
+from jaxcrimes._jax_compat.exporting import callbacks_in, lines_of
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
+from jaxcrimes.crimes import FOLLOW_THE_SHAPE
+from jaxcrimes.diagnosis import failing_span
+from jaxcrimes.grading._messages import ExamineRequest, Problem
+from jaxcrimes.grading.worker._loading import Answer, describe_error, lacking
+from jaxcrimes.records import Excerpt, Finding
+from jaxcrimes.source import Span, is_user_file
+
+
+def explain(
+    key: str,
+    error: BaseException,
+    findings: Sequence[Finding],
+    answer: Answer,
+    request: ExamineRequest,
+) -> Problem:
+    span, function = failing_span(error), answer.variables.get(answer.name)
+    # All that a jitted function refuses with this error before its body runs is a static array.
+    if span is None and type(error) is ValueError and hasattr(function, "lower") and key != "grad":
+        finding = Finding.at(
+            answer.definition_span(),
+            request.crime,
+            "This marks an argument as static, which compiles a new program for every value and "
+            "cannot be vmapped. In this kata every argument is a traced array.",
+            "Take out `static_argnums` or `static_argnames`, and write one graph for all values.",
+            exception=type(error).__name__,
+            rule="static-kata-argument",
+        )
+        return Problem.of_finding(key, finding)
+    for finding in findings[:1]:
+        # In a kata about shapes, the tracker's suggestion would be the model answer.
+        if finding.crime == request.crime == "shape-mismatch":
+            finding = dataclasses.replace(finding, fix=FOLLOW_THE_SHAPE)
+        return Problem.of_finding(key, finding)
+    parts = [f"`{answer.name}` {describe_error(error)}."]
+    if span is None:
+        parts += map(str, getattr(error, "__notes__", ()))
+    if span is None and not _accepts(function, request.samples.parameters):
+        parts.append(f"It is called as `{answer.name}({', '.join(request.samples.parameters)})`.")
+    excerpt = Excerpt.of_span(span or answer.definition_span())
+    return Problem(key, " ".join(parts), excerpt, doubt=lacking(error))
+
+
+def _accepts(function: object, parameters: Sequence[str]) -> bool:
+    try:
+        inspect.signature(function).bind(*parameters)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def reaches_outside(jaxpr: AnyJaxpr, definition: Span) -> Finding | None:
+    """What can be traced, but is no program of its inputs alone."""
+    for name, equation in callbacks_in(jaxpr):
+        if name == "jax.pure_callback":
+            crime, fix = "numpy", "Write the computation itself with `jax.numpy` and `jax.lax`."
+        else:
+            crime, fix = "side-effects", "Return the value. To look at it, use `jax.debug.print`."
+        message = (
+            f"`{name}` leaves the compiled program to run Python. That smuggles the work past the "
+            "tracer, and the program can no longer be exported."
+        )
+        span = next((span for span in lines_of(equation) if is_user_file(span.file)), definition)
+        return Finding.at(span, crime, message, fix, rule="host-callback")
+    if any(isinstance(constant, Tracer) for constant in jaxpr.consts):
+        message = "It uses a tracer that an earlier trace left behind, in a cache or a container."
+        fix = "Return the value from the function that makes it, and store no tracer."
+        return Finding.at(definition, "side-effects", message, fix, rule="leftover-tracer")
+    return None
