@@ -69,6 +69,11 @@ def call_batched(
         _unbatch_p.bind(receive=seen.append)
         _unbatch_p.bind(*function(seen[0][0], list(lane)), receive=seen.append)
 
-    names = {"axis_name": axis.name, "spmd_axis_name": axis.spmd_name}
-    jax.vmap(one_lane, tuple(dims), axis_size=axis.size, **names)(*args)
+    jax.vmap(
+        one_lane,
+        tuple(dims),
+        axis_name=axis.name,
+        axis_size=axis.size,
+        spmd_axis_name=axis.spmd_name,
+    )(*args)
     return seen[1][1:]

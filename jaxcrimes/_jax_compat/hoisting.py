@@ -48,7 +48,7 @@ def _has_probe(eqn: JaxprEqn) -> bool:
 def _probe_leaves_its_loop(transform: Callable[..., Any]) -> bool:
     """Differentiate a scan around an effect, and see whether that is moved out or dropped."""
 
-    def step(carry: jax.Array, _: None) -> tuple[jax.Array, None]:
+    def step(carry: jax.Array, _: None) -> tuple[jax.Array, jax.Array]:
         _probe_p.bind()
         return carry, lax.neg(carry)
 

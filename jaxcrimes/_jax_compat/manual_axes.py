@@ -76,12 +76,13 @@ class ShardMapCall:
 
         Each of the extras comes back with a new leading axis that counts the shards.
         """
-        mapped = self.params["newly_manual_axes"]
-        by_shard = PartitionSpec(tuple(name for name in self.mesh.axis_names if name in mapped))
+        already_manual = manual_axes()
         traced: list[tuple[Any, Any]] = []
 
         def body(*args: Any) -> Any:
             result, extras = run_body(self.body, *args)
+            mapped = set(manual_axes()).difference(already_manual)
+            by_shard = PartitionSpec(tuple(name for name in self.mesh.axis_names if name in mapped))
             outputs, specs = result.unpack_aux()
             leaves, tree = jax.tree.flatten(extras)
             traced.append((outputs, tree))

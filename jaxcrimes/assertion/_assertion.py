@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
@@ -13,6 +15,9 @@ from jaxcrimes.assertion._message import fill, is_key
 from jaxcrimes.assertion._records import Level, Record, lane_levels
 from jaxcrimes.assertion._site import NO_ARGS, Fix, FixArgs, Location, NoArgs, State
 
+# An index into the leading axes that `vmap` and `shard_map` add.
+Lane = tuple[int, ...]
+
 
 @dataclass(frozen=True)
 class _Origin:
@@ -22,7 +27,9 @@ class _Origin:
     levels: tuple[Level, ...] = ()
     # The predicate's rank when it left the wrapper. Further axes come from a vmap outside.
     rank: int | None = None
-    numbers: tuple[tuple[int, Any], ...] = ()
+    # As in `Site`.
+    numbers: tuple[tuple[int, float], ...] = ()
+    largest: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -99,6 +106,8 @@ class RuntimeAssertion(Generic[State, FixArgs]):
     def fix(self, state: State) -> State:
         """Return ``fix_fn(state, fix_args)``, with the `fix_args` of the first failure.
 
+        Values marked as `Largest` are the maximum over all iterations and lanes.
+
         Raises:
             NotImplementedError: There is no `fix_fn`. Its cause is `exception`.
             AssertionError: There is a `fix_fn` but no `fix_args`.
@@ -112,11 +121,8 @@ class RuntimeAssertion(Generic[State, FixArgs]):
                 "This assertion has a fix_fn but no fix_args. Pass fix_args to runtime_assert, "
                 f"or fix_args=None if the fix needs none: {self}"
             )
-        fix_args: Any = self.fix_args
-        if lane_levels(self._levels()):
-            lane, _ = self._first_failure()
-            fix_args = jax.tree.map(lambda leaf: _device_lane(leaf, lane), fix_args)
-        return self.fix_fn(state, self._with_numbers((self.fmt_args, fix_args))[1])
+        pick = _device_lane if lane_levels(self._levels()) else lambda leaf, lane: leaf
+        return self.fix_fn(state, self._reported((self.fmt_args, self.fix_args), pick)[1])
 
     def __str__(self) -> str:
         """The filled-in message, then the line, the iteration and the batch index."""
@@ -125,8 +131,8 @@ class RuntimeAssertion(Generic[State, FixArgs]):
         if not any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(self)):
             lane, position = self._first_failure()
             if self._concrete_predicate().size:
-                values = jax.tree.map(lambda leaf: np.asarray(_host(leaf)[lane]), self.fmt_args)
-                text = fill(self.message, self._with_numbers(values))
+                values = self._reported(self.fmt_args, _host_lane)
+                text = fill(self.message, values, self.static_info)
             if self.failed():
                 text = text or "Runtime assertion failed"
                 place += position + _describe_elements(self._concrete_predicate()[lane])
@@ -141,20 +147,27 @@ class RuntimeAssertion(Generic[State, FixArgs]):
             )
         return np.asarray(self.predicate)
 
-    def _with_numbers(self, payload: Any) -> Any:
-        """Put back the Python numbers that no array could hold."""
+    def _reported(self, payload: Any, pick: Callable[[Any, Lane], Any]) -> Any:
+        """The values of the first failure. `pick(leaf, lane)` takes one lane of a leaf."""
         leaves, tree = jax.tree.flatten(payload)
-        exact = dict(self._origin.numbers)
-        return jax.tree.unflatten(
-            tree, [exact.get(index, leaf) for index, leaf in enumerate(leaves)]
-        )
+        lane = self._first_failure()[0] if lane_levels(self._levels()) else ()
+        exact = dict(self._origin.numbers)  # Python numbers that no array could hold
+
+        def reported(index: int, leaf: Any) -> Any:
+            if index in exact:
+                return exact[index]
+            if index in self._origin.largest and lane:
+                return pick(_host(leaf).max(axis=tuple(range(len(lane)))), ())
+            return pick(leaf, lane)
+
+        return jax.tree.unflatten(tree, itertools.starmap(reported, enumerate(leaves)))
 
     def _levels(self) -> tuple[Level, ...]:
         rank = self._origin.rank
         added = 0 if rank is None else np.ndim(self.predicate) - rank
         return (Level.BATCH,) * added + self._origin.levels
 
-    def _first_failure(self) -> tuple[tuple[int, ...], list[str]]:
+    def _first_failure(self) -> tuple[Lane, list[str]]:
         """The first lane to fail (lane 0 if none did), and where it was, outermost first."""
         levels = self._levels()
         predicate = self._concrete_predicate()
@@ -221,19 +234,32 @@ def from_record(record: Record) -> RuntimeAssertion[Any, Any]:
         site.fix_fn,
         fix_args[0] if fix_args else NO_ARGS,
         _iterations=record.iterations,
-        _origin=_Origin(site.location, record.levels, record.predicate.ndim, site.numbers),
+        _origin=_Origin(
+            site.location, record.levels, record.predicate.ndim, site.numbers, site.largest
+        ),
     )
 
 
-def _restore_key(bits: Any, kind: Any) -> Any:
+def fix_sees_only_the_first_failure(assertion: RuntimeAssertion[Any, Any]) -> bool:
+    """Whether it is in a loop or a batch, and none of its `fix_args` is marked as `Largest`."""
+    first_of_fix = len(jax.tree.leaves(assertion.fmt_args))
+    marked = any(index >= first_of_fix for index in assertion._origin.largest)
+    return bool(assertion._levels()) and not marked
+
+
+def _restore_key(bits: jax.Array, kind: Any) -> jax.Array:
     return bits if kind is None else jax.random.wrap_key_data(bits, impl=kind)
 
 
-def _host(leaf: Any) -> np.ndarray:
+def _host(leaf: jax.Array) -> np.ndarray:
     return np.asarray(jax.random.key_data(leaf) if is_key(leaf) else leaf)
 
 
-def _device_lane(leaf: Any, lane: tuple[int, ...]) -> jax.Array:
+def _host_lane(leaf: jax.Array, lane: Lane) -> np.ndarray:
+    return np.asarray(_host(leaf)[lane])
+
+
+def _device_lane(leaf: jax.Array, lane: Lane) -> jax.Array:
     # By way of the host, because an explicitly sharded axis cannot be indexed.
     kind = jax.random.key_impl(leaf) if is_key(leaf) else None
     return _restore_key(jnp.asarray(_host(leaf)[lane]), kind)

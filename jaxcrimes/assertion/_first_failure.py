@@ -40,7 +40,11 @@ class FirstFailure:
         one_more = jnp.minimum(self.progress, _MOST_ITERATIONS - 1) + 1
         stopped = jnp.minimum(self.progress, ~self.progress)  # Whichever is negative.
         progress = jnp.where(undecided & passed, one_more, stopped)
-        return FirstFailure(progress, select_lanes(undecided, _to_keep(new), self.kept))
+        kept = select_lanes(undecided, _to_keep(new), self.kept)
+        values = list(kept.values)
+        for index in new.site.largest:
+            values[index] = jnp.maximum(self.kept.values[index], new.values[index])
+        return FirstFailure(progress, dataclasses.replace(kept, values=tuple(values)))
 
     def record(self) -> Record:
         passed = self.progress >= 0

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from jaxcrimes.assertion._assertion import RuntimeAssertion
+from jaxcrimes.assertion._assertion import RuntimeAssertion, fix_sees_only_the_first_failure
 from jaxcrimes.assertion._wrapper import is_wrapped, with_runtime_assertions
 
 
@@ -49,13 +49,23 @@ def run_with_fixes(
             raise _noted(
                 failures[0],
                 f"run_with_fixes gave up: the assertion still fails on attempt {attempt} of "
-                f"{max_attempts}. Raise max_attempts, or check that the fix removes the cause.",
+                f"{max_attempts}. {_advice(failures[0])}",
             )
         for failure in failures:
             state = failure.fix(state)
 
 
-def _holds_assertions(result: Any) -> bool:
+def _advice(failure: RuntimeAssertion[Any, Any]) -> str:
+    if fix_sees_only_the_first_failure(failure):
+        return (
+            "Each fix was given only the first failure of the loop or batch. To give it the "
+            "largest need of all, pass fix_args=Largest(need), with Largest from "
+            "jaxcrimes.assertion. Or raise max_attempts."
+        )
+    return "Raise max_attempts, or check that the fix removes the cause."
+
+
+def _holds_assertions(result: object) -> bool:
     """Whether this came from a wrapper hidden behind a lambda or a partial."""
     if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], tuple)):
         return False

@@ -1,4 +1,4 @@
-"""Filling in a message, and proving at the call that it can be filled in."""
+"""Filling in an assertion's message with the values that it recorded."""
 
 from __future__ import annotations
 
@@ -44,42 +44,14 @@ class _ArrayFormatter(string.Formatter):
         return np.array2string(np.asarray(value), formatter=formatter)
 
 
-class _Rehearsal(_ArrayFormatter):
-    """Fails as the real formatter would, without printing whole arrays."""
-
-    def format_field(self, value: Any, format_spec: str) -> str:
-        if isinstance(value, np.ndarray):
-            value = np.zeros((), value.dtype)
-        return super().format_field(value, format_spec)
-
-
-def fill(message: str, values: Mapping[str, Any]) -> str:
-    """`values` holds pytrees of NumPy arrays. With none, braces are plain text."""
-    return _ArrayFormatter().vformat(message, (), values) if values else message
-
-
-def _stand_in(leaf: Any) -> Any:
-    if isinstance(leaf, bool | int | float | complex):
-        return leaf
-    kind = jax.eval_shape(jax.random.key_data, leaf) if is_key(leaf) else leaf
-    # A symbolic size is unknown until the exported function is called.
-    shape = [size if isinstance(size, int) else 64 for size in kind.shape]
-    return np.broadcast_to(np.zeros((), kind.dtype), shape)
-
-
-def require_fillable(message: str, fmt_args: Mapping[str, Any]) -> None:
-    if not fmt_args:
-        return
+def fill(message: str, values: Mapping[str, Any], static_info: Mapping[str, Any]) -> str:
+    """`values` holds pytrees of NumPy arrays. With nothing to fill in, braces are plain text."""
+    if not values and not any(f"{{{name}}}" in message for name in static_info):
+        return message
+    formatter = _ArrayFormatter()
     try:
-        for _, field, _, _ in string.Formatter().parse(message):
-            name = None if field is None else field.partition(".")[0].partition("[")[0]
-            if name is not None and (name not in fmt_args or name.isdigit()):
-                raise LookupError(
-                    f"the placeholder {{{field}}} has no value among {sorted(fmt_args)}"
-                )
-        _Rehearsal().vformat(message, (), jax.tree.map(_stand_in, dict(fmt_args)))
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise ValueError(
-            f"runtime_assert cannot fill in the message {message!r}: {error}. Each placeholder "
-            "must name a key of fmt_args and suit its value; write {{ and }} for literal braces."
-        ) from None
+        return formatter.vformat(message, (), {**static_info, **values})
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        # A typo or a stray brace must not hide the failure or its values.
+        lines = (f"  {name} = {formatter.format_field(x, '')}" for name, x in values.items())
+        return "\n".join([message, *lines])

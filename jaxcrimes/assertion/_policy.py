@@ -27,6 +27,16 @@ class InterpreterPolicy(enum.Enum):
     IGNORE = "skip"
 
 
+def as_policy(member: object) -> InterpreterPolicy:
+    """The policy that a member of any enum names."""
+    if isinstance(member, enum.Enum) and member.name in InterpreterPolicy.__members__:
+        return InterpreterPolicy[member.name]
+    raise TypeError(
+        "policy must be a member of InterpreterPolicy, or of another enum, named RAISE, WARN, "
+        f"SKIP or IGNORE. It is {member!r}."
+    )
+
+
 # The innermost wrapper's policy, or None outside one. It is part of JAX's cache keys, so a
 # function traced outside a wrapper is traced again inside.
 active_policy = jax.make_user_context(None)

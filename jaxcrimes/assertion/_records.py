@@ -14,6 +14,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
 from jaxcrimes._jax_compat.jaxprs import zeros_of_type
@@ -85,7 +86,17 @@ def _all(flags: Any, axes: Iterable[int]) -> Any:
 def never_run(types: Record) -> Record:
     """A passing record, from one whose leaves are types."""
     zeros = jax.tree.map(zeros_of_type, types)
-    return dataclasses.replace(zeros, predicate=lax.bitwise_not(zeros.predicate))
+    values = tuple(
+        jnp.full_like(zero, _lowest(zero.dtype)) if index in types.site.largest else zero
+        for index, zero in enumerate(zeros.values)
+    )
+    return dataclasses.replace(zeros, predicate=lax.bitwise_not(zeros.predicate), values=values)
+
+
+def _lowest(dtype: np.dtype) -> float:
+    if jnp.issubdtype(dtype, jnp.floating):
+        return -np.inf
+    return False if dtype == jnp.bool_ else jnp.iinfo(dtype).min
 
 
 def select_lanes(mask: Any, chosen: Any, others: Any) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 State = TypeVar("State")
 FixArgs = TypeVar("FixArgs")
@@ -21,6 +21,21 @@ class NoArgs(enum.Enum):
 
 
 NO_ARGS = NoArgs.NO_ARGS
+
+
+@dataclass(frozen=True)
+class Largest(Generic[FixArgs]):
+    """Marks a part of `fix_args` or `fmt_args` to be recorded at its maximum.
+
+    Other values are those of the first failure. A marked one is the elementwise maximum over
+    every iteration that ran, and `fix` and the message take it over all lanes as well. So
+    ``fix_args=Largest(count)`` tells a fix how large a buffer must be for the whole loop.
+
+    Attributes:
+        value: An array of real numbers, or a pytree of them. The fix receives it unwrapped.
+    """
+
+    value: FixArgs
 
 
 class Location(NamedTuple):
@@ -47,7 +62,9 @@ class Site:
     # For each leaf, its implementation if it is a PRNG key. Keys are recorded as their bits.
     key_kinds: tuple[Any, ...]
     # Python numbers that no array could hold, by leaf index, for the message and the fix.
-    numbers: tuple[tuple[int, Any], ...]
+    numbers: tuple[tuple[int, float], ...]
+    # The indices of the leaves marked as `Largest`.
+    largest: frozenset[int]
 
     def __repr__(self) -> str:
         return f"{self.message!r} at {self.location}"

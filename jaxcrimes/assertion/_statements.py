@@ -13,10 +13,10 @@ import numpy as np
 from jax.sharding import NamedSharding, PartitionSpec
 
 from jaxcrimes._jax_compat.manual_axes import varying_axes
-from jaxcrimes.assertion._message import is_key, require_fillable
+from jaxcrimes.assertion._message import is_key
 from jaxcrimes.assertion._primitives import ask, emit
 from jaxcrimes.assertion._records import Record
-from jaxcrimes.assertion._site import NO_ARGS, Fix, FixArgs, Location, NoArgs, Site, State
+from jaxcrimes.assertion._site import NO_ARGS, Fix, FixArgs, Largest, Location, NoArgs, Site, State
 from jaxcrimes.source import calling_user_frame
 
 
@@ -27,7 +27,7 @@ def runtime_assert(
     exception_type: type[Exception] = AssertionError,
     static_info: Mapping[str, Any] | None = None,
     fix_fn: Fix[State, FixArgs] | None = None,
-    fix_args: FixArgs | NoArgs = NO_ARGS,
+    fix_args: FixArgs | Largest[FixArgs] | NoArgs = NO_ARGS,
 ) -> None:
     """State a condition on traced values.
 
@@ -37,26 +37,27 @@ def runtime_assert(
     Args:
         predicate: A boolean, or an array of booleans that must all be true.
         message: What went wrong, with `str.format` placeholders such as ``{loss:.2f}``.
-            Without `fmt_args`, braces are plain text.
+            Without `fmt_args`, braces are plain text. It is filled in when the assertion is
+            reported, and shown as it is if that cannot be done.
         fmt_args: The value of each placeholder: an array, a number or a pytree of them.
         exception_type: What `RuntimeAssertion.check` raises.
-        static_info: Any Python data to keep with the assertion. It is not traced.
+        static_info: Any Python data to keep with the assertion. It is not traced. A
+            placeholder may name one of its keys.
         fix_fn: ``fix_fn(state, fix_args)`` returns a repaired state. It runs outside the
             computation, so pass it traced values through `fix_args`, never by closure.
-        fix_args: A pytree of arrays and numbers for `fix_fn`.
+        fix_args: A pytree of arrays and numbers for `fix_fn`. In a loop these are the values
+            of the first failure, apart from those marked as `Largest`.
 
     Raises:
         TypeError: The predicate is not boolean, `fix_fn` is not callable, a leaf of `fmt_args`
             or `fix_args` is not a value that JAX can hold, or an argument has the wrong type.
-        ValueError: The message cannot be filled in from `fmt_args`.
     """
     _require_boolean(predicate)
     _require_static_arguments(message, fmt_args, exception_type, static_info, fix_fn)
     fmt_args = dict(fmt_args or {})
-    payload = (fmt_args,) if fix_args is NO_ARGS else (fmt_args, fix_args)
+    payload, largest = _unmarked((fmt_args,) if fix_args is NO_ARGS else (fmt_args, fix_args))
     jax.tree.map_with_path(_require_array, payload)
     leaves, tree = jax.tree.flatten(payload)
-    require_fillable(message, fmt_args)
 
     caller: Any = inspect.currentframe().f_back  # type: ignore[union-attr]
     user = calling_user_frame() or caller
@@ -70,6 +71,7 @@ def runtime_assert(
         tree=tree,
         key_kinds=tuple(jax.random.key_impl(leaf) if is_key(leaf) else None for leaf in leaves),
         numbers=tuple(pair for pair in enumerate(leaves) if _out_of_range(pair[1])),
+        largest=largest,
     )
     emit(Record(predicate, tuple(map(_as_operand, leaves)), (), site, ()))
 
@@ -89,6 +91,22 @@ def check_assertions(like: jax.Array | None = None) -> jax.Array:
         raise TypeError(f"check_assertions needs an array or None for like, not {like!r}.")
     passed = ask(frozenset().union(*(varying_axes(jax.typeof(leaf)) for leaf in leaves)))
     return _placed_like(passed, leaves[0]) if leaves else passed
+
+
+def _unmarked(payload: tuple[Any, ...]) -> tuple[tuple[Any, ...], frozenset[int]]:
+    """The payload without its `Largest` marks, and the indices of the leaves that had one."""
+    parts, tree = jax.tree.flatten(payload)
+    marked: list[bool] = []
+    for index, part in enumerate(parts):
+        if not isinstance(part, Largest):
+            marked.append(False)
+            continue
+        parts[index] = part.value
+        for leaf in jax.tree.leaves(part.value):
+            if not _is_array_or_number(leaf) or is_key(leaf) or jnp.iscomplexobj(_as_operand(leaf)):
+                raise TypeError(f"Largest needs real numbers or arrays of them, not {leaf!r}.")
+            marked.append(True)
+    return jax.tree.unflatten(tree, parts), frozenset(i for i, mark in enumerate(marked) if mark)
 
 
 def _placed_like(passed: jax.Array, like: Any) -> jax.Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import functools
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
@@ -13,7 +14,7 @@ from jaxcrimes.assertion import _control_flow, _custom_derivatives, _shard_map  
 from jaxcrimes.assertion._assertion import RuntimeAssertion, from_record
 from jaxcrimes.assertion._collector import Collector, Scope
 from jaxcrimes.assertion._hooks import install_hooks
-from jaxcrimes.assertion._policy import InterpreterPolicy, active_layout, active_policy
+from jaxcrimes.assertion._policy import InterpreterPolicy, active_layout, active_policy, as_policy
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -22,7 +23,7 @@ _MARK = "_returns_runtime_assertions"
 
 def with_runtime_assertions(
     fn: Callable[P, R],
-    policy: InterpreterPolicy = InterpreterPolicy.RAISE,
+    policy: InterpreterPolicy | enum.Enum = InterpreterPolicy.RAISE,
     context_sharding: PartitionSpec | None = None,
 ) -> Callable[P, tuple[R, tuple[RuntimeAssertion[Any, Any], ...]]]:
     """Make a function return its assertions beside its result.
@@ -32,7 +33,8 @@ def with_runtime_assertions(
 
     Args:
         fn: A function that calls `runtime_assert`, at any depth.
-        policy: What to do about an assertion that cannot be collected.
+        policy: What to do about an assertion that cannot be collected. A member of another
+            library's enum stands for the `InterpreterPolicy` of the same name.
         context_sharding: Assertions made inside a `shard_map` get a leading axis with one entry
             for each shard. The first entry of this spec lays that axis out over the mesh, and
             ``PartitionSpec()`` replicates it. By default each entry stays on its own device.
@@ -44,8 +46,7 @@ def with_runtime_assertions(
     """
     if not callable(fn):
         raise TypeError(f"with_runtime_assertions needs a function, not {fn!r}.")
-    if not isinstance(policy, InterpreterPolicy):
-        raise TypeError(f"policy must be InterpreterPolicy.RAISE, WARN or SKIP, not {policy!r}.")
+    policy = as_policy(policy)
     if not isinstance(context_sharding, PartitionSpec | None):
         raise TypeError(
             f"context_sharding must be a jax.sharding.PartitionSpec or None, "

@@ -1,5 +1,6 @@
 """The documented surface: signatures, `RuntimeAssertion`, messages and bad input."""
 
+import enum
 import inspect
 import pickle
 
@@ -13,6 +14,7 @@ from jaxcrimes.assertion import (
     NO_ARGS,
     Fix,
     InterpreterPolicy,
+    Largest,
     RuntimeAssertion,
     check_assertions,
     runtime_assert,
@@ -142,22 +144,40 @@ def test_messages(message, fmt_args, expected):
 
 
 @pytest.mark.parametrize(
+    "message", ["{x} is over {'rows': 8}", "{y}", "{}", "{x", "x}", "{x:d}", "{x[5]}", "{x.y}"]
+)
+def test_a_message_that_cannot_be_filled_in_is_shown_as_it_is(message):
+    fmt_args = {"x": np.float32([1, 2])}
+    runtime_assert(True, message, fmt_args)
+    passed, failed = (recorded(outcome, message, fmt_args, KeyError) for outcome in (True, False))
+    assert passed.check() is None
+    assert str(passed).splitlines()[0] == message
+    with pytest.raises(KeyError) as caught:
+        failed.check()
+    assert caught.value.args[0].splitlines()[:2] == [message, "  x = [1. 2.]"]
+
+
+@pytest.mark.parametrize(("message", "fmt_args"), [("{layer} {x}", {"x": 1}), ("{layer} 1", None)])
+def test_a_placeholder_may_name_static_info(message, fmt_args):
+    assert str(recorded(False, message, fmt_args, static_info={"layer": "relu"})).startswith(
+        "relu 1"
+    )
+
+
+@pytest.mark.parametrize(
     ("arguments", "error", "words"),
     [
         ({"predicate": np.float32(1)}, TypeError, "boolean predicate, not an array of float32"),
         ({"predicate": 1}, TypeError, "boolean predicate"),
         ({"predicate": None}, TypeError, "boolean predicate"),
         ({"predicate": (True, "message")}, TypeError, "not a tuple"),
-        ({"message": "{y}", "fmt_args": {"x": 1}}, ValueError, r"\{y\} has no value"),
-        ({"message": "{}", "fmt_args": {"x": 1}}, ValueError, r"\{\} has no value"),
-        ({"message": "{x", "fmt_args": {"x": 1}}, ValueError, "literal braces"),
-        ({"message": "{x:d}", "fmt_args": {"x": np.ones(2)}}, ValueError, "cannot fill in"),
-        ({"message": "{x[5]}", "fmt_args": {"x": np.ones(2)}}, ValueError, "cannot fill in"),
         ({"message": 3}, TypeError, "message to be a string"),
         ({"fmt_args": [1]}, TypeError, "fmt_args to be a dict"),
         ({"fmt_args": {"name": "relu"}}, TypeError, r"fmt_args\['name'\].*static_info"),
         ({"fmt_args": {"x": np.array(["a"])}}, TypeError, r"fmt_args\['x'\]"),
         ({"fix_args": {"a": [1, object()]}}, TypeError, r"fix_args\['a'\]\[1\]"),
+        ({"fix_args": Largest(1j)}, TypeError, "Largest needs real numbers"),
+        ({"fix_args": [Largest("8")]}, TypeError, "Largest needs real numbers"),
         ({"fix_fn": "grow"}, TypeError, "fix_fn to be callable"),
         ({"exception_type": ValueError("x")}, TypeError, "an exception class"),
         ({"static_info": "layer"}, TypeError, "static_info to be a dict"),
@@ -174,6 +194,7 @@ def test_bad_input_fails_at_the_call(arguments, error, words, wrap):
     [
         ({"fn": None}, "needs a function"),
         ({"fn": positive, "policy": "warn"}, "InterpreterPolicy"),
+        ({"fn": positive, "policy": enum.Enum("Mode", "LOG").LOG}, "named RAISE.*Mode.LOG"),
         ({"fn": positive, "context_sharding": "data"}, "PartitionSpec"),
     ],
 )

@@ -157,7 +157,9 @@ def line_of(text):
 
 @pytest.mark.parametrize(("x", "text"), [(20.0, "x < 10"), (-20.0, "x > -10")])
 def test_each_branch_keeps_its_own_line(x, text):
-    failure = only_failure(with_runtime_assertions(sign_checked)(x)[1])
+    _, assertions = with_runtime_assertions(sign_checked)(x)
+    assert len(assertions) == 2
+    failure = only_failure(assertions)
     assert f"{__file__}:{line_of(text)}" in str(failure)
 
 

@@ -4,9 +4,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from assertion.support import floats
+from assertion.support import floats, only_failure, place
+from jax import lax
+from jax.sharding import Mesh
+from jax.sharding import PartitionSpec as P
 
-from jaxcrimes.assertion import run_with_fixes, runtime_assert, with_runtime_assertions
+from jaxcrimes.assertion import Largest, run_with_fixes, runtime_assert, with_runtime_assertions
 
 
 def double(buffer, _):
@@ -78,3 +81,81 @@ def test_a_wrapped_function_with_no_assertions():
 def test_max_attempts_must_be_a_count(attempts):
     with pytest.raises(ValueError, match="max_attempts"):
         run_with_fixes(gather, jnp.zeros(1), XS, max_attempts=attempts)
+
+
+def fill_in_a_scan(mark):
+    @jax.jit
+    def positives(buffer, xs):
+        def step(state, x):
+            buffer, count = state
+            needed = count + (x > 0)
+            runtime_assert(
+                needed <= len(buffer), fix_fn=lambda _, n: jnp.zeros(int(n)), fix_args=mark(needed)
+            )
+            return (jnp.where(x > 0, buffer.at[count].set(x, mode="drop"), buffer), needed), None
+
+        return lax.scan(step, (buffer, 0), xs)[0][0]
+
+    return positives
+
+
+def test_the_largest_need_of_a_scan_takes_one_retry():
+    result = run_with_fixes(fill_in_a_scan(Largest), jnp.zeros(1), XS, max_attempts=2)
+    np.testing.assert_array_equal(result, XS)
+
+
+def test_giving_up_in_a_loop_points_to_largest():
+    with pytest.raises(AssertionError, match="iteration 2") as caught:
+        run_with_fixes(fill_in_a_scan(lambda n: n), jnp.zeros(1), XS, max_attempts=2)
+    assert "fix_args=Largest(need)" in caught.value.__notes__[0]
+
+
+def need(x):
+    """Negative, so that the zeros of a step that never ran would be noticed."""
+    args = {"first": x, "most": Largest((x, jnp.stack([x, -20 - x]).astype(int)))}
+    runtime_assert(x < -6, "{x}", {"x": Largest(x)}, fix_fn=lambda _, args: args, fix_args=args)
+    return x
+
+
+def need_if_negative(x):
+    return lax.cond(x < 0, need, jnp.abs, x)
+
+
+def need_while_negative(xs):
+    return lax.while_loop(lambda i: xs[i] < 0, lambda i: (need(xs[i]), i + 1)[1], 0)
+
+
+def each(function):
+    return lambda xs: lax.map(function, xs)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        each(each(need_if_negative)),
+        each(jax.vmap(need_if_negative)),
+        jax.vmap(each(need_if_negative)),
+        each(need_while_negative),
+        jax.vmap(need_while_negative),
+        jax.grad(lambda grid: each(each(need_if_negative))(grid).sum()),
+        lambda grid: jax.shard_map(
+            each(each(need_if_negative)),
+            mesh=Mesh(jax.devices(), "d"),
+            in_specs=P("d"),
+            out_specs=P("d"),
+        )(grid),
+    ],
+)
+def test_largest_covers_every_step_and_lane_that_ran(function):
+    grid = jnp.array([[-9.0, -5, 1], [1, 1, 1], [-2, -4, 1], [-12, 1, 1]])
+    failure = only_failure(jax.jit(with_runtime_assertions(function))(grid)[1])
+    given = jax.tree.map(lambda leaf: leaf.tolist(), failure.fix(None))
+    assert given == {"first": -5, "most": (-2, [-2, -8])}
+    assert str(failure).startswith("-2.0\n")
+    assert place(failure)[-1].endswith(" 1")
+
+
+def test_largest_covers_a_vmap_outside_and_needs_no_loop():
+    checked = with_runtime_assertions(need)
+    assert only_failure(jax.vmap(checked)(floats(-5, -2))[1]).fix(None)["most"][0] == -2
+    assert only_failure(checked(-5.0)[1]).fix(None)["most"][0] == -5

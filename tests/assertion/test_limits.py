@@ -1,5 +1,6 @@
 """An assertion that cannot be checked raises, warns or is skipped, as the policy says."""
 
+import enum
 import warnings
 
 import jax
@@ -73,6 +74,16 @@ def test_the_policy_decides(name):
         assert run(InterpreterPolicy.WARN) == (expected, ())
     with warnings.catch_warnings(action="error"):
         assert run(InterpreterPolicy.SKIP) == (expected, ())
+
+
+def test_another_library_s_policy_counts_by_its_name():
+    theirs = enum.Enum("InterpreterPolicy", ["IGNORE", "WARN", "RAISE"])
+    with pytest.raises(NotImplementedError):
+        with_runtime_assertions(solve, theirs.RAISE)(1.0)
+    with pytest.warns(UserWarning, match="no rule"):
+        with_runtime_assertions(solve, theirs.WARN)(1.0)
+    with warnings.catch_warnings(action="error"):
+        assert with_runtime_assertions(solve, theirs.IGNORE)(1.0) == (0.5, ())
 
 
 def test_an_unknown_primitive_without_assertions_is_no_problem():
