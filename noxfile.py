@@ -41,7 +41,7 @@ def group(*names: str) -> tuple[str, ...]:
 
 
 def pip_json(session: nox.Session, *words: str) -> str:
-    return str(session.run("python", "-m", "pip", *words, silent=True, stderr=None))
+    return str(session.run_install("python", "-m", "pip", *words, silent=True, stderr=None))
 
 
 def check_style(session: nox.Session) -> None:
@@ -130,7 +130,7 @@ def colab(session: nox.Session) -> None:
     """The matrix's row for Colab: pip changes none of its packages, and the magics work."""
     pins = [f"{name}=={version}" for name, version in COLAB.items()]
     session.install("pip", *pins)
-    session.run("python", "-m", "pip", "install", "--quiet", "-e", ".")
+    session.run_install("python", "-m", "pip", "install", "--quiet", "-e", ".")
     listed = json.loads(pip_json(session, "list", "--format=json"))
     installed = {package["name"].lower(): package["version"] for package in listed}
     if changed := [name for name, version in COLAB.items() if installed.get(name) != version]:

@@ -1,4 +1,4 @@
-"""The pytest plugin of `nox -s quick`: a test from each area in turn, until the time is up.
+"""The pytest plugin of `nox -s quick`: each folder of tests gets an equal share of the time.
 
 No list has to be kept up, and a new file joins by itself. It leaves out tests that are marked
 `slow`, that share a fixture for a module (which says that it is costly), or that it has seen take
@@ -10,11 +10,14 @@ import time
 
 import pytest
 
-SECONDS = 42
-SLOW_SECONDS = 5
+SECONDS = 40
+# Even if collecting took long, as it does in a new environment.
+LEAST_SECONDS = 20
+SLOW_SECONDS = 4
 SEEN_SLOW = "jaxcrimes/slow"
 STARTED = time.monotonic()
 durations = collections.Counter()
+seconds_left = {}
 
 
 def pytest_collection_modifyitems(config, items):
@@ -24,6 +27,9 @@ def pytest_collection_modifyitems(config, items):
     for key in (lambda i: (i.path, i.originalname), lambda i: i.path, lambda i: i.path.parent):
         fast = in_turns(fast, key)
     items[:] = fast
+    folders = {item.path.parent for item in fast}
+    seconds = max(SECONDS - (time.monotonic() - STARTED), LEAST_SECONDS)
+    seconds_left.update({folder: seconds / len(folders) for folder in folders}, all=seconds)
 
 
 def is_costly(item):
@@ -42,9 +48,15 @@ def in_turns(items, key):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_runtest_protocol():
+def pytest_runtest_protocol(item):
     """A result keeps pytest from running the test."""
-    return True if time.monotonic() - STARTED > SECONDS else None
+    return True if min(seconds_left["all"], seconds_left[item.path.parent]) <= 0 else None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_makereport(item, call):
+    for share in ("all", item.path.parent):
+        seconds_left[share] -= call.duration
 
 
 def pytest_runtest_logreport(report):
