@@ -26,7 +26,8 @@ def pytest_collection_modifyitems(config, items):
     # Breadth first: areas take turns, within an area its files, and within a file its functions.
     for key in (lambda i: (i.path, i.originalname), lambda i: i.path, lambda i: i.path.parent):
         fast = in_turns(fast, key)
-    items[:] = fast
+    # Those that start processes come last, so that a slow machine still gets through many others.
+    items[:] = sorted(fast, key=starts_processes)
     folders = {item.path.parent for item in fast}
     seconds = max(SECONDS - (time.monotonic() - STARTED), LEAST_SECONDS)
     seconds_left.update({folder: seconds / len(folders) for folder in folders}, all=seconds)
@@ -35,6 +36,10 @@ def pytest_collection_modifyitems(config, items):
 def is_costly(item):
     fixtures = item._fixtureinfo.name2fixturedefs.values()
     return item.get_closest_marker("slow") or any(f[-1].scope == "module" for f in fixtures)
+
+
+def starts_processes(item):
+    return not {"terminal", "grader", "launcher"}.isdisjoint(item.fixturenames)
 
 
 def in_turns(items, key):

@@ -87,6 +87,15 @@ def answer(body="", top=""):
     )
 
 
+def breaking_the_grader(folder):
+    """A PYTHONPATH with which JAX seems to have dropped something that the grader uses."""
+    (folder / "sitecustomize.py").write_text(
+        "import sys\nif 'jaxcrimes.processes' in ' '.join(sys.orig_argv):\n"
+        "    import jax.export\n    jax.export.deserialize = None\n"
+    )
+    return str(folder)
+
+
 def squeezed(text):
     """The text without the line breaks and indents that wrapping adds."""
     return " ".join(text.split())

@@ -42,6 +42,8 @@ def command(as_json: bool) -> None:
         count = len(passed.intersection(course.short_course))
         points = f"{short['score']}/{short['max_score']} points"
         say(f"{course.short_course_name}: {count} of {len(short['ids'])} passed, {points}.")
+    if "unchecked" in statuses.values():
+        say("Unchecked: the file has changed, or a fault that was not yours left it unjudged.")
     for kata in course.katas:
         announce_changed_starter(study, kata)
     if following := study.first_unsolved():

@@ -21,7 +21,7 @@ _SITES_KEPT = 4
 def cached_site(fingerprint: str, build: Callable[[Path], bool]) -> Iterator[Path]:
     """A folder with the site. `build` writes one, and says whether it is worth keeping."""
     packages = sorted(f"{each.name} {each.version}" for each in importlib.metadata.distributions())
-    inputs = ascii((fingerprint, packages, os.environ.get("JAXCRIMES_WITHOUT")))
+    inputs = ascii((fingerprint, packages))
     sites = user_cache_path("jaxcrimes", appauthor=False) / "sites"
     kept = sites / hashlib.sha256(inputs.encode()).hexdigest()[:32]
     if os.path.isfile(kept / "index.html"):  # noqa: PTH113 - False, not an error, if forbidden

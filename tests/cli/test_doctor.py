@@ -1,12 +1,14 @@
 """`doctor`, and how a failure of ours is shown."""
 
+import json
 import platform
+import signal
 import subprocess
 import sys
 
 import jax
 import pytest
-from support import answer
+from support import answer, breaking_the_grader, squeezed
 
 from jaxcrimes._jax_compat.capabilities import all_capabilities
 
@@ -49,6 +51,23 @@ def test_an_exception_in_a_command_is_ours(terminal, tmp_path):
     assert "TypeError" in errors
     assert "Next: run `jaxcrimes doctor`" in errors
     assert "Traceback" not in errors
+
+
+def test_a_broken_grader_is_never_the_learners_failure(terminal, tmp_path):
+    broken = {"PYTHONPATH": breaking_the_grader(tmp_path)}
+    terminal.write("6", answer())
+    watch = terminal.start("watch", "6", **broken)
+    try:
+        screen = ""
+        while "kata 6: " not in screen:
+            screen += watch.stdout.readline() or pytest.fail(screen + watch.stderr.read())
+    finally:
+        watch.send_signal(signal.SIGINT)
+        watch.communicate(timeout=30)
+    assert "jaxcrimes, not in your answer. Next: run `jaxcrimes doctor`" in squeezed(screen)
+    assert terminal.statuses()["6"] == "unchecked"
+    report = json.loads(terminal.run("doctor", "--json", status=1, **broken).stdout)
+    assert (report["grading"], report["self_check"][-1]["ok"]) == (False, False)
 
 
 def test_a_star_import_needs_no_ipython():

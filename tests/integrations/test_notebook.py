@@ -2,7 +2,7 @@
 
 import pytest
 from jupyter_client import KernelManager
-from support import COURSE, squeezed
+from support import COURSE, answer, breaking_the_grader, squeezed
 
 
 @pytest.fixture(scope="module")
@@ -69,3 +69,12 @@ def test_a_kata_is_shown_graded_and_solved_in_cells(run_cell):
     assert "kata 3: passed" in shown(f"%%kata loops\n{COURSE.kata('3').solution}")["text/plain"]
     assert "Model answer" in shown("%kata 3 solution")["text/plain"]
     assert "Did you mean `loops`?" in run_cell("%kata lops")[0][1]["text"]
+
+
+def test_a_failure_of_the_grader_is_shown_as_ours(run_cell, tmp_path):
+    run_cell(f"%env PYTHONPATH={breaking_the_grader(tmp_path)}\n%reload_ext jaxcrimes")
+    ((_, shown),) = run_cell(f"%%kata 6\n{answer()}")
+    run_cell("%env PYTHONPATH=\n%reload_ext jaxcrimes")
+    text = squeezed(shown["data"]["text/plain"])
+    assert text.endswith("jaxcrimes, not in your answer. Next: run `!jaxcrimes doctor`.")
+    assert "hint" not in text
