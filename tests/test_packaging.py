@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -25,3 +27,12 @@ def test_a_wheel_carries_the_course_and_the_site_and_works_from_any_folder(termi
     assert "Crime 3" in terminal.run("kata", "3", PYTHONPATH=str(installed)).stdout
     written = (terminal.work / "kata_03_loops.py").read_text()
     assert written == COURSE.kata("3").starter + "# installed\n"
+
+
+def test_every_dependency_has_a_bound_and_the_katas_import_no_other():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert [requirement for requirement in declared if ">=" not in requirement] == []
+    provided = {"jaxcrimes", *sys.stdlib_module_names, *(r.partition(">")[0] for r in declared)}
+    for kata in COURSE.katas:
+        imported = re.findall(r"(?m)^(?:import|from) (\w+)", f"{kata.starter}\n{kata.solution}")
+        assert set(imported) <= provided, kata.id

@@ -1,13 +1,15 @@
 import re
 
 from readme import README, refreshed
+from support import squeezed
 
 from jaxcrimes.crimes import CRIMES
 
 
 def test_the_readme_shows_todays_verdict_and_crimes():
     text = README.read_text(encoding="utf-8")
-    assert text == refreshed(), "Run `nox -s readme`."
+    # Versions of rich differ in the gaps between columns.
+    assert squeezed(text) == squeezed(refreshed()), "Run `nox -s readme`."
     assert "for t in range(n_steps):" in text
     links = re.findall(r"\]\(([^):#]+)[)#]", text)
     assert len(links) > len(CRIMES)
