@@ -1,4 +1,4 @@
-"""Spreads a class over the cores, and hands each result on as it comes."""
+"""Runs a class: checks the pack, spreads the students over the cores, and writes the results."""
 
 from __future__ import annotations
 
@@ -13,18 +13,24 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import filelock
 import psutil
 
-from jaxcrimes.classroom._compilations import sharing_compilations
 from jaxcrimes.classroom._isolation import Isolation
-from jaxcrimes.classroom._lane import Lane, Stopped
-from jaxcrimes.classroom._ledger import Ledger
-from jaxcrimes.classroom._results import Assignment, Result
-from jaxcrimes.classroom.intake import Roster, Student, open_roster
-from jaxcrimes.classroom.outputs import Outputs, Tally, refuse_to_overwrite
-from jaxcrimes.errors import UsageError
+from jaxcrimes.classroom._merging import changes
+from jaxcrimes.classroom._model_answers import (
+    compilation_caches,
+    grade_model_answers,
+    refuse_failures,
+)
+from jaxcrimes.classroom._plan import Options, Plan
+from jaxcrimes.classroom._results import Assignment, Item, Result, grader_failure
+from jaxcrimes.classroom._saved_verdicts import FOLDER, SavedVerdicts
+from jaxcrimes.classroom._student_grader import Stopped, StudentGrader
+from jaxcrimes.classroom.outputs import Outputs, Tally, refuse_to_overwrite, sheet_notices
+from jaxcrimes.errors import UsageError, UserError
 
-_LANE_BYTES = 600 * 2**20
+_JOB_BYTES = 600 * 2**20
 _WORTH_SHARING_COMPILATIONS = 5
 
 
@@ -32,98 +38,164 @@ def default_jobs() -> int:
     """One for each core that we may use, as far as the memory goes."""
     has_affinity = hasattr(os, "sched_getaffinity")
     cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-    return max(min(cores, psutil.virtual_memory().available // _LANE_BYTES), 1)
+    return max(min(cores, psutil.virtual_memory().available // _JOB_BYTES), 1)
 
 
 @dataclass(frozen=True)
 class Summary:
+    """`changes` is None unless earlier results were updated. `kept` is where those now are."""
+
     tally: Tally
     recalled: int
     written: list[str]
     backups: list[Path]
+    kept: Path | None = None
+    changes: list[str] | None = None
+    notices: tuple[str, ...] = ()
 
 
 @contextlib.contextmanager
 def open_batch(
-    path: Path, out: Path, assignment: Assignment, seed: int | None, fresh_seed: int
+    path: Path,
+    out: Path,
+    assignment: Assignment,
+    seed: int | None,
+    fresh_seed: int,
+    options: Options | None = None,
 ) -> Iterator[Batch]:
     if out.resolve() == path.resolve():
         raise UsageError(f"{out} holds the submissions.", "Give `--out` a folder of its own.")
     refuse_to_overwrite(out)
-    earlier_outs = [ledger.parent for ledger in path.glob("*/.resume")] if path.is_dir() else []
-    with open_roster(path, [out, *earlier_outs, assignment.course.folder]) as roster:
-        isolation = Isolation.best(assignment, path, out)
-        yield Batch(roster, isolation, Ledger(out, isolation, seed, fresh_seed), out)
+    with contextlib.ExitStack() as stack:
+        # A run that is refused makes no folder, so a new one is locked only after the planning.
+        if is_old := (out / FOLDER).is_dir():
+            stack.enter_context(_sole_use_of(out))
+        plan = Plan(path, out, assignment, options or Options(), stack)
+        if not is_old:
+            stack.enter_context(_sole_use_of(out))
+        isolation = Isolation.best(plan.assignment, path, out)
+        fresh_seed = plan.earlier.seed if plan.earlier else fresh_seed
+        yield Batch(plan, isolation, SavedVerdicts(out, isolation, seed, fresh_seed), out)
+
+
+def _sole_use_of(out: Path) -> contextlib.AbstractContextManager[object]:
+    (out / FOLDER).mkdir(parents=True, exist_ok=True)
+    try:
+        return filelock.FileLock(out / FOLDER / "lock").acquire(timeout=0)
+    except filelock.Timeout:
+        advice = "Wait until it ends, or give `--out` another folder."
+        raise UserError(f"{out} is busy: another run is grading into it.", advice) from None
 
 
 class Batch:
-    def __init__(self, roster: Roster, isolation: Isolation, ledger: Ledger, out: Path) -> None:
-        self.roster, self.isolation, self.seed = roster, isolation, ledger.seed
-        self._ledger, self._out = ledger, out
-        self._lanes: dict[int, Lane] = {}
+    def __init__(self, plan: Plan, isolation: Isolation, saved: SavedVerdicts, out: Path) -> None:
+        self.plan, self.roster, self.isolation = plan, plan.download, isolation
+        self.seed, self._saved, self._out = saved.seed, saved, out
+        self._graders: dict[int, StudentGrader] = {}
         self._lock = threading.Lock()
         self._stopped = False
-        self._desks = f"jaxcrimes-{zlib.crc32(os.fsencode(out.resolve())):08x}-"
-        self._own_desks = f"{self._desks}{os.getpid()}-"
+        self._scratch = f"jaxcrimes-{zlib.crc32(os.fsencode(out.resolve())):08x}-"
+        self._own_scratch = f"{self._scratch}{os.getpid()}-"
+
+    @property
+    def answer_count(self) -> int:
+        return sum(len(self.plan.katas_for(index)) for index in range(len(self.roster.students)))
 
     def run(self, jobs: int, on_item: Callable[[bool], None]) -> Summary:
         """`on_item` is told, from any thread, whether an item was recalled from an earlier run."""
-        self._clear_abandoned_desks()
-        with contextlib.ExitStack() as stack:
-            new_students = [s for s in self.roster.students if self._ledger.page(s).is_blank]
-            if len(new_students) >= _WORTH_SHARING_COMPILATIONS:
-                sharing = sharing_compilations(self.isolation, self.seed, jobs, self._own_desks)
-                self.isolation = stack.enter_context(sharing)
-            return self._run(jobs, on_item)
+        self._clear_abandoned_scratch()
+        with compilation_caches(self.isolation, self._own_scratch) as self.isolation:
+            notices = self._check_model_answers(jobs)
+            graded = self._grade_all(jobs, on_item)
+        book, earlier = self.plan.gradebook([result for result, _ in graded]), self.plan.earlier
+        outputs = Outputs(self._out, book, self.roster.left_out, self.isolation, self._saved)
+        written = outputs.write()
+        is_update = self.plan.options.update
+        return Summary(
+            outputs.tally,
+            sum(recalled for _, recalled in graded),
+            written,
+            outputs.backups,
+            outputs.kept,
+            list(changes(earlier.scores, book.results)) if earlier and is_update else None,
+            (*notices, *book.notices, *sheet_notices(book)),
+        )
 
-    def _run(self, jobs: int, on_item: Callable[[bool], None]) -> Summary:
-        students, recalled = self.roster.students, 0
+    def _check_model_answers(self, jobs: int) -> list[str]:
+        """Returns warnings. Each is graded once, unless many students could use its programs."""
+        every, models = self.plan.assignment.katas, self._saved.of_model_answers()
+        saved = (self._saved.of(student.person) for student in self.roster.students)
+        to_grade = sum(not verdicts.are_current(self.plan.katas) for verdicts in saved)
+        katas = [
+            kata
+            for kata in every
+            if to_grade >= _WORTH_SHARING_COMPILATIONS
+            or (kata.solution and not models.recall(kata, kata.solution))
+        ]
+        failures, slow = [], []
+        # A failure of the grader itself is met again, and reported, with the first student.
+        with contextlib.suppress(UserError):
+            verdicts = grade_model_answers(self.isolation, katas, self.seed, jobs)
+            for kata, verdict in zip(katas, verdicts, strict=True):
+                if kata.solution is None or grader_failure(verdict):
+                    continue
+                if verdict.passed:
+                    models.record(kata, kata.solution, verdict)
+                elif verdict.status == "timeout":
+                    slow.append(kata.id)
+                else:
+                    failures.append((kata, verdict))
+        refuse_failures(failures)
+        too_slow = f"The model answer to kata {', '.join(slow)} ran out of time. Raise `--timeout`."
+        none = ", ".join(kata.id for kata in every if kata.solution is None)
+        unproven = f"Kata {none} has no model answer to check. Is this the handout, not your pack?"
+        return [too_slow] * bool(slow) + [unproven] * bool(none)
+
+    def _grade_all(self, jobs: int, on_item: Callable[[bool], None]) -> list[tuple[Result, int]]:
         pool = ThreadPoolExecutor(jobs)
         try:
-            with Outputs(self._out, self.roster, self.isolation, self._ledger) as outputs:
-                graded = pool.map(lambda student: self._grade(student, on_item), students)
-                for student, (result, count) in zip(students, graded, strict=True):
-                    outputs.add(student, result)
-                    recalled += count
-                written = outputs.finish()
-            return Summary(outputs.tally, recalled, written, outputs.backups)
+            indices = range(len(self.roster.students))
+            return list(pool.map(lambda index: self._grade(index, on_item), indices))
         finally:
             self._stop()
             pool.shutdown(cancel_futures=True)
-            # A lane that was unpacking when it was stopped has laid out more files since.
+            # A grader that was unpacking when it was stopped has laid out more files since.
             self._stop()
 
-    def _clear_abandoned_desks(self) -> None:
+    def _clear_abandoned_scratch(self) -> None:
         """A run into this folder that was killed has left students' files behind."""
-        for desk in Path(tempfile.gettempdir()).glob(f"{self._desks}*"):
-            owner = desk.name.removeprefix(self._desks).partition("-")[0]
+        for folder in Path(tempfile.gettempdir()).glob(f"{self._scratch}*"):
+            owner = folder.name.removeprefix(self._scratch).partition("-")[0]
             if owner.isdecimal() and not psutil.pid_exists(int(owner)):
                 with contextlib.suppress(OSError):
-                    (desk / "workers").chmod(0o700)
-                shutil.rmtree(desk, ignore_errors=True)
+                    (folder / "workers").chmod(0o700)
+                shutil.rmtree(folder, ignore_errors=True)
 
-    def _grade(self, student: Student, on_item: Callable[[bool], None]) -> tuple[Result, int]:
-        page, counted = self._ledger.page(student), 0
+    def _grade(self, index: int, on_item: Callable[[bool], None]) -> tuple[Result, int]:
+        """The result, and how many of its verdicts were recalled."""
+        student = self.roster.students[index]
+        saved, counted = self._saved.of(student.person), 0
 
-        def count(item: object) -> None:
+        def count(item: Item) -> None:
             nonlocal counted
-            on_item(page.recalled > counted)
-            counted = page.recalled
+            on_item(saved.recalled > counted)
+            counted = saved.recalled
 
-        return self._lane().grade(student, page, count), page.recalled
+        result = self._grader().grade(student, self.plan.katas_for(index), saved, count)
+        return result, saved.recalled
 
-    def _lane(self) -> Lane:
+    def _grader(self) -> StudentGrader:
         with self._lock:
             if self._stopped:
                 raise Stopped
-            if (thread := threading.get_ident()) not in self._lanes:
-                self._lanes[thread] = Lane(
-                    self.isolation, self.seed, f"{self._desks}{os.getpid()}-"
+            if (thread := threading.get_ident()) not in self._graders:
+                self._graders[thread] = StudentGrader(
+                    self.isolation, self.seed, self._own_scratch, self.plan.options.zip_encoding
                 )
-            return self._lanes[thread]
+            return self._graders[thread]
 
     def _stop(self) -> None:
         with self._lock:
             self._stopped = True
-        for lane in self._lanes.values():
-            lane.close()
+        for grader in self._graders.values():
+            grader.close()

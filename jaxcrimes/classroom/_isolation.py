@@ -39,8 +39,8 @@ class Isolation:
         except NoSandbox as reason:
             return cls(assignment, tuple(secrets), None, str(reason))
 
-    def for_workers(self, desk: Path) -> Confinement:
-        return self._confinement([desk], self.worker_user, self.worker_cache, fills_cache=False)
+    def for_workers(self, folder: Path) -> Confinement:
+        return self._confinement([folder], self.worker_user, self.worker_cache, fills_cache=False)
 
     def for_the_pack(self) -> Confinement:
         """For workers that run the instructor's own answers."""

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from jaxcrimes.classroom._people import Person
+from jaxcrimes.classroom.intake import Enrolled, Mark
 from jaxcrimes.course import Course, Kata
-from jaxcrimes.records import Verdict, to_json
+from jaxcrimes.records import Verdict, as_points
 
 UNGRADED = "ungraded"
-_NOT_FOR_THE_JUDGE = ("fixed", "attempts", "__pycache__", ".")
 
 
 @dataclass(frozen=True)
@@ -20,69 +21,147 @@ class Assignment:
     timeout: float
 
     @property
-    def max_score(self) -> int:
-        return sum(kata.points for kata in self.katas)
+    def max_score(self) -> float:
+        return as_points(sum(kata.points for kata in self.katas))
 
     def files_of(self, kata: Kata) -> list[Path]:
-        """What judging a kata can need: its folder and the pack's loose files, less the answers."""
-        loose = [path for path in self.course.folder.iterdir() if path.suffix == ".py"]
-        paths = sorted([*kata.folder.iterdir(), *loose])
-        return [path for path in paths if not path.name.startswith(_NOT_FOR_THE_JUDGE)]
+        """What judging a kata can need."""
+        return kata.judge_files
+
+
+def kata_digest(kata: Kata) -> str:
+    """Changes with what decides a verdict. A score is worked out afresh from any verdict."""
+    return dataclasses.replace(kata, points=1, weights={}).fingerprint[:16]
+
+
+def grader_failure(verdict: Verdict) -> str:
+    """Why the answer was never judged, or "" if it was. Such a verdict's 0 is no score."""
+    doubt, check = verdict.doubt, verdict.failed_check
+    is_unjudged = doubt and (doubt.kind != "machine" or (check and check.key == "grader"))
+    return doubt.reason if doubt and is_unjudged else ""
 
 
 @dataclass(frozen=True)
 class Item:
-    """One student's work on one kata. If the grader failed, there is a `failure` and no verdict."""
+    """One student's work on one kata. If the grader failed, there is a `failure` and no verdict.
+
+    Attributes:
+        flags: Reasons for a human look that the verdict does not show.
+        late: What the download or the roster says, if either does.
+        answer_digest, kata_digest: Those of what was graded; empty if they are not known.
+        mark: The instructor's own.
+    """
 
     kata: Kata
     file: str
     verdict: Verdict | None
     failure: str = ""
-    ambiguity: str = ""
+    flags: tuple[str, ...] = ()
+    late: bool | None = None
+    answer_digest: str = ""
+    kata_digest: str = ""
+    mark: Mark | None = None
+
+    @classmethod
+    def not_handed_in(cls, kata: Kata, *flags: str) -> Item:
+        verdict = Verdict(kata.id, kata.file_name, "missing", 0, kata.points, ())
+        return cls(kata, kata.file_name, verdict, flags=flags)
 
     @property
     def status(self) -> str:
         return self.verdict.status if self.verdict else UNGRADED
 
     @property
-    def score(self) -> int | None:
+    def is_marked(self) -> bool:
+        return self.mark is not None and self.mark.score is not None
+
+    @property
+    def score(self) -> float | None:
+        if self.mark and self.is_marked:
+            return self.mark.score
         return self.verdict.score if self.verdict else None
 
-    def as_json(self) -> dict[str, Any]:
-        blank = Verdict(
-            self.kata.id, self.file, "error", 0, self.kata.points, (), (), (self.failure,)
-        )
-        return to_json(self.verdict or blank) | {"status": self.status, "score": self.score}
+    @property
+    def is_late(self) -> bool | None:
+        return self.mark.late if self.mark and self.mark.late is not None else self.late
+
+    def review(self, known: tuple[str, ...]) -> list[str]:
+        """Why a person should look at it, less the problems that are `known` already."""
+        if self.mark and self.is_marked:
+            is_stale = self.mark.answer_digest not in ("", self.answer_digest)
+            return ["The answer has changed since you marked it. Your mark stands."] * is_stale
+        reasons = list(self.flags)
+        if self.verdict is None:
+            return [*reasons, f"The grader failed, so there is no score. {self.failure}"]
+        if self.verdict.doubt:
+            reasons.append(self.verdict.doubt.reason)
+        elif self.status in ("error", "timeout") and (check := self.verdict.failed_check):
+            is_known = any(problem in check.message for problem in known)
+            reasons += [check.message.partition("\n")[0]] * (not is_known)
+        return reasons
 
 
 @dataclass(frozen=True)
 class Result:
-    """`problems` are sentences about the hand-in as a whole."""
+    """One row of the sheets.
 
-    name: str
-    id: str | None
-    late: bool
+    Attributes:
+        problems: Sentences about the hand-in as a whole, which the student sees too.
+        doubts: Sentences about whose hand-in it is.
+        remarks: Reasons for a human look that each run works out afresh.
+        handed_in: False for a student who is only in the roster.
+        may_have_handed_in: Whether such a student's work could exist after all.
+        comment: The instructor's, on the whole submission.
+        late_percent: What is taken off each late answer.
+    """
+
+    person: Person
     items: tuple[Item, ...]
-    problems: tuple[str, ...]
+    problems: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    handed_in: bool = True
+    may_have_handed_in: bool = False
+    enrolled: Enrolled | None = None
+    comment: str = ""
+    late_percent: float = 0
 
     @property
-    def score(self) -> int | None:
-        """None until every item has been graded, so that no total is ever too low."""
+    def late(self) -> bool | None:
+        answered = [item for item in self.items if item.status != "missing" or item.is_marked]
+        answers = {item.is_late for item in answered or self.items}
+        return True if True in answers else None if None in answers else False
+
+    @property
+    def late_penalty(self) -> float:
+        late_points = sum(item.score or 0 for item in self.items if item.is_late)
+        return as_points(late_points * self.late_percent / 100)
+
+    @property
+    def score(self) -> float | None:
+        """None until every item has a score, so that no total is ever too low."""
         scores = [item.score for item in self.items]
-        return None if None in scores else sum(filter(None, scores))
+        return None if None in scores else as_points(sum(filter(None, scores)) - self.late_penalty)
+
+    @property
+    def score_to_import(self) -> float | None:
+        """A 0 that is in doubt must not replace a grade in Canvas or Moodle."""
+        is_marked = any(item.is_marked for item in self.items)
+        return None if self.may_have_handed_in and not is_marked else self.score
+
+    @property
+    def comments(self) -> list[str]:
+        marks = (item.mark for item in self.items)
+        by_kata = [f"Kata {mark.kata}: {mark.comment}" for mark in marks if mark and mark.comment]
+        return [*filter(None, [self.comment]), *by_kata]
 
     @property
     def review(self) -> list[str]:
-        """Why a person should look at this submission."""
+        """Why a person should look at this submission. A mark of their own settles its answer."""
         katas_by_reason: dict[str, list[str]] = {}
         for item in self.items:
-            reasons = [item.ambiguity]
-            if item.verdict is None:
-                reasons.append(f"The grader failed, so there is no score. {item.failure}")
-            elif item.status in ("error", "timeout") and (check := item.verdict.failed_check):
-                is_known = any(problem in check.message for problem in self.problems)
-                reasons.append("" if is_known else check.message.partition("\n")[0])
-            for reason in filter(None, reasons):
+            for reason in dict.fromkeys(item.review(self.problems)):
                 katas_by_reason.setdefault(reason, []).append(item.kata.id)
         by_kata = [f"Kata {', '.join(ids)}: {reason}" for reason, ids in katas_by_reason.items()]
-        return [*self.problems, *by_kata]
+        problems = () if all(item.is_marked for item in self.items) else self.problems
+        return [*self.doubts, *problems, *self.remarks, *by_kata]

@@ -1,6 +1,9 @@
+"""`jaxcrimes class`: grades a class here, or builds an autograder for Gradescope."""
+
 from __future__ import annotations
 
 import contextlib
+import math
 import sys
 import threading
 import time
@@ -14,11 +17,13 @@ from jaxcrimes.cli._grade import positive_seconds
 from jaxcrimes.cli._session import chosen_course, course_option, say, warn
 from jaxcrimes.course import Course, Kata
 from jaxcrimes.errors import UsageError
+from jaxcrimes.grading import parse_weights
 from jaxcrimes.render import new_console
 from jaxcrimes.study import fresh_seed
 
 if TYPE_CHECKING:
     from jaxcrimes.classroom import Assignment, Batch, Summary
+    from jaxcrimes.classroom.intake import Entries
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -33,6 +38,41 @@ timeout_option = click.option(
     callback=positive_seconds,
     help="Seconds allowed for each answer.",
 )
+
+
+_weights_option = click.option(
+    "--weights",
+    metavar="CHECK=N,...",
+    callback=lambda context, parameter, text: None if text is None else parse_weights(text),
+    help="Give partial credit for the checks that an answer passes, such as jit=1,values=3.",
+)
+
+
+def _percentage(
+    context: click.Context, parameter: click.Parameter, text: str | None
+) -> float | None:
+    if text is None:
+        return None
+    with contextlib.suppress(ValueError):
+        if 0 <= (number := float(text.removesuffix("%"))) <= 100:
+            return number
+    raise click.BadParameter("give a percentage from 0 to 100, such as 10.")
+
+
+def _above_zero(
+    context: click.Context, parameter: click.Parameter, number: float | None
+) -> float | None:
+    if number is not None and not 0 < number < math.inf:
+        raise click.BadParameter("give a number above 0.")
+    return number
+
+
+def _encoding(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
+    try:
+        b"name".decode(name or "ascii", errors="ignore")
+    except LookupError:
+        raise click.BadParameter(f"there is no encoding {name}. Try cp850, cp932 or gbk.") from None
+    return name
 
 
 def chosen_katas(course: Course, ids: str | None) -> tuple[Kata, ...]:
@@ -83,21 +123,84 @@ def command() -> None:
     metavar="N",
     help="The seed of the inputs. By default, that of the last run into DIR, or a new one.",
 )
+@click.option(
+    "--update",
+    is_flag=True,
+    help="Merge this run into the results in DIR, and list each mark that changed.",
+)
+@click.option(
+    "--marks",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Your own marks: a sheet with the columns name or id, kata, score and comment.",
+)
+@click.option(
+    "--roster",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Who is enrolled: a sheet with name or id, a gradebook export, or Moodle's worksheet.",
+)
+@click.option(
+    "--late-penalty",
+    metavar="PERCENT",
+    callback=_percentage,
+    help="Take this share off late submissions.",
+)
+@_weights_option
+@click.option(
+    "--out-of",
+    type=float,
+    metavar="POINTS",
+    callback=_above_zero,
+    help="Scale the total for Canvas or Moodle to the points that the assignment is worth there.",
+)
+@click.option(
+    "--assignment",
+    "column",
+    metavar="TITLE",
+    help="The assignment's column in Canvas's gradebook. By default, the pack's title.",
+)
+@click.option(
+    "--entries",
+    type=click.Choice(["students", "sections"]),
+    help="What the folders or zips in PATH are, when that is unclear.",
+)
+@click.option(
+    "--zip-encoding",
+    metavar="NAME",
+    callback=_encoding,
+    help="The encoding of file names in zips from older Windows tools, such as cp850 or gbk.",
+)
 @course_option
 def _grade(
-    path: Path, out: Path, katas: str | None, jobs: int | None, timeout: float, seed: int | None
+    path: Path,
+    out: Path,
+    katas: str | None,
+    jobs: int | None,
+    timeout: float,
+    seed: int | None,
+    update: bool,
+    marks: Path | None,
+    roster: Path | None,
+    late_penalty: float | None,
+    weights: dict[str, float] | None,
+    out_of: float | None,
+    column: str | None,
+    entries: Entries | None,
+    zip_encoding: str | None,
 ) -> None:
-    """Grade a Canvas zip, a Moodle zip, or a folder or zip with one entry for each student.
+    """Grade a zip from Canvas, Moodle or Blackboard, or a folder with an entry for each student.
 
-    The exit status is 0 if every answer got a verdict, whatever the marks.
+    The exit status is 0 if every answer got a score, whatever it is.
     """
-    from jaxcrimes.classroom import default_jobs, open_batch
+    from jaxcrimes.classroom import Options, Policy, default_jobs, open_batch
 
-    assignment = _assignment(katas, timeout)
-    with open_batch(path, out, assignment, seed, fresh_seed()) as batch:
-        _introduce(batch, assignment)
+    policy = Policy(late_penalty, weights, out_of, column)
+    options = Options(update, katas is not None, policy, marks, roster, entries, zip_encoding)
+    with open_batch(path, out, _assignment(katas, timeout), seed, fresh_seed(), options) as batch:
+        _introduce(batch)
         try:
-            with _progress(len(batch.roster.students) * len(assignment.katas)) as advance:
+            with _progress(batch.answer_count) as advance:
                 summary = batch.run(jobs or default_jobs(), advance)
         except KeyboardInterrupt:
             warn("What was graded is saved.", "\nInterrupted.", "Run the same command to resume.")
@@ -105,13 +208,23 @@ def _grade(
     _conclude(summary, out)
 
 
-def _introduce(batch: Batch, assignment: Assignment) -> None:
-    roster = batch.roster
-    origin = "" if roster.layout == "plain" else f" from {roster.layout}"
-    students, katas = counted(len(roster.students), "student"), len(assignment.katas)
-    say(f"Grading {students}{origin} on {counted(katas, 'kata')} (seed {batch.seed}).")
-    if roster.left_out:
-        warn(f"These belong to no student, and are left out: {', '.join(roster.left_out[:10])}")
+def _introduce(batch: Batch) -> None:
+    plan, download = batch.plan, batch.plan.download
+    origin = "" if download.layout == "plain" else f" from {download.layout}"
+    students, katas = counted(len(download.students), "student"), counted(len(plan.katas), "kata")
+    version = plan.assignment.course.version
+    say(f"Grading {students}{origin} on {katas} (seed {batch.seed}), pack version {version}.")
+    if plan.remembered:
+        say(f"Kept from the last run: {', '.join(plan.remembered)}.")
+    for warning in plan.warnings:
+        warn(warning)
+    if download.left_out:
+        warn(f"These belong to no student, and are left out: {', '.join(download.left_out[:10])}")
+    if download.garbled:
+        warn(
+            f"The zip does not say how its names are encoded. One reads {download.garbled[0]}.",
+            next_step="If that is garbled, give `--zip-encoding`, such as cp850, cp932 or gbk.",
+        )
     if batch.isolation.sandbox:
         say("Students' code runs in a bubblewrap sandbox.")
     else:
@@ -128,14 +241,31 @@ def _conclude(summary: Summary, out: Path) -> None:
         say(f"Resumed: {counted(summary.recalled, 'verdict')} came from an earlier run.")
     if tally.median is not None:
         say(f"The median score is {tally.median:g} of {tally.assignment.max_score}.")
+    if summary.changes:
+        say(f"\nMarks that changed: {counted(len(summary.changes), 'student')}", "bold")
+        for line in summary.changes:
+            say(f"  {line}")
+    elif summary.changes is not None:
+        say("No mark changed.")
     if review := tally.to_review:
         say(f"\nFor a human look: {counted(len(review), 'submission')}", "bold")
         for row in review[:10]:
             more = f" (and {len(row.review) - 1} more)" * (len(row.review) > 1)
-            say(f"  {row.name}: {row.review[0][:300]}{more}")
-        say("  The report has the rest.\n" if len(review) > 10 else "")
+            say(f"  {row.person.name}: {row.review[0][:300]}{more}")
+        if len(review) > 10:
+            say("  The report has the rest.")
+    if review or summary.changes:
+        say()
+    for notice in summary.notices:
+        warn(notice)
     for backup in summary.backups:
-        warn(f"A sheet had been edited. Your version is now {backup}.")
+        warn(
+            f"A sheet had been edited. Your version is now {backup}.",
+            next_step="To keep a mark of your own through every regrade, give it with `--marks`.",
+        )
+    if summary.kept:
+        advice = " To merge a run into them, give `--update`." * (summary.changes is None)
+        say(f"The earlier results are kept in {summary.kept}.{advice}")
     say(f"Wrote {', '.join(summary.written)} to {out}. Start with {out / summary.written[0]}.")
     if tally.ungraded:
         cause = f"The grader failed on {counted(tally.ungraded, 'answer')}, now marked `ungraded`."
@@ -181,12 +311,44 @@ def _progress(total: int) -> Iterator[Callable[[bool], None]]:
 )
 @katas_option
 @timeout_option
+@_weights_option
+@click.option(
+    "--minutes",
+    default=10,
+    show_default=True,
+    type=click.IntRange(min=1),
+    help="The time limit that the assignment has on Gradescope, which allows up to 40.",
+)
+@click.option(
+    "--cpus",
+    default=0.5,
+    show_default=True,
+    callback=_above_zero,
+    help="The CPUs that it has there. With less than one, --timeout is stretched to match.",
+)
 @course_option
-def _gradescope(out: Path, katas: str | None, timeout: float) -> None:
-    """Build an autograder to upload to Gradescope."""
-    from jaxcrimes.classroom.gradescope import build_autograder
+def _gradescope(
+    out: Path,
+    katas: str | None,
+    timeout: float,
+    weights: dict[str, float] | None,
+    minutes: int,
+    cpus: float,
+) -> None:
+    """Check the model answers, and build an autograder to upload to Gradescope."""
+    from jaxcrimes.classroom.gradescope import Settings, build_autograder
 
     assignment = _assignment(katas, timeout)
-    build_autograder(assignment, out)
+    settings = Settings.of(assignment, minutes, cpus, weights)
+    build_autograder(assignment, out, settings)
     say(f"Wrote {out}, which grades {counted(len(assignment.katas), 'kata')}.")
-    say(f"Next: upload it to a programming assignment worth {assignment.max_score} points.")
+    if len(assignment.katas) * settings.answer_seconds > settings.run_seconds:
+        warn(
+            f"Each answer may take {settings.answer_seconds:g} s, so a submission with many "
+            f"endless loops would outlast {counted(minutes, 'minute')} and get no total.",
+            next_step="To rule that out, raise `--minutes` or `--cpus`, or lower `--timeout`.",
+        )
+    say(
+        f"Next: upload it to a programming assignment worth {assignment.max_score} points, with "
+        f"a time limit of {counted(minutes, 'minute')} and {cpus:g} CPU."
+    )

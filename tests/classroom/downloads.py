@@ -3,16 +3,18 @@
 import csv
 import io
 import json
+import shutil
 import warnings
 import zipfile
+from pathlib import Path
 
 import pytest
 
-from jaxcrimes.authoring._copies import _TEMPLATE
+from jaxcrimes import authoring
 from jaxcrimes.course import load_course
 from jaxcrimes.processes import NoSandbox, Sandbox
 
-(KATA,) = load_course(_TEMPLATE).katas
+(KATA,) = load_course(Path(authoring.__file__).with_name("template")).katas
 FILE, RIGHT, STARTER = KATA.file_name, KATA.solution, KATA.starter
 WRONG = RIGHT.replace("weight > allowance", "weight >= allowance")
 
@@ -55,3 +57,21 @@ def students_in(out):
 
 def sheet(path):
     return list(csv.reader(io.StringIO(path.read_bytes().decode("utf-8-sig"), newline="")))
+
+
+def scores_in(out):
+    return {name: student["score"] for name, student in students_in(out).items()}
+
+
+def add_twin(pack):
+    """A second kata, 2b, that asks for `twin_price`. Returns its file's name and right answer."""
+    twin = shutil.copytree(pack / KATA.folder.name, pack / "02b_twin")
+    for path in filter(Path.is_file, twin.rglob("*.*")):
+        path.write_text(
+            path.read_text().replace(KATA.function, "twin_price").replace('"2"', '"2b"')
+        )
+    settings = pack / "course.toml"
+    settings.write_text(
+        settings.read_text().replace('"02_parcel_price"', '"02_parcel_price", "02b_twin"')
+    )
+    return "kata_02b_twin.py", RIGHT.replace(KATA.function, "twin_price")

@@ -169,6 +169,6 @@ def test_a_failure_of_the_grader_is_never_a_zero(again):
     (verdict,) = student["katas"]
     assert (student["score"], verdict["score"], verdict["status"]) == (None, None, "ungraded")
     assert sheet(out / "grades.csv")[1][3:5] == ["ungraded", "ungraded"]
-    assert sheet(out / "canvas.csv")[2][5] == ""
+    assert sheet(out / "canvas.csv")[2:] == []
     assert "private detail" in Page(out / "report.html").text
     assert "private detail" not in Page(out / student["feedback"]).text

@@ -7,14 +7,18 @@ import subprocess
 import sys
 import sysconfig
 import zipfile
-from importlib.metadata import version
+from importlib.metadata import packages_distributions, requires, version
 from pathlib import Path
 
 import pytest
-from classroom.downloads import FILE, RIGHT, STARTER, require_sandbox, write_files, zipped
+from classroom.downloads import FILE, RIGHT, STARTER, WRONG, require_sandbox, write_files, zipped
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from support import Terminal
 
 from jaxcrimes.authoring import start_pack
+from jaxcrimes.classroom.gradescope import Settings
+from jaxcrimes.records import from_json
 
 # The packages come from this environment, so that pip has nothing to download.
 ENVIRONMENT = {
@@ -32,8 +36,10 @@ print(os.getuid() == 0, [n for n in ("source", "results") if os.access(f"{{root}
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     terminal = Terminal(tmp_path_factory.mktemp("instructor"))
-    start_pack(terminal.folder / "pack")
-    terminal.run("class", "gradescope", "--out", "autograder.zip", "--course", "pack")
+    settings = start_pack(terminal.folder / "week1").folder / "course.toml"
+    settings.write_text(f'requirements = ["packaging>=20"]\n{settings.read_text()}')
+    flags = "--course", "week1", "--minutes", "40", "--weights", "jit=1,values=3"
+    terminal.run("class", "gradescope", "--out", "autograder.zip", *flags)
     return terminal.folder / "autograder.zip"
 
 
@@ -62,9 +68,33 @@ def submit(root, files, wrapper=(), **environment):
 def test_the_zip_has_its_scripts_and_pins_and_no_answer(built):
     with zipfile.ZipFile(built) as archive:
         assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111 == 0o111
-        assert f"jax=={version('jax')}" in archive.read("requirements.txt").decode().split()
+        pins = {f"{name}=={version(name)}" for name in ("jax", "packaging")}
+        assert {*pins, "packaging>=20"} <= set(archive.read("requirements.txt").decode().split())
         assert "pack/02_parcel_price/spec.py" in archive.namelist()
         assert not [name for name in archive.namelist() if "fixed" in name or "attempts" in name]
+
+
+def test_the_pins_bring_in_all_that_the_autograder_imports(built):
+    with zipfile.ZipFile(built) as archive:
+        pending = [
+            line.partition("==")[0]
+            for line in archive.read("requirements.txt").decode().split()
+            if "==" in line
+        ]
+    installed = set()
+    while pending:
+        installed.add(name := canonicalize_name(pending.pop()))
+        needed = map(Requirement, requires(name) or ())
+        pending += {canonicalize_name(r.name) for r in needed if not r.marker} - installed
+    program = (
+        "import sys; before = set(sys.modules)\n"
+        "import jaxcrimes.classroom.gradescope._run, jaxcrimes.source as source\n"
+        "source.decode(bytes([233])); print(*set(sys.modules) - before)"
+    )
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    owners = packages_distributions()
+    used = {canonicalize_name(name) for module in modules for name in owners.get(module, ())}
+    assert {"rich"} <= used - {"jaxcrimes"} <= installed
 
 
 def test_another_file_is_not_overwritten(terminal):
@@ -81,6 +111,18 @@ def test_a_starter_gets_its_crime_as_plain_text(root):
     assert (test["number"], test["status"], test["output_format"]) == ("2", "failed", "text")
     assert "Crime 2" in test["output"]
     assert "False []" in test["output"]
+
+
+def test_weights_give_partial_credit_and_the_command_names_the_pack(root):
+    results = submit(root, {FILE: WRONG})
+    assert results["score"] == results["tests"][0]["score"] == 2.5
+    assert results["output"].endswith("--course week1")
+
+
+def test_the_budget_follows_the_minutes_and_the_cpus(built):
+    with zipfile.ZipFile(built) as archive:
+        settings = from_json(Settings, json.loads(archive.read("autograder.json")))
+    assert (settings.run_seconds, settings.answer_seconds) == (40 * 60 - 30, 60)
 
 
 def test_without_bubblewrap_an_answer_runs_as_a_user_who_cannot_read_the_source(root):
@@ -118,4 +160,4 @@ def test_a_broken_grader_still_writes_results_and_says_so(broken, root, tmp_path
     path = f"{tmp_path}{os.pathsep}{ENVIRONMENT['PYTHONPATH']}"
     results = submit(root, {FILE: RIGHT}, PYTHONPATH=path)
     assert "NOT GRADED" in results["output"]
-    assert not [test for test in results["tests"] if "score" in test]
+    assert not [part for part in [results, *results["tests"]] if "score" in part]

@@ -99,6 +99,7 @@ def test_the_answer_is_found_and_is_not_ambiguous(path, found):
     ("chosen", "rival"),
     [
         ("kata_02_parcel_price-2.py", "kata_02_parcel_price-1.py"),
+        ("kata2-0b1c2d3e-1111-4222-8333-444455556666.py", "kata2-7.py"),
         ("kata_02_parcel_price (1).py", FILE),
         (FILE, "answers.py"),
         (FILE, f"old/{FILE}"),

@@ -1,19 +1,26 @@
+"""Builds the zip that an instructor uploads to Gradescope."""
+
 from __future__ import annotations
 
 import contextlib
 import io
 import json
+import re
 import stat
 import sys
 import zipfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+from jaxcrimes.classroom._isolation import Isolation
+from jaxcrimes.classroom._model_answers import grade_model_answers, refuse_failures
 from jaxcrimes.classroom._results import Assignment
+from jaxcrimes.classroom.outputs import pack_folder_name
 from jaxcrimes.course.storage import write_atomically
 from jaxcrimes.errors import UserError
-from jaxcrimes.records import FORMAT
+from jaxcrimes.records import FORMAT, to_json
 
 SETTINGS, PACK = "autograder.json", "pack"
 _HERE = Path(__file__).resolve().parent
@@ -23,16 +30,62 @@ _SCRIPTS = ("setup.sh", "run_autograder")
 _NOT_CARRIED = {"_bundled", "authoring", "site"}
 _PINNED = (
     *("jax", "jaxlib", "numpy", "scipy", "ml_dtypes", "opt_einsum", "flatbuffers"),
-    *("psutil", "rich", "jinja2"),
+    *("psutil", "rich", "jinja2", "markupsafe", "filelock", "charset-normalizer", "platformdirs"),
 )
+# Gradescope shows nothing of a run that it has to stop.
+_SECONDS_TO_FINISH = 30
 
 
-def build_autograder(assignment: Assignment, out: Path) -> None:
+@dataclass(frozen=True)
+class Settings:
+    """What the zip tells the program that runs there.
+
+    Attributes:
+        minutes, cpus: The time limit and the CPUs that the assignment has on Gradescope.
+        weights: Of the checks, in place of the pack's.
+        pack_folder, version: The name and the version that students know the pack by.
+    """
+
+    katas: tuple[str, ...]
+    timeout: float
+    minutes: float = 10
+    cpus: float = 0.5
+    weights: dict[str, float] | None = None
+    pack_folder: str = ""
+    version: str = ""
+    format: int = FORMAT
+
+    @classmethod
+    def of(
+        cls,
+        assignment: Assignment,
+        minutes: float = 10,
+        cpus: float = 0.5,
+        weights: dict[str, float] | None = None,
+    ) -> Settings:
+        ids, course = tuple(kata.id for kata in assignment.katas), assignment.course
+        pack = pack_folder_name(course), course.version
+        return cls(ids, assignment.timeout, minutes, cpus, weights, *pack)
+
+    @property
+    def answer_seconds(self) -> float:
+        """With half a CPU, the same work takes twice as long."""
+        return self.timeout / min(self.cpus, 1)
+
+    @property
+    def run_seconds(self) -> float:
+        return self.minutes * 60 - _SECONDS_TO_FINISH
+
+
+def build_autograder(assignment: Assignment, out: Path, settings: Settings | None = None) -> None:
     """It installs this Python's minor version and this JAX, so that verdicts agree with ours."""
     _refuse_to_overwrite(out)
+    proven = [kata for kata in assignment.katas if kata.solution]
+    verdicts = grade_model_answers(Isolation.best(assignment), proven, seed=0, jobs=2)
+    refuse_failures([pair for pair in zip(proven, verdicts, strict=True) if not pair[1].passed])
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in dict(_contents(assignment)).items():
+        for name, data in dict(_contents(assignment, settings or Settings.of(assignment))).items():
             info = zipfile.ZipInfo(name)
             info.create_system, info.compress_type = 3, zipfile.ZIP_DEFLATED
             info.external_attr = (stat.S_IFREG | (0o755 if name in _SCRIPTS else 0o644)) << 16
@@ -49,22 +102,31 @@ def _refuse_to_overwrite(out: Path) -> None:
         raise UserError(f"{out} exists, and is not an autograder.", "Give `--out` a new name.")
 
 
-def _contents(assignment: Assignment) -> Iterator[tuple[str, str | bytes]]:
+def _contents(assignment: Assignment, settings: Settings) -> Iterator[tuple[str, str | bytes]]:
     for script in _SCRIPTS:
         # Reading as text undoes the line endings of a checkout on Windows.
         yield script, (_HERE / script).read_text(encoding="utf-8")
     yield "python-version", f"{sys.version_info.major}.{sys.version_info.minor}\n"
-    pins = (f"{name}=={metadata.version(name).partition('+')[0]}\n" for name in _PINNED)
-    yield "requirements.txt", "".join(pins)
-    ids = [kata.id for kata in assignment.katas]
-    yield SETTINGS, json.dumps({"format": FORMAT, "katas": ids, "timeout": assignment.timeout})
+    yield "requirements.txt", "".join(f"{line}\n" for line in _requirements(assignment))
+    yield SETTINGS, json.dumps(to_json(settings))
     course = assignment.course
     # Every kata goes, since one that is not set can still claim a file by its name.
     pack = [course.folder / "course.toml"]
-    pack += [path for kata in course.katas for path in assignment.files_of(kata)]
+    for kata in course.katas:
+        pack += [kata.folder / name for name in ("kata.toml", "lesson.md", "buggy.py")]
+        pack += kata.judge_files
     yield from _files(pack, course.folder, PACK)
     parts = [path for path in sorted(_PACKAGE.iterdir()) if path.name not in _NOT_CARRIED]
     yield from _files(parts, _PACKAGE, "jaxcrimes")
+
+
+def _requirements(assignment: Assignment) -> list[str]:
+    """The pack's own as it words them, and the version that is installed here of each package."""
+    lines = [line for kata in assignment.katas for line in kata.requirements]
+    for name in [*_PINNED, *(re.split(r"[^\w.-]", line)[0] for line in lines)]:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            lines.append(f"{name}=={metadata.version(name).partition('+')[0]}")
+    return list(dict.fromkeys(lines))
 
 
 def _files(paths: list[Path], root: Path, prefix: str) -> Iterator[tuple[str, bytes]]:

@@ -14,16 +14,18 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from jaxcrimes.classroom._isolation import Isolation
-from jaxcrimes.classroom._lane import Lane
-from jaxcrimes.classroom._ledger import Page
 from jaxcrimes.classroom._results import Assignment, Item
-from jaxcrimes.classroom.gradescope._build import PACK, SETTINGS
+from jaxcrimes.classroom._saved_verdicts import StudentVerdicts
+from jaxcrimes.classroom._student_grader import StudentGrader
+from jaxcrimes.classroom.gradescope._build import PACK, SETTINGS, Settings
 from jaxcrimes.classroom.intake import OnDisk, Student
+from jaxcrimes.classroom.outputs import grade_command
 from jaxcrimes.course import Kata, load_course
 from jaxcrimes.course.storage import write_atomically
+from jaxcrimes.grading import rescore
+from jaxcrimes.records import as_points, from_json
 from jaxcrimes.render import printable, screen_text, verdict_view
 
 # Bare ids need no accounts. They differ so that students' code cannot reach the judge.
@@ -31,8 +33,6 @@ _WORKER_USER, _JUDGE_USER = 61001, 61002
 _DEFAULT_MEMORY_BYTES = 768 * 2**20
 _OWN_MEMORY_BYTES = 330 * 2**20
 _MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-# Gradescope stops a run after ten minutes, and then shows none of its results.
-_ALLOWED_SECONDS = 570
 _NOT_A_ZERO = "This is not a grade: submit again, and tell your instructor if it happens again."
 
 
@@ -43,30 +43,30 @@ class _OutOfTime(Exception):
 def main(root: Path, is_self_test: bool) -> int:
     """The self-test grades a starter, so that a broken image fails while it is being built."""
     source = root / "source"
-    settings = json.loads((source / SETTINGS).read_text(encoding="utf-8"))
+    settings = from_json(Settings, json.loads((source / SETTINGS).read_bytes()))
     course = load_course(source / PACK)
-    katas = tuple(map(course.kata, settings["katas"][: 1 if is_self_test else None]))
-    assignment = Assignment(course, katas, settings["timeout"])
+    katas = tuple(map(course.kata, settings.katas[: 1 if is_self_test else None]))
+    assignment = Assignment(course, katas, settings.answer_seconds)
     with _isolated(assignment, root) as isolation:
         seed = random.SystemRandom().randrange(1_000_000)
-        with contextlib.closing(Lane(isolation, seed)) as lane:
+        with contextlib.closing(StudentGrader(isolation, seed)) as grader:
+            katas = isolation.assignment.katas
             if is_self_test:
-                return _self_test(lane, katas[0])
-            _grade(lane, _Results(root / "results" / "results.json", assignment, seed), root)
+                return _self_test(grader, katas[0])
+            results = _Results(root / "results" / "results.json", assignment, settings, seed)
+            student = Student("", files=[("", OnDisk((root / "submission").resolve()))])
+            with contextlib.suppress(_OutOfTime):
+                results.write(grader.grade(student, katas, StudentVerdicts(), results.add).problems)
     return 0
 
 
-def _self_test(lane: Lane, kata: Kata) -> int:
+def _self_test(grader: StudentGrader, kata: Kata) -> int:
     starter = Student("", files=[(kata.file_name, OnDisk(kata.folder / "buggy.py"))])
-    (item,) = lane.grade(starter, Page(), lambda item: None).items
+    (item,) = grader.grade(starter, [kata], StudentVerdicts(), lambda item: None).items
     print(f"The starter of kata {kata.id}: {item.status}. {item.failure}")
-    return 0 if item.status == "failed" else 1
-
-
-def _grade(lane: Lane, results: _Results, root: Path) -> None:
-    student = Student("", files=[("", OnDisk((root / "submission").resolve()))])
-    with contextlib.suppress(_OutOfTime):
-        results.write(lane.grade(student, Page(), results.add).problems)
+    doubt = item.verdict and item.verdict.doubt
+    print(doubt.reason if doubt else "", end="")
+    return 0 if item.status == "failed" and not doubt else 1
 
 
 @contextlib.contextmanager
@@ -111,8 +111,8 @@ def _memory() -> int:
 class _Results:
     """Written again after each kata, so that it holds what is known whenever the run ends."""
 
-    def __init__(self, path: Path, assignment: Assignment, seed: int) -> None:
-        self._path, self._assignment, self._seed = path, assignment, seed
+    def __init__(self, path: Path, assignment: Assignment, settings: Settings, seed: int) -> None:
+        self._path, self._assignment, self._settings, self._seed = path, assignment, settings, seed
         self._items: dict[str, Item] = {}
         self._started = time.monotonic()
 
@@ -122,16 +122,25 @@ class _Results:
             # Only staff see this stream.
             print(f"Kata {item.kata.id}: {item.failure}", file=sys.stderr)
         self.write(())
-        if time.monotonic() - self._started + self._assignment.timeout > _ALLOWED_SECONDS:
+        needed = time.monotonic() - self._started + self._assignment.timeout
+        if needed > self._settings.run_seconds and len(self._items) < len(self._assignment.katas):
+            print("Time ran out: raise the limit, and build with `--minutes`.", file=sys.stderr)
             raise _OutOfTime
 
     def write(self, problems: tuple[str, ...]) -> None:
         tests = [self._test(kata) for kata in self._assignment.katas]
-        lines = [*problems, f"To grade on the same inputs: jaxcrimes grade --seed {self._seed}"]
-        if any("score" not in test for test in tests):
-            lines.insert(0, f"Some katas were NOT GRADED. {_NOT_A_ZERO}")
-        document = {
-            "score": sum(test.get("score", 0) for test in tests),
+        command = grade_command(self._assignment.course, self._seed, self._settings.pack_folder)
+        verdicts = filter(None, (item.verdict for item in self._items.values()))
+        doubts = [
+            f"Kata {v.id} may need a human look: {v.doubt.reason}" for v in verdicts if v.doubt
+        ]
+        lines = [*problems, *doubts, f"To grade a file on the same inputs: {command}"]
+        scores = [float(test["score"]) for test in tests if "score" in test]
+        # A total would count a kata with no score as 0. Without one, Gradescope takes no mark.
+        total = {"score": as_points(sum(scores))} if len(scores) == len(tests) else {}
+        if not total:
+            lines.insert(0, f"Some katas were NOT GRADED, so there is no total. {_NOT_A_ZERO}")
+        document = total | {
             "execution_time": round(time.monotonic() - self._started),
             "output": "\n".join(lines),
             "output_format": "text",
@@ -141,18 +150,24 @@ class _Results:
         }
         write_atomically(self._path, json.dumps(document, indent=2).encode())
 
-    def _test(self, kata: Kata) -> dict[str, Any]:
-        test = {"name": kata.heading, "number": kata.id, "max_score": kata.points}
+    def _test(self, kata: Kata) -> dict[str, str | float]:
+        test: dict[str, str | float] = {
+            "name": kata.heading,
+            "number": kata.id,
+            "max_score": kata.points,
+        }
         test |= {"output_format": "text", "visibility": "visible", "status": "failed"}
         item = self._items.get(kata.id)
         if item is None or item.verdict is None:
             why = "The grader failed." if item else "The run ended before it reached this kata."
             return test | {"output": f"NOT GRADED. {why} {_NOT_A_ZERO}"}
         graded = "" if item.status == "missing" else f"Graded: {printable(item.file)}\n\n"
+        verdict = rescore(item.verdict, kata, self._settings.weights)
+        verdict = dataclasses.replace(verdict, version=self._settings.version or verdict.version)
         return test | {
-            "score": item.score,
-            "status": "passed" if item.verdict.passed else "failed",
-            "output": graded + screen_text(verdict_view(item.verdict)),
+            "score": verdict.score,
+            "status": "passed" if verdict.passed else "failed",
+            "output": graded + screen_text(verdict_view(verdict)),
         }
 
 

@@ -37,9 +37,17 @@ download_python() {
     --managed-python --python "$version" "$runtime/venv"
 }
 
+# Where it is absent or cannot work, students' code runs as an unprivileged user instead.
+install_bubblewrap() {
+  command -v bwrap >/dev/null ||
+    { apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y bubblewrap; } ||
+    echo "bubblewrap could not be installed, so there will be no sandbox." >&2
+}
+
 mkdir -p "$runtime"
+install_bubblewrap
 use_installed_python || download_python
-"$python" -m pip install --no-cache-dir --only-binary :all: -r "$source/requirements.txt"
+"$python" -m pip install --no-cache-dir --prefer-binary -r "$source/requirements.txt"
 
 packages=$("$python" -c "import sysconfig; print(sysconfig.get_path('purelib'))")
 cp -R "$source/jaxcrimes" "$packages/"

@@ -1,17 +1,35 @@
-"""From a download to each student's answers. Nothing here runs or trusts what it reads."""
+"""Reads a download, a roster and a sheet of marks. Nothing here runs or trusts what it reads."""
 
 from jaxcrimes.classroom.intake._answers import Answer, find_answer
-from jaxcrimes.classroom.intake._roster import Roster, Student, open_roster
+from jaxcrimes.classroom.intake._download import Clues, Download, Entries, Student, open_download
+from jaxcrimes.classroom.intake._marks import Mark, read_marks
+from jaxcrimes.classroom.intake._roster import ClassList, Enrolled, number_in, read_roster
+from jaxcrimes.classroom.intake._table import Row, heading_key
 from jaxcrimes.classroom.intake._tree import OnDisk
 from jaxcrimes.classroom.intake._unpacking import HandIn, unpack
 
+# The names that the first release gave these.
+Roster, open_roster = Download, open_download
+
 __all__ = [
     "Answer",
+    "ClassList",
+    "Clues",
+    "Download",
+    "Enrolled",
+    "Entries",
     "HandIn",
+    "Mark",
     "OnDisk",
     "Roster",
+    "Row",
     "Student",
     "find_answer",
+    "heading_key",
+    "number_in",
+    "open_download",
     "open_roster",
+    "read_marks",
+    "read_roster",
     "unpack",
 ]

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import re
 
-from jaxcrimes.course import Kata
+from jaxcrimes.course import Kata, kata_id_in
 
-_KATA_NUMBER = re.compile(r"(?:^|kata)[\s_-]*0*(\d{1,3})([a-z]?)(?![a-z\d])", re.IGNORECASE)
 # `name (2).py` from a browser, or `name-2.py` from Canvas; but `kata-2.py` is a kata's number.
-_COPY = re.compile(r"(?: ?\((\d{1,3})\)|(?<!kata)-(\d{1,3}))(?=\.|$)", re.IGNORECASE)
+_COPY = re.compile(
+    r"(?: ?\((\d{1,3})\)|(?<!kata)-(\d{1,3})|-[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?=\.|$)",
+    re.IGNORECASE,
+)
+# After `-7`, Canvas adds a UUID in place of a number.
+_FIRST_UUID_COPY = 8
 
 
 def stem(name: str) -> str:
@@ -23,16 +27,13 @@ def original(name: str) -> str:
 
 
 def copy_number(path: str) -> int:
-    return sum(int(browser or canvas) for browser, canvas in _COPY.findall(path.replace("/", ".")))
-
-
-def kata_id_in(name: str) -> str | None:
-    match = _KATA_NUMBER.search(name)
-    return (match[1] + match[2]).lower() if match else None
+    copies = _COPY.findall(path.replace("/", "."))
+    return sum(int(browser or canvas or _FIRST_UUID_COPY) for browser, canvas in copies)
 
 
 def is_named_for(kata: Kata, name: str) -> bool:
+    name = original(name)
     if (number := kata_id_in(name)) is not None:
-        return number == kata.id or stem(original(name)).casefold() == stem(kata.file_name)
+        return number == kata.id or stem(name).casefold() == stem(kata.file_name)
     topic = kata.folder.name.partition("_")[2]
-    return stem(original(name)).casefold() in (kata.function, topic, stem(kata.file_name))
+    return stem(name).casefold() in (kata.function, topic, stem(kata.file_name))

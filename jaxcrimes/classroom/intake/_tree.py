@@ -13,13 +13,15 @@ import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, Literal, Protocol
+from typing import IO, Literal, Protocol
 
 from jaxcrimes.course.code import Refused
 
 Kind = Literal["file", "folder", "link"]
 
-MOST_FILES = 200_000
+Opener = Callable[[], IO[bytes] | None]
+
+MOST_FILES, ARCHIVE_BYTES = 200_000, 10**9
 _LARGEST_INDEX_BYTES = 50_000_000
 _LARGEST_READ_BYTES = 2**22
 _CLUTTER = re.compile(
@@ -27,6 +29,8 @@ _CLUTTER = re.compile(
     r"|thumbs\.db|desktop\.ini",
     re.IGNORECASE | re.DOTALL,
 )
+_PAPERWORK = re.compile(r"readme(\..*)?|index\.html|.*\.(csv|tsv|xlsx?|ods|ya?ml|log)", re.I)
+_NAMES_ARE_UTF8 = 0x800
 
 
 class Node(Protocol):
@@ -40,9 +44,13 @@ class Node(Protocol):
     def open(self) -> IO[bytes]: ...
 
 
-def is_clutter(node: Node) -> bool:
-    """What systems, editors and installers leave among a student's files."""
-    return bool(_CLUTTER.fullmatch(node.name))
+def listing(folder: Node) -> list[Node]:
+    """Its entries, less what systems, editors and installers leave among a student's files."""
+    return [node for node in folder.children() if not _CLUTTER.fullmatch(node.name)]
+
+
+def is_paperwork(node: Node) -> bool:
+    return node.kind != "folder" and bool(_PAPERWORK.fullmatch(node.name))
 
 
 @dataclass(frozen=True)
@@ -80,7 +88,7 @@ class Member:
     name: str
     kind: Kind = "folder"
     size: int = 0
-    opener: Callable[[], Any] | None = None
+    opener: Opener | None = None
     _folders: dict[str, Member] = field(default_factory=dict)
     _files: list[Member] = field(default_factory=list)
 
@@ -88,10 +96,11 @@ class Member:
         return sorted([*self._folders.values(), *self._files], key=lambda member: member.name)
 
     def open(self) -> IO[bytes]:
-        assert self.opener
-        return self.opener()
+        file = self.opener and self.opener()
+        assert file, "only files are opened"
+        return file
 
-    def add(self, path: str, kind: Kind, size: int, opener: Callable[[], Any]) -> None:
+    def add(self, path: str, kind: Kind, size: int, opener: Opener) -> None:
         # `..`, `/` and drives lead nowhere: they are dropped.
         parts = [p for p in re.split(r"[\\/]", path) if not re.fullmatch(r"\.{0,2}|\w:", p)]
         folder = self
@@ -108,19 +117,26 @@ class Archive:
     root: Member
     size: int
     count: int
+    garbled: tuple[str, ...] = ()
 
 
 @contextlib.contextmanager
-def open_zip(file: IO[bytes]) -> Iterator[Archive]:
-    with zipfile.ZipFile(file) as archive:
-        root, members = Member(""), archive.infolist()
+def open_zip(file: IO[bytes], encoding: str | None = None) -> Iterator[Archive]:
+    """`encoding` is that of the names, where the zip does not say that they are UTF-8."""
+    with zipfile.ZipFile(file, metadata_encoding=encoding) as archive:
+        root, members, garbled = Member(""), archive.infolist(), []
         for info in members:
+            name = info.filename
+            if not (encoding or info.flag_bits & _NAMES_ARE_UTF8):
+                try:
+                    # macOS and Linux write UTF-8 names without the flag that says so.
+                    name = name.encode("cp437").decode()
+                except UnicodeError:
+                    garbled.append(name)
             is_link = stat.S_ISLNK(info.external_attr >> 16)
-            is_folder = info.filename.endswith(("/", "\\"))
-            kind: Kind = "folder" if is_folder else "link" if is_link else "file"
-            opener = functools.partial(_open_zipped, archive, info)
-            root.add(_zipped_name(info), kind, info.file_size, opener)
-        yield Archive(root, sum(info.file_size for info in members), len(members))
+            kind: Kind = "folder" if name.endswith(("/", "\\")) else "link" if is_link else "file"
+            root.add(name, kind, info.file_size, functools.partial(_open_zipped, archive, info))
+        yield Archive(root, sum(info.file_size for info in members), len(members), tuple(garbled))
 
 
 def refuse_a_huge_index(file: IO[bytes]) -> None:
@@ -132,14 +148,6 @@ def refuse_a_huge_index(file: IO[bytes]) -> None:
             (size,) = struct.unpack_from(layout, tail, at)
             if _LARGEST_INDEX_BYTES < size <= file.tell():
                 raise Refused(f"holds too many files (the limit is {MOST_FILES:,})")
-
-
-def _zipped_name(info: zipfile.ZipInfo) -> str:
-    # macOS and Linux write UTF-8 names without the flag that says so.
-    if not info.flag_bits & 0x800:
-        with contextlib.suppress(UnicodeError):
-            return info.filename.encode("cp437").decode()
-    return info.filename
 
 
 def _open_zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:

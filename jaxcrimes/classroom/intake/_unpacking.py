@@ -17,9 +17,11 @@ from typing import IO
 
 from jaxcrimes.classroom.intake import _names
 from jaxcrimes.classroom.intake._tree import (
+    ARCHIVE_BYTES,
     MOST_FILES,
+    Archive,
     Node,
-    is_clutter,
+    listing,
     open_tar,
     open_zip,
     refuse_a_huge_index,
@@ -29,7 +31,7 @@ from jaxcrimes.course.code import MAX_NOTEBOOK_BYTES, Code, Refused, from_notebo
 from jaxcrimes.render import printable
 
 _MB = 10**6
-_SCRIPT_BYTES, _NOTEBOOK_BYTES, _ARCHIVE_BYTES = _MB, MAX_NOTEBOOK_BYTES, 1000 * _MB
+_SCRIPT_BYTES, _NOTEBOOK_BYTES = _MB, MAX_NOTEBOOK_BYTES
 _UNPACKED_BYTES, _CODE_BYTES, _DATA_BYTES = 5000 * _MB, 20 * _MB, 50 * _MB
 _DEEPEST_ARCHIVE, _DEEPEST_FOLDER = 3, 30
 _MOST_CODE_FILES = _MOST_DATA_FILES = 2000
@@ -74,12 +76,12 @@ class _TooMuch(Exception):
     """The student's whole allowance is spent."""
 
 
-def unpack(files: list[tuple[str, Node]], desk: Path) -> HandIn:
-    """`desk` is an empty folder. OSError means that this machine is at fault, not the student."""
-    unpacker = _Unpacker(desk)
+def unpack(files: list[tuple[str, Node]], root: Path, zip_encoding: str | None = None) -> HandIn:
+    """`root` is an empty folder. OSError means that this machine is at fault, not the student."""
+    unpacker = _Unpacker(root, zip_encoding)
     try:
         for name, node in files:
-            unpacker.visit(node, name, desk, archives=0)
+            unpacker.visit(node, name, root, archives=0)
     except _TooMuch as excess:
         unpacker.hand_in.problems[""] = f"The submission {excess}, so the rest was not read."
     unpacker.restore_module_names()
@@ -88,8 +90,8 @@ def unpack(files: list[tuple[str, Node]], desk: Path) -> HandIn:
 
 
 class _Unpacker:
-    def __init__(self, desk: Path) -> None:
-        self._desk = desk
+    def __init__(self, root: Path, zip_encoding: str | None) -> None:
+        self._root, self._zip_encoding = root, zip_encoding
         self.hand_in = HandIn()
         self.digest = hashlib.sha256()
         self._files = self._unpacked_bytes = self._code_bytes = 0
@@ -102,7 +104,7 @@ class _Unpacker:
         if self._files > MOST_FILES:
             raise _TooMuch(f"holds more than {MOST_FILES:,} files")
         with self._blaming(path):
-            if len(path.relative_to(self._desk).parts) > _DEEPEST_FOLDER:
+            if len(path.relative_to(self._root).parts) > _DEEPEST_FOLDER:
                 raise Refused(f"lies more than {_DEEPEST_FOLDER} folders deep")
             if node.kind == "folder":
                 self._visit_folder(node, path, archives)
@@ -127,10 +129,10 @@ class _Unpacker:
                 self.hand_in.problems[shown] = printable(f"{shown or 'The submission'} {why}.")
 
     def _shown(self, path: Path) -> str:
-        return "/".join(path.relative_to(self._desk).parts)
+        return "/".join(path.relative_to(self._root).parts)
 
     def _visit_folder(self, node: Node, path: Path, archives: int) -> None:
-        children = [child for child in node.children() if not is_clutter(child)]
+        children = listing(node)
         names = {child.name for child in children}
         # A virtual environment can be made in the folder that holds the answers.
         left_out = {"bin", "lib", "lib64", "Lib", "Scripts", "include", "Include", "share"}
@@ -175,25 +177,30 @@ class _Unpacker:
     def _visit_archive(self, node: Node, path: Path, depth: int) -> None:
         if depth > _DEEPEST_ARCHIVE:
             raise Refused(f"is an archive more than {_DEEPEST_ARCHIVE} deep in others")
-        _refuse_past(node.size, _ARCHIVE_BYTES)
+        _refuse_past(node.size, ARCHIVE_BYTES)
         with contextlib.ExitStack() as stack:
             # A copy can be read in any order; a member of a zip, only from its start.
             copy = stack.enter_context(tempfile.TemporaryFile())
             with node.open() as packed:
-                start = self._copy(packed, copy, _ARCHIVE_BYTES)
+                start = self._copy(packed, copy, ARCHIVE_BYTES)
             if start.startswith(b"\x1f\x8b"):
                 unzipped = stack.enter_context(gzip.GzipFile(fileobj=copy, mode="rb"))
                 copy = stack.enter_context(tempfile.TemporaryFile())
-                start = self._copy(unzipped, copy, _ARCHIVE_BYTES)  # type: ignore[arg-type]
+                start = self._copy(unzipped, copy, ARCHIVE_BYTES)  # type: ignore[arg-type]
             is_zip = start.startswith(b"PK") or (path.suffix == ".zip" and b"ustar" not in start)
-            if is_zip:
-                refuse_a_huge_index(copy)
-            archive = stack.enter_context((open_zip if is_zip else open_tar)(copy))
+            archive = self._open_zip(copy, stack) if is_zip else stack.enter_context(open_tar(copy))
             if archive.count > MOST_FILES:
                 raise Refused(f"holds more than {MOST_FILES:,} files")
             if archive.size > _UNPACKED_BYTES:
                 raise Refused(f"unpacks to more than {_UNPACKED_BYTES // 10**9} GB")
             self._visit_folder(archive.root, path, depth)
+
+    def _open_zip(self, file: IO[bytes], stack: contextlib.ExitStack) -> Archive:
+        refuse_a_huge_index(file)
+        # Not every student's zip was made on the same system.
+        with contextlib.suppress(UnicodeDecodeError):
+            return stack.enter_context(open_zip(file, self._zip_encoding))
+        return stack.enter_context(open_zip(file))
 
     def _copy(self, source: IO[bytes], target: IO[bytes], most_bytes: int) -> bytes:
         """Returns the first block, which tells the file's type."""
@@ -236,7 +243,7 @@ class _Unpacker:
     def restore_module_names(self) -> None:
         """Canvas renames a second `helpers.py` to `helpers-1.py`, which cannot be imported."""
         for code in sorted(self.hand_in.code, key=lambda code: -_names.copy_number(code.name)):
-            path = self._desk / code.path
+            path = self._root / code.path
             module = path.with_name(f"{_names.stem(_names.original(path.name)) or '_'}.py")
             if not code.is_notebook and not module.exists():
                 module.write_bytes(path.read_bytes())

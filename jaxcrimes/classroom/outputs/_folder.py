@@ -1,29 +1,27 @@
-"""The output folder. Results stream through it, so a large class takes no more memory."""
+"""Writes the output folder, after putting aside whatever that would replace."""
 
 from __future__ import annotations
 
 import hashlib
 import itertools
-import json
 import re
-import textwrap
+import shutil
 import unicodedata
-import uuid
 from pathlib import Path
 
+from jaxcrimes.classroom._gradebook import Gradebook
 from jaxcrimes.classroom._isolation import Isolation
-from jaxcrimes.classroom._ledger import FOLDER, Ledger
-from jaxcrimes.classroom._results import Result
-from jaxcrimes.classroom.intake import Roster, Student
-from jaxcrimes.classroom.outputs._pages import page
-from jaxcrimes.classroom.outputs._sheets import canvas_sheet, grades_sheet
+from jaxcrimes.classroom._people import Person
+from jaxcrimes.classroom._saved_verdicts import FOLDER, SavedVerdicts
+from jaxcrimes.classroom._stored import RESULTS, results_json
+from jaxcrimes.classroom.outputs._pages import grade_command, page
+from jaxcrimes.classroom.outputs._sheets import SHEETS
 from jaxcrimes.classroom.outputs._tally import Tally
 from jaxcrimes.course.storage import unused_name, write_atomically
 from jaxcrimes.errors import UserError
-from jaxcrimes.records import FORMAT
 
-_GRADES, _CANVAS, _RESULTS, _REPORT = "grades.csv", "canvas.csv", "results.json", "report.html"
-_FEEDBACK = "feedback"
+_REPORT, _FEEDBACK, _EARLIER = "report.html", "feedback", "earlier"
+_OURS = (_REPORT, *SHEETS, RESULTS, _FEEDBACK)
 _DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 _OUR_MARK = b'<meta name="generator" content="jaxcrimes">'
 
@@ -33,7 +31,7 @@ def refuse_to_overwrite(out: Path) -> None:
         raise UserError(f"{out} is not a folder.", "Give `--out` a new folder.")
     if (out / FOLDER).is_dir() or _is_our_page(out / _REPORT):
         return
-    for name in (_GRADES, _CANVAS, _RESULTS, _REPORT, _FEEDBACK):
+    for name in _OURS:
         if (out / name).exists():
             raise UserError(f"Grading would overwrite {out / name}.", "Give `--out` a new folder.")
 
@@ -43,87 +41,119 @@ def _is_our_page(path: Path) -> bool:
 
 
 class Outputs:
-    """Use it in a `with` block: `add` each student in order, and then `finish`."""
+    """After `write`, `kept` holds the earlier results, and `backups` any edited sheets."""
 
-    def __init__(self, out: Path, roster: Roster, isolation: Isolation, ledger: Ledger) -> None:
-        self._out, self._roster, self._isolation, self._ledger = out, roster, isolation, ledger
-        self.tally = Tally(isolation.assignment)
+    def __init__(
+        self,
+        out: Path,
+        book: Gradebook,
+        left_out: list[str],
+        isolation: Isolation,
+        saved: SavedVerdicts,
+    ) -> None:
+        self._out, self._book, self._left_out = out, book, left_out
+        self._isolation, self._saved = isolation, saved
+        self.tally = Tally(book.assignment, book.results)
         self.backups: list[Path] = []
-        self._pages: set[str] = set()
-        (out / _FEEDBACK).mkdir(exist_ok=True)
-        self._draft_path = ledger.folder / f"{uuid.uuid4().hex}.draft"
-        self._draft = self._draft_path.open("w", encoding="utf-8")
-        head = {"format": FORMAT, "seed": ledger.seed, "sandboxed": bool(isolation.sandbox)}
-        self._draft.write(json.dumps(head, indent=2).removesuffix("\n}") + ',\n  "students": [')
+        self.kept: Path | None = None
 
-    def __enter__(self) -> Outputs:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._draft.close()
-        self._draft_path.unlink(missing_ok=True)
-
-    def add(self, student: Student, result: Result) -> None:
-        assignment = self._isolation.assignment
-        feedback = f"{_FEEDBACK}/{self._page_name(result)}"
-        html = page("feedback.html", result=result, assignment=assignment, seed=self._ledger.seed)
-        write_atomically(self._out / feedback, html)
-        entry = {
-            "name": result.name,
-            "id": result.id,
-            "late": result.late,
-            "score": result.score,
-            "max_score": assignment.max_score,
-            "review": result.review,
-            "feedback": feedback,
-            "katas": [item.as_json() for item in result.items],
-        }
-        self._draft.write(",\n" if self.tally.rows else "\n")
-        self._draft.write(textwrap.indent(json.dumps(entry, indent=2), "    "))
-        self.tally.add(result, student.is_in_canvas, feedback)
-
-    def finish(self) -> list[str]:
+    def write(self) -> list[str]:
         """Returns the names of what was written."""
-        self._draft.write("\n  ]\n}\n")
-        self._draft.close()
-        self._draft_path.replace(self._out / _RESULTS)
-        about = {"roster": self._roster, "isolation": self._isolation, "seed": self._ledger.seed}
-        write_atomically(self._out / _REPORT, page("report.html", tally=self.tally, **about))
-        is_from_canvas = any(row.is_in_canvas for row in self.tally.rows)
-        self._replace_sheet(_GRADES, grades_sheet(self.tally))
-        self._replace_sheet(_CANVAS, canvas_sheet(self.tally) if is_from_canvas else None)
+        files = self._contents()
+        if any(_contents_of(self._out / name) != data for name, data in files.items()):
+            self._keep_earlier_results()
+        for name, data in files.items():
+            try:
+                self._replace(self._out / name, data, is_sheet=name in SHEETS)
+            except OSError as error:
+                raise _cannot_write(self._out / name, error) from None
+        self._saved.run.save(kept=None)
         for path in (self._out / _FEEDBACK).glob("*.html"):
-            name = unicodedata.normalize("NFC", path.name)
-            if name not in self._pages and _is_our_page(path):
+            name = unicodedata.normalize("NFC", f"{_FEEDBACK}/{path.name}")
+            if name not in files and _is_our_page(path):
                 path.unlink()
         # A run that was killed leaves what it was in the middle of writing.
-        drafts = [*self._ledger.folder.glob("*.draft"), *self._ledger.folder.glob(".*.tmp")]
-        for abandoned in [*drafts, *(self._out / _FEEDBACK).glob(".*.html.*.tmp")]:
-            abandoned.unlink(missing_ok=True)
-        return [_REPORT, _GRADES, *[_CANVAS] * is_from_canvas, _RESULTS, f"{_FEEDBACK}/"]
+        for pattern in (f"{FOLDER}/.*.tmp", f"{FOLDER}/*.draft", f"{_FEEDBACK}/.*.html.*.tmp"):
+            for abandoned in self._out.glob(pattern):
+                abandoned.unlink(missing_ok=True)
+        return [*(name for name in _OURS if files.get(name)), f"{_FEEDBACK}/"]
 
-    def _replace_sheet(self, name: str, data: bytes | None) -> None:
-        """People adjust marks in these files, so an edited one is kept beside the new."""
-        path = self._out / name
-        old = path.read_bytes() if path.exists() else data
-        if old is not None and old != data and _digest(old) != self._ledger.run.values.get(name):
+    def _contents(self) -> dict[str, bytes | None]:
+        """In the order of writing: what Excel may hold first, and what an update reads last."""
+        book, seed, names = self._book, self._saved.seed, set[str]()
+        files = {name: sheet(book) for name, sheet in SHEETS.items()}
+        pages = [f"{_FEEDBACK}/{_page_name(result.person, names)}" for result in book.results]
+        for result, name in zip(book.results, pages, strict=True):
+            seeds = [item.verdict.seed for item in result.items if item.verdict]
+            own_seeds = dict.fromkeys(seed for seed in seeds if seed is not None) or [seed]
+            commands = [grade_command(book.assignment.course, seed) for seed in own_seeds]
+            files[name] = page("feedback.html", result=result, book=book, commands=commands)
+        rows = list(zip(book.results, pages, strict=True))
+        about = {"left_out": self._left_out, "isolation": self._isolation, "seed": seed}
+        files[_REPORT] = page("report.html", book=book, tally=self.tally, rows=rows, **about)
+        files[RESULTS] = results_json(book, pages, seed, bool(self._isolation.sandbox))
+        return files
+
+    def _keep_earlier_results(self) -> None:
+        """After a write that failed halfway, the copy from before it is the true one."""
+        if isinstance(name := self._saved.run.values.get("kept"), str):
+            self.kept = self._out / name if name else None
+            if not name or (self._out / name).is_dir():
+                return
+        present = [path for name in _OURS if (path := self._out / name).exists()]
+        if present:
+            self.kept = unused_name(self._out / _EARLIER, "run", "")
+            try:
+                self.kept.mkdir(parents=True)
+                for path in present:
+                    (shutil.copytree if path.is_dir() else shutil.copy2)(
+                        path, self.kept / path.name
+                    )
+            except OSError as error:
+                shutil.rmtree(self.kept, ignore_errors=True)
+                raise _cannot_write(Path(error.filename or self.kept), error) from None
+        self._saved.run.save(kept=f"{_EARLIER}/{self.kept.name}" if self.kept else "")
+
+    def _replace(self, path: Path, data: bytes | None, is_sheet: bool) -> None:
+        """People adjust marks in sheets, so an edited one is kept beside the new."""
+        if (old := _contents_of(path)) == data:
+            return
+        if is_sheet and old is not None and _digest(old) != self._saved.run.values.get(path.name):
             self.backups.append(unused_name(self._out, f"{path.stem}.edited", path.suffix))
             path.rename(self.backups[-1])
         if data is None:
             path.unlink(missing_ok=True)
-        else:
-            write_atomically(path, data)
-            self._ledger.run.save(**{name: _digest(data)})
+            return
+        path.parent.mkdir(exist_ok=True)
+        write_atomically(path, data)
+        if is_sheet:
+            self._saved.run.save(**{path.name: _digest(data)})
 
-    def _page_name(self, result: Result) -> str:
-        """Letters, digits and hyphens, and unlike any other on a disk that ignores case."""
-        name = unicodedata.normalize("NFKC", result.name).casefold()
-        words = [*re.findall(r"[^\W_]+", name[:40]), *re.findall(r"\w+", (result.id or "")[:20])]
-        stem = unicodedata.normalize("NFC", "-".join(words).casefold())
-        stem = f"student-{stem}".rstrip("-") if not stem or _DEVICE.fullmatch(stem) else stem
-        names = (f"{stem}{f'-{n}' * (n > 1)}.html" for n in itertools.count(1))
-        self._pages.add(free := next(name for name in names if name not in self._pages))
-        return free
+
+def _contents_of(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _cannot_write(path: Path, error: OSError) -> UserError:
+    # Windows refuses to replace a file that another program has open.
+    is_held = isinstance(error, PermissionError) and path.suffix == ".csv"
+    advice = "If it is open in Excel, close it" if is_held else "Check it and the free space"
+    return UserError(
+        f"Cannot write {path}: {error.strerror or error}.",
+        f"{advice}, and run the same command again. What was graded is saved.",
+    )
+
+
+def _page_name(person: Person, taken: set[str]) -> str:
+    """Letters, digits and hyphens, and unlike any other on a disk that ignores case."""
+    name = unicodedata.normalize("NFKC", person.name).casefold()
+    number = person.id if person.id and person.id != person.name else ""
+    words = [*re.findall(r"[^\W_]+", name[:40]), *re.findall(r"\w+", number[:20])]
+    stem = unicodedata.normalize("NFC", "-".join(words).casefold())
+    stem = f"student-{stem}".rstrip("-") if not stem or _DEVICE.fullmatch(stem) else stem
+    names = (f"{stem}{f'-{n}' * (n > 1)}.html" for n in itertools.count(1))
+    taken.add(free := next(name for name in names if name not in taken))
+    return free
 
 
 def _digest(data: bytes) -> str:

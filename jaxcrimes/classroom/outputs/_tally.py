@@ -1,10 +1,11 @@
-"""What is kept of each result once its page is written: enough for the sheets and the report."""
+"""The figures of a class, for the report and the terminal."""
 
 from __future__ import annotations
 
 import math
 import statistics
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from jaxcrimes.classroom._results import Assignment, Result
@@ -13,25 +14,6 @@ from jaxcrimes.crimes import CRIMES
 _MOST_BINS = 11
 _MOST_LINES = 12
 _HEADINGS = {crime.slug: crime.heading for crime in CRIMES}
-
-
-@dataclass(frozen=True)
-class Mark:
-    status: str
-    score: int | None
-    file: str
-
-
-@dataclass(frozen=True)
-class Row:
-    name: str
-    id: str | None
-    late: bool
-    is_in_canvas: bool
-    score: int | None
-    marks: tuple[Mark, ...]
-    review: tuple[str, ...]
-    feedback: str
 
 
 @dataclass(frozen=True)
@@ -44,17 +26,14 @@ class StuckLine:
 
 
 class Tally:
-    def __init__(self, assignment: Assignment) -> None:
-        self.assignment = assignment
-        self.rows: list[Row] = []
+    def __init__(self, assignment: Assignment, rows: Sequence[Result] = ()) -> None:
+        self.assignment, self.rows = assignment, rows
         self._crimes: Counter[str] = Counter()
         self._lines: Counter[StuckLine] = Counter()
+        for result in rows:
+            self._count(result)
 
-    def add(self, result: Result, is_in_canvas: bool, feedback: str) -> None:
-        marks = tuple(Mark(item.status, item.score, item.file) for item in result.items)
-        who = result.name, result.id, result.late, is_in_canvas
-        review = tuple(reason[:1000] for reason in result.review)
-        self.rows.append(Row(*who, result.score, marks, review, feedback))
+    def _count(self, result: Result) -> None:
         crimes = set()
         for verdict in (item.verdict for item in result.items):
             if verdict is None or (check := verdict.failed_check) is None:
@@ -68,7 +47,7 @@ class Tally:
         self._crimes.update(sorted(crimes))
 
     @property
-    def scores(self) -> list[int]:
+    def scores(self) -> list[float]:
         return [row.score for row in self.rows if row.score is not None]
 
     @property
@@ -76,19 +55,29 @@ class Tally:
         return statistics.median(self.scores) if self.scores else None
 
     @property
-    def to_review(self) -> list[Row]:
-        return [row for row in self.rows if row.review]
+    def to_review(self) -> list[Result]:
+        """Those who handed in nothing come last."""
+        return sorted((row for row in self.rows if row.review), key=lambda row: not row.handed_in)
 
     @property
     def ungraded(self) -> int:
-        return sum(mark.score is None for row in self.rows for mark in row.marks)
+        return sum(item.score is None for row in self.rows for item in row.items)
+
+    @property
+    def unknown_lateness(self) -> int:
+        return sum(row.handed_in and row.late is None for row in self.rows)
 
     def distribution(self) -> list[tuple[str, int]]:
         """Each range of scores, and how many students are in it."""
-        top = self.assignment.max_score
-        unit = math.gcd(*(kata.points for kata in self.assignment.katas))
+        top, scores = self.assignment.max_score, self.scores
+        points = [*(kata.points for kata in self.assignment.katas), *scores]
+        if any(value != int(value) for value in points):
+            counts = Counter(int(round(10 * score / top, 6)) for score in scores)
+            labels = (f"{n * top / 10:.4g} to under {(n + 1) * top / 10:.4g}" for n in range(10))
+            return [(label, counts[n]) for n, label in enumerate([*labels, str(top)])]
+        unit, top = math.gcd(*map(int, points)), int(top)
         width = unit * math.ceil((top // unit + 1) / _MOST_BINS)
-        counts = Counter(score // width for score in self.scores)
+        counts = Counter(int(score) // width for score in scores)
         ranges = [(low, min(low + width - unit, top)) for low in range(0, top + 1, width)]
         return [
             (str(low) if low == high else f"{low} to {high}", counts[low // width])
@@ -98,7 +87,7 @@ class Tally:
     def statuses(self) -> list[Counter[str]]:
         """For each kata, how many students have each status."""
         katas = range(len(self.assignment.katas))
-        return [Counter(row.marks[index].status for row in self.rows) for index in katas]
+        return [Counter(row.items[index].status for row in self.rows) for index in katas]
 
     def crimes(self) -> list[tuple[str, int]]:
         """Each crime's heading, and how many students it stopped."""

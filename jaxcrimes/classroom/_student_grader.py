@@ -7,13 +7,12 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from jaxcrimes.classroom._isolation import Isolation
-from jaxcrimes.classroom._ledger import Page
-from jaxcrimes.classroom._results import Item, Result
+from jaxcrimes.classroom._results import Item, Result, grader_failure, kata_digest
+from jaxcrimes.classroom._saved_verdicts import StudentVerdicts, digest_of
 from jaxcrimes.classroom.intake import Answer, HandIn, Student, find_answer, unpack
 from jaxcrimes.course import Kata
 from jaxcrimes.errors import UserError
@@ -27,81 +26,101 @@ _LONGEST_TEXT, _LONGEST_LIST = 10_000, 50
 
 
 class Stopped(Exception):
-    """The lane was closed, so whatever it was grading has no verdict."""
+    """The grader was closed, so whatever it was grading has no verdict."""
 
 
-class Lane:
+class StudentGrader:
     """Use it from one thread, since a sandbox dies with its thread. Any thread may close it."""
 
-    def __init__(self, isolation: Isolation, seed: int, desk_prefix: str = "jaxcrimes-") -> None:
+    def __init__(
+        self,
+        isolation: Isolation,
+        seed: int,
+        folder_prefix: str = "jaxcrimes-",
+        zip_encoding: str | None = None,
+    ) -> None:
         self._isolation, self._assignment, self._seed = isolation, isolation.assignment, seed
-        self._desk = Path(tempfile.mkdtemp(prefix=desk_prefix)).resolve()
+        self._zip_encoding = zip_encoding
+        self._digests = {kata.id: kata_digest(kata) for kata in self._assignment.katas}
+        self._folder = Path(tempfile.mkdtemp(prefix=folder_prefix)).resolve()
         if isolation.worker_user is not None:
-            os.chown(self._desk, isolation.worker_user, isolation.worker_user)
+            os.chown(self._folder, isolation.worker_user, isolation.worker_user)
         self._lock = threading.Lock()
         self._grader: Grader | None = None
         self._gradings = 0
         self._closed = False
 
-    def grade(self, student: Student, page: Page, on_item: Callable[[Item], None]) -> Result:
-        """Whatever goes wrong costs at most this student's items. `page` has earlier verdicts."""
+    def grade(
+        self,
+        student: Student,
+        katas: Sequence[Kata],
+        saved: StudentVerdicts,
+        on_item: Callable[[Item], None],
+    ) -> Result:
+        """Whatever goes wrong costs at most this student's items."""
         try:
-            hand_in, failure = self._lay_out(student), ""
+            hand_in, failure = self._unpack(student), ""
         except OSError as error:
             hand_in, failure = HandIn(), f"The files could not be unpacked: {_describe(error)}"
         items = []
-        for kata in self._assignment.katas:
-            item = Item(kata, "", None, failure) if failure else self._item(kata, hand_in, page)
-            items.append(item)
-            on_item(item)
+        for kata in katas:
+            item = Item(kata, "", None, failure) if failure else self._item(kata, hand_in, saved)
+            items.append(
+                dataclasses.replace(item, late=student.late, kata_digest=self._digests[kata.id])
+            )
+            on_item(items[-1])
         problems = list(hand_in.problems.values())
         if not problems and all(item.status == "missing" for item in items):
             problems.append(_nothing_found(hand_in))
-        return Result(student.name, student.id, student.late, tuple(items), tuple(problems))
+        return Result(student.person, tuple(items), tuple(problems), tuple(student.doubts))
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-        self._dismiss()
-        shutil.rmtree(self._desk, ignore_errors=True)
+        self._stop_processes()
+        shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _lay_out(self, student: Student) -> HandIn:
+    def _unpack(self, student: Student) -> HandIn:
         # The last student's sandbox goes before the next student's files come.
         if self._gradings >= _GRADINGS_FOR_A_JUDGE:
-            self._dismiss()
+            self._stop_processes()
         elif grader := self._grader:
             grader.launcher.renew()
-        self._desk.mkdir(mode=0o700, exist_ok=True)
-        for path in self._desk.iterdir():
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        for path in self._folder.iterdir():
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-        return unpack(student.files, self._desk)
+        return unpack(student.files, self._folder, self._zip_encoding)
 
-    def _item(self, kata: Kata, hand_in: HandIn, page: Page) -> Item:
-        answer = Answer(kata.file_name)
+    def _item(self, kata: Kata, hand_in: HandIn, saved: StudentVerdicts) -> Item:
+        answer, failure, flags, digest = Answer(kata.file_name), "", [], ""
         try:
             answer = find_answer(kata, hand_in, self._assignment.course.katas)
             source = answer.code.source(kata.function) if answer.code else None
+            flags, digest = [answer.ambiguity], digest_of(source)[:16]
             evidence = [answer.path, source, answer.unreadable, hand_in.digest]
-            if (verdict := page.recall(kata, evidence)) is None:
-                file = str(self._desk / answer.path)
+            if (verdict := saved.recall(kata, evidence)) is None:
+                file = str(self._folder / answer.path)
                 verdict = self._verdict(Submission(kata, file, source, answer.unreadable))
-                page.record(kata, evidence, verdict)
-            if verdict.status == "failed" and (doubt := answer.doubt_about_failing(kata)):
-                answer = dataclasses.replace(
-                    answer, ambiguity=f"{answer.ambiguity} {doubt}".strip()
-                )
+                saved.record(kata, evidence, verdict)
+            if cause := grader_failure(verdict):
+                raise UserError(cause)
+            flags += [answer.doubt_about_failing(kata)] if verdict.status == "failed" else []
+            verdict = _annotated(verdict, kata, answer, flags)
         except Exception as error:  # Even a bug of ours must not stop the class, or score a zero.
             if self._closed:
                 raise Stopped from None
-            return Item(kata, answer.path, None, _describe(error), answer.ambiguity)
-        return Item(kata, answer.path, _annotated(verdict, kata, answer), "", answer.ambiguity)
+            verdict, failure = None, _describe(error)
+        flagged = tuple(filter(None, flags))
+        return Item(kata, answer.path, verdict, failure, flagged, answer_digest=digest)
 
     def _verdict(self, submission: Submission) -> Verdict:
         try:
             verdict = self._open_grader().grade(submission, self._seed)
         except UserError:
+            verdict = None
+        if verdict is None or (grader_failure(verdict) and not _is_the_packs_fault(verdict)):
             # An earlier answer may have broken the server, so a fresh one gets a second try.
-            self._dismiss()
+            self._stop_processes()
             verdict = self._open_grader().grade(submission, self._seed)
         if self._closed:
             raise Stopped
@@ -113,21 +132,21 @@ class Lane:
             if self._closed:
                 raise Stopped
             if self._grader is None:
-                workers = Launcher(self._isolation.for_workers(self._desk))
+                workers = Launcher(self._isolation.for_workers(self._folder))
                 judges = Launcher(self._isolation.for_judges())
                 self._grader, self._gradings = Grader(self._assignment.timeout, workers, judges), 0
             return self._grader
 
-    def _dismiss(self) -> None:
+    def _stop_processes(self) -> None:
         with self._lock:
             grader, self._grader = self._grader, None
         if grader:
             grader.__exit__()
 
-    def _tidied(self, value: Any) -> Any:
+    def _tidied(self, value: object) -> object:
         """Paths become the student's own, and what a worker may have forged is cut to size."""
         if isinstance(value, str):
-            text = value.replace(f"{self._desk}{os.sep}", "")[:_LONGEST_TEXT]
+            text = value.replace(f"{self._folder}{os.sep}", "")[:_LONGEST_TEXT]
             return text.encode(errors="replace").decode()
         if isinstance(value, dict):
             return {key: self._tidied(part) for key, part in value.items()}
@@ -136,8 +155,12 @@ class Lane:
         return value
 
 
-def _annotated(verdict: Verdict, kata: Kata, answer: Answer) -> Verdict:
-    notes = [answer.ambiguity] if answer.ambiguity else []
+def _is_the_packs_fault(verdict: Verdict) -> bool:
+    return verdict.doubt is not None and verdict.doubt.kind == "pack"
+
+
+def _annotated(verdict: Verdict, kata: Kata, answer: Answer, flags: list[str]) -> Verdict:
+    notes = list(filter(None, flags))
     if answer.code:
         excerpt = verdict.failed_check and verdict.failed_check.excerpt
         finding = verdict.findings[0] if verdict.findings else None
@@ -145,7 +168,7 @@ def _annotated(verdict: Verdict, kata: Kata, answer: Answer) -> Verdict:
         notes += answer.code.notes(kata.function, line)
     elif verdict.status == "missing":
         notes.append(f"No file that was handed in defines `{kata.function}`.")
-    return dataclasses.replace(verdict, notes=(*notes, *verdict.notes))
+    return dataclasses.replace(verdict, notes=(*notes, *verdict.notes), version=kata.version)
 
 
 def _nothing_found(hand_in: HandIn) -> str:

@@ -1,0 +1,189 @@
+"""Turns verdicts into a course's marks, by the instructor's weights, roster and own marks."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from jaxcrimes.classroom._people import Directory, Person, pair_up, words_of
+from jaxcrimes.classroom._results import Assignment, Item, Result, kata_digest
+from jaxcrimes.classroom.intake import ClassList, Enrolled, Mark, Row
+from jaxcrimes.errors import did_you_mean
+from jaxcrimes.grading import rescore
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The instructor's choices. They are stored with the results, so that an update keeps them.
+
+    Attributes:
+        late_penalty: The percentage that is taken off late answers.
+        weights: Of the checks, in place of the pack's.
+        out_of: What the total is scaled to.
+        column: The heading of the assignment in Canvas's gradebook.
+    """
+
+    late_penalty: float | None = None
+    weights: dict[str, float] | None = None
+    out_of: float | None = None
+    column: str | None = None
+    roster: ClassList | None = None
+    marks: tuple[Mark, ...] = ()
+
+
+@dataclass
+class Gradebook:
+    """Every row of the sheets. `notices` are warnings about the class as a whole."""
+
+    assignment: Assignment
+    policy: Policy
+    results: list[Result]
+    notices: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, assignment: Assignment, policy: Policy, results: Sequence[Result]) -> Gradebook:
+        """`results` are of those who handed something in, with an item for each kata."""
+        digests = {kata.id: kata_digest(kata) for kata in assignment.katas}
+        book = cls(assignment, policy, [_scored(result, policy, digests) for result in results])
+        if policy.roster:
+            book._enrol(policy.roster)
+        book.results.sort(key=lambda r: (r.person.name.casefold(), r.person.label))
+        book._apply_marks()
+        return book
+
+    def directory(self) -> Directory:
+        """Finds a row by the name in the download, or by anything that the roster says."""
+        return Directory([_with_aliases(result) for result in self.results])
+
+    def resolve(self, marks: Sequence[tuple[Row, Mark]]) -> list[Mark]:
+        """The marks, each naming its student as the results do. UserError if one cannot."""
+        directory, katas = self.directory(), {kata.id for kata in self.assignment.katas}
+        resolved: dict[tuple[Person, str], Mark] = {}
+        for row, mark in marks:
+            found = [self.results[index].person for index in directory.find(mark.person)]
+            if len(found) > 1:
+                could_be = " or ".join(person.label for person in found)
+                advice = "Give that row the `id` of the one that you mean, and their name or none."
+                raise row.mistake(f"{mark.person.label} could be {could_be}", advice)
+            if not found and mark.kata in (*katas, ""):
+                guess = did_you_mean(mark.person.name, (r.person.name for r in self.results))
+                advice = "Use `--roster` for those who handed in nothing, and `--update` for those "
+                advice += "who were graded earlier."
+                raise row.mistake(f"there is no student {mark.person.label}", guess + advice)
+            mark = dataclasses.replace(mark, person=found[0] if found else mark.person)
+            if resolved.setdefault((mark.person, mark.kata), mark) != mark:
+                cause = f"{mark.person.label} has another mark for this on an earlier line"
+                raise row.mistake(cause, "Keep one of the two.")
+        return list(resolved.values())
+
+    def _enrol(self, roster: ClassList) -> None:
+        people = [student.person for student in roster.students]
+        pairs = pair_up([result.person for result in self.results], people)
+        directory, unmatched, groups = Directory(people), [], 0
+        for index, result in enumerate(self.results):
+            if index in pairs:
+                self.results[index] = _enrolled_as(result, roster.students[pairs[index]])
+                groups += _looks_like_a_group(result.person, people[pairs[index]])
+                continue
+            could_be = " or ".join(people[i].label for i in directory.find(result.person))
+            remark = f"This submission matches nobody in the roster, {roster.file}."
+            if could_be:
+                remark = (
+                    f"This submission matches no one row of the roster: it could be {could_be}."
+                )
+            self.results[index] = dataclasses.replace(result, remarks=(*result.remarks, remark))
+            unmatched.append(result.person.label)
+        absent = [roster.students[i] for i in sorted({*range(len(people))} - {*pairs.values()})]
+        if unmatched:
+            some = ", ".join(unmatched[:5]) + ", ..." * (len(unmatched) > 5)
+            self.notices.append(f"These submissions match nobody in {roster.file}: {some}")
+        is_unsure = bool(absent) and 2 * (len(unmatched) + groups) > len(self.results)
+        if is_unsure:
+            self.notices.append(
+                "Most submissions are not under a name in the roster, as happens with groups and "
+                "anonymous grading. Those who seem to have handed in nothing have 0 in grades.csv, "
+                "and no mark in the sheet for Canvas or Moodle."
+            )
+        self.results += [self._absent(student, bool(unmatched), is_unsure) for student in absent]
+
+    def _absent(self, student: Enrolled, has_unmatched: bool, is_unsure: bool) -> Result:
+        is_submitted = student.person.system == "Moodle" and student.late is not None
+        remarks = ["One of the submissions that match nobody may be theirs."] * has_unmatched
+        remarks += ["Moodle has a submission of theirs that the download lacks."] * is_submitted
+        return Result(
+            student.person,
+            tuple(map(Item.not_handed_in, self.assignment.katas)),
+            ("Nothing was handed in.",),
+            remarks=tuple(remarks),
+            handed_in=False,
+            may_have_handed_in=is_unsure or is_submitted,
+            enrolled=student,
+            late_percent=self.policy.late_penalty or 0,
+        )
+
+    def _apply_marks(self) -> None:
+        directory, katas = self.directory(), {kata.id for kata in self.assignment.katas}
+        by_row: dict[int, dict[str, Mark]] = {}
+        unused = 0
+        for mark in self.policy.marks:
+            if mark.kata in (*katas, "") and len(found := directory.find(mark.person)) == 1:
+                by_row.setdefault(found[0], {})[mark.kata] = mark
+            else:
+                unused += 1
+        for index, marks in by_row.items():
+            self.results[index] = _marked(self.results[index], marks)
+        if unused:
+            self.notices.append(
+                f"Of your marks, {unused} did not apply: their students or katas are not in these "
+                "results. They are kept for a run that has them."
+            )
+
+
+def _scored(result: Result, policy: Policy, digests: dict[str, str]) -> Result:
+    items = tuple(
+        dataclasses.replace(item, verdict=rescore(item.verdict, item.kata, policy.weights))
+        if item.verdict
+        else item
+        for item in result.items
+    )
+    outdated = [
+        item.kata.id
+        for item in items
+        if item.status != "missing" and item.kata_digest not in ("", digests[item.kata.id])
+    ]
+    remark = f"Kata {', '.join(outdated)} has changed since this was graded. Grade it again."
+    remarks = (remark,) if outdated else ()
+    percent = policy.late_penalty or 0
+    return dataclasses.replace(result, items=items, remarks=remarks, late_percent=percent)
+
+
+def _enrolled_as(result: Result, student: Enrolled) -> Result:
+    person = result.person
+    if person.id is None:
+        person = dataclasses.replace(person, id=student.person.id)
+    return dataclasses.replace(result, person=person, enrolled=student)
+
+
+def _looks_like_a_group(submitter: Person, enrolled: Person) -> bool:
+    """Canvas gives a group's files the group's name and the id of one member."""
+    name = "".join(words_of(submitter.name))
+    is_canvas = submitter.system == enrolled.system == "Canvas"
+    return is_canvas and not any(word in name for word in words_of(enrolled.name) if word[1:])
+
+
+def _with_aliases(result: Result) -> Person:
+    if result.enrolled is None:
+        return result.person
+    enrolled = result.enrolled.person
+    return dataclasses.replace(result.person, aliases=(enrolled.name, *enrolled.aliases))
+
+
+def _marked(result: Result, marks: dict[str, Mark]) -> Result:
+    overall = marks.get("", Mark(result.person, ""))
+    items = []
+    for item in result.items:
+        mark = marks.get(item.kata.id, Mark(result.person, item.kata.id))
+        mark = dataclasses.replace(mark, late=overall.late if mark.late is None else mark.late)
+        items.append(dataclasses.replace(item, mark=mark))
+    return dataclasses.replace(result, items=tuple(items), comment=overall.comment)

@@ -1,0 +1,87 @@
+"""Reads the instructor's own scores and comments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from jaxcrimes.classroom._people import Person
+from jaxcrimes.classroom.intake._roster import names_people, number_in, person_in
+from jaxcrimes.classroom.intake._table import Row, read_table
+from jaxcrimes.course import Course, Kata
+from jaxcrimes.errors import UsageError, UserError
+from jaxcrimes.records import as_points
+
+_SCORES = ("score", "mark", "points", "grade")
+_COMMENTS = ("comment", "comments", "feedback")
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What the instructor says of one answer or, with no `kata`, of a whole submission.
+
+    Attributes:
+        score: Replaces the grader's.
+        late: Replaces what the download says.
+        file: The sheet that it came from, as a path from the output folder.
+        answer_digest: That of the answer that the score was given for.
+    """
+
+    person: Person
+    kata: str
+    score: float | None = None
+    comment: str = ""
+    late: bool | None = None
+    file: str = ""
+    answer_digest: str = ""
+
+
+def read_marks(path: Path, course: Course, katas: Sequence[Kata]) -> list[tuple[Row, Mark]]:
+    """Each mark with its row. A score needs no kata when `katas`, those set, are only one."""
+
+    def is_header(keys: set[str]) -> bool:
+        return names_people(keys) and bool(keys & {*_SCORES, *_COMMENTS, "late"})
+
+    table = read_table(path, is_header, "the columns `name` or `id`, `kata`, `score` and `comment`")
+    if "maxscore" in table.keys and "kata" not in table.keys:
+        cause = f"{path} is a sheet of results, which has a column for each kata."
+        raise UserError(cause, "Give `--marks` a row for each mark: `name`, `kata` and `score`.")
+    for meaning in (_SCORES, ("kata",), ("name",), ("id",)):
+        if sum(key in meaning for key in table.keys) > 1:
+            raise UserError(f"{path} has two columns for the {meaning[0]}.", "Keep one of them.")
+    marks = []
+    for row in table.rows:
+        score, comment, late = row.get(*_SCORES), row.get(*_COMMENTS), row.yes_or_no("late")
+        if not (score or comment) and late is None:
+            continue
+        if (person := person_in(row)) is None:
+            raise row.mistake("it names no student", "Fill in the `name` or the `id`.")
+        kata = _kata(row, course) or (katas[0] if score and len(katas) == 1 else None)
+        if score and kata is None:
+            raise row.mistake("the score is for no kata", "Fill in the `kata`, such as `3b`.")
+        points = _points(row, score, kata) if kata and score else None
+        marks.append((row, Mark(person, kata.id if kata else "", points, comment, late)))
+    return marks
+
+
+def _kata(row: Row, course: Course) -> Kata | None:
+    word = re.sub(r"^kata[\s_-]*|[.,]0+$|\.py$", "", row.get("kata"), flags=re.IGNORECASE)
+    try:
+        return course.kata(word) if word else None
+    except UsageError as error:
+        raise row.mistake(f"there is no kata `{word}`", error.next_step) from None
+
+
+def _points(row: Row, text: str, kata: Kata) -> float:
+    """From `7.5`, `7,5`, `75%` or `7.5/10`."""
+    part, slash, whole = text.removesuffix("%").partition("/")
+    number = number_in(part)
+    out_of = 100 if text.endswith("%") else number_in(whole) if slash else kata.points
+    advice = f"Write a number from 0 to {kata.points:g}."
+    if number is None or not out_of:
+        raise row.mistake(f"the score `{text}` is not a number of points", advice)
+    if number > out_of:
+        raise row.mistake(f"the score `{text}` is more than kata {kata.id} is worth", advice)
+    return as_points(number * kata.points / out_of)
