@@ -24,5 +24,5 @@ def test_its_programs_provoke_the_message(name):
             names["nnx"] = pytest.importorskip("flax.nnx", exc_type=ImportError)
         with pytest.raises(Exception) as raised:
             exec(program, MODULES | names)
-        text = text_of_error(raised.value)
-        assert MESSAGES[name].search(text), f"{program}\nnow says: {text}"
+        texts = [text_of_error(raised.value), *getattr(raised.value, "__notes__", ())]
+        assert any(map(MESSAGES[name].search, texts)), f"{program}\nnow says: {texts[0]}"

@@ -7,35 +7,91 @@ there is at least one listener in the process, and is restored when the last one
 from __future__ import annotations
 
 import contextlib
+import enum
 import functools
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
+
+import jax
+from jax.extend import source_info_util
+from jax.extend.core import ClosedJaxpr, Primitive
 
 from jaxcrimes._jax_compat import tracebacks
-from jaxcrimes._jax_compat.tracers import private
+from jaxcrimes._jax_compat.capabilities import capability, private, require
+from jaxcrimes._jax_compat.tracebacks import Patch
 
 
 class Listener:
     """Override the events you want. `caller` is the frame that made the call.
 
-    An exception in a listener never reaches the program: its description is left in `fault`.
     A listener must not keep the frame or the values, and hears the JAX calls it makes itself.
+    What it raises never reaches the program, and goes to `on_fault`.
     """
 
     fault: str | None = None
 
     def on_primitive(
-        self, caller: FrameType, primitive: Any, args: tuple, params: dict, result: Any
+        self, caller: FrameType, primitive: Primitive, args: tuple, params: dict, result: Any
     ) -> None:
         """A primitive was bound, eagerly or under a trace; JAX's own nested binds included."""
 
     def on_jit_call(
-        self, caller: FrameType, function: Any, args: tuple, kwargs: dict, result: Any, jaxpr: Any
+        self,
+        caller: FrameType,
+        function: Callable,
+        args: tuple,
+        kwargs: dict,
+        result: Any,
+        jaxpr: ClosedJaxpr | None,
     ) -> None:
         """A jitted function returned, as most of `jax.numpy` is. A warm call has no `jaxpr`."""
+
+    def on_fault(self, error: Exception) -> None:
+        """Keep the first fault in `fault`, and own up to it. An override must report it too."""
+        if self.fault is None:
+            self.fault = repr(error)
+            print(
+                f"jaxcrimes failed to watch a JAX call: {self.fault}. {OUR_FAULT}", file=sys.stderr
+            )
+
+
+OUR_FAULT = "The fault is in jaxcrimes, not in your program."
+
+
+class Role(enum.Enum):
+    """What a library file on the stack says about an operation that happens below it."""
+
+    FORWARDS = enum.auto()  # hands its arguments on and its result back
+    DISPATCHES = enum.auto()  # forwards too, but below `COLD_CALL` all is part of one jit call
+    IMPLEMENTS = enum.auto()  # the operation is a part of one that is heard as a whole
+    TRANSFORMS = enum.auto()  # the operation may see batched or differentiated values
+    JAX = enum.auto()
+    LIBRARY = enum.auto()
+
+
+_MODULE_ROLES = {
+    "core": Role.FORWARDS,
+    "traceback_util": Role.FORWARDS,
+    "numpy.array_methods": Role.FORWARDS,
+    "numpy.reductions": Role.FORWARDS,
+    "numpy.ufunc_api": Role.FORWARDS,
+    "pjit": Role.DISPATCHES,
+    "dispatch": Role.IMPLEMENTS,
+    "interpreters.partial_eval": Role.IMPLEMENTS,
+    "interpreters.batching": Role.TRANSFORMS,
+    "interpreters.ad": Role.TRANSFORMS,
+}
+
+
+class _Hooks(NamedTuple):
+    patches: list[Patch]
+    # JAX's setting for what runs after a warm call, and its value in a thread that has set none.
+    post_hook: Any
+    unset: object
+    roles: dict[str, Role]
 
 
 class _Audience:
@@ -45,24 +101,21 @@ class _Audience:
         self.listeners: tuple[Listener, ...] = ()
         self.jax_hook: Any = None
 
-    def after_warm_call(self, function: Any, args: tuple, kwargs: dict, result: Any) -> None:
-        jax_hook = _post_hook.get_global() if self.jax_hook is _UNSET else self.jax_hook
-        if jax_hook is not None:
-            jax_hook(function, args, kwargs, result)
-        for listener in self.listeners:
-            try:
-                listener.on_jit_call(sys._getframe(1), function, args, kwargs, result, None)
-            except Exception as error:
-                listener.fault = repr(error)
+    def take_post_hook(self, hooks: _Hooks) -> None:
+        global_hook, unset = hooks.post_hook.get_global, hooks.unset
 
-    def after_cold_call(self, caller: Any, arguments: tuple, outcome: tuple) -> None:
-        for listener in self.listeners:
-            try:
-                traced, _, function, args, kwargs = arguments
-                jaxpr = traced.params["jaxpr"]
-                listener.on_jit_call(caller, function, args, kwargs, outcome[0], jaxpr)
-            except Exception as error:
-                listener.fault = repr(error)
+        def after_warm_call(*call: Any) -> None:
+            jax_hook = global_hook() if self.jax_hook is unset else self.jax_hook
+            if jax_hook is not None:
+                jax_hook(*call)
+            for listener in self.listeners:
+                try:
+                    function, args, kwargs, result = call
+                    listener.on_jit_call(sys._getframe(1), function, args, kwargs, result, None)
+                except Exception as error:
+                    listener.on_fault(error)
+
+        self.jax_hook = hooks.post_hook.swap_local(after_warm_call)
 
 
 class _PerThread(threading.local):
@@ -79,7 +132,7 @@ class _PostHookShim:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._setting, name)
 
-    def set_local(self, hook: Any) -> None:
+    def set_local(self, hook: Callable | None) -> None:
         if _thread.audience.listeners:
             _thread.audience.jax_hook = hook
         else:
@@ -88,13 +141,13 @@ class _PostHookShim:
 
 def _wrap_bind(original: Callable) -> Callable:
     @functools.wraps(original)
-    def bind(primitive: Any, /, *args: Any, **params: Any) -> Any:
+    def bind(primitive: Primitive, /, *args: Any, **params: Any) -> Any:
         result = original(primitive, *args, **params)
         for listener in _thread.audience.listeners:
             try:
                 listener.on_primitive(sys._getframe(1), primitive, args, params, result)
             except Exception as error:
-                listener.fault = repr(error)
+                listener.on_fault(error)
         return result
 
     return bind
@@ -104,59 +157,110 @@ def _wrap_cold_call(original: Callable) -> Callable:
     @functools.wraps(original)
     def run_python_pjit(*arguments: Any, **keywords: Any) -> Any:
         outcome = original(*arguments, **keywords)
-        _thread.audience.after_cold_call(sys._getframe(1).f_back, arguments, outcome)
+        for listener in _thread.audience.listeners:
+            try:
+                traced, _, function, args, kwargs = arguments
+                caller, jaxpr = sys._getframe(2), traced.params["jaxpr"]
+                listener.on_jit_call(caller, function, args, kwargs, outcome[0], jaxpr)
+            except Exception as error:
+                listener.on_fault(error)
         return outcome
 
     return run_python_pjit
 
 
-def _wrap_filter(original: Callable) -> Callable:
-    @functools.wraps(original)
-    def filter_traceback(traceback: Any) -> Any:
-        filtered = original(traceback)
-        if _thread.audience.listeners and (error := sys.exception()) is not None:
-            tracebacks.remember_unfiltered(error, traceback, filtered)
-        return filtered
-
-    return filter_traceback
-
-
-# Where each hook lives: the object that owns it, its name there, and what replaces it.
-_PATCHES: tuple[tuple[str, str, Callable[[Any], Any]], ...] = (
-    ("core.Primitive", "bind", _wrap_bind),
-    ("pjit", "_run_python_pjit", _wrap_cold_call),
-    ("api", "_post_hook_state", _PostHookShim),
-    ("traceback_util", "filter_traceback", _wrap_filter),
-)
-_UNSET = private("api.config_ext.unset")
-_post_hook = private("api._post_hook_state")
 _thread = _PerThread()
 _lock = threading.RLock()
 _audiences: dict[Listener, _Audience] = {}
-_installed: list[tuple[Any, str, Any, Any]] = []
+_installed = contextlib.ExitStack()
 
 
-def missing_hooks() -> list[str]:
-    """The private names that this JAX lacks. With any missing, listeners hear nothing."""
-    needed = [f"{owner}.{name}" for owner, name, _ in _PATCHES]
-    needed += [f"api._post_hook_state.{name}" for name in ("get_global", "swap_local", "set_local")]
-    needed += ["api.config_ext.unset"]
-    absent = [path for path in needed if private(path) is None]
-    return [f"jax._src.{path}" for path in absent if path.rpartition(".")[0] not in absent]
+@capability(
+    "operation-hooks",
+    "The shape tracker has no history and finds origins in the source alone, and silent crimes "
+    "that show only while operations run are missed.",
+)
+def OPERATION_HOOKS() -> _Hooks:
+    api = private("api")
+    patches = [
+        Patch(Primitive, "bind", _wrap_bind),
+        Patch(private("pjit"), "_run_python_pjit", _wrap_cold_call),
+        Patch(api, "_post_hook_state", _PostHookShim),
+    ]
+    roles = {private(module).__file__: role for module, role in _MODULE_ROLES.items()}
+    roles[__file__] = Role.IMPLEMENTS
+    hooks = _Hooks(patches, api._post_hook_state, api.config_ext.unset, roles)
+    _try_out(hooks)
+    # Keep JAX from taking the wrappers for user code in its messages and tracebacks.
+    private("traceback_util", "register_exclusion")(__file__)
+    source_info_util.register_exclusion(__file__)
+    return hooks
 
 
-def add_listener(listener: Listener) -> list[str]:
-    """Start telling `listener` about this thread. Returns `missing_hooks()`."""
+def _try_out(hooks: _Hooks) -> None:
+    """A warm call would start the backend, so its hook is only set, and read back."""
+    heard: list[tuple] = []
+
+    class Probe(Listener):
+        def on_primitive(self, caller: FrameType, primitive: Primitive, *details: Any) -> None:  # type: ignore[override]
+            heard.append((primitive.name,))
+
+        def on_jit_call(self, caller: FrameType, *call: Any) -> None:  # type: ignore[override]
+            function, args, _, result, jaxpr = call
+            runner = sys._getframe(2).f_code.co_name
+            heard.append((runner, *map(id, (function, *args, result)), len(jaxpr.eqns)))
+
+        def on_fault(self, error: Exception) -> None:
+            self.fault = repr(error)
+
+    def inner(x: jax.Array) -> jax.Array:
+        return jax.lax.neg(x)
+
+    def program(x: jax.Array) -> None:
+        result = jax.jit(inner)(x)
+        require(("neg",) in heard, "binds primitives through `Primitive.bind`")
+        call = (tracebacks.COLD_CALL, *map(id, (inner, x, result)), 1)
+        require(heard[-1] == call and not probe.fault, "announces a first call of `jit`")
+
+    audience, probe = _thread.audience, Probe()
+    with contextlib.ExitStack() as undo:
+        for patch in hooks.patches:
+            undo.enter_context(patch.applied())
+        undo.callback(setattr, audience, "listeners", audience.listeners)
+        audience.listeners = (probe,)
+        set_local = hooks.post_hook.set_local
+        audience.take_post_hook(hooks)
+        undo.callback(set_local, audience.jax_hook)
+        ours = hooks.post_hook.value
+        with jax.debug_nans(True):
+            is_chained = callable(audience.jax_hook) and hooks.post_hook.value is ours
+        require(is_chained, "checks warm calls for NaNs through a post-hook")
+        tracebacks.trace_on_vector(program)
+
+
+def role_of(filename: str) -> Role:
+    """The role of a file that is not the user's."""
+    hooks = OPERATION_HOOKS.get()
+    otherwise = Role.JAX if tracebacks.is_jax_file(filename) else Role.LIBRARY
+    return hooks.roles.get(filename, otherwise) if hooks else otherwise
+
+
+def add_listener(listener: Listener) -> bool:
+    """Start telling `listener` about this thread. False if this JAX lets it hear nothing.
+
+    Either way `tracebacks.unfiltered_entries` has JAX's frames, if it can, until it is removed.
+    """
+    hooks, hidden_frames = OPERATION_HOOKS.get(), tracebacks.HIDDEN_FRAMES.get()
     with _lock:
-        if missing := missing_hooks():
-            return missing
         if not _audiences:
-            _install()
+            for patch in [*(hooks.patches if hooks else ()), *(hidden_frames or ())]:
+                _installed.enter_context(patch.applied())
         audience = _audiences[listener] = _thread.audience
-        if not audience.listeners:
-            audience.jax_hook = _post_hook.swap_local(audience.after_warm_call)
+        if hooks and not audience.listeners:
+            audience.take_post_hook(hooks)
         audience.listeners += (listener,)
-    return []
+        tracebacks.watched.is_on = True
+    return hooks is not None
 
 
 def remove_listener(listener: Listener) -> None:
@@ -166,44 +270,21 @@ def remove_listener(listener: Listener) -> None:
             return
         audience.listeners = tuple(other for other in audience.listeners if other is not listener)
         if not audience.listeners and audience is _thread.audience:
-            _post_hook.set_local(audience.jax_hook)
+            tracebacks.watched.is_on = False
+            if hooks := OPERATION_HOOKS.get():
+                hooks.post_hook.set_local(audience.jax_hook)
         if not _audiences:
-            _uninstall()
+            _installed.close()
 
 
 @contextlib.contextmanager
 def muted() -> Iterator[None]:
     """Keep this thread's operations from its listeners."""
     audience = _thread.audience
+    listeners = audience.listeners
     # One that ignores everything stands in, so that the post-hook is still ours.
-    listeners, audience.listeners = audience.listeners, (Listener(),)
+    audience.listeners = (Listener(),) if listeners else ()
     try:
         yield
     finally:
         audience.listeners = listeners
-
-
-def _install() -> None:
-    _hide_this_file()
-    for path, name, wrap in _PATCHES:
-        owner = private(path)
-        original = getattr(owner, name)
-        replacement = wrap(original)
-        setattr(owner, name, replacement)
-        _installed.append((owner, name, original, replacement))
-
-
-def _uninstall() -> None:
-    while _installed:
-        owner, name, original, replacement = _installed.pop()
-        # Somebody who patched over us still calls our wrapper, which now only passes calls on.
-        if getattr(owner, name, None) is replacement:
-            setattr(owner, name, original)
-
-
-@functools.cache
-def _hide_this_file() -> None:
-    """Keep JAX from taking the wrappers for user code in its messages and tracebacks."""
-    for module in ("source_info_util", "traceback_util"):
-        if (register := private(f"{module}.register_exclusion")) is not None:
-            register(__file__)

@@ -1,72 +1,68 @@
-"""JAX's frames: what each one is for, what it holds, and getting back those JAX filters out."""
+"""Which frames are JAX's, and getting back those that JAX filters out of a traceback."""
 
 from __future__ import annotations
 
-import enum
+import contextlib
 import functools
+import sys
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from types import FrameType, TracebackType
-from typing import Any
+from types import TracebackType
+from typing import Any, NamedTuple
 
 import jax
+import numpy as np
+from jax.extend.core import ClosedJaxpr
 
+from jaxcrimes._jax_compat.capabilities import capability, private, require
 from jaxcrimes.source import peek_locals as peek_locals
 
 _JAX_FOLDER = Path(jax.__file__).parent
 _HOOKS_FILE = str(Path(__file__).with_name("hooks.py"))
 _UNFILTERED = "_jaxcrimes_unfiltered"
+# The function of JAX's that runs a jitted function which is not compiled yet.
 COLD_CALL = "cache_miss"
+# Errors are remembered whole in the threads that set `is_on`.
+watched = threading.local()
 
 
-class Role(enum.Enum):
-    """What a library file on the stack says about an operation that happens below it."""
+class Patch(NamedTuple):
+    """An attribute of one of JAX's objects, and what makes its replacement from it."""
 
-    FORWARDS = enum.auto()  # hands its arguments on and its result back
-    DISPATCHES = enum.auto()  # forwards too, but below `COLD_CALL` all is part of one jit call
-    IMPLEMENTS = enum.auto()  # the operation is a part of one that is heard as a whole
-    TRANSFORMS = enum.auto()  # the operation may see batched or differentiated values
-    JAX = enum.auto()
-    LIBRARY = enum.auto()
+    owner: object
+    name: str
+    wrap: Callable[[Any], Any]
+
+    @contextlib.contextmanager
+    def applied(self) -> Iterator[None]:
+        original = getattr(self.owner, self.name)
+        setattr(self.owner, self.name, replacement := self.wrap(original))
+        try:
+            yield
+        finally:
+            # Somebody who patched over us still calls our wrapper, which now only passes calls on.
+            if getattr(self.owner, self.name, None) is replacement:
+                setattr(self.owner, self.name, original)
 
 
-_ROLES = {
-    "_src/core.py": Role.FORWARDS,
-    "_src/traceback_util.py": Role.FORWARDS,
-    "_src/numpy/array_methods.py": Role.FORWARDS,
-    "_src/numpy/reductions.py": Role.FORWARDS,
-    "_src/numpy/ufunc_api.py": Role.FORWARDS,
-    "_src/pjit.py": Role.DISPATCHES,
-    "_src/dispatch.py": Role.IMPLEMENTS,
-    "_src/interpreters/partial_eval.py": Role.IMPLEMENTS,
-    "_src/interpreters/batching.py": Role.TRANSFORMS,
-    "_src/interpreters/ad.py": Role.TRANSFORMS,
-}
+def trace_on_vector(program: Callable[[jax.Array], object]) -> ClosedJaxpr:
+    """Trace a probe's program on float32[2], whatever the user's settings, with no backend."""
+    with (
+        jax.disable_jit(False),
+        jax.no_tracing(False),
+        jax.check_tracer_leaks(False),
+        jax.log_compiles(False),
+        jax.explain_cache_misses(False),
+    ):
+        return jax.make_jaxpr(program)(jax.ShapeDtypeStruct((2,), np.float32))
 
 
 @functools.lru_cache(maxsize=1024)
-def role_of(filename: str) -> Role:
-    """The role of a file that is not the user's."""
-    if filename == _HOOKS_FILE:
-        return Role.IMPLEMENTS
-    if not Path(filename).is_relative_to(_JAX_FOLDER):
-        return Role.LIBRARY
-    return _ROLES.get(Path(filename).relative_to(_JAX_FOLDER).as_posix(), Role.JAX)
-
-
 def is_jax_file(filename: str) -> bool:
     """True for JAX's own files and for the hooks that stand in them."""
-    return role_of(filename) is not Role.LIBRARY
-
-
-def read_trees(frame: FrameType, *names: str) -> list[Any]:
-    """Variables of one of JAX's frames, with those that it has flattened put back together."""
-    found = peek_locals(frame)
-    values: list[Any] = [found.get(name) for name in names]
-    return [
-        value.unflatten() if name.endswith("_flat") and hasattr(value, "unflatten") else value
-        for name, value in zip(names, values, strict=True)
-    ]
+    return filename == _HOOKS_FILE or Path(filename).is_relative_to(_JAX_FOLDER)
 
 
 @dataclass
@@ -80,11 +76,31 @@ class _Unfiltered:
         return tuple, ()
 
 
-def remember_unfiltered(
-    error: BaseException, original: TracebackType, filtered: TracebackType | None
-) -> None:
-    """Note that JAX is about to replace the error's traceback with a filtered one."""
-    vars(error)[_UNFILTERED] = _Unfiltered(_entries(error, original), filtered)
+def _wrap_filter(original: Callable) -> Callable:
+    @functools.wraps(original)
+    def filter_traceback(traceback: TracebackType) -> TracebackType | None:
+        filtered = original(traceback)
+        if getattr(watched, "is_on", False) and (error := sys.exception()) is not None:
+            vars(error)[_UNFILTERED] = _Unfiltered(_entries(error, traceback), filtered)
+        return filtered
+
+    return filter_traceback
+
+
+@capability(
+    "hidden-frames",
+    "The frames that JAX removes from a traceback are lost, so an error that it raises about a "
+    "loop, a branch or a library's layer is explained from your own frames alone.",
+)
+def HIDDEN_FRAMES() -> list[Patch]:
+    module = private("traceback_util")
+    try:
+        jax.jit(None)  # type: ignore[call-overload]
+    except TypeError as error:
+        filtered = module.filter_traceback(error.__traceback__)
+        kept = [entry.tb_frame.f_code.co_filename for entry in _entries(error, filtered)]
+    require(kept == [__file__], "filters its own frames out of a traceback with this function")
+    return [Patch(module, "filter_traceback", _wrap_filter)]
 
 
 def unfiltered_entries(error: BaseException) -> list[TracebackType]:
@@ -117,70 +133,3 @@ def remove_traces_of_hooks(error: BaseException) -> None:
             entry.tb_next = following.tb_next
         else:
             entry = following
-
-
-def failed_primitive(frames: list[FrameType]) -> str | None:
-    """The name of the primitive whose bind failed, given frames that are all JAX's."""
-    for frame in reversed(frames):
-        if frame.f_code.co_qualname == "Primitive.bind":
-            return getattr(peek_locals(frame).get("self"), "name", None)
-    return None
-
-
-def called_function(frames: list[FrameType]) -> str | None:
-    """The name of the first of these library frames that does more than dispatch."""
-    codes = (frame.f_code for frame in frames)
-    working = (code for code in codes if role_of(code.co_filename) in (Role.JAX, Role.LIBRARY))
-    return next((code.co_name.strip("_") for code in working), None)
-
-
-@dataclass(frozen=True)
-class ControlFlow:
-    """A loop or a conditional whose functions JAX traced and then refused."""
-
-    functions: list[Any]
-    jaxprs: list[Any]
-    initial: Any = None
-
-
-def failed_control_flow(frames: list[FrameType]) -> ControlFlow | None:
-    """What the control-flow call among these JAX frames was given, and what it traced."""
-    held = {frame.f_code.co_name: frame for frame in frames}
-
-    def read(function: str, *names: str) -> list[Any]:
-        return read_trees(held[function], *names) if function in held else [None] * len(names)
-
-    if "cond" in held:
-        return ControlFlow(
-            read("cond", "true_fun", "false_fun"), read("cond", "true_jaxpr", "false_jaxpr")
-        )
-    if "switch" in held:
-        (branches,), (jaxprs,) = read("switch", "branches"), read("_switch_internal", "jaxprs")
-        return ControlFlow(list(branches or ()), list(jaxprs or ()))
-    if "scan" in held:
-        body, jaxpr, initial = read("scan", "f", "jaxpr", "init_flat")
-    elif "while_loop" in held:
-        body, jaxpr, initial = read("while_loop", "body_fun", "body_jaxpr", "init_val_flat")
-    else:
-        return None
-    if "fori_loop" in held:
-        (body,) = read("fori_loop", "body_fun")
-    return ControlFlow([body], [jaxpr], initial)
-
-
-def mapped_arguments(frames: list[FrameType]) -> list[Any]:
-    """The leaves that a failed `vmap` or `scan` among these frames was asked to map over."""
-    for frame in reversed(frames):
-        names = {"vmap_f": ("args", "kwargs"), "scan": ("xs_flat",)}.get(frame.f_code.co_name)
-        if names:
-            return jax.tree.leaves(read_trees(frame, *names))
-    return []
-
-
-def differentiated(frames: list[FrameType]) -> tuple[Any, Any]:
-    """The function that a failed `grad` among these frames was given, and what it returned."""
-    for frame in reversed(frames):
-        if frame.f_code.co_name == "value_and_grad_f":
-            found = peek_locals(frame)
-            return found.get("fun"), found.get("ans")
-    return None, None

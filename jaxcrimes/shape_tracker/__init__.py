@@ -6,13 +6,16 @@ The idea and the names of the two entry points come from jax-shape-tracker, by K
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from jaxcrimes.shape_tracker.report import Change, FailedOperation, Operand, Operation
+from jaxcrimes.source import Origin
+
 if TYPE_CHECKING:
-    from jaxcrimes.shape_tracker._explain import explain_shape_error
-    from jaxcrimes.shape_tracker._records import FailedOperation, Operand, Operation, Origin
     from jaxcrimes.shape_tracker._retry import track_when_shape_mismatch
     from jaxcrimes.shape_tracker._tracker import JaxShapeTracker
+    from jaxcrimes.shape_tracker.explaining import explain_shape_error
 
 __all__ = [
+    "Change",
     "FailedOperation",
     "JaxShapeTracker",
     "Operand",
@@ -23,16 +26,16 @@ __all__ = [
 ]
 _MODULES = {
     "JaxShapeTracker": "_tracker",
-    "explain_shape_error": "_explain",
+    "explain_shape_error": "explaining",
     "track_when_shape_mismatch": "_retry",
 }
 
 
 # Loaded on first use, so that `python -m` leaves it to the script to import JAX.
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES.get(name, '_records')}"), name)
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import sys
 from collections.abc import Callable
 from typing import TextIO, TypeVar
 
 import jax
 
-from jaxcrimes.shape_tracker._explain import explain
-from jaxcrimes.shape_tracker._records import FailedOperation, Operation
-from jaxcrimes.shape_tracker._report import write_report
-from jaxcrimes.shape_tracker._tracker import JaxShapeTracker
+from jaxcrimes.shape_tracker._tracker import JaxShapeTracker, admit
+from jaxcrimes.shape_tracker.explaining import explain
+from jaxcrimes.shape_tracker.report import FailedOperation, Operation, write_report
 
 _Result = TypeVar("_Result")
 
@@ -51,30 +51,27 @@ def track_when_shape_mismatch(
         return func()
     except Exception as error:
         # Nothing that goes wrong in explaining may take the place of the user's error.
-        with contextlib.suppress(Exception):
+        try:
             if (failure := explain(error, None)) is not None:
                 history: tuple[Operation, ...] = ()
-                notes = []
-                if rerun and (repeated := _repeat(func, tracker, disable_jit, failure)):
-                    history, failure = tracker.history, repeated
-                    notes = [
-                        "the function was run a second time to record this.",
-                        *tracker._notes(),
-                    ]
-                elif rerun:
-                    notes = [
-                        "the second run did not fail in the same place, so there is no history."
-                    ]
-                write_report(file or sys.stderr, history, failure, notes)
+                if rerun:
+                    history, failure = _repeat(func, tracker, disable_jit, failure)
+                write_report(file or sys.stderr, history, failure)
+        except Exception as fault:
+            admit(fault)
         raise
 
 
 def _repeat(
     func: Callable[[], object], tracker: JaxShapeTracker, disable_jit: bool, first: FailedOperation
-) -> FailedOperation | None:
-    """The second run's failure, if it is on the line of the first."""
+) -> tuple[tuple[Operation, ...], FailedOperation]:
+    """The second run's history and failure, if it fails on the line of the first."""
     setting = jax.disable_jit() if disable_jit else contextlib.nullcontext()
     with contextlib.suppress(Exception), setting, tracker:
         func()
     second = tracker.failure
-    return second if second and (second.file, second.line) == (first.file, first.line) else None
+    if second is None or (second.file, second.line) != (first.file, first.line):
+        note = "the second run did not fail in the same place, so there is no history."
+        return (), dataclasses.replace(first, notes=(note, *first.notes))
+    note = "the function was run a second time to record this."
+    return tracker.history, dataclasses.replace(second, notes=(note, *second.notes))

@@ -2,33 +2,43 @@
 
 from __future__ import annotations
 
-import contextlib
+import dataclasses
 import operator
 import sys
 import threading
-from collections import deque
-from dataclasses import dataclass
 from types import TracebackType
-from typing import Any, Self, TextIO
+from typing import Self, TextIO
 
+import numpy as np
+from jax.typing import ArrayLike
+
+from jaxcrimes._jax_compat.hooks import OUR_FAULT
 from jaxcrimes._jax_compat.tracebacks import remove_traces_of_hooks
-from jaxcrimes.shape_tracker import _notebook
-from jaxcrimes.shape_tracker._explain import explain
-from jaxcrimes.shape_tracker._provenance import trace_back
-from jaxcrimes.shape_tracker._recorder import Recorder
-from jaxcrimes.shape_tracker._records import FailedOperation, History, Origin
-from jaxcrimes.shape_tracker._report import write_report
-from jaxcrimes.shape_tracker._steps import Step
-from jaxcrimes.shape_tracker._values import is_array
+from jaxcrimes.shape_tracker.explaining import explain, trace_back
+from jaxcrimes.shape_tracker.recording import Recorder, Step, Value, is_array
+from jaxcrimes.shape_tracker.report import FailedOperation, History, html_table, write_report
+from jaxcrimes.source import Origin
 
 
-@dataclass
+@dataclasses.dataclass
 class _Run:
     """One thread's stay in a tracker, which may enter it again before leaving."""
 
     recorder: Recorder
-    steps: deque[Step]
+    history_len: int
+    steps_before: int
     depth: int = 1
+    final_steps: list[tuple[Step, list[Value]]] | None = None
+
+    def steps(self) -> list[tuple[Step, list[Value]]]:
+        """The history, each step with its inputs."""
+        if self.final_steps is not None:
+            return self.final_steps
+        return [(s, s.inputs) for s in self.recorder.history(self.steps_before, self.history_len)]
+
+
+def admit(fault: Exception) -> None:
+    print(f"The shape tracker could not write its report: {fault!r}. {OUR_FAULT}", file=sys.stderr)
 
 
 class JaxShapeTracker:
@@ -40,10 +50,11 @@ class JaxShapeTracker:
     Args:
         history_len: How many recent operations to keep. 0 keeps all, so memory grows.
         file: Where to write the report. The default is ``sys.stderr``.
-        quiet: Write nothing, and leave the explanation in ``failure``.
+        quiet: Write no report, and leave the explanation in ``failure``.
 
     Attributes:
         failure: The :class:`FailedOperation` if a shape error ended the block, otherwise None.
+        fault: What went wrong in the tracker itself, or None. It is also written to stderr.
     """
 
     def __init__(
@@ -58,6 +69,7 @@ class JaxShapeTracker:
             raise TypeError(f'file must be a text stream, not {file!r}. Use open(path, "w").')
         self.history_len = operator.index(history_len)
         self.failure: FailedOperation | None = None
+        self.fault: str | None = None
         self._file = file
         self._quiet = quiet
         self._running: dict[int, _Run] = {}
@@ -68,11 +80,11 @@ class JaxShapeTracker:
         if thread in self._running:
             self._running[thread].depth += 1
             return self
-        steps: deque[Step] = deque(maxlen=self.history_len or None)
-        run = self._latest = self._running[thread] = _Run(Recorder.open(steps), steps)
+        recorder = Recorder.open(self.history_len)
+        self._latest = self._running[thread] = _Run(recorder, self.history_len, recorder.count)
         if sys._getframe(1).f_code.co_filename == "<string>":  # python -c, or exec
-            run.recorder.roles["<string>"] = None
-        self.failure = None
+            recorder.roles["<string>"] = None
+        self.failure = self.fault = None
         return self
 
     def __exit__(
@@ -93,21 +105,23 @@ class JaxShapeTracker:
             if exc_val is not None:
                 self._explain(exc_val, run)
         except Exception as fault:
-            self._apologise(fault)
+            self.fault = repr(fault)
+            admit(fault)
         finally:
             del self._running[thread]
-            run.recorder.values.take_new_loop()
-            run.recorder.close(run.steps)
-            if exc_val is not None and not run.recorder.histories:
+            self.fault = self.fault or run.recorder.fault
+            run.final_steps = run.steps()
+            run.recorder.close(run.history_len)
+            if exc_val is not None and not run.recorder.lengths:
                 remove_traces_of_hooks(exc_val)
 
     @property
     def history(self) -> History:
         """A tuple with an ``Operation`` for each recent call that succeeded, oldest first."""
         run = self._current_run()
-        return History(step.as_operation() for step in list(run.steps if run else ()))
+        return History(step.as_operation(inputs) for step, inputs in (run.steps() if run else ()))
 
-    def origins(self, array: Any, axis: int | None = None) -> tuple[Origin, ...]:
+    def origins(self, array: ArrayLike, axis: int | None = None) -> tuple[Origin, ...]:
         """The lines that made an array or tracer in the block, the most suspect first.
 
         Args:
@@ -122,9 +136,9 @@ class JaxShapeTracker:
                 f"origins needs an array or a tracer, not {type(array).__name__}. "
                 "For a pytree, pass one of its leaves."
             )
-        rank = len(array.shape)
+        rank = len(shape := np.shape(array))
         if axis is not None and not -rank <= axis < rank:
-            raise ValueError(f"An array of shape {array.shape} has no axis {axis}.")
+            raise ValueError(f"An array of shape {shape} has no axis {axis}.")
         if (run := self._current_run()) is None:
             return ()
         value = run.recorder.values.find(array)
@@ -132,7 +146,7 @@ class JaxShapeTracker:
         return trace_back(value, None if axis is None else axis % rank, "the value").origins()
 
     def _repr_html_(self) -> str:
-        return _notebook.table(self.history, self.failure)
+        return html_table([*self.history, *filter(None, [self.failure])])
 
     def _current_run(self) -> _Run | None:
         run = self._running.get(threading.get_ident())
@@ -142,23 +156,14 @@ class JaxShapeTracker:
 
     def _explain(self, error: BaseException, run: _Run) -> None:
         recorder = run.recorder
-        failure = explain(error, None if recorder.missing_hooks else recorder)
+        failure = explain(error, recorder)
         if failure is None:
             return
         self.failure, self._latest = failure, run
         stream = self._file or sys.stderr
         # Nested trackers would write one error to one stream once each.
-        report = (id(error), id(stream), failure.span, recorder.recent[-1:])
+        report = (id(error), id(stream), failure.span, recorder.count)
         if self._quiet or recorder.last_report == report:
             return
         recorder.last_report = report
-        write_report(stream, self.history, failure, self._notes())
-
-    def _notes(self) -> list[str]:
-        run = self._current_run()
-        return run.recorder.caveats() if run else []
-
-    def _apologise(self, fault: Exception) -> None:
-        if not self._quiet:
-            with contextlib.suppress(Exception):
-                print(f"The shape tracker could not write its report: {fault!r}", file=sys.stderr)
+        write_report(stream, self.history, failure)

@@ -15,14 +15,16 @@ import numpy as np
 import pytest
 from jax import lax
 
-from jaxcrimes._jax_compat import hooks
-from jaxcrimes._jax_compat.tracers import private
-from jaxcrimes.shape_tracker import JaxShapeTracker, _recorder, _tracker, explain_shape_error
+from jaxcrimes._jax_compat import hooks, tracebacks
+from jaxcrimes._jax_compat.capabilities import private
+from jaxcrimes.shape_tracker import JaxShapeTracker, _tracker, explain_shape_error
+from jaxcrimes.shape_tracker.recording import _recorder
 
 
 def hook_state():
-    paths = [f"{owner}.{name}" for owner, name, _ in hooks._PATCHES]
-    return [*map(private, paths), private("api._post_hook_state").value]
+    patches = [*hooks.OPERATION_HOOKS.get().patches, *tracebacks.HIDDEN_FRAMES.get()]
+    patched = [getattr(patch.owner, patch.name) for patch in patches]
+    return [*patched, private("api", "_post_hook_state").value]
 
 
 @pytest.fixture(autouse=True)
@@ -245,7 +247,7 @@ def test_listeners_are_independent():
 
     names, listener, x = [], Names(), jnp.ones(2)
     with JaxShapeTracker() as tracker:
-        assert hooks.add_listener(listener) == []
+        assert hooks.add_listener(listener) is True
         lax.sin(x)
     lax.cos(x)
     hooks.remove_listener(listener)
@@ -272,18 +274,6 @@ def test_a_fault_in_reporting_leaves_the_users_error(part, monkeypatch, capsys):
     assert "could not write its report" in capsys.readouterr().err
 
 
-def test_a_missing_hook_falls_back_to_the_traceback(capsys):
-    x, w = jnp.ones((2, 3)), jnp.ones((4, 5))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delattr(private("api"), "_post_hook_state")
-        with pytest.raises(TypeError), JaxShapeTracker() as tracker:
-            x @ w
-    report = capsys.readouterr().err
-    assert "axis 1 of `x` has 3 and axis 0 of `w` has 4" in report
-    assert "lacks jax._src.api._post_hook_state, so history is unavailable" in report
-    assert tracker.history == ()
-
-
 def test_sharded_and_custom_derivative_code_is_recorded_without_a_fault():
     @jax.custom_vjp
     def clipped(x):
@@ -296,4 +286,4 @@ def test_sharded_and_custom_derivative_code_is_recorded_without_a_fault():
         gradient = jax.grad(lambda x: split(x).sum())(jnp.ones(8))
     assert gradient.tolist() == [1.0] * 8
     assert [op.inputs[0].shape for op in tracker.history if op.primitive == "mul"] == [(2,)]
-    assert tracker._notes() == []
+    assert tracker.fault is None

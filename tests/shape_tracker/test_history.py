@@ -9,8 +9,7 @@ from flax import linen
 from jax import lax
 
 from jaxcrimes.shape_tracker import JaxShapeTracker
-from jaxcrimes.shape_tracker._names import PRIMITIVE_OF
-from jaxcrimes.shape_tracker._steps import Step
+from jaxcrimes.shape_tracker.recording import PRIMITIVE_OF, Step
 
 
 def summary(operations):

@@ -5,9 +5,16 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import optax
-from flax import linen, nnx
+import pytest
+from flax import linen
 
 KEY = jax.random.key(0)
+
+
+@pytest.fixture
+def nnx():
+    """It imports JAX's private names, so it can lag behind a new JAX."""
+    return pytest.importorskip("flax.nnx", exc_type=ImportError)
 
 
 def test_linen_applied_to_other_features_than_it_was_made_for(explained):
@@ -32,7 +39,7 @@ def test_linen_layer_applied_directly(explained):
         layer.apply(params, fewer)  # fails
 
 
-def test_nnx_linear_after_a_flatten(explained):
+def test_nnx_linear_after_a_flatten(explained, nnx):
     class Model(nnx.Module):
         def __init__(self):
             self.head = nnx.Linear(10, 2, rngs=nnx.Rngs(0))  # involved
@@ -45,7 +52,7 @@ def test_nnx_linear_after_a_flatten(explained):
         nnx.jit(lambda model, x: model(x))(Model(), jnp.ones((4, 3, 4)))
 
 
-def test_nnx_convolution_with_channels_first(explained):
+def test_nnx_convolution_with_channels_first(explained, nnx):
     with explained("axis 3 of `images` has 8", suggests="moveaxis"):
         layer = nnx.Conv(3, 4, (2, 2), rngs=nnx.Rngs(0))
         images = jnp.ones((1, 3, 8, 8))  # origin
@@ -110,7 +117,7 @@ def test_chex_assertion(explained):
         chex.assert_shape(values, (4,))  # fails
 
 
-def test_nnx_parameter_used_directly(explained):
+def test_nnx_parameter_used_directly(explained, nnx):
     class Model(nnx.Module):
         def __init__(self):
             self.w = nnx.Param(jnp.ones((5, 4)))  # involved

@@ -4,10 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from jaxcrimes.shape_tracker._records import Operand
 
 _MOST_SHAPES = 6
 
@@ -25,6 +21,6 @@ def location(file: str, line: int) -> str:
         return f"{file}:{line}"
 
 
-def shape_list(operands: Sequence[Operand], if_empty: str = "") -> str:
-    shapes = [str(operand.shape) for operand in operands[:_MOST_SHAPES]]
-    return ", ".join(shapes + ["..."] * (len(operands) > _MOST_SHAPES)) or if_empty
+def shape_list(shapes: Sequence[tuple[int, ...]], if_empty: str = "") -> str:
+    shown = [*map(str, shapes[:_MOST_SHAPES]), *["..."] * (len(shapes) > _MOST_SHAPES)]
+    return ", ".join(shown) or if_empty

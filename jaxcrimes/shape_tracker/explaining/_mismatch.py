@@ -2,30 +2,36 @@
 
 from __future__ import annotations
 
-import re
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from jaxcrimes.shape_tracker._records import Origin
-from jaxcrimes.shape_tracker._site import Argument
-from jaxcrimes.shape_tracker._steps import Shape
+from jaxcrimes._jax_compat import messages
+from jaxcrimes.shape_tracker.explaining._failed_call import Argument
+from jaxcrimes.shape_tracker.recording import Shape
+from jaxcrimes.shape_tracker.report import Change
+from jaxcrimes.source import Origin
 
 # An operand, and its offending axis; None if its whole shape is wrong.
 Suspect = tuple[Argument, int | None]
 
 
 @dataclass
-class Clash:
-    """Shapes that an operation refused.
+class Mismatch:
+    """Shapes that an operation refused, as the rule with the id `rule` sees them.
 
-    `fits` says whether it would accept other shapes for the suspects, given in their order.
+    `fits` says whether it would accept other shapes for the suspects, given in their order, and
+    `outcome` what it would then compute, given the one that changed and its new shape.
+    `changes` are those that only the rule can know of.
     `pointers` are the most suspect lines, where the syntax alone shows them.
     """
 
+    rule: str
     message: str
     suspects: list[Suspect]
     fits: Callable[..., bool] | None = None
-    suggestion: str | None = None
+    outcome: Callable[[Argument, Shape], str] | None = None
+    changes: list[Change] = field(default_factory=list)
     primitive: str | None = None
     about_dtype: bool = False
     pointers: list[Origin] = field(default_factory=list)
@@ -41,7 +47,10 @@ def axes_differ(first: Suspect, second: Suspect) -> str:
 
 def shapes_of(arguments: Sequence[Argument]) -> str:
     """As in: `a` has shape (3,) and `b` has shape (4,)."""
-    parts = [f"{argument} has shape {argument.shape}" for argument in arguments]
+    return listed([f"{argument} has shape {argument.shape}" for argument in arguments])
+
+
+def listed(parts: Sequence[str]) -> str:
     return " and ".join([", ".join(parts[:-1]), parts[-1]] if len(parts) > 2 else parts)
 
 
@@ -51,8 +60,12 @@ def count_axes(count: int) -> str:
 
 def shapes_in(text: str) -> list[Shape]:
     """The shapes that an error message quotes, as in (3, 4) or float32[3,4]."""
-    found = re.findall(r"\(((?:-?\d+,(?: ?-?\d+,?)*)?)\)|\[((?:-?\d+(?:, ?)?)*)\]", text)
-    return [tuple(map(int, re.findall(r"-?\d+", one or other))) for one, other in found]
+    quoted = (found[1] or found[2] or "" for found in messages.QUOTED_SHAPE.findall(text))
+    return [tuple(int(size) for size in sizes.split(",") if size.strip()) for sizes in quoted]
+
+
+def without_leading_ones(shape: Shape) -> Shape:
+    return tuple(itertools.dropwhile(lambda size: size == 1, shape))
 
 
 def broadcasts(*shapes: Shape) -> bool:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from jaxcrimes.shape_tracker import _notebook
-from jaxcrimes.source import Origin as Origin
-from jaxcrimes.source import Span
+from jaxcrimes.shape_tracker.report import _html
+from jaxcrimes.shape_tracker.report._text import shape_list
+from jaxcrimes.source import Origin, Span
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,22 @@ class Operation:
     outputs: tuple[Operand, ...]
 
     def _repr_html_(self) -> str:
-        return _notebook.table([self], None)
+        return html_table([self])
+
+
+@dataclass(frozen=True)
+class Change:
+    """One way to make the shapes of a failed operation fit.
+
+    Attributes:
+        description: The change and what it means, as plain text with code in backticks.
+        span: The code to replace, or None if the change cannot be made mechanically.
+        replacement: The code to put there.
+    """
+
+    description: str
+    span: Span | None = None
+    replacement: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,21 +77,43 @@ class FailedOperation(Operation):
         span: The expression that failed: ``file``, ``line``, ``end_line``, ``column`` and
             ``end_column``. The columns count UTF-8 bytes and may be None.
         message: What is wrong in your names, as plain text with code in backticks.
-        suggestion: One change that makes the shapes fit, or None.
+        suggestion: The descriptions of ``changes`` as one text, a line each, or None.
         origins: Where the offending shapes came from, the most suspect first, one for each line.
+        rule: The stable id of the rule that explained the error, such as ``product-sizes``.
+        changes: Every change that was found to make the shapes fit.
+        notes: What the explanation lacks and why, such as a rule that could not run.
     """
 
     span: Span
     message: str
     suggestion: str | None
     origins: tuple[Origin, ...]
-
-    def _repr_html_(self) -> str:
-        return _notebook.table([], self)
+    rule: str = ""
+    changes: tuple[Change, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 class History(tuple[Operation, ...]):
     """Operations, oldest first."""
 
     def _repr_html_(self) -> str:
-        return _notebook.table(self, None)
+        return html_table(self)
+
+
+def html_table(operations: Iterable[Operation]) -> str:
+    """One row for each operation, and under a failed one what is wrong with it."""
+    rows, below = [], []
+    for operation in operations:
+        inputs = shape_list([operand.shape for operand in operation.inputs])
+        outputs = shape_list([operand.shape for operand in operation.outputs], "?")
+        if isinstance(operation, FailedOperation):
+            outputs = "failed"
+            below = [
+                _html.paragraph("Shape error", operation.message),
+                _html.origin_list(operation.origins),
+                _html.paragraph("Try", operation.suggestion),
+                *(_html.paragraph("Note", note) for note in operation.notes),
+            ]
+        place = operation.file, operation.line, operation.source
+        rows.append(_html.row(*place, [operation.primitive, inputs, outputs], bool(below)))
+    return _html.table(rows) + "".join(below)

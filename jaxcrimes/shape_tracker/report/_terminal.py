@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from jaxcrimes.shape_tracker._records import FailedOperation, Operation, Origin
-from jaxcrimes.shape_tracker._text import location, printable, shape_list
-from jaxcrimes.source import Excerpt, carets, source_line
+from jaxcrimes.shape_tracker.report._records import FailedOperation, Operation
+from jaxcrimes.shape_tracker.report._text import location, printable, shape_list
+from jaxcrimes.source import Excerpt, Origin, carets, source_line
 
 _LINES_PER_OPERAND = 5
 _PLAIN, _BOLD, _DIM, _RED, _GREEN, _CYAN = "", "1", "2", "1;31", "32", "36"
@@ -16,15 +16,13 @@ _PLAIN, _BOLD, _DIM, _RED, _GREEN, _CYAN = "", "1", "2", "1;31", "32", "36"
 _Line = list[tuple[str, str]]
 
 
-def write_report(
-    stream: TextIO, history: Sequence[Operation], failure: FailedOperation, notes: Sequence[str]
-) -> None:
+def write_report(stream: TextIO, history: Sequence[Operation], failure: FailedOperation) -> None:
     """Write the whole report at once, so that other threads' output cannot split it."""
     coloured = _wants_colour(stream)
     lines = [[], *_history(history), *_failure(failure), *_origins(failure)]
     if failure.suggestion:
-        lines += [[], [(_GREEN, f"Try: {failure.suggestion}")]]
-    for note in notes:
+        lines += [[], *([(_GREEN, line)] for line in f"Try: {failure.suggestion}".split("\n"))]
+    for note in failure.notes:
         lines += [[], [(_DIM, f"Note: {note}")]]
     text = "".join(
         "".join(
@@ -59,7 +57,10 @@ def _history(history: Sequence[Operation]) -> Iterator[_Line]:
     for operation in history:
         if place != (place := (operation.file, operation.line)):
             yield _located(*place)
-        shapes = f"{shape_list(operation.inputs)} -> {shape_list(operation.outputs, '?')}"
+        inputs, outputs = (
+            [o.shape for o in side] for side in (operation.inputs, operation.outputs)
+        )
+        shapes = f"{shape_list(inputs)} -> {shape_list(outputs, '?')}"
         yield [(_DIM, f"      {operation.primitive}  "), (_PLAIN, shapes.strip())]
     yield []
 
@@ -71,7 +72,8 @@ def _failure(failure: FailedOperation) -> Iterator[_Line]:
     if failure.source and failure.span.column is not None:
         before, marked, _ = Excerpt.of_span(failure.span).parts(printable)
         yield [(_RED, carets(f"{printable(heading[0][1])}  {before}", marked))]
-    yield [(_DIM, f"      {failure.primitive}  "), (_PLAIN, shape_list(failure.inputs))]
+    shapes = shape_list([operand.shape for operand in failure.inputs])
+    yield [(_DIM, f"      {failure.primitive}  "), (_PLAIN, shapes)]
     yield [(_BOLD, f"  {failure.message}")]
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 
+from jaxcrimes.source import Binding, Span, bindings_of
+
 # A warm `jax.numpy` call binds nothing, so its primitive is known only from its name.
 PRIMITIVE_OF = {
     "matmul": "dot_general",
@@ -58,6 +60,11 @@ _OPERATORS = {
     ast.Gt: "greater",
     ast.GtE: "greater_equal",
 }
+# Operations whose result has the broadcast shape of their inputs, whatever those are.
+ELEMENTWISE = {"add", "sub", "mul", "div", "pow", "integer_pow", "neg", "abs", "max", "min", "exp"}
+ELEMENTWISE |= {"log", "log1p", "sqrt", "rsqrt", "square", "sin", "cos", "tanh", "logistic"}
+ELEMENTWISE |= {"relu", "gelu", "silu", "clip", "select_n", "convert_element_type", "stop_gradient"}
+ELEMENTWISE |= {"eq", "ne", "lt", "le", "gt", "ge", "and", "or", "softplus", "softmax"}
 # What JAX does to prepare arguments: never the name of an operation that does something else.
 _CONVERSIONS = {"convert_element_type", "device_put", "stage", "copy", "pvary", "reshard"}
 _CONVERSIONS |= {"random_wrap", "random_unwrap"}
@@ -66,20 +73,39 @@ _CONTROL_FLOW = {"scan", "while", "cond"}
 INDEXING = "index"
 
 
-def called_name(node: ast.AST | None) -> str | None:
-    """The function that an expression calls, or that its operator stands for."""
+def called_name(node: ast.AST | None, resolve: Callable[[ast.expr], str | None]) -> str | None:
+    """The function that an expression calls, or that its operator stands for.
+
+    `resolve` gives the name of the function that a callee's expression stands for.
+    """
     match node:
         case ast.BinOp(op=operator) | ast.AugAssign(op=operator) | ast.Compare(ops=[operator, *_]):
             return _OPERATORS.get(type(operator))
         case ast.Subscript():
             return INDEXING
-        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) | ast.Attribute(attr=name):
+        case ast.Attribute(attr=name):
             return name
         case ast.Call(func=ast.Call() as maker):
-            return called_name(maker)
-        case ast.Call(func=ast.Subscript(value=ast.Name(id=name) | ast.Attribute(attr=name))):
-            return name
+            return called_name(maker, resolve)
+        case ast.Call(func=callee):
+            return resolve(callee)
     return None
+
+
+def unaliased(callee: ast.expr, file: str, hops: int = 4) -> str | None:
+    """A callee's name after following `import ... as` and `short = long.name` in the source."""
+    if isinstance(callee, ast.Name) and hops:
+        match bindings_of(callee.id, Span.of_node(file, callee)):
+            case [Binding(target=ast.alias(name=name))]:
+                return name
+            case [Binding(value=ast.Name() | ast.Attribute() as value)]:
+                return unaliased(value, file, hops - 1)
+    return _last_name(callee)
+
+
+def _last_name(callee: ast.expr) -> str | None:
+    callee = callee.value if isinstance(callee, ast.Subscript) else callee
+    return getattr(callee, "attr", None) or getattr(callee, "id", None)
 
 
 def written_name(node: ast.AST | None) -> str | None:
@@ -93,7 +119,7 @@ def written_name(node: ast.AST | None) -> str | None:
             return ast.unparse(ast.Subscript(ast.Name(""), index))
         case ast.Attribute(attr=name):
             return f".{name}"
-    return called_name(node)
+    return called_name(node, _last_name)
 
 
 def primitive_name(

@@ -3,47 +3,58 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable
 
-from jaxcrimes.shape_tracker._clash import Clash, Suspect, count_axes, shapes_in, shapes_of
-from jaxcrimes.shape_tracker._site import Argument, Site
-from jaxcrimes.shape_tracker._steps import Shape, is_key
-from jaxcrimes.source import text_of
+from jaxcrimes._jax_compat import messages
+from jaxcrimes.shape_tracker.explaining._failed_call import Argument, FailedCall
+from jaxcrimes.shape_tracker.explaining._mismatch import (
+    Mismatch,
+    Suspect,
+    count_axes,
+    shapes_in,
+    shapes_of,
+)
+from jaxcrimes.shape_tracker.recording import Shape, is_key
 
 _LONGEST_QUOTE = 400
 
 
-def _one_array(site: Site, node: ast.expr) -> Argument | None:
-    found = site.read(node)
-    return found[0] if [argument.name for argument in found] == [text_of(node)] else None
+def _one_array(call: FailedCall, node: ast.expr) -> Argument | None:
+    found = call.read(node)
+    is_one = len(found) == 1 and found[0].node is node and not found[0].keys
+    return call.for_user(found[0]) if is_one else None
 
 
-def unpacking(site: Site, text: str) -> Clash | None:
+def unpacking(call: FailedCall) -> Mismatch | None:
     """`rows, cols = image.shape`, or `a, b = array`, with the wrong number of names."""
-    statement = site.statement
-    if "values to unpack" not in text or not isinstance(statement, ast.Assign | ast.For):
+    statement = call.statement
+    if not isinstance(statement, ast.Assign | ast.For) or not messages.UNPACKING.search(call.text):
         return None
     is_loop = isinstance(statement, ast.For)
     if isinstance(statement, ast.For):
         target, source = statement.target, statement.iter
     else:
         target, source = statement.targets[0], statement.value
-    if not isinstance(target, ast.Tuple | ast.List) or site.node not in (target, statement, None):
+    if not isinstance(target, ast.Tuple | ast.List) or call.node not in (target, statement, None):
         return None
     count = len(target.elts)
     wanted = f"but the line unpacks {count} values"
     if isinstance(source, ast.Attribute) and source.attr == "shape":
-        if array := _one_array(site, source.value):
+        if array := _one_array(call, source.value):
             message = f"{shapes_of([array])}, so {count_axes(len(array.shape))}, {wanted}"
-            return Clash(
-                message, [(array, None)], lambda shape: len(shape) == count, primitive="unpack"
+            return Mismatch(
+                "unpack-shape",
+                message,
+                [(array, None)],
+                lambda shape: len(shape) == count,
+                primitive="unpack",
             )
-    elif array := _one_array(site, source):
+    elif array := _one_array(call, source):
         axis = int(is_loop)
-        if array.shape[axis] != count:
+        if array.shape[axis:][:1] not in ((), (count,)):
             message = f"axis {axis} of {array} has {array.shape[axis]}, {wanted} along it"
-            return Clash(
+            return Mismatch(
+                "unpack-array",
                 message,
                 [(array, axis)],
                 lambda shape: shape[axis:][:1] == (count,),
@@ -52,24 +63,25 @@ def unpacking(site: Site, text: str) -> Clash | None:
     return None
 
 
-def shape_lookup(site: Site, text: str) -> Clash | None:
+def shape_lookup(call: FailedCall) -> Mismatch | None:
     """`x.shape[2]` of an array with fewer axes."""
-    match site.node:
+    match call.node:
         case ast.Subscript(value=ast.Attribute(value=owner, attr="shape"), slice=axis):
-            if "tuple index out of range" in text and (array := _one_array(site, owner)):
+            if messages.INDEX_OUT_OF_RANGE.search(call.text) and (array := _one_array(call, owner)):
                 message = f"{shapes_of([array])}, so it has no axis {ast.unparse(axis)}"
-                return Clash(message, [(array, None)])
+                return Mismatch("shape-lookup", message, [(array, None)])
     return None
 
 
-def quoted(site: Site, text: str, in_library: bool) -> Clash:
+def quoted(call: FailedCall, in_library: bool) -> Mismatch:
     """The library's own words, followed by the shapes under the user's names."""
+    text = call.text
     words = " ".join(text.split("\n\n")[0].split())
-    words = re.sub(r" \(https?://\S+\)| For more details.*", "", words).rstrip(".")
+    words = messages.FURTHER_READING.sub("", words).rstrip(".")
     if len(words) > _LONGEST_QUOTE:
         words = words[:_LONGEST_QUOTE] + "..."
     shapes = shapes_in(text)
-    given = [a for a in site.arguments if "key" in text or not is_key(a.shape, a.dtype)]
+    given = [a for a in call.arguments if not is_key(a.shape, a.dtype)] or call.arguments
     named = [argument for argument in given if argument.shape in shapes]
     arguments = (given if len(given) <= 4 else named or given)[:4]
     suspects: list[Suspect] = []
@@ -82,15 +94,15 @@ def quoted(site: Site, text: str, in_library: bool) -> Clash:
     fits = (
         _library_check(text, [argument.shape for argument, _ in suspects]) if in_library else None
     )
-    return Clash(": ".join(filter(None, parts)), suspects, fits)
+    return Mismatch("other-shapes", ": ".join(filter(None, parts)), suspects, fits)
 
 
 def _library_check(text: str, given: list[Shape]) -> Callable[..., bool] | None:
     """The check that a library made, if its message says that it wants one rank or one shape."""
-    if len(given) == 1 and (rank := re.search(r"needs to have rank (\d+)", text)):
+    if len(given) == 1 and (rank := messages.WANTS_RANK.search(text)):
         return lambda shape: len(shape) == int(rank[1])
     shapes = set(shapes_in(text))
-    if len(shapes) != 2 or not re.search("mismatch|same shape|different shapes|==", text):
+    if len(shapes) != 2 or not messages.WANTS_EQUAL_SHAPES.search(text):
         return None
     if len(given) == 2 and set(given) == shapes:
         return lambda first, second: first == second

@@ -11,10 +11,12 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.core import ShapedArray, Tracer
+from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, Var
 
 from jaxcrimes._jax_compat import tracers
-from jaxcrimes._jax_compat.tracers import ConcreteArray, StagedTracer, Tracer
-from jaxcrimes.shape_tracker._steps import ArrayType, Step, Value, new_value
+from jaxcrimes._jax_compat.tracers import StagedTracer
+from jaxcrimes.shape_tracker.recording._steps import NO_ARRAY, ArrayType, Step, Value, new_value
 
 # Arrays recorded on each side of one call, so that a huge pytree costs a bounded time.
 MOST_ARRAYS = 64
@@ -38,8 +40,8 @@ class _Kinds(dict[type, int]):
             kind = _SEQUENCE
         elif issubclass(cls, dict):
             kind = _MAPPING
-        elif cls is tracers.IndexUpdate:
-            kind = _UPDATE
+        elif cls.__module__.startswith("jax.") and hasattr(cls, "set") and hasattr(cls, "index"):
+            kind = _UPDATE  # what `x.at[i]` gives
         else:
             kind = _RECORD if dataclasses.is_dataclass(cls) else _OTHER
         self[cls] = kind
@@ -47,11 +49,9 @@ class _Kinds(dict[type, int]):
 
 
 _kinds = _Kinds()
-# The referent of a `Value` that describes a variable, whose tracer is not at hand.
-_NO_ARRAY = Value
 
 
-def is_array(value: Any) -> bool:
+def is_array(value: object) -> bool:
     """True for JAX arrays, NumPy arrays, and tracers of arrays."""
     return _kinds[type(value)] <= _NUMPY and hasattr(value, "shape")
 
@@ -79,7 +79,7 @@ def _contents(container: Any, kind: int) -> Iterable[Any]:
     if kind == _SEQUENCE:
         return container
     if kind == _UPDATE:
-        return container.array, container.index
+        return getattr(container, "array", None), container.index
     return dict.values(container if kind == _MAPPING else getattr(container, "__dict__", {}))
 
 
@@ -93,7 +93,7 @@ def first_arrays(trees: Any) -> list[Any]:
     return found
 
 
-def _type_of(array: Any) -> Any:
+def _type_of(array: Any) -> ShapedArray | ArrayType:
     aval = getattr(array, "aval", None)
     return ArrayType(array.shape, array.dtype) if aval is None else aval
 
@@ -104,12 +104,12 @@ class ValueTable:
     def __init__(self) -> None:
         # The frames of a loop whose body has just begun to be traced, until the recorder looks.
         self.new_loop: tuple[FrameType, FrameType] | None = None
-        self._by_array: dict[int, Value] = {}
-        self._by_variable: dict[int, tuple[Any, Value]] = {}
+        self.by_array: dict[int, Value] = {}
+        self._by_variable: dict[int, tuple[Var | Literal, Value]] = {}
         # Hashing a code object is slow, so these go by its id, and hold it to keep the id unique.
         self._parameters: dict[int, tuple[CodeType, tuple[str, ...]]] = {}
 
-    def arguments_of(self, frame: Any) -> Iterable[Any]:
+    def arguments_of(self, frame: FrameType) -> Iterable[object]:
         """The arguments of a running call."""
         code = frame.f_code
         if id(code) not in self._parameters:
@@ -117,65 +117,64 @@ class ValueTable:
             self._parameters[id(code)] = code, (*names, *filter(None, starred))
         return map(frame.f_locals.get, self._parameters[id(code)][1])
 
-    def find_in(self, items: Iterable[Any]) -> list[Value]:
+    def find_in(self, items: Iterable[object]) -> list[Value]:
         """The values of the arrays among `items`, and in the containers among them."""
         found = []
         for item in items:
             if item is None or _kinds[type(item)] == _OTHER:
                 continue
-            value = self._by_array.get(id(item))
+            value = self.by_array.get(id(item))
             if value is not None and value() is item:
                 found.append(value)
             elif len(found) < MOST_ARRAYS:
-                found += filter(None, map(self._find_array, arrays_in((item,))))
+                found += filter(None, map(self.find, arrays_in((item,))))
         return found
 
-    def find(self, array: Any) -> Value | None:
-        return self._find_array(array) if is_array(array) else None
-
-    def _find_array(self, array: Any) -> Value | None:
-        value = self._by_array.get(id(array))
-        return value if value is not None and value() is array else self._meet(array)
+    def find(self, array: object, inside: FrameType | None = None) -> Value | None:
+        """An array's value. After an error, `inside` is the frame that held it."""
+        value = self.by_array.get(id(array))
+        if value is not None and value() is array:
+            return value
+        return self._meet(array, inside) if is_array(array) else None
 
     def take_new_loop(self) -> tuple[FrameType, FrameType] | None:
         loop, self.new_loop = self.new_loop, None
         return loop
 
-    def of_variable(self, variable: Any) -> Value | None:
+    def of_variable(self, variable: Var | Literal | None) -> Value | None:
         return self._by_variable.get(id(variable), (None, None))[1]
 
-    def _meet(self, array: Any) -> Value | None:
+    def _meet(self, array: object, inside: FrameType | None) -> Value | None:
         """Describe an array that no step made; a tracer may stand for one that a step did."""
         aval = _type_of(array)
         if not hasattr(aval, "shape"):
             return None
-        if type(array) is StagedTracer:
+        if isinstance(array, Tracer) and type(array) is StagedTracer:
             variable = tracers.variable_of(array)
-            if id(variable) not in self._by_variable and (start := tracers.trace_start(array)):
+            if id(variable) not in self._by_variable and (
+                start := tracers.trace_start(array, inside)
+            ):
                 self.new_loop = start.loop or self.new_loop
                 for argument, outer in start.arguments:
-                    value = new_value(_NO_ARRAY, argument.aval, None, self.find(outer))
+                    value = new_value(NO_ARRAY, _type_of(argument), None, self.find(outer, inside))
                     self._by_variable[id(argument)] = (argument, value)
             twin = self.of_variable(variable)
         else:
-            twin = self.find(tracers.wrapped_value(array))
-        value = self._by_array[id(array)] = new_value(array, aval, None, twin)
+            twin = self.find(tracers.wrapped_value(array), inside)
+        value = self.by_array[id(array)] = new_value(array, aval, None, twin)
         return value
 
-    def add(self, result: Any, step: Step, body: Any) -> list[Value]:
+    def add(self, result: object, step: Step, body: Jaxpr | ClosedJaxpr | None) -> list[Value]:
         """Record a step's results. `body` is the jaxpr that computed them, if it is the user's."""
-        if type(result) is ConcreteArray and body is None:
-            value = self._by_array[id(result)] = new_value(result, result.aval, step)
-            return [value]
         made = []
         for array in arrays_in((result,)):
             aval = _type_of(array)
             if not hasattr(aval, "shape"):
                 continue
             value = new_value(array, aval, step)
-            if type(array) is not ConcreteArray:
+            if issubclass(type(array), Tracer):
                 self._add_levels_below(array, value)
-            self._by_array[id(array)] = value
+            self.by_array[id(array)] = value
             made.append(value)
         if body is not None and len(variables := tracers.output_variables(body)) >= len(made):
             for value, variable in zip(made, variables, strict=False):
@@ -184,11 +183,11 @@ class ValueTable:
                     value.twin = inner
         return made
 
-    def _add_levels_below(self, tracer: Any, value: Value) -> None:
+    def _add_levels_below(self, tracer: object, value: Value) -> None:
         """What a tracer wraps is what the caller of the transformation will receive."""
         while (inner := tracers.wrapped_value(tracer)) is not None and is_array(inner):
             tracer, value = inner, new_value(inner, _type_of(inner), None, value)
-            self._by_array[id(inner)] = value
+            self.by_array[id(inner)] = value
         if type(tracer) is StagedTracer and (variable := tracers.variable_of(tracer)) is not None:
             self._by_variable[id(variable)] = (variable, value)
 
@@ -201,11 +200,11 @@ class ValueTable:
                 below.append(inner)
         return below
 
-    def sweep(self, old: list[Step], young: set[Step]) -> list[Step]:
+    def sweep(self, old: list[Step], oldest_young: int, pinned: list[Value]) -> list[Step]:
         """Drop dead arrays, and unlink and drop the old steps that no living array needs."""
-        self._by_array = {key: v for key, v in self._by_array.items() if v() is not None}
+        self.by_array = {key: v for key, v in self.by_array.items() if v() is not None}
         needed: set[Step] = set()
-        generation = list(self._by_array.values())
+        generation = [*self.by_array.values(), *pinned]
         for _ in range(_ANCESTRY):
             parents = []
             for value in generation:
@@ -216,12 +215,16 @@ class ValueTable:
                     parents += value.step.parents
             generation = parents
         for step in old:
-            if step not in needed and step not in young:
-                for value in step.made:
-                    value.step = value.twin = None
+            if step.number < oldest_young and step not in needed:
+                step.step, step.inputs = None, []
+                if not step.is_own_result or len(step.events) > 1:
+                    step.also_read = ()
+                    for value in step.made:
+                        value.step = value.twin = None
         self._by_variable = {
             key: (variable, value)
             for key, (variable, value) in self._by_variable.items()
-            if (value.step or (value.twin and value.twin.step)) in young or value.step in needed
+            if (maker := value.step or (value.twin.step if value.twin else None))
+            and (maker.number >= oldest_young or maker in needed)
         }
-        return [step for step in dict.fromkeys(old) if step in needed and step not in young]
+        return sorted((s for s in needed if s.number < oldest_young), key=lambda s: s.number)

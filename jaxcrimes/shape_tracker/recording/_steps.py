@@ -4,15 +4,24 @@ from __future__ import annotations
 
 import ast
 import weakref
-from types import CodeType
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from jaxcrimes._jax_compat.tracers import Tracer
-from jaxcrimes.shape_tracker._names import called_name, primitive_name
-from jaxcrimes.shape_tracker._records import Operand, Operation
+from jax.core import ShapedArray, Tracer
+
+from jaxcrimes.shape_tracker.recording._operation_names import (
+    called_name,
+    primitive_name,
+    unaliased,
+)
+from jaxcrimes.shape_tracker.report import Operand, Operation
 from jaxcrimes.source import Span, enclosing_nodes, source_line, span_at
 
 Shape = tuple[int, ...]
+# The referent of a `Value` whose array is not at hand.
+NO_ARRAY = object
 
 
 class ArrayType(NamedTuple):
@@ -34,57 +43,67 @@ class Value(weakref.ref):
     traced argument stands for, or the tracer that a function returned for this result.
     """
 
-    __slots__ = ("aval", "step", "twin", "used_by_own_step")
-    aval: Any
+    # One is made for every operation, so what is seldom set has a default here, and no slot.
+    __slots__ = ("__dict__", "aval", "step")
+    # A weak reference would compare the arrays.
+    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__
+    aval: ShapedArray | ArrayType
     step: Step | None
-    twin: Value | None
-    used_by_own_step: bool
+    twin: Value | None = None
+    used_by_own_step = False
 
     @property
     def shape(self) -> Shape:
         return tuple(self.aval.shape)
 
 
-def new_value(array: Any, aval: Any, step: Step | None, twin: Value | None = None) -> Value:
+def new_value(
+    array: object, aval: ShapedArray | ArrayType, step: Step | None, twin: Value | None = None
+) -> Value:
     """Build a `Value`; an `__init__` would cost as much as the rest of recording an array."""
     value = Value(array)
     value.aval = aval
     value.step = step
-    value.twin = twin
-    value.used_by_own_step = False
+    if twin is not None:
+        value.twin = twin
     return value
 
 
-class Step:
-    """One call from user code into a library, however many primitives it runs."""
+class Step(Value):
+    """One call from user code into a library, however many primitives it runs.
 
-    __slots__ = (
-        "also_read",
-        "code",
-        "events",
-        "in_library",
-        "inputs",
-        "made",
-        "number",
-        "offset",
-        "outputs",
-        "transformed",
-    )
+    Most calls make one array. To cost one object, such a step is itself that array's `Value`.
+    """
 
-    def __init__(
-        self, code: CodeType, offset: int, inputs: list[Value], events: tuple[str, ...] = ()
-    ) -> None:
-        self.code = code
-        self.offset = offset
-        self.inputs = inputs
-        # The primitives and jitted functions that it ran.
-        self.events = events
-        self.number = 0
-        # Arrays that it used without being passed them, such as a layer's weights.
-        self.also_read: tuple[Value, ...] = ()
-        self.made: list[Value] = []
-        self.outputs = self.made
-        self.in_library = self.transformed = False
+    __slots__ = ("code", "events", "inputs", "number", "offset")
+    code: CodeType
+    offset: int
+    number: int
+    inputs: list[Value]
+    # The primitives and jitted functions that it ran.
+    events: tuple[str, ...]
+    # Arrays that it used without being passed them, such as a layer's weights.
+    also_read: tuple[Value, ...] = ()
+    # For a call of the user's jitted function, the calls in which that function was traced.
+    traced_calls: Sequence[Step] = ()
+    in_library = transformed = False
+    is_listed = is_own_result = True
+
+    @classmethod
+    def begin(cls, frame: FrameType, inputs: list[Value], event: str) -> Step:
+        """A step whose results are values of their own."""
+        step = cls(NO_ARRAY)
+        step.code, step.offset = frame.f_code, frame.f_lasti
+        step.inputs, step.events, step.made, step.is_own_result = inputs, (event,), [], False
+        return step
+
+    @cached_property
+    def made(self) -> list[Value]:
+        return [self]
+
+    @cached_property
+    def outputs(self) -> list[Value]:
+        return self.made
 
     @property
     def parents(self) -> list[Value]:
@@ -102,7 +121,16 @@ class Step:
     @property
     def primitive(self) -> str:
         composite = self.in_library or self.transformed
-        return primitive_name(self.events, composite, lambda: called_name(self.node))
+        resolve = partial(unaliased, file=self.code.co_filename)
+        return primitive_name(self.events, composite, lambda: called_name(self.node, resolve))
+
+    def traced_call(self, calls: Iterable[Step]) -> Step | None:
+        """The one among these calls of a jitted function that had this one's shapes."""
+
+        def shapes(step: Step) -> list[list[Shape]]:
+            return [[value.shape for value in side] for side in (step.inputs, step.outputs)]
+
+        return next((call for call in calls if shapes(call) == shapes(self)), None)
 
     def settle(self, last_made: list[Value]) -> None:
         """Work out the outputs of a call that has returned: what it made that outlives it."""
@@ -122,11 +150,12 @@ class Step:
                 outputs = last_made
         self.outputs = outputs
 
-    def as_operation(self) -> Operation:
+    def as_operation(self, parents: list[Value]) -> Operation:
+        """`parents` is what `inputs` was, since an old step is made to forget them."""
         span = self.span
         inputs, outputs = (
             tuple(Operand(value.shape, value.aval.dtype) for value in values)
-            for values in (self.inputs, self.outputs)
+            for values in (parents, self.outputs)
         )
         source = source_line(span.file, span.line).strip()
         return Operation(self.primitive, span.file, span.line, source, inputs, outputs)

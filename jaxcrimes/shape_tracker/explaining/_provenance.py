@@ -6,9 +6,8 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from jaxcrimes.shape_tracker._names import written_name
-from jaxcrimes.shape_tracker._records import Origin
-from jaxcrimes.shape_tracker._steps import Shape, Step, Value, is_key
+from jaxcrimes.shape_tracker.recording import Shape, Step, Value, is_key, written_name
+from jaxcrimes.source import Origin
 
 # One step of a value's past, and the result of that step through which the value came.
 Link = tuple[Step, Value]
@@ -21,18 +20,20 @@ class Lineage:
     """The past of one value.
 
     `path` follows the axis back, newest first, and `setter` is its end if that step gave the
-    axis its size. `others` are the remaining ancestors, nearest first.
+    axis its size. `others` are the remaining ancestors, nearest first. `end` is the value, and
+    its axis, at which the record stops.
     """
 
     subject: str
     shape: Shape
     axis: int | None
-    path: list[Link]
-    setter: Link | None
-    others: list[Link]
     quality: str = "shape"
+    path: list[Link] = field(default_factory=list)
+    setter: Link | None = None
+    others: list[Link] = field(default_factory=list)
     # The steps on the path that moved the axis nearer to the last, by dropping later ones.
     movers: list[Link] = field(default_factory=list)
+    end: tuple[Value, int | None] | None = None
 
     @property
     def reshapers(self) -> list[Link]:
@@ -98,31 +99,35 @@ def trace_back(
     With `by_dtype` the path follows the dtype, and not the shape or an axis.
     """
     if value is None:
-        return Lineage(subject, (), None, [], None, [])
-    path, setter, movers = _follow(value, axis, unfinished, by_dtype)
-    hidden = {step for step, _ in path}.union(unfinished)
-    others = [link for link in _ancestors(value) if link[0] not in hidden and not _is_key(link[1])]
-    quality = "dtype" if by_dtype else "shape"
-    return Lineage(subject, value.shape, axis, path, setter, others, quality, movers)
+        return Lineage(subject, (), None)
+    lineage = _follow(value, axis, subject, unfinished, by_dtype)
+    hidden = {step for step, _ in lineage.path}.union(unfinished)
+    past = ((ancestor.step, ancestor) for ancestor in _past(value) if not _is_key(ancestor))
+    lineage.others = [(step, made) for step, made in past if step and step not in hidden]
+    return lineage
 
 
 def _follow(
-    value: Value, axis: int | None, unfinished: Collection[Step], by_dtype: bool
-) -> tuple[list[Link], Link | None, list[Link]]:
-    """The path, the setter and the movers of a `Lineage`."""
-    path: list[Link] = []
-    movers: list[Link] = []
+    value: Value, axis: int | None, subject: str, unfinished: Collection[Step], by_dtype: bool
+) -> Lineage:
+    lineage = Lineage(subject, value.shape, axis, "dtype" if by_dtype else "shape")
+    arguments: dict[Value, Value] = {}
     for _ in range(_MOST_LINKS):
+        lineage.end = value, axis
         link = None if value.step is None or value.step in unfinished else (value.step, value)
-        path += [link] if link else []
-        source = _across_boundary(value, axis)
+        lineage.path += [link] if link else []
+        twin = _into_call(value, arguments)
+        if twin is not None and value.step is None:
+            twin = arguments.pop(twin, twin)
+        source = _across_boundary(value, twin, axis) if twin else None
         if source is None:
             source = _same_dtype(value) if by_dtype else _within_step(value, axis)
             if source is None:
-                return path, link, movers
-            movers += [link] if link and _moves(value, axis, *source) else []
+                lineage.setter = link
+                break
+            lineage.movers += [link] if link and _moves(value, axis, *source) else []
         value, axis = source
-    return path, None, movers
+    return lineage
 
 
 def deeper_setters(lineage: Lineage, depth: int = 3) -> list[Link]:
@@ -132,7 +137,7 @@ def deeper_setters(lineage: Lineage, depth: int = 3) -> list[Link]:
     for _ in range(depth):
         parents = [parent for step, _ in generation[:4] for parent in _data_parents(step)[:1]]
         axes = [(parent, axis) for parent in parents for axis in range(len(parent.shape))]
-        setters = (_follow(parent, axis, (), False)[1] for parent, axis in axes)
+        setters = (_follow(parent, axis, "", (), False).setter for parent, axis in axes)
         generation = [link for link in setters if link is not None and is_worked_out(link)]
         found += generation
     return found
@@ -169,14 +174,22 @@ def _past(value: Value) -> Iterator[Value]:
                 queue.append(parent)
 
 
-def _ancestors(value: Value) -> list[Link]:
-    return [(ancestor.step, ancestor) for ancestor in _past(value) if ancestor.step is not None]
+def _into_call(value: Value, arguments: dict[Value, Value]) -> Value | None:
+    """A value's twin. JAX traces a jitted function once, so a later call borrows that body, and
+    `arguments` learns which of its inputs stands for each of the first call's.
+    """
+    step = value.step
+    first = step.traced_call(step.traced_calls) if step else None
+    if step is None or first is None or value not in step.outputs:
+        return value.twin
+    arguments.update(zip(first.inputs, step.inputs, strict=True))
+    return first.outputs[step.outputs.index(value)].twin or value.twin
 
 
-def _across_boundary(value: Value, axis: int | None) -> tuple[Value, int | None] | None:
+def _across_boundary(
+    value: Value, twin: Value, axis: int | None
+) -> tuple[Value, int | None] | None:
     """The same axis on the other side of a transformation, which may add or remove one."""
-    if (twin := value.twin) is None:
-        return None
     here, there = value.shape, twin.shape
     if axis is None or here == there:
         return twin, axis

@@ -5,14 +5,19 @@ from __future__ import annotations
 import threading
 import weakref
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import islice, takewhile
 from types import FrameType
 from typing import Any
 
+import jax
+from jax.extend.core import ClosedJaxpr, Jaxpr, Primitive
+
 from jaxcrimes._jax_compat import hooks, tracers
-from jaxcrimes._jax_compat.tracebacks import COLD_CALL, Role, role_of
-from jaxcrimes.shape_tracker._steps import Step, Value
-from jaxcrimes.shape_tracker._values import ValueTable, first_arrays
+from jaxcrimes._jax_compat.hooks import Role, role_of
+from jaxcrimes._jax_compat.tracebacks import COLD_CALL
+from jaxcrimes.shape_tracker.recording._steps import Step, Value
+from jaxcrimes.shape_tracker.recording._values import ValueTable, first_arrays
 from jaxcrimes.source import is_user_file
 
 _FORWARDS, _DISPATCHES, _IMPLEMENTS = Role.FORWARDS, Role.DISPATCHES, Role.IMPLEMENTS
@@ -23,6 +28,9 @@ _SWEEP_INTERVAL = 1024
 _MOST_PER_STEP = 256
 # How far up the stack a callback into user code is looked for.
 _CALLBACK_DEPTH = 64
+# The jitted functions, and the traces of each, whose insides are remembered however old.
+_MOST_FUNCTIONS, _MOST_TRACES = 64, 4
+_NEVER_ARRAYS = frozenset({type(None), bool, int, float, str})
 
 _thread = threading.local()
 
@@ -41,65 +49,141 @@ class Recorder(hooks.Listener):
     def __init__(self) -> None:
         self.values = ValueTable()
         self.roles = _FileRoles()
-        self.missing_hooks: list[str] = []
-        self.histories: list[deque[Step]] = []
+        self.is_hearing = False
+        # The `history_len` of each open tracker.
+        self.lengths: list[int] = []
         self.recent: list[Step] = []
+        self.count = 0
         self.last_report: object = None
-        self._count = 0
         self._sweep_at = 2 * _SWEEP_INTERVAL
         # The step of each running library call, by the id of the frame that the user called.
         self._calls: dict[int, Step] = {}
         # How many steps came before the body of each loop being traced, by the id of its frame.
         self._loops: dict[int, int] = {}
+        # The calls that traced each of the user's jitted functions, by the id of its code.
+        self._traced_calls: dict[int, deque[Step]] = {}
+        # JAX's own jitted functions that gave one array: the event's name, and the array's class.
+        self._simple: dict[Callable, tuple[tuple[str], type]] = {}
         self._last: Step | None = None
         self._unsettled: tuple[Step, list[Value], int, int] | None = None
 
     @classmethod
-    def open(cls, history: deque[Step]) -> Recorder:
-        """This thread's recorder, now also writing to `history`."""
+    def open(cls, history_len: int) -> Recorder:
+        """This thread's recorder, now also keeping so many steps; 0 for all."""
         recorder = getattr(_thread, "recorder", lambda: None)()
-        if recorder is None or not recorder.histories:
+        if recorder is None or not recorder.lengths:
             recorder = cls()
-            recorder.missing_hooks = hooks.add_listener(recorder)
+            recorder.is_hearing = hooks.add_listener(recorder)
             _thread.recorder = weakref.ref(recorder)
-        recorder.histories.append(history)
+        recorder.lengths.append(history_len)
         return recorder
 
-    def close(self, history: deque[Step]) -> None:
-        """Stop writing to `history`; the last one to close unhooks JAX."""
-        self.histories = [other for other in self.histories if other is not history]
-        if not self.histories:
+    def close(self, history_len: int) -> None:
+        """Undo one `open`; the last one unhooks JAX."""
+        self.values.take_new_loop()
+        self.lengths.remove(history_len)
+        if not self.lengths:
             hooks.remove_listener(self)
 
-    def caveats(self) -> list[str]:
-        """Why the record is not whole, as sentences for the report."""
-        if self.missing_hooks:
-            return [
-                f"this version of JAX lacks {', '.join(self.missing_hooks)}, so history is "
-                "unavailable and this report comes from the traceback alone."
-            ]
-        incomplete = f"the history may be incomplete: recording failed with {self.fault}."
-        return [incomplete] if self.fault else []
+    def history(self, after: int, most: int) -> list[Step]:
+        """The latest steps since `count` was `after`, oldest first; all if `most` is 0."""
+        newest_first = takewhile(lambda step: step.number > after, reversed(self.recent))
+        listed = (step for step in dict.fromkeys(newest_first) if step.is_listed)
+        return list(islice(listed, most or None))[::-1]
 
     def on_primitive(
-        self, caller: FrameType, primitive: Any, args: tuple, params: dict, result: Any
+        self, caller: FrameType, primitive: Primitive, args: tuple, params: dict, result: Any
     ) -> None:
         body = tracers.body_of(params) if primitive.multiple_results else None
         self._record(caller, primitive.name, args, result, body)
 
     def on_jit_call(
-        self, caller: FrameType, function: Any, args: tuple, kwargs: dict, result: Any, jaxpr: Any
+        self,
+        caller: FrameType,
+        function: Callable,
+        args: tuple,
+        kwargs: dict,
+        result: Any,
+        jaxpr: ClosedJaxpr | None,
     ) -> None:
+        """Most events are a warm `jax.numpy` call on the user's line; those are handled here."""
         if kwargs:
             args = (*args, *kwargs.values())
-        if (getattr(function, "__module__", None) or "").startswith("jax."):
-            self._record(caller, getattr(function, "__name__", "jit"), args, result, None)
-        elif jaxpr is None:
-            self._record(caller, "jit", first_arrays(args), first_arrays(result), None)
-        else:
-            self._record(caller, "jit", args, result, jaxpr)
+        simple = self._simple.get(function) if jaxpr is None else None
+        if simple is None or type(result) is not simple[1] or self._unsettled is not None:
+            self._record_call(caller, function, args, result, jaxpr)
+            return
+        frame: Any = caller
+        entry = None
+        while (role := self.roles[(code := frame.f_code).co_filename]) is _FORWARDS:
+            entry, frame = frame, frame.f_back
+        if role is not None or (entry is not None and not entry.f_trace_lines):
+            self._record(caller, simple[0][0], args, result, None)
+            return
+        by_array = self.values.by_array
+        step = Step(result)
+        step.inputs = inputs = []
+        for item in args:
+            if type(item) not in _NEVER_ARRAYS:
+                value = by_array.get(id(item))
+                if value is not None and value() is item:
+                    inputs.append(value)
+                elif type(item) is not tuple or not _NEVER_ARRAYS.issuperset(map(type, item)):
+                    inputs += self.values.find_in((item,))
+        step.aval = result.aval  # type: ignore[attr-defined]
+        step.code = code
+        step.offset = frame.f_lasti
+        step.events = simple[0]
+        step.number = self.count = self.count + 1
+        step.step = by_array[id(result)] = self._last = step
+        if entry is not None:
+            entry.f_trace_lines = False
+            self._calls[id(entry)] = step
+        self.recent.append(step)
+        if self.count > self._sweep_at:
+            self._sweep()
 
-    def _record(self, frame: Any, name: str, args: Iterable, result: Any, body: Any) -> None:
+    def _record_call(
+        self,
+        caller: FrameType,
+        function: Callable,
+        args: tuple,
+        result: Any,
+        jaxpr: ClosedJaxpr | None,
+    ) -> None:
+        if (getattr(function, "__module__", None) or "").startswith("jax."):
+            name = getattr(function, "__name__", "jit")
+            is_simple = jaxpr is None and isinstance(result, jax.Array) and hasattr(result, "aval")
+            if is_simple and len(self._simple) < _MOST_PER_STEP:
+                self._simple[function] = (name,), type(result)
+            self._record(caller, name, args, result, None)
+            return
+        outputs = first_arrays(result)
+        step = self._record(caller, "jit", first_arrays(args), result if jaxpr else outputs, jaxpr)
+        if step is None or len(step.events) > 1:
+            return
+        # A warm call is announced with the jitted function, and a cold one with the plain one.
+        plain = function if jaxpr else getattr(function, "__wrapped__", None)
+        key = id(getattr(plain, "__code__", plain))
+        if jaxpr is not None:
+            step.also_read += tuple(self.values.find_in(args))
+            step.outputs = self.values.find_in(outputs)
+            traced = self._traced_calls.pop(key, None) or deque(maxlen=_MOST_TRACES)
+            if step.traced_call(traced) is None:
+                traced.append(step)
+            self._traced_calls[key] = traced
+            if len(self._traced_calls) > _MOST_FUNCTIONS:
+                del self._traced_calls[next(iter(self._traced_calls))]
+        step.traced_calls = self._traced_calls.get(key, ())
+
+    def _record(
+        self,
+        frame: Any,
+        name: str,
+        args: Iterable,
+        result: object,
+        body: Jaxpr | ClosedJaxpr | None,
+    ) -> Step | None:
         roles = self.roles
         entry = None
         forwarded = True
@@ -109,13 +193,13 @@ class Recorder(hooks.Listener):
                 if role is _IMPLEMENTS or (
                     role is _DISPATCHES and frame.f_code.co_name == COLD_CALL
                 ):
-                    return
+                    return None
                 forwarded = False
                 transformed = transformed or role is _TRANSFORMS
                 in_library = in_library or role is _LIBRARY
             entry, frame = frame, frame.f_back
             if frame is None:
-                return
+                return None
 
         # Two passes of a loop differ only in the library's frame. Holding that would keep its
         # arrays alive and its id is soon reused, so a flag that only debuggers read marks it.
@@ -129,8 +213,10 @@ class Recorder(hooks.Listener):
         # Most calls are one event of JAX's own, whose result is the call's.
         is_whole_call = step is None and not in_library and not transformed
         if step is None:
-            passed = values.find_in(args if forwarded else values.arguments_of(entry))
-            step = Step(frame.f_code, frame.f_lasti, passed, (name,))
+            passed = values.find_in(
+                args if forwarded or entry is None else values.arguments_of(entry)
+            )
+            step = Step.begin(frame, passed, name)
             if entry is not None:
                 entry.f_trace_lines = False
                 self._calls[id(entry)] = step
@@ -147,6 +233,7 @@ class Recorder(hooks.Listener):
             step.in_library |= in_library
             self._extend(step, read, made, transformed)
             self._unsettled = (step, made, id(entry), id(frame))
+        return step
 
     def _extend(
         self, step: Step, read: Iterable[Value], made: list[Value], transformed: bool
@@ -186,8 +273,7 @@ class Recorder(hooks.Listener):
         marked = [id(frame) for frame in frames if not frame.f_trace_lines]
         steps = {self._calls[key] for key in marked if key in self._calls}
         for step in steps:
-            for history in self.histories:
-                _discard(history, step)
+            step.is_listed = False
         return steps
 
     def drop_earlier_attempt(self) -> None:
@@ -196,39 +282,28 @@ class Recorder(hooks.Listener):
             return
         loop, attempt = frames
         if loop.f_trace_lines:
-            self._loops[id(loop)] = self._count
+            self._loops[id(loop)] = self.count
         elif attempt.f_trace_lines:
-            start = self._loops.get(id(loop), self._count)
-            for history in self.histories:
-                while history and history[-1].number > start:
-                    history.pop()
+            for step in self.history(self._loops.get(id(loop), self.count), 0):
+                step.is_listed = False
         loop.f_trace_lines = attempt.f_trace_lines = False
 
     def _append(self, step: Step) -> None:
         """Put a step last; one that resumes after calling the user back moves there."""
-        for history in self.histories:
-            if step.number:
-                _discard(history, step)
-            history.append(step)
-        self._count = step.number = self._count + 1
+        self.count = step.number = self.count + 1
         self._last = step
         self.recent.append(step)
-        if len(self.recent) > self._sweep_at:
+        if self.count > self._sweep_at:
             self._sweep()
 
     def _sweep(self) -> None:
         """Forget old steps, except the near ancestors of arrays that still exist."""
-        old, young = self.recent[:-_SWEEP_INTERVAL], self.recent[-_SWEEP_INTERVAL:]
-        kept = self.values.sweep(old, set(young))
-        self.recent = kept + young
-        self._sweep_at = 2 * len(self.recent)
-        self._loops = {key: n for key, n in self._loops.items() if n >= old[0].number}
-        remembered = set(self.recent)
-        self._calls = {key: step for key, step in self._calls.items() if step in remembered}
-
-
-def _discard(history: deque[Step], step: Step) -> None:
-    for distance, other in enumerate(reversed(history), 1):
-        if other is step:
-            del history[-distance]
-            return
+        if 0 not in self.lengths and len(self.recent) > (
+            keep := _SWEEP_INTERVAL + max(self.lengths)
+        ):
+            oldest = self.count - keep + 1
+            pinned = [v for calls in self._traced_calls.values() for s in calls for v in s.outputs]
+            self.recent[:-keep] = self.values.sweep(self.recent[:-keep], oldest, pinned)
+            self._loops = {key: n for key, n in self._loops.items() if n >= oldest - keep}
+            self._calls = {key: step for key, step in self._calls.items() if step.number >= oldest}
+        self._sweep_at = self.count + len(self.recent)

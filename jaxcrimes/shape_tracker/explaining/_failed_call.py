@@ -5,20 +5,29 @@ from __future__ import annotations
 import ast
 import dis
 import inspect
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, is_dataclass, replace
+from functools import cached_property
+from itertools import islice, takewhile
 from types import FrameType
 from typing import Any
 
-from jaxcrimes.shape_tracker._names import called_name
-from jaxcrimes.shape_tracker._recorder import Recorder
-from jaxcrimes.shape_tracker._records import Origin
-from jaxcrimes.shape_tracker._steps import Shape, Value
-from jaxcrimes.shape_tracker._values import arrays_in, is_array
+from jaxcrimes._jax_compat.refused_calls import RefusedCall, refused_call
+from jaxcrimes._jax_compat.tracebacks import is_jax_file
+from jaxcrimes.shape_tracker.recording import (
+    Recorder,
+    Shape,
+    Value,
+    arrays_in,
+    called_name,
+    is_array,
+)
 from jaxcrimes.source import (
     UNKNOWN,
+    Origin,
     Span,
     bound_names,
+    defined_as,
     enclosing_nodes,
     evaluate,
     peek_locals,
@@ -26,7 +35,9 @@ from jaxcrimes.source import (
     variables_of,
 )
 
-_MOST_OPERANDS = 16
+# The indices, dict keys and field names that lead to a leaf of nested containers.
+Keys = tuple[int | str, ...]
+_MOST_OPERANDS, _MOST_LEAVES = 16, 2000
 
 
 @dataclass(eq=False)
@@ -42,18 +53,26 @@ class Argument:
     description: str | None = None
     # The line that the syntax shows it to come from, for a value that no operation made.
     written_at: list[Origin] = field(default_factory=list)
+    # The expression that gave it, or that gave the containers in which `keys` lead to it.
+    node: ast.expr | None = None
+    keys: Keys = ()
 
     def __str__(self) -> str:
         return self.description or f"`{self.name}`"
 
 
 @dataclass
-class Site:
-    """One frame of the traceback. `callee` is the library frame that it called, if known."""
+class FailedCall:
+    """What one frame of the traceback was doing, which is all that a rule is given.
+
+    `below` holds the library frames under it, `text` is the error's message, and `function` is
+    the JAX or NumPy function, method or operator that it called, under whatever alias.
+    """
 
     frame: FrameType
     span: Span
-    callee: FrameType | None
+    below: list[FrameType]
+    text: str
     recorder: Recorder | None
     node: ast.AST | None = field(init=False)
     function: str | None = field(init=False)
@@ -65,25 +84,49 @@ class Site:
         self.node = nodes[0] if nodes else None
         if self.span.column is None:
             self.node = _only_operation(self.statement)
-        self.function = called_name(self.node)
+        self.callee = next(iter(self.below), None)
         self.variables = variables_of(self.frame)
         if not self.frame.f_code.co_name.endswith(("comp>", "<genexpr>")):
             # From Python 3.12 a comprehension has no frame, and its names are given back their
             # outer values as the error leaves it.
             self.variables.maps[0].update(dict.fromkeys(_loop_names(nodes), UNKNOWN))
-        self.arguments = self._read_arguments()[:_MOST_OPERANDS]
+        self.function = called_name(self.node, self._function_name)
+        # In a library's frame, this gives the user's operand that one stands for.
+        self.for_user: Callable[[Argument], Argument] = lambda argument: argument
+        self.leaves = self._read_arguments()
+        self.arguments = self.leaves[:_MOST_OPERANDS]
+
+    @cached_property
+    def refused(self) -> RefusedCall:
+        """What JAX's frames, after those of any other library, hold of the call."""
+        return refused_call(list(takewhile(_is_jax_frame, reversed(self.below)))[::-1])
+
+    @property
+    def node_span(self) -> Span | None:
+        return Span.of_node(self.span.file, self.node) if isinstance(self.node, ast.expr) else None
+
+    def _function_name(self, callee: ast.expr) -> str | None:
+        if isinstance(callee, ast.Attribute):
+            owner = evaluate(callee.value, self.variables)
+            if owner is UNKNOWN or is_array(owner) or defined_as(owner)[0] in ("jax", "numpy"):
+                return callee.attr
+        package, name = defined_as(evaluate(callee, self.variables))
+        return name if package in ("jax", "numpy") else None
+
+    def given(self, keyword: str, position: int | None = None) -> ast.expr | None:
+        """The expression for one argument of the call."""
+        if not isinstance(self.node, ast.Call):
+            return None
+        found = [item.value for item in self.node.keywords if item.arg == keyword]
+        return next(iter(found + (self.node.args[position:] if position is not None else [])), None)
 
     def option(self, keyword: str, position: int | None = None, default: Any = None) -> Any:
         """The value of one argument of the call, `default` if it is absent, or `UNKNOWN`."""
-        if not isinstance(self.node, ast.Call):
-            return default
-        given = [item.value for item in self.node.keywords if item.arg == keyword]
-        if position is not None:
-            given += self.node.args[position : position + 1]
-        return evaluate(given[0], self.variables) if given else default
+        node = self.given(keyword, position)
+        return default if node is None else evaluate(node, self.variables)
 
     def argument(self, name: str, array: Any, description: str | None = None) -> Argument:
-        value = self.recorder.values.find(array) if self.recorder else None
+        value = self.recorder.values.find(array, self.frame) if self.recorder else None
         return Argument(name, tuple(array.shape), array.dtype, array, value, description)
 
     def read(self, node: ast.expr, passed: Any = UNKNOWN) -> list[Argument]:
@@ -96,13 +139,18 @@ class Site:
             return [a for pair in zip(node.elts, items, strict=True) for a in self.read(*pair)]
         result = evaluate(node, self.variables)
         result = passed if result is UNKNOWN else result
+        name = text_of(node)
         if result is not UNKNOWN:
-            return [self.argument(name, array) for name, array in _leaves(text_of(node), result)]
+            leaves = islice(_leaves(name, result, ()), _MOST_LEAVES)
+            return [
+                replace(self.argument(path, leaf), node=node, keys=keys)
+                for path, leaf, keys in leaves
+            ]
         if (value := self.recorded(node)) is not None:
-            return [Argument(text_of(node), value.shape, value.aval.dtype, value(), value)]
+            return [Argument(name, value.shape, value.aval.dtype, value(), value, node=node)]
         if isinstance(node, ast.Attribute) and node.attr == "T":
             owners = self.read(node.value)[:1]
-            return [Argument(text_of(node), owner.shape[::-1], owner.dtype) for owner in owners]
+            return [Argument(name, owner.shape[::-1], owner.dtype, node=node) for owner in owners]
         return []
 
     def _read_arguments(self) -> list[Argument]:
@@ -110,10 +158,10 @@ class Site:
             passed = _passed(self.callee, trust_all=True)[0] if self.callee else []
             numbered = enumerate(arrays_in(passed), 1)
             return [self.argument("", array, f"operand {number}") for number, array in numbered]
-        receiver, positional, keywords = _operand_nodes(self.node)
+        receiver, positional, keywords = operand_nodes(self.node)
         values, by_keyword = self._received(receiver, positional)
         found = self.read(receiver, values[0]) if receiver is not None else []
-        if len(found) != 1 or found[0].name != text_of(receiver or self.node):
+        if len(found) != 1 or found[0].keys or found[0].node is not receiver:
             found = []  # a method of a container is no operation on the arrays in it
         for node, passed in zip(positional, values[1:], strict=True):
             found += self.read(node, passed)
@@ -166,6 +214,10 @@ class Site:
         return None
 
 
+def _is_jax_frame(frame: FrameType) -> bool:
+    return is_jax_file(frame.f_code.co_filename)
+
+
 def _loop_names(nodes: list[ast.expr | ast.stmt]) -> list[str]:
     """The names that the comprehensions among these nodes bind."""
     loops = [loop for node in nodes for loop in getattr(node, "generators", ())]
@@ -181,7 +233,7 @@ def _only_operation(statement: ast.stmt | None) -> ast.AST | None:
     return operations[0] if len(operations) == 1 else None
 
 
-def _operand_nodes(node: ast.AST) -> tuple[ast.expr | None, list[ast.expr], dict[str, ast.expr]]:
+def operand_nodes(node: ast.AST) -> tuple[ast.expr | None, list[ast.expr], dict[str, ast.expr]]:
     """An operation's receiver, its positional operands and its keyword operands."""
     match node:
         case ast.BinOp(left=left, right=right) | ast.Compare(left=left, comparators=[right]):
@@ -215,15 +267,18 @@ def _passed(frame: FrameType, trust_all: bool = False) -> tuple[list[Any], dict[
     )
 
 
-def _leaves(name: str, tree: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
-    """The arrays in nested containers, each with the expression that reaches it."""
+def _leaves(name: str, tree: Any, keys: Keys) -> Iterator[tuple[str, Any, Keys]]:
+    """The arrays in nested containers, each with the expression and the keys that reach it."""
     if is_array(tree):
-        yield name, tree
+        yield name, tree, keys
     elif hasattr(type(tree), "__jax_array__"):  # a box around an array, such as `nnx.Param`
         boxed = (inspect.getattr_static(tree, box, None) for box in ("_raw_value", "raw_value"))
         stored = (b.__get__(tree) if inspect.ismemberdescriptor(b) else b for b in boxed)
-        yield from [(name, array) for array in stored if is_array(array)][:1]
-    elif depth < 4 and isinstance(tree, dict | tuple | list):
+        yield from [(name, array, keys) for array in stored if is_array(array)][:1]
+    elif len(keys) < 6 and (is_dataclass(type(tree)) or hasattr(type(tree), "_fields")):
+        fields = tree._asdict() if hasattr(type(tree), "_asdict") else getattr(tree, "__dict__", {})
+        for key, item in fields.items():
+            yield from _leaves(f"{name}.{key}", item, (*keys, key))
+    elif len(keys) < 6 and isinstance(tree, dict | tuple | list):
         for key, item in tree.items() if isinstance(tree, dict) else enumerate(tree):
-            path = f".{tree._fields[key]}" if hasattr(tree, "_fields") else f"[{key!r}]"
-            yield from _leaves(name + path, item, depth + 1)
+            yield from _leaves(f"{name}[{key!r}]", item, (*keys, key))

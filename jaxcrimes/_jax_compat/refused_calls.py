@@ -1,0 +1,119 @@
+"""What a refused loop, conditional, `vmap` or `grad` was given, read from JAX's own frames."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any
+
+import jax
+from jax import lax
+from jax.extend.core import ClosedJaxpr
+
+from jaxcrimes._jax_compat import hooks
+from jaxcrimes._jax_compat.capabilities import capability, require
+from jaxcrimes._jax_compat.tracebacks import trace_on_vector, unfiltered_entries
+from jaxcrimes.source import peek_locals
+
+
+@dataclass
+class RefusedCall:
+    """What could be read; each part is empty where it could not, or does not apply.
+
+    Attributes:
+        functions: A loop's body, the branches, or the function being differentiated.
+        jaxprs: What JAX traced of the body or of each branch.
+        initial: A loop's first carry.
+        mapped: The leaves that `vmap` or `scan` was asked to map over.
+        result: What the function being differentiated returned.
+        primitive: The name of the primitive whose bind failed.
+    """
+
+    functions: list[Callable] = field(default_factory=list)
+    jaxprs: list[ClosedJaxpr] = field(default_factory=list)
+    initial: Any = None
+    mapped: list[Any] = field(default_factory=list)
+    result: Any = None
+    primitive: str | None = None
+
+
+def refused_call(frames: list[FrameType]) -> RefusedCall:
+    """Read the frames, all JAX's, that lie below the call which failed."""
+    return _read(frames) if frames and REFUSED_CALLS.available else RefusedCall()
+
+
+def read_trees(frame: FrameType, *names: str) -> list[Any]:
+    """Variables of one of JAX's frames, with those that it has flattened put back together."""
+    found = peek_locals(frame)
+    values: list[Any] = [found.get(name) for name in names]
+    return [
+        value.unflatten() if name.endswith("_flat") and hasattr(value, "unflatten") else value
+        for name, value in zip(names, values, strict=True)
+    ]
+
+
+def _read(frames: list[FrameType]) -> RefusedCall:
+    held = {frame.f_code.co_name: frame for frame in frames}
+
+    def read(function: str, *names: str) -> list[Any]:
+        return read_trees(held[function], *names) if function in held else [None] * len(names)
+
+    call = RefusedCall(primitive=getattr(read("bind", "self")[0], "name", None))
+    call.mapped = jax.tree.leaves(read("vmap_f", "args", "kwargs") + read("scan", "xs_flat"))
+    if "cond" in held:
+        functions = read("cond", "true_fun", "false_fun")
+        jaxprs = read("cond", "true_jaxpr", "false_jaxpr")
+    elif "switch" in held:
+        (functions,), (jaxprs,) = read("switch", "branches"), read("_switch_internal", "jaxprs")
+    elif "scan" in held:
+        *functions, call.initial = read("scan", "f", "init_flat")
+        jaxprs = read("scan", "jaxpr")
+    elif "while_loop" in held:
+        *functions, call.initial = read("while_loop", "body_fun", "init_val_flat")
+        jaxprs = read("while_loop", "body_jaxpr")
+    else:
+        *functions, call.result = read("value_and_grad_f", "fun", "ans")
+        jaxprs = []
+    if "fori_loop" in held:
+        functions = read("fori_loop", "body_fun")
+    call.functions = [function for function in functions or () if function is not None]
+    call.jaxprs = [jaxpr for jaxpr in jaxprs or () if jaxpr is not None]
+    return call
+
+
+@capability(
+    "refused-calls",
+    "When a loop, a branch, `vmap` or `grad` refuses a shape, the shape tracker does not follow "
+    "that value into the function.",
+)
+def REFUSED_CALLS() -> bool:
+    def refusal(call: Callable[[], object]) -> RefusedCall:
+        try:
+            call()
+        except (TypeError, ValueError) as error:
+            # JAX filters an error only at its outermost call, which is the probe's trace.
+            return _read([entry.tb_frame for entry in unfiltered_entries(error)])
+        return RefusedCall()
+
+    def shrink(x: jax.Array, *rest: object) -> tuple[jax.Array, None]:
+        return lax.slice(x, (0,), (1,)), None
+
+    def same(x: jax.Array) -> tuple[jax.Array, None]:
+        return x, None
+
+    def program(x: jax.Array) -> None:
+        loop = refusal(lambda: lax.scan(shrink, x, x))
+        is_read = loop.functions == [shrink] and loop.initial is x and len(loop.jaxprs) == 1
+        require(is_read, "holds a refused loop's body and carry in its frames")
+        choice = refusal(lambda: lax.cond(True, same, shrink, x))
+        is_read = choice.functions == [same, shrink] and len(choice.jaxprs) == 2
+        require(is_read, "holds refused branches in its frames")
+        mapped = refusal(lambda: jax.vmap(same, in_axes=1)(x)).mapped
+        require(len(mapped) == 1 and mapped[0] is x, "holds what `vmap` refused in its frames")
+        result = refusal(lambda: jax.grad(same, has_aux=True)(x)).result
+        require(result.shape == x.shape, "holds what `grad` refused in its frames")
+
+    with hooks.muted():
+        trace_on_vector(program)
+    return True
