@@ -10,9 +10,9 @@ import time
 
 import pytest
 
-SECONDS = 40
+SECONDS = 35
 # Even if collecting took long, as it does in a new environment.
-LEAST_SECONDS = 20
+LEAST_SECONDS = 15
 SLOW_SECONDS = 4
 SEEN_SLOW = "jaxcrimes/slow"
 STARTED = time.monotonic()
