@@ -79,7 +79,9 @@ class Grading:
         if problem is None:
             return self._verdict("passed", None)
         if not (problem.finding or problem.doubt):
-            problem = dataclasses.replace(problem, doubt=self._evidence.missing_import)
+            problem = dataclasses.replace(problem, doubt=self._evidence.doubt_if_failed)
+        if problem.doubt and problem.doubt.kind != "machine":
+            raise Doubted(problem.doubt)
         return self._verdict("error" if problem.check == keys[0] else "failed", problem)
 
     def _samples(self) -> Samples:

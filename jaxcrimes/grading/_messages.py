@@ -139,7 +139,7 @@ class Evidence:
     results: dict[str, tuple[PackedTree, ...]] = field(default_factory=dict)
     returned_at: Excerpt | None = None
     result_origins: tuple[tuple[Origin, ...], ...] = ()
-    missing_import: Doubt | None = None
+    doubt_if_failed: Doubt | None = None
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,19 @@ ours.CallWatch.call = watch
         answer("undefined_name", IN_DIAGNOSIS + "ours.Investigation.__exit__ = slip"),
         answer(top=IN_DIAGNOSIS + UNDER_THE_ANSWER),
         answer("slip(reward > 0, 'positive')", IN_ASSERTION),
+        answer(top=IN_ASSERTION + "@slip"),
     ],
-    ids=["export", "vmap", "method", "load", "enter", "exit", "hook", "runtime_assert"],
+    ids=[
+        "export",
+        "vmap",
+        "method",
+        "load",
+        "enter",
+        "exit",
+        "hook",
+        "runtime_assert",
+        "decorator",
+    ],
 )
 def test_an_exception_of_ours_is_an_error_with_a_doubt(source, grade):
     verdict = grade(source)

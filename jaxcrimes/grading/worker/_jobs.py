@@ -31,7 +31,7 @@ def examine(report: Report, request: ExamineRequest) -> Evidence:
     try:
         worker = Worker(answer, request, report)
     except NothingToExamine as failure:
-        return Evidence((failure.problem,), answer.notes, missing_import=answer.missing_import)
+        return Evidence((failure.problem,), answer.notes, doubt_if_failed=answer.doubt)
     keys = list(request.checks)
     for check in sorted(from_options(request.checks), key=lambda check: check.turn):
         # Only the first failure in the table is shown.

@@ -24,7 +24,7 @@ from jaxcrimes._jax_compat.exporting import (
 from jaxcrimes.course import read_code
 from jaxcrimes.course.syntax import names_needed, script_run_by
 from jaxcrimes.errors import did_you_mean
-from jaxcrimes.grading._doubts import missing_module, summary
+from jaxcrimes.grading._doubts import is_in, is_refusal, missing_module, our_fault, summary
 from jaxcrimes.grading._messages import AnswerFile, Problem
 from jaxcrimes.processes import Report
 from jaxcrimes.records import Doubt, Excerpt, to_json
@@ -93,14 +93,20 @@ class Answer:
         return (*skipped[:_MOST_NOTES], *ignored)
 
     @property
-    def missing_import(self) -> Doubt | None:
-        """Of the imports that failed on this machine, the first that the function may need."""
+    def doubt(self) -> Doubt | None:
+        """If the function needs a statement that was skipped through no fault of the answer."""
         needed = names_needed(self._source, self.name) if self._skipped else set()
         for statement, error in self._skipped.items():
             names = bound_names(ast.Module([statement], []))
             is_open = "*" in names or script_run_by(statement) is not None
             unbound = needed - self.variables.keys() - vars(builtins).keys()
-            if (names & needed or (is_open and unbound)) and (doubt := lacking(error)):
+            if not (names & needed or (is_open and unbound)):
+                continue
+            where = raised_at(error, self.file.__eq__)
+            in_library = where and where.file != self.file and not is_in("grading", where.file)
+            if in_library and not is_refusal(error):
+                return our_fault(error)
+            if doubt := lacking(error):
                 return doubt
         return None
 

@@ -73,7 +73,7 @@ class Worker:
             {key: tuple(results) for key, results in self.results.items()},
             self._returned_at,
             self._origins or (),
-            self._answer.missing_import,
+            self._answer.doubt,
         )
 
     def fail(self, key: str, finding: Finding | None) -> None:
