@@ -51,6 +51,7 @@ def test_an_exception_of_ours_is_an_error_with_a_doubt(source, grade):
     assert (verdict.status, verdict.doubt.kind, verdict.findings) == ("error", "jaxcrimes", ())
     assert "The fault is in jaxcrimes, not in your file" in verdict.failed_check.message
     assert INSTALL_TESTED_JAX in verdict.failed_check.message
+    assert "NameError" not in verdict.doubt.reason
     assert {check.status for check in verdict.checks[:-1]} == {"skipped"}
 
 

@@ -24,7 +24,14 @@ from jaxcrimes._jax_compat.exporting import (
 from jaxcrimes.course import read_code
 from jaxcrimes.course.syntax import names_needed, script_run_by
 from jaxcrimes.errors import did_you_mean
-from jaxcrimes.grading._doubts import is_in, is_refusal, missing_module, our_fault, summary
+from jaxcrimes.grading._doubts import (
+    is_in,
+    is_refusal,
+    missing_module,
+    our_fault,
+    raised_at,
+    summary,
+)
 from jaxcrimes.grading._messages import AnswerFile, Problem
 from jaxcrimes.processes import Report
 from jaxcrimes.records import Doubt, Excerpt, to_json
