@@ -37,7 +37,8 @@ class Finding:
         exception: The class name of what was raised, or None for a silent crime.
         known: What JAX knew of each value involved, such as "`n`: shape (), int32".
         excerpt: The line's text and the span to underline.
-        rule: The id of the rule that found it, such as `range-of-tracer`.
+        rule: The id of the rule that found it, such as `traced-range`.
+        comparison: The rows of a table that sets two things side by side, to be shown as they are.
     """
 
     crime: str
@@ -50,11 +51,63 @@ class Finding:
     known: tuple[str, ...] = ()
     excerpt: Excerpt | None = None
     rule: str = ""
+    comparison: tuple[str, ...] = ()
 
     @classmethod
     def at(cls, span: Span, crime: str, message: str, fix: str, **details: Any) -> Finding:
         excerpt = Excerpt.of_span(span)
         return cls(crime, span.file, span.line, message, fix, excerpt=excerpt, **details)
+
+
+@dataclass(frozen=True)
+class Unexplained:
+    """An error out of JAX that no rule knows: the user's line, and the values on it."""
+
+    file: str
+    line: int
+    exception: str
+    known: tuple[str, ...] = ()
+    excerpt: Excerpt | None = None
+
+
+@dataclass(frozen=True)
+class FailedRule:
+    """A rule, or an observer that feeds rules, which raised `error`."""
+
+    rule: str
+    error: str
+
+    @property
+    def apology(self) -> str:
+        return (
+            f"`{self.rule}` could not run, so a crime may have been missed. The fault is in "
+            f"jaxcrimes ({self.error}). Please report it, with the output of `jaxcrimes doctor`."
+        )
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How much of a run was searched for silent crimes.
+
+    Attributes:
+        calls: The compiled calls and backward passes that were worth looking into.
+        skipped: How many of those were left out, wholly or in part, to save time.
+        without: What was not looked for, because this JAX lacks a capability.
+    """
+
+    calls: int
+    skipped: int
+    without: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """All that was learned of one run. It has a `coverage` if silent crimes were looked for."""
+
+    findings: tuple[Finding, ...] = ()
+    unexplained: Unexplained | None = None
+    failed_rules: tuple[FailedRule, ...] = ()
+    coverage: Coverage | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 import contextlib
+import os
 import signal
 
 import jax
@@ -10,6 +11,7 @@ from jaxcrimes.grading import Grader, Submission
 
 # shard_map needs several devices, and their number is fixed once the backend starts.
 jax.config.update("jax_num_cpu_devices", 4)
+os.environ["JAXCRIMES_RAISE_FAULTS"] = "1"
 # A suite that a script starts with `&` ignores Ctrl-C, and so would every program that it runs.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -8,11 +8,14 @@ document.addEventListener("DOMContentLoaded", () => {
   const list = document.createElement("ul");
   list.className = "search";
   const listed = new Set();
-  // A message may go on to mention other errors, so the earliest match leads.
-  const matches = KNOWN_ERRORS.map((error) => [query.search(new RegExp(error.pattern, "i")), error])
-    .filter(([position]) => position >= 0)
-    .sort(([one], [other]) => one - other);
-  for (const [, error] of matches) {
+  // As in `jaxcrimes explain`: the earliest match leads, then the longest; a class name comes last.
+  const text = query.split(/\s+/).join(" ");
+  const byText = KNOWN_ERRORS.map((error) => [text.match(new RegExp(error.pattern, "i")), error])
+    .filter(([match]) => match)
+    .sort(([one], [other]) => one.index - other.index || other[0].length - one[0].length)
+    .map(([, error]) => error);
+  const byName = KNOWN_ERRORS.filter((error) => new RegExp(error.namePattern).test(text));
+  for (const error of byText.length ? byText : byName) {
     for (const [position, [title, page]] of error.pages.entries()) {
       if (listed.has(page)) continue;
       listed.add(page);
@@ -25,7 +28,18 @@ document.addEventListener("DOMContentLoaded", () => {
       context.textContent = position ? "This can raise the same error." : error.meaning;
     }
   }
-  if (!listed.size) return;
+  if (!listed.size) {
+    if (!/(Error|Exception|Warning): ./.test(text)) return;
+    const note = document.createElement("p");
+    note.id = "not-covered";
+    note.textContent =
+      "No page covers this message. “jaxcrimes run your_script.py” shows the line that raised it, " +
+      "and the values there.";
+    // Pages that merely share its words would mislead.
+    results.before(note);
+    results.hidden = true;
+    return;
+  }
   const heading = document.createElement("h2");
   heading.textContent = "Crimes behind this error";
   results.classList.add("recognised");

@@ -1,31 +1,40 @@
+"""`jaxcrimes explain`: a crime's page, found by its name or by a pasted error."""
+
 from __future__ import annotations
+
+import sys
 
 import click
 
 from jaxcrimes.cli._session import chosen_course, course_option, say, typed
-from jaxcrimes.crimes import CRIMES, look_up
+from jaxcrimes.crimes import CRIMES, errors_in, look_up
 from jaxcrimes.render import markdown_view, show
+from jaxcrimes.source import decode
 
 
 @click.command("explain")
-@click.argument("name", metavar="[CRIME]", required=False)
+@click.argument("words", metavar="[CRIME]", nargs=-1)
 @course_option
-def command(name: str | None) -> None:
+def command(words: tuple[str, ...]) -> None:
     """Explain a crime, by number, slug, exception name or error message.
 
-    For example 3, loops or TracerBoolConversionError. Without one, it lists the crimes.
+    For example 3, loops or TracerBoolConversionError. With - it reads a message from
+    standard input, and without an argument it lists the crimes.
     """
-    if name is None:
+    if not words:
         for crime in CRIMES:
-            say(f"{crime.number:>2}  {crime.slug:<17} {crime.title}")
+            say(f"{crime.number:>2}  {crime.slug:<19} {crime.title}")
         say(f"\nRead one with {typed('explain', CRIMES[0].slug)}.")
         return
+    name = decode(sys.stdin.buffer.read()) if words == ("-",) else " ".join(words)
     crime, *others = look_up(name)
     say(f"{crime.heading} ({crime.slug})\n", "bold")
     show(markdown_view(crime.explanation))
+    for error in errors_in(name)[:1]:
+        say(f"\nYour error: {error.meaning} {error.fix}")
     if katas := [kata for kata in chosen_course().katas if kata.crime == crime]:
         say(f"\nPractise it: {', '.join(typed('kata', kata.id) for kata in katas)}")
     if others:
-        say(f"\n`{name}` can also mean:", "bold")
+        say("\nIt can also mean:", "bold")
     for other in others:
         say(f"  {other.heading}: {typed('explain', other.slug)}")

@@ -1,3 +1,5 @@
+"""`jaxcrimes run`: a program as `python` runs it, and then its diagnosis."""
+
 from __future__ import annotations
 
 import contextlib
@@ -11,8 +13,8 @@ import click
 
 from jaxcrimes.cli._session import chosen_course, course_option, typed
 from jaxcrimes.errors import UsageError
-from jaxcrimes.records import FORMAT, Finding, to_json
-from jaxcrimes.render import diagnosis_view, show
+from jaxcrimes.records import FORMAT, Diagnosis, to_json
+from jaxcrimes.render import report_view, show
 from jaxcrimes.script import once_jax_is_imported, report_uncaught, run_script
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @click.option("--deep", is_flag=True, help="Also look for the mistakes that raise nothing.")
+@click.option("--strict", is_flag=True, help="Exit with 1 if the program succeeds with a finding.")
 @click.option(
     "--report",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -30,7 +33,9 @@ if TYPE_CHECKING:
 @click.argument("script")
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
 @course_option
-def command(deep: bool, report: Path | None, script: str, args: tuple[str, ...]) -> None:
+def command(
+    deep: bool, strict: bool, report: Path | None, script: str, args: tuple[str, ...]
+) -> None:
     """Run a program as python would, and name the crime if it commits one.
 
     Everything after SCRIPT goes to the program. The diagnosis goes to standard error, and the exit
@@ -39,25 +44,22 @@ def command(deep: bool, report: Path | None, script: str, args: tuple[str, ...])
     _require_readable(script)
     report = _checked_report_path(report, script)
     course, process = chosen_course(), os.getpid()
-    error, findings = _investigate(script, args, deep)
+    error, diagnosis = _investigate(script, args, deep)
     failure = None if isinstance(error, SystemExit) else error
     status = report_uncaught(error) if error else 0
     # A process that the program forked comes back here too.
     if os.getpid() == process:
         if report:
             exception = type(failure).__name__ if failure else None
-            document = {
-                "format": FORMAT,
-                "exception": exception,
-                "findings": [to_json(f) for f in findings],
-            }
+            document = {"format": FORMAT, "exception": exception, **to_json(diagnosis)}
             report.write_text(json.dumps(document, indent=2), encoding="utf-8")
-        if findings and sys.__stderr__ and not sys.__stderr__.closed:
+        view = report_view(diagnosis, course.first_katas, typed)
+        if view and sys.__stderr__ and not sys.__stderr__.closed:
             with contextlib.suppress(OSError, ValueError):
                 sys.stdout.flush()
             print(file=sys.__stderr__)
-            show(diagnosis_view(findings, course.first_katas, typed), sys.__stderr__)
-    sys.exit(status)
+            show(view, sys.__stderr__)
+    sys.exit(status or int(strict and bool(diagnosis.findings)))
 
 
 def _require_readable(script: str) -> None:
@@ -86,7 +88,7 @@ def _checked_report_path(report: Path | None, script: str) -> Path | None:
 
 def _investigate(
     script: str, args: tuple[str, ...], deep: bool
-) -> tuple[BaseException | None, list[Finding]]:
+) -> tuple[BaseException | None, Diagnosis]:
     investigations: list[Investigation] = []
     error = None
 
@@ -102,4 +104,4 @@ def _investigate(
             run_script(script, args)
     except BaseException as raised:
         error = raised
-    return error, [finding for each in investigations for finding in each.findings]
+    return error, investigations[0].diagnosis if investigations else Diagnosis()

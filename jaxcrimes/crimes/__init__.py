@@ -1,7 +1,7 @@
 """The catalogue of crimes, with one Markdown explanation each, and the index of errors."""
 
 from jaxcrimes.crimes._catalogue import CRIMES, FOLLOW_THE_SHAPE, Crime, crime_named
-from jaxcrimes.crimes._errors import KnownError, known_errors, look_up
+from jaxcrimes.crimes._errors import KnownError, errors_in, known_errors, look_up
 
 __all__ = [
     "CRIMES",
@@ -9,6 +9,7 @@ __all__ = [
     "Crime",
     "KnownError",
     "crime_named",
+    "errors_in",
     "known_errors",
     "look_up",
 ]

@@ -1,6 +1,9 @@
+"""The crimes: one for each file in `pages/`, which names and explains it."""
+
 from __future__ import annotations
 
 import re
+import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +16,33 @@ _EXAMPLE = re.compile(r"^```python (\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True)
+class ErrorSection:
+    """One of a page's `[[errors]]`.
+
+    `message` names a pattern in the table of messages, and `says` is a piece of the real text.
+    Without them the class is only listed by name. `also` are other crimes that raise the same.
+    """
+
+    exception: str
+    meaning: str
+    message: str = ""
+    says: str = ""
+    fix: str = ""
+    also: tuple[str, ...] = ()
+
+    @property
+    def markdown(self) -> str:
+        return f"### {self.exception}: `` {self.says} ``\n\n{self.meaning} {self.fix}\n\n"
+
+
+@dataclass(frozen=True)
 class Crime:
     number: int
     slug: str
     title: str
     looks_like: str
     remedy: str
+    errors: tuple[ErrorSection, ...] = ()
 
     @property
     def heading(self) -> str:
@@ -40,102 +64,25 @@ class Crime:
         return _EXAMPLE.sub(lambda match: write(match[1], match[2]), self._page())
 
     def _page(self) -> str:
-        return (_PAGES / f"{self.slug}.md").read_text(encoding="utf-8")
+        text = _read_page(_PAGES / f"{self.slug}.md")[1]
+        sections = "".join(section.markdown for section in self.errors if section.says)
+        messages = f"## Each message\n\n{sections}" if sections else ""
+        return text.replace("## Disguises\n", f"{messages}## Disguises\n", 1)
 
 
-CRIMES = (
-    Crime(
-        1,
-        "side-effects",
-        "Side effects",
-        "`log.append(y)` on an outer list",
-        "Return every output",
-    ),
-    Crime(
-        2,
-        "branching",
-        "Branching on traced values",
-        "`if x > 0:`",
-        "`jnp.where` or `lax.cond`",
-    ),
-    Crime(
-        3,
-        "loops",
-        "Python loops over traced values",
-        "`for i in range(n):`",
-        "`lax.fori_loop`, `lax.while_loop` or `lax.scan`",
-    ),
-    Crime(
-        4,
-        "dynamic-shapes",
-        "Dynamic shapes",
-        "`x[mask]`",
-        "Keep the shape with `jnp.where(mask, x, 0)`",
-    ),
-    Crime(
-        5,
-        "mutation",
-        "In-place mutation",
-        "`x[0] = 5`",
-        "`x = x.at[0].set(5)`",
-    ),
-    Crime(
-        6,
-        "scalars",
-        "Extracting scalars",
-        "`int(x)`, `x.item()`",
-        "Keep it as a JAX array",
-    ),
-    Crime(
-        7,
-        "numpy",
-        "Using NumPy instead of jax.numpy",
-        "`np.sin(x)`",
-        "`jnp.sin(x)`",
-    ),
-    Crime(
-        8,
-        "shape-mismatch",
-        "Shapes that do not fit",
-        "`(4, 3) / (4,)`",
-        "Mend the line that made the shape",
-    ),
-    Crime(
-        9,
-        "silent-broadcast",
-        "Accidental broadcasting",
-        "`(n, 1) - (n,)`",
-        "Give both operands the same rank",
-    ),
-    Crime(
-        10,
-        "key-reuse",
-        "Reusing a random key",
-        "two draws from one `key`",
-        "`jax.random.split` before each draw",
-    ),
-    Crime(
-        11,
-        "out-of-bounds",
-        "Indexing out of bounds",
-        "`x[len(x)]`",
-        "Mend the index, or choose a `mode=`",
-    ),
-    Crime(
-        12,
-        "nan-gradient",
-        "NaN gradients through where",
-        "`jnp.where(x > 0, jnp.sqrt(x), 0)`",
-        "Make the input safe as well as the output",
-    ),
-    Crime(
-        13,
-        "recompilation",
-        "Compiling again and again",
-        "a new shape on every call",
-        "Jit once, and pad to a fixed shape",
-    ),
-)
+def _read_page(path: Path) -> tuple[str, str]:
+    """Its header, which is TOML between two lines of `+++`, and its Markdown."""
+    _, header, text = path.read_text(encoding="utf-8").split("+++\n", 2)
+    return header, text.lstrip()
+
+
+def _crime_of(page: Path) -> Crime:
+    header = tomllib.loads(_read_page(page)[0])
+    sections = (each | {"also": tuple(each.get("also", ()))} for each in header.pop("errors", ()))
+    return Crime(slug=page.stem, errors=tuple(ErrorSection(**each) for each in sections), **header)
+
+
+CRIMES = tuple(sorted(map(_crime_of, _PAGES.glob("*.md")), key=lambda crime: crime.number))
 _BY_SLUG = {crime.slug: crime for crime in CRIMES}
 
 

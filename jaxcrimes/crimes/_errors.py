@@ -2,45 +2,76 @@
 
 from __future__ import annotations
 
+import builtins
 import functools
 import re
-import tomllib
 from dataclasses import dataclass
-from pathlib import Path
 
-from jaxcrimes.crimes._catalogue import CRIMES, Crime, crime_named
+from jaxcrimes._jax_compat.messages import all_messages
+from jaxcrimes.crimes._catalogue import CRIMES, Crime, ErrorSection, crime_named
 from jaxcrimes.errors import UsageError, did_you_mean
 
 
 @dataclass(frozen=True)
 class KnownError:
+    """`pattern` finds it in a pasted message, also in JavaScript; `example` raises it."""
+
     exception: str
     pattern: str
     meaning: str
     crimes: tuple[Crime, ...]
     example: str = ""
+    says: str = ""
+    fix: str = ""
+
+    @property
+    def name_pattern(self) -> str:
+        """A class that is a library's own tells the crime, also in a message that is new to us."""
+        is_telling = self.example and not hasattr(builtins, self.exception)
+        return rf"\b{self.exception}\b" if is_telling else "(?!)"
 
 
 @functools.cache
 def known_errors() -> tuple[KnownError, ...]:
-    text = Path(__file__).with_name("errors.toml").read_text(encoding="utf-8")
-    return tuple(
-        KnownError(**entry | {"crimes": tuple(map(crime_named, entry["crimes"]))})
-        for entry in tomllib.loads(text)["errors"]
-    )
+    messages = all_messages()
+
+    def known(crime: Crime, section: ErrorSection) -> KnownError:
+        message = messages[section.message] if section.message else None
+        pattern, example = (message.pattern, message.programs[0]) if message else ("(?!)", "")
+        crimes = (crime, *map(crime_named, section.also))
+        return KnownError(
+            section.exception, pattern, section.meaning, crimes, example, section.says, section.fix
+        )
+
+    return tuple(known(crime, section) for crime in CRIMES for section in crime.errors)
+
+
+def errors_in(message: str) -> list[KnownError]:
+    """A message may go on to mention other errors, so the earliest match leads."""
+    text = " ".join(message.split())
+    found = [(re.search(each.pattern, text, re.IGNORECASE), each) for each in known_errors()]
+    ranked = [((match.start(), -match.end()), error) for match, error in found if match]
+    by_text = [error for _, error in sorted(ranked, key=lambda pair: pair[0])]
+    return by_text or [error for error in known_errors() if re.search(error.name_pattern, text)]
 
 
 def look_up(query: str) -> list[Crime]:
     """What a number, a slug, an exception or its text stands for, the likeliest crime first."""
-    word = query.strip().partition(":")[0].rpartition(".")[2].casefold()
+    word = query.strip().removesuffix(":").rpartition(".")[2].casefold()
     slug = word.replace("_", "-").replace(" ", "-")
-    for crime in CRIMES:
+    is_name = len(query.split()) <= 2
+    for crime in CRIMES if is_name else ():
         if slug == crime.slug or re.fullmatch(rf"0*{crime.number}[a-z]?", word):
             return [crime]
-    errors = [error for error in known_errors() if re.search(error.pattern, query)]
-    errors = errors or [error for error in known_errors() if error.exception.casefold() == word]
+    errors = errors_in(query)
+    errors = errors or [e for e in known_errors() if is_name and e.exception.casefold() == word]
     if errors:
         return list(dict.fromkeys(crime for error in errors for crime in error.crimes))
+    if not is_name:
+        raise UsageError(
+            "No page covers this message.",
+            "`jaxcrimes run your_script.py` shows the line that raised it, and the values there.",
+        )
     names = [crime.slug for crime in CRIMES] + [error.exception for error in known_errors()]
     raise UsageError(
         f"There is no crime called `{query}`.",

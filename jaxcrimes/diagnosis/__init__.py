@@ -1,8 +1,16 @@
-"""An exception, a function or a block of code in, `Finding`s out."""
+"""An exception, a function or a block of code in, `Finding`s out.
+
+`observe/` records what a program did and judges nothing. `rules/` judges those records, with one
+file for each crime.
+"""
 
 from jaxcrimes.diagnosis._call_watch import CallWatch
-from jaxcrimes.diagnosis._diagnose import diagnose
+from jaxcrimes.diagnosis._diagnose import diagnose, examine_call
 from jaxcrimes.diagnosis._investigation import Investigation
-from jaxcrimes.diagnosis.loud import failing_span
+from jaxcrimes.diagnosis.observe.failure import failing_span
+from jaxcrimes.diagnosis.rule import load_rules
 
-__all__ = ["CallWatch", "Investigation", "diagnose", "failing_span"]
+# Now, so that no fork of this process has to.
+load_rules()
+
+__all__ = ["CallWatch", "Investigation", "diagnose", "examine_call", "failing_span"]

@@ -11,10 +11,15 @@ from types import FrameType
 from typing import Any
 
 from jaxcrimes._jax_compat.tracebacks import is_jax_file
-from jaxcrimes.diagnosis._state import Namespace
-from jaxcrimes.diagnosis._state_changes import RETURN_IT, StateSnapshot
-from jaxcrimes.diagnosis._state_follower import StateFollower, follow_instructions, start_tracing
-from jaxcrimes.diagnosis.loud import tracing_crime
+from jaxcrimes.diagnosis._judging import Judge
+from jaxcrimes.diagnosis.observe.failure import Failure
+from jaxcrimes.diagnosis.observe.state import Namespace
+from jaxcrimes.diagnosis.observe.state_changes import FileWrite, StateChange, StateSnapshot
+from jaxcrimes.diagnosis.observe.state_follower import (
+    StateFollower,
+    follow_instructions,
+    start_tracing,
+)
 from jaxcrimes.records import Finding
 from jaxcrimes.source import Span, is_user_file, syntax_tree
 
@@ -34,6 +39,8 @@ class CallWatch:
             for node in ast.walk(tree)
         )
         self._variables = variables
+        self._judge = Judge(honour_ignores=False)
+        self._writes: list[FileWrite] = []
         self._follower: StateFollower | None = None
         self._is_traced = False
         self._raised: list[BaseException] = []
@@ -55,7 +62,7 @@ class CallWatch:
             sys.settrace(previous)
             self._follower = None
             follower.finish()
-            self.side_effect = self.side_effect or next(iter(follower.changes), None)
+            self._note_side_effect([*self._writes, *follower.changes])
         self._note_swallowed()
         return result
 
@@ -79,16 +86,19 @@ class CallWatch:
         path, _, flags = details
         is_write = flags & (os.O_WRONLY | os.O_RDWR) and path != os.devnull
         if is_write and not isinstance(path, int) and _is_the_users_doing(sys._getframe(1)):
-            message = (
-                "This writes to a file. Under `jax.jit` the line runs once, while JAX traces, "
-                "and never on later calls."
-            )
-            finding = Finding.at(self._follower.latest, "side-effects", message, RETURN_IT)
-            self._follower.changes.append(finding)
+            self._writes.append(FileWrite(self._follower.latest))
+
+    def _note_side_effect(self, changes: list[FileWrite | StateChange]) -> None:
+        if changes and not self.side_effect:
+            self.side_effect = self._judge.finding_for(changes[0])
+            if self.side_effect is None:
+                # Here every change is a crime, and the answer must not pass for want of a rule.
+                raise RuntimeError(f"No rule could judge a change: {self._judge.failed_rules()}")
 
     def _note_swallowed(self) -> None:
         for error in self._raised:
-            if not self.swallowed and (finding := tracing_crime(error, may_be_static=False)):
+            failure = None if self.swallowed else Failure.of(error, may_be_static=False)
+            if failure and (finding := self._judge.finding_for(failure, type(error).__name__)):
                 caught = "Catching the error does not undo the crime: the line cannot be traced."
                 self.swallowed = dataclasses.replace(finding, message=f"{finding.message} {caught}")
 

@@ -1,48 +1,63 @@
+"""Watches a block of code, and gathers what the rules make of it."""
+
 from __future__ import annotations
 
-import contextlib
-import dataclasses
 from types import TracebackType
 from typing import Self
 
-from jaxcrimes.diagnosis.loud import shape_mismatch, tracing_crime
-from jaxcrimes.records import Finding
+from jaxcrimes.diagnosis._judging import Judge
+from jaxcrimes.diagnosis.observe.failure import Failure
+from jaxcrimes.diagnosis.observe.state_changes import StateChange
+from jaxcrimes.diagnosis.observe.watch import Watch
+from jaxcrimes.diagnosis.wording import unexplained
+from jaxcrimes.records import Diagnosis, FailedRule, Finding, Unexplained
 from jaxcrimes.shape_tracker import JaxShapeTracker
 
 
 class Investigation:
     """Watches a `with` block, and leaves its crimes in `findings`, the likeliest cause first.
 
-    An exception leaves the block as it would without the investigation.
+    An exception leaves the block as it would without the investigation. `diagnosis` holds the
+    findings together with what could not be explained or examined.
 
     Args:
         deep: Look for the silent crimes too.
         may_be_static: False where the caller cannot be changed, so that marking an argument
             static is no way out.
+        honour_ignores: False where a `# jaxcrimes: ignore[...]` comment must change nothing.
     """
 
-    def __init__(self, deep: bool = False, may_be_static: bool = True) -> None:
+    def __init__(
+        self, deep: bool = False, may_be_static: bool = True, honour_ignores: bool = True
+    ) -> None:
         self.tracker = JaxShapeTracker(quiet=True)
         self.findings: list[Finding] = []
+        self.diagnosis = Diagnosis()
         self._may_be_static = may_be_static
-        self._watch = None
-        if deep:
-            # This leans on more of JAX's private names than the rest, so it is loaded apart.
-            from jaxcrimes.diagnosis.silent import SilentWatch
-
-            self._watch = SilentWatch(self.tracker)
+        self._judge = Judge(honour_ignores)
+        self._silent: dict[tuple[str, int], Finding] = {}
+        self._stores: list[StateChange] = []
+        self.watch = Watch(self._hear, self._judge.note_fault, self.tracker) if deep else None
 
     @classmethod
     def after_the_fact(cls, error: BaseException) -> list[Finding]:
         """What the traceback alone tells of an error that nobody was watching for."""
+        return cls.of_past_error(error).findings
+
+    @classmethod
+    def of_past_error(cls, error: BaseException) -> Self:
         investigation = cls().__enter__()
         investigation.__exit__(type(error), error, error.__traceback__)
-        return investigation.findings
+        return investigation
+
+    @property
+    def failed_rules(self) -> tuple[FailedRule, ...]:
+        return self.diagnosis.failed_rules
 
     def __enter__(self) -> Self:
         self.tracker.__enter__()
-        if self._watch:
-            self._watch.start()
+        if self.watch:
+            self.watch.start()
         return self
 
     def __exit__(
@@ -51,24 +66,43 @@ class Investigation:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        silent = self._watch.stop() if self._watch else []
-        loud = None
+        coverage = self.watch.stop() if self.watch else None
         # JAX's own frames can be had only until the tracker leaves; its failure, only after.
-        # A fault of ours must never take the place of the user's exception.
-        with contextlib.suppress(Exception):
-            loud = tracing_crime(error, self._may_be_static) if error else None
+        failures = self._failures(error) if isinstance(error, Exception) else []
         self.tracker.__exit__(kind, error, traceback)
-        if error and not loud and self.tracker.failure:
-            loud = shape_mismatch(self.tracker.failure, error)
-        by_line: dict[tuple[str, int], Finding] = {}
-        for finding in [*([_as_witnessed(loud, silent)] if loud else []), *silent]:
-            by_line.setdefault((finding.file, finding.line), finding)
-        self.findings = list(by_line.values())
+        loud = self._explain(failures)
+        by_line = {(loud.file, loud.line): loud} if isinstance(loud, Finding) else {}
+        self.findings = list((by_line | self._silent | by_line).values())
+        self.diagnosis = Diagnosis(
+            tuple(self.findings),
+            loud if isinstance(loud, Unexplained) else None,
+            self._judge.failed_rules(),
+            coverage,
+        )
 
+    def _hear(self, event: object) -> None:
+        if isinstance(event, StateChange) and event.stores_tracer:
+            self._stores.append(event)
+        if finding := self._judge.finding_for(event):
+            self._silent.setdefault((finding.file, finding.line), finding)
 
-def _as_witnessed(loud: Finding, silent: list[Finding]) -> Finding:
-    """The line that stored a leaked tracer is inferred, unless the store was seen to happen."""
-    stores = [finding for finding in silent if finding.message.startswith("This stores a tracer")]
-    if loud.crime != "side-effects" or not stores or loud.line in [s.line for s in stores]:
-        return loud
-    return dataclasses.replace(stores[0], exception=loud.exception, origins=loud.origins)
+    def _failures(self, error: BaseException) -> list[Failure]:
+        """The error, and the one that it was raised from."""
+        try:
+            errors = filter(None, (error, error.__cause__))
+            found = (Failure.of(each, self._may_be_static, self._stores) for each in errors)
+            return list(filter(None, found))
+        except Exception as fault:  # It must never take the place of the user's exception.
+            self._judge.note_fault("reading the exception", fault)
+            return []
+
+    def _explain(self, failures: list[Failure]) -> Finding | Unexplained | None:
+        for failure in failures:
+            failure.shapes = self.tracker.failure if failure is failures[0] else None
+            if finding := self._judge.finding_for(failure, type(failure.error).__name__):
+                return finding
+        try:
+            return next(filter(None, map(unexplained, failures)), None)
+        except Exception as fault:
+            self._judge.note_fault("describing the failing line", fault)
+            return None

@@ -7,13 +7,13 @@ from collections.abc import Generator
 
 import pytest
 
-from jaxcrimes.records import Finding
-from jaxcrimes.render import diagnosis_view, screen_text
+from jaxcrimes.records import Diagnosis
+from jaxcrimes.render import report_view, screen_text
 
-_FINDINGS = pytest.StashKey[list[Finding]]()
+_DIAGNOSIS = pytest.StashKey[Diagnosis]()
 
 
-class Diagnosis:
+class DiagnosisHooks:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
         return (yield from _investigated(item))
@@ -27,9 +27,9 @@ class Diagnosis:
         self, item: pytest.Item
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        findings, item.stash[_FINDINGS] = item.stash.get(_FINDINGS, []), []
-        if report.failed and findings:
-            text = screen_text(diagnosis_view(findings))
+        diagnosis, item.stash[_DIAGNOSIS] = item.stash.get(_DIAGNOSIS, Diagnosis()), Diagnosis()
+        if report.failed and (view := report_view(diagnosis)):
+            text = screen_text(view)
             # Unlike a section of the report, this one is shown with `--show-capture=no` too.
             if add_section := getattr(report.longrepr, "addsection", None):
                 add_section("jaxcrimes", text)
@@ -47,7 +47,7 @@ def _investigated(item: pytest.Item) -> Generator[None]:
             if "jax" in sys.modules:
                 from jaxcrimes.diagnosis import Investigation
 
-                item.stash[_FINDINGS] = Investigation.after_the_fact(error)
+                item.stash[_DIAGNOSIS] = Investigation.of_past_error(error).diagnosis
             raise
     from jaxcrimes.diagnosis import Investigation
 
@@ -56,4 +56,4 @@ def _investigated(item: pytest.Item) -> Generator[None]:
         with investigation:
             return (yield)
     finally:
-        item.stash[_FINDINGS] = investigation.findings
+        item.stash[_DIAGNOSIS] = investigation.diagnosis

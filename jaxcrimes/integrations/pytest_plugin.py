@@ -16,6 +16,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("jaxcrimes"):
-        from jaxcrimes.integrations._pytest_diagnosis import Diagnosis
+        from jaxcrimes.integrations._pytest_diagnosis import DiagnosisHooks
 
-        config.pluginmanager.register(Diagnosis())
+        config.pluginmanager.register(DiagnosisHooks())

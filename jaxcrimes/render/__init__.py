@@ -2,6 +2,7 @@
 
 from jaxcrimes.render._capture import screen_html, screen_text
 from jaxcrimes.render._course import answers_view, progress_bar
+from jaxcrimes.render._diagnosis import report_view, unexplained_view
 from jaxcrimes.render._findings import diagnosis_view, finding_view
 from jaxcrimes.render._own_failure import not_judged, own_failure
 from jaxcrimes.render._text import (
@@ -27,11 +28,13 @@ __all__ = [
     "printable",
     "progress_bar",
     "prose",
+    "report_view",
     "score_table",
     "screen_html",
     "screen_text",
     "short_path",
     "show",
     "status_text",
+    "unexplained_view",
     "verdict_view",
 ]

@@ -42,10 +42,14 @@ def finding_view(finding: Finding) -> RenderableType:
     return Group(*_parts(finding))
 
 
+def plain_command(*words: str) -> str:
+    return f"`jaxcrimes {' '.join(words)}`"
+
+
 def diagnosis_view(
     findings: Sequence[Finding],
     katas: Mapping[str, str] | None = None,
-    typed: Callable[..., str] = lambda *words: f"`jaxcrimes {' '.join(words)}`",
+    typed: Callable[..., str] = plain_command,
 ) -> RenderableType:
     """Findings in a user's own program, each with where to learn more.
 
@@ -74,6 +78,9 @@ def _parts(finding: Finding) -> Iterator[RenderableType]:
         yield location(finding.file, finding.line)
     yield prose(finding.message)
     yield ""
+    if finding.comparison:
+        yield from (Text(f"  {printable(row)}", overflow="fold") for row in finding.comparison)
+        yield ""
     if finding.known:
         yield labelled("JAX knew:", prose("\n".join(finding.known)))
     if finding.origins:

@@ -2,47 +2,28 @@
 
 from __future__ import annotations
 
+import itertools
 import json
-import textwrap
-from concurrent.futures import Future
 
 from jaxcrimes.crimes import known_errors
 from jaxcrimes.site import _markdown as md
-from jaxcrimes.site._examples import Examples, Outcome
-
-# One process runs them all, and prints what each one raises.
-_PROGRAM = """
-import json
-import jax, jax.export, jax.numpy as jnp, numpy as np
-from jax import lax
-
-for source in {sources!r}:
-    try:
-        exec(source, dict(jax=jax, jnp=jnp, lax=lax, np=np, x=jnp.ones(3)))
-        print(json.dumps(""))
-    except Exception as error:
-        print(json.dumps(f"{{type(error).__name__}}: {{error}}".splitlines()[0][:150]))
-"""
 
 
-def raise_each(examples: Examples) -> Future[Outcome]:
-    return examples.run(_PROGRAM.format(sources=[error.example for error in known_errors()]))
-
-
-def error_page(outcome: Outcome) -> str:
+def error_page() -> str:
     blocks = [
         "# Error index",
-        "Paste your message into the search box, or find it here. Most errors have more than one "
+        "Paste your message into the search box, or find it here. Many errors have more than one "
         "cause; [`jaxcrimes run`](../diagnosing.md) tells you which is yours.",
     ]
-    messages = [json.loads(line) for line in outcome.output.splitlines() if line.startswith('"')]
-    for error, message in zip(known_errors(), messages, strict=True):
-        if f"## {error.exception}" not in blocks:
-            blocks.append(f"## {error.exception}")
-        if message:
-            blocks.append(md.output(textwrap.shorten(message, 140, placeholder=" ...")))
-        links = ", ".join(f"[{crime.title}]({crime.slug}.md)" for crime in error.crimes)
-        blocks.append(f"{error.meaning} See: {links}.")
+    by_name = sorted(known_errors(), key=lambda error: error.exception)
+    for name, errors in itertools.groupby(by_name, lambda error: error.exception):
+        blocks.append(f"## {name}")
+        for error in errors:
+            links = ", ".join(f"[{crime.title}]({crime.slug}.md)" for crime in error.crimes)
+            blocks += [
+                md.output(error.says) if error.says else "",
+                f"{error.meaning} See: {links}.",
+            ]
     return md.join(*blocks)
 
 
@@ -51,7 +32,8 @@ def search_table() -> str:
     rows = [
         {
             "pattern": error.pattern,
-            "meaning": error.meaning.replace("`", ""),
+            "namePattern": error.name_pattern,
+            "meaning": f"{error.meaning} {error.fix}".replace("`", "").strip(),
             "pages": [[crime.heading, f"crimes/{crime.slug}.html"] for crime in error.crimes],
         }
         for error in known_errors()

@@ -14,7 +14,7 @@ from jaxcrimes.crimes import CRIMES, Crime
 from jaxcrimes.records import Verdict
 from jaxcrimes.render import finding_view, prose, verdict_view
 from jaxcrimes.site import _markdown as md
-from jaxcrimes.site._error_index import error_page, raise_each
+from jaxcrimes.site._error_index import error_page
 from jaxcrimes.site._examples import Examples, Outcome
 
 GENERATED = ("crimes", "katas")
@@ -28,7 +28,6 @@ def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
     for crime in CRIMES:
         for role, source in crime.examples.items():
             examples.run(source, diagnose=role == "buggy")
-    errors = raise_each(examples)
     yield "crimes/index.md", _crime_index()
     yield "katas/index.md", _kata_index(course)
     yield "crimes/cards.txt", _crime_cards()
@@ -36,11 +35,7 @@ def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
     for crime in CRIMES:
         practice = {kata: screen for kata, screen in screens.items() if kata.crime == crime}
         yield f"crimes/{crime.slug}.md", _crime_page(crime, practice, examples)
-    if problem := errors.result().problem():
-        note = examples.note_failure("crimes/errors.md", problem)
-        yield "crimes/errors.md", md.join("# Error index", note)
-    else:
-        yield "crimes/errors.md", error_page(errors.result())
+    yield "crimes/errors.md", error_page()
     shown = next((kata for kata in course.katas if kata.id == "3"), course.katas[0])
     yield "katas/screen.txt", _first_screen(shown, verdicts[shown].result())
     for kata in course.katas:

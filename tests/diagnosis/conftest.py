@@ -3,21 +3,20 @@ from pathlib import Path
 
 import pytest
 
-from jaxcrimes.grading.processes import Launcher
-from jaxcrimes.processes import _launcher
+from jaxcrimes.processes import Launcher, _launcher
 
 
 @pytest.fixture(scope="session")
-def launcher(tmp_path_factory):
+def launcher(pytestconfig):
     """Its children have JAX's own defaults, as a user's program has."""
     settings = {"JAX_PLATFORMS": "cpu", "OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"}
     # Compiling the same small operations again for each program would double the time.
-    settings["JAX_COMPILATION_CACHE_DIR"] = str(tmp_path_factory.mktemp("compiled"))
+    settings["JAX_COMPILATION_CACHE_DIR"] = str(pytestconfig.cache.mkdir("compiled"))
     settings["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_launcher, "_FIXED_ENVIRONMENT", settings)
         patch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))
-        started = Launcher()
+        started = Launcher("forked_command")
     with started:
         yield started
 
@@ -34,3 +33,12 @@ def run_deep(launcher, tmp_path):
         return json.loads(report.read_text()) | {"output": child.output}
 
     return run_deep
+
+
+@pytest.fixture
+def run_source(run_deep, tmp_path):
+    def run_source(source):
+        (tmp_path / "program.py").write_text(source)
+        return run_deep(tmp_path / "program.py")
+
+    return run_source

@@ -83,3 +83,65 @@ sys.exit(7)
     result = terminal.run("run", "--deep", "job.py", "--deep", "-h", status=7)
     assert result.stdout == "picking\n__main__ ['job.py', '--deep', '-h'] sibling float64 [1]\n"
     assert result.stderr == ""
+
+
+def test_strict_turns_a_finding_into_a_failure(terminal):
+    (terminal.folder / "job.py").write_text("import jax.numpy as jnp\njnp.ones(2)[2]\n")
+    assert "Crime 11" in terminal.run("run", "--deep", "--strict", "job.py", status=1).stderr
+    terminal.run("run", "--strict", "job.py", status=0)
+
+
+def test_an_error_that_no_rule_knows_gets_its_line_and_values(terminal):
+    source = (
+        "import jax\nn = 2\njax.jit(lambda b: jax.numpy.pad(b['x'], n, 'sideways'))({'x': 1.0})"
+    )
+    (terminal.folder / "job.py").write_text(source)
+    screen = squeezed(terminal.run("run", "job.py", status=1).stderr.partition("No rule knows")[2])
+    assert "job.py:3" in screen
+    assert "`b['x']` has shape () and dtype float32, and is traced" in screen
+    assert "`n` is the Python value 2" in screen
+    assert "Crime" not in screen
+
+
+BROKEN_RULE = """
+import jax.numpy as jnp
+from jaxcrimes.diagnosis.rules import out_of_bounds
+out_of_bounds.quote = None
+print(jnp.ones(2)[2])
+"""
+
+
+def test_a_rule_that_crashes_is_owned_up_to(terminal):
+    (terminal.folder / "job.py").write_text(BROKEN_RULE)
+    words = "run", "--deep", "--report", "report.json", "job.py"
+    result = terminal.run(*words, JAXCRIMES_RAISE_FAULTS="")
+    assert result.stdout == "1.0\n"
+    assert "`index-past-the-end` could not run" in squeezed(result.stderr)
+    report = json.loads((terminal.folder / "report.json").read_text())
+    assert [failed["rule"] for failed in report["failed_rules"]] == ["index-past-the-end"]
+
+
+def test_under_test_a_rule_that_crashes_is_raised(run_source):
+    assert run_source(BROKEN_RULE)["exception"] == "TypeError"
+
+
+def test_calls_that_were_skipped_are_counted(run_source):
+    report = run_source("""
+import jax, jax.numpy as jnp
+from jaxcrimes.diagnosis.observe import watch
+pick = jax.jit(lambda x, i: x[i])
+x = jnp.ones(2)
+pick(x, 0)
+watch._ALLOWANCE_SECONDS = -100
+pick(x, 1), pick(x, 5)
+""")
+    assert (report["findings"], report["coverage"]["skipped"]) == ([], 2)
+    assert "To save time" in report["output"]
+
+
+def test_loud_crimes_are_named_without_any_capability(terminal):
+    (terminal.folder / "job.py").write_text(CRIME)
+    result = terminal.run("run", "--deep", "job.py", status=1, JAXCRIMES_WITHOUT="all")
+    assert "Crime 3" in result.stderr
+    assert "job.py:4" in result.stderr
+    assert "does less" in result.stderr

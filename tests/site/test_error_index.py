@@ -1,21 +1,42 @@
-import re
+"""Each message that a page explains leads back to that page, as the installed JAX words it."""
 
-import jax
-import jax.export
-import jax.numpy as jnp
-import numpy as np
 import pytest
+from provoking import error_from
 
-from jaxcrimes.crimes import known_errors, look_up
+from jaxcrimes.crimes import CRIMES, known_errors, look_up
 
 
 @pytest.mark.parametrize(
-    "error", [error for error in known_errors() if error.example], ids=lambda error: error.pattern
+    "error", [error for error in known_errors() if error.example], ids=lambda error: error.says
 )
 def test_the_real_message_is_recognised_and_leads_to_its_crime(error):
-    names = {"jax": jax, "jnp": jnp, "lax": jax.lax, "np": np, "x": jnp.ones(3)}
-    with pytest.raises(Exception, match=r".") as raised:
-        exec(error.example, names)
-    assert raised.typename == error.exception
-    assert re.search(error.pattern, str(raised.value))
-    assert look_up(f"{raised.typename}: {raised.value}")[0] == error.crimes[0]
+    raised = error_from(error.example)
+    assert type(raised).__name__ == error.exception
+    assert look_up(f"{error.exception}: {raised}")[0] == error.crimes[0]
+    assert look_up(f"{error.exception}: {error.says}")[0] == error.crimes[0]
+    assert error.fix in error.crimes[0].explanation
+
+
+@pytest.mark.parametrize("crime", CRIMES, ids=lambda crime: crime.slug)
+def test_every_page_has_the_same_outline(crime):
+    headings = [line[3:] for line in crime.explanation.splitlines() if line.startswith("## ")]
+    messages = ["Each message"] if any(section.says for section in crime.errors) else []
+    outline = ["What you see", "Why", "The fix", *messages, "Disguises"]
+    assert headings == [*outline, "Legal, though it looks guilty"]
+    assert list(crime.examples) == ["buggy", "fixed", "legal"]
+
+
+def test_a_pasted_message_may_come_on_standard_input(terminal):
+    pasted = terminal.folder / "error.txt"
+    pasted.write_text(
+        'Traceback (most recent call last):\n  File "job.py", line 3\n    x[:n]\n'
+        "TypeError: Shapes must be 1D sequences of concrete\nvalues of integer type, got (JitTracer"
+    )
+    with pasted.open() as stream:
+        assert terminal.run("explain", "-", stdin=stream).stdout.startswith("Crime 4")
+
+
+def test_a_message_that_no_page_covers_leads_to_none(terminal):
+    result = terminal.run("explain", "TypeError: can only join an iterable", status=2)
+    assert "No page covers this message" in result.stderr
+    assert not result.stdout

@@ -152,7 +152,7 @@ def small_site(tmp_path, monkeypatch):
     (sources / "conf.py").write_text(settings + "html_static_path = []\n")
     monkeypatch.setattr(_build, "bundled_folder", lambda name: sources)
     monkeypatch.setattr(_pages, "CRIMES", [COURSE.kata("6").crime])
-    monkeypatch.setattr(_pages, "error_page", lambda outcome: "# Errors")
+    monkeypatch.setattr(_pages, "error_page", lambda: "# Errors")
     monkeypatch.setattr(_pages, "raise_each", lambda examples: examples.run("pass"))
     (sources / "tracing.md").write_text("# Tracing")
     kata = one_kata_pack(tmp_path / "pack")

@@ -40,7 +40,7 @@ def _compiles_again(worker: Worker) -> Finding | None:
     count = compilations_by(lambda: [worker.function(*worker.arguments(s)) for s in samples])
     if not count:
         return None
-    with Investigation(deep=True) as investigation:
+    with Investigation(deep=True, honour_ignores=False) as investigation:
         for _ in range(_CALLS_TO_EXPLAIN):
             worker.function(*worker.arguments(samples[0]))
     for finding in investigation.findings:

@@ -22,8 +22,14 @@ class Keys(KataCheck):
         return kata.rules.random
 
     def observe(self, worker: Worker) -> None:
-        from jaxcrimes.diagnosis import diagnose
+        from jaxcrimes.diagnosis import examine_call
 
         worker.report(self.key, "its keys were followed")
-        findings = diagnose(worker.function, *worker.arguments(worker.samples.cases[0]))
-        worker.fail(self.key, next((f for f in findings if f.crime == "key-reuse"), None))
+        arguments = worker.arguments(worker.samples.cases[0])
+        diagnosis = examine_call(worker.function, arguments, honour_ignores=False)
+        reuse = next((found for found in diagnosis.findings if found.crime == "key-reuse"), None)
+        for failed in diagnosis.failed_rules if reuse is None else ():
+            # The answer must not pass for want of a rule.
+            if failed.rule in ("Keys", "key-reuse", "repeated-key"):
+                raise RuntimeError(f"`{failed.rule}` could not run: {failed.error}")
+        worker.fail(self.key, reuse)

@@ -6,7 +6,7 @@ import contextlib
 
 from jax import device_put
 
-from jaxcrimes.diagnosis import diagnose
+from jaxcrimes.diagnosis import examine_call
 from jaxcrimes.grading._messages import (
     Evidence,
     ExamineRequest,
@@ -51,7 +51,8 @@ def replay(report: Report, request: ReplayRequest) -> Judgement:
     def flat(*leaves: Leaf) -> list[Leaf]:
         return leaves_of(function(*unflatten(request.arguments.skeleton, leaves)))
 
-    for finding in diagnose(check.replayed(flat, leaves), *leaves):
+    program = check.replayed(flat, leaves)
+    for finding in examine_call(program, leaves, honour_ignores=False).findings:
         # Side effects have been ruled out, so such a finding is a `print`, which explains nothing.
         if finding.crime != "side-effects":
             return Judgement(Problem.of_finding(check.key, finding))

@@ -102,7 +102,7 @@ class Worker:
         that the answer can cause inside one of our libraries.
         """
         self.report(key, doing)
-        result, investigation = None, Investigation(may_be_static=False)
+        result, investigation = None, Investigation(may_be_static=False, honour_ignores=False)
         self._investigation = investigation
         try:
             with investigation:

@@ -1,0 +1,159 @@
+"""Replays a program's indices, to find those that the user wrote outside their array."""
+
+from __future__ import annotations
+
+import ast
+import collections
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.extend.core import JaxprEqn, Literal, Var
+
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
+from jaxcrimes._jax_compat.observing import bind
+from jaxcrimes.diagnosis.observe.flow import statement_path
+from jaxcrimes.diagnosis.observe.jaxprs import INDEXING, contents, type_of
+from jaxcrimes.diagnosis.observe.observer import Observer, ProgramRun
+from jaxcrimes.diagnosis.observe.replay import CannotReplay, Place, Plan, Replay, Visit, as_inputs
+from jaxcrimes.diagnosis.observe.scope import Scope
+from jaxcrimes.diagnosis.observe.stacks import live_stack, own_stack
+from jaxcrimes.source import Span
+
+_MOST_PLANS = 64
+_MOST_REPORTS = 3
+
+
+@dataclass(frozen=True)
+class Indexing:
+    """`x[index]`, `x.at[index].set(...)` or `take`, as the user wrote it."""
+
+    node: ast.expr
+    index: ast.expr
+    is_write: bool
+
+
+@dataclass(frozen=True)
+class Overrun:
+    """`index` lay outside an axis of `size`. `reaches_result` runs the program twice."""
+
+    span: Span
+    syntax: Indexing
+    index: int
+    size: int
+    reaches_result: Callable[[], bool]
+
+
+class Indices(Observer):
+    def prepare(self) -> None:
+        self._plan = functools.lru_cache(_MOST_PLANS)(lambda jaxpr: Plan(self._index_operands))
+        self._reports: collections.Counter[Span] = collections.Counter()
+
+    def wants(self, jaxpr: AnyJaxpr) -> bool:
+        return not INDEXING.isdisjoint(contents(jaxpr))
+
+    def examine(self, run: ProgramRun, deadline: float) -> None:
+        found: set[Span] = set()
+
+        def visit(equation: JaxprEqn, place: Place, inputs: list[Any], outputs: object) -> None:
+            if not place.stack or place.backward or not self._index_operands(equation):
+                return
+            span, syntax = place.stack[0], indexing_at(place.stack[0])
+            if syntax and span not in found and (outside := _first_outside(equation, inputs)):
+                found.add(span)
+                self._reports[span] += 1
+                if self._reports[span] == _MOST_REPORTS:
+                    self._plan.cache_clear()
+                reaches = functools.partial(_reaches_result, run, equation, deadline)
+                self.report(Overrun(span, syntax, *outside, reaches))
+
+        _replay(run, self._plan(run.jaxpr), visit, deadline, wants_outputs=False)
+
+    def _index_operands(self, equation: JaxprEqn) -> Sequence[Var | Literal]:
+        name = equation.primitive.name
+        if name not in INDEXING:
+            return ()
+        for span in own_stack(equation)[:1]:
+            if not indexing_at(span) or self._reports[span] >= _MOST_REPORTS:
+                return ()
+        if name.startswith("dynamic"):
+            return equation.invars[1 if name == "dynamic_slice" else 2 :]
+        return equation.invars[1:2]
+
+
+@functools.lru_cache(maxsize=1024)
+def indexing_at(span: Span) -> Indexing | None:
+    """None for a library's indexing, and where the call says what an overrun should do."""
+    node = next(iter(statement_path(span)), None)
+    if any(word.arg in ("mode", "fill_value") for word in getattr(node, "keywords", ())):
+        return None
+    match node:
+        case ast.Subscript(slice=index):
+            return Indexing(node, index, is_write=False)
+        case ast.Call(ast.Attribute(ast.Subscript(ast.Attribute(attr="at"), index), method)):
+            return Indexing(node, index, is_write=method != "get")
+        case ast.Call() if Scope.at(span).api_name(node) in ("take", "take_along_axis"):
+            return Indexing(node, node, is_write=False)
+    return None
+
+
+def _replay(
+    run: ProgramRun, plan: Plan, visit: Visit, deadline: float, wants_outputs: bool
+) -> list[Any]:
+    wanted = (wants_outputs,) * len(opened(run.jaxpr).outvars)
+    inputs = as_inputs(run.jaxpr, run.inputs)
+    return Replay(plan, visit, deadline).run(run.jaxpr, inputs, wanted, Place(live_stack()))
+
+
+def _first_outside(equation: JaxprEqn, inputs: list[Any]) -> tuple[int, int] | None:
+    """An index as it was written, and the size of its axis."""
+    for indices, size, width in _ranges(equation, inputs):
+        for index in indices[(indices < 0) | (indices > size - width)].flat:
+            return int(index - size if index < 0 else index), size
+    return None
+
+
+def _ranges(equation: JaxprEqn, inputs: list[Any]) -> Iterator[tuple[np.ndarray, int, int]]:
+    """For each indexed axis: the indices, its size, and how many elements an index covers."""
+    name, params = equation.primitive.name, equation.params
+    shape = type_of(equation.invars[0]).shape
+    if name.startswith("dynamic"):
+        widths = params.get("slice_sizes") or type_of(equation.invars[1]).shape
+        for start, size, width in zip(inputs[-len(shape) :], shape, widths, strict=True):
+            yield np.asarray(start.array), size, width
+        return
+    numbers, indices = params["dimension_numbers"], np.asarray(inputs[1].array)
+    axes = numbers.start_index_map if name == "gather" else numbers.scatter_dims_to_operand_dims
+    for position, axis in enumerate(axes):
+        width = params["slice_sizes"][axis] if name == "gather" else 1
+        yield indices[..., position], shape[axis], width
+
+
+def _reaches_result(run: ProgramRun, read: JaxprEqn, deadline: float) -> bool:
+    """Whether the program's results change when other numbers are read from outside the array."""
+    is_number = jnp.issubdtype(type_of(read.outvars[0]).dtype, jnp.number)
+    if read.primitive.name not in ("gather", "dynamic_slice") or not is_number:
+        return True
+
+    def disturb(equation: JaxprEqn, place: Place, inputs: list[Any], outputs: Any) -> None:
+        if equation is not read or not _first_outside(equation, inputs):
+            return
+        inside = False
+        if equation.primitive.name == "gather":
+            filling = {"mode": jax.lax.GatherScatterMode.FILL_OR_DROP, "fill_value": 0}
+            marker = equation.replace(params=equation.params | filling)
+            inside = bind(marker, [jnp.ones_like(inputs[0].array), inputs[1].array])[0] == 1
+        outputs[0] = jnp.where(inside, outputs[0], jnp.nan_to_num(outputs[0]) + 1)
+
+    try:
+        plain, disturbed = (
+            _replay(run, Plan(lambda equation: ()), visit, deadline, wants_outputs=True)
+            for visit in (lambda *_: None, disturb)
+        )
+    except CannotReplay:
+        return True
+    return any(jnp.any(a.array != b.array) for a, b in zip(plain, disturbed, strict=True))

@@ -1,0 +1,95 @@
+"""Crime 3: a traced value decides how often a Python loop runs."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxcrimes._jax_compat.messages import tracing
+from jaxcrimes._jax_compat.tracer_history import stack_of_transposed_equation
+from jaxcrimes.diagnosis.observe.failure import Demand, Failure
+from jaxcrimes.diagnosis.observe.scope import quote
+from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.wording import on_failing_line
+from jaxcrimes.source import Function, Origin, Span, is_user_file
+
+_COUNTED = (
+    "Let JAX do the counting. `jax.lax.fori_loop` accepts a traced bound; or go over the full "
+    "length with `lax.scan` or array operations, and mask the steps that do not count."
+)
+_OPEN_ENDED = (
+    "Put the loop in the graph with `jax.lax.while_loop`: one function tests the state, and "
+    "another returns the next state."
+)
+_COUNTERS = ("range", "trange", "islice")
+
+
+@rule("traced-scan-length", on=Failure, rank=2)
+def traced_scan_length(failure: Failure) -> Mistake | None:
+    if not (failure.demand and failure.called == "scan" and failure.says(tracing.SCAN_LENGTH)):
+        return None
+    message = f"`lax.scan` runs a fixed number of steps, but {failure.traced_name()} is traced."
+    return on_failing_line(failure, message, _COUNTED)
+
+
+@rule("traced-range", on=Failure, rank=2)
+def traced_range(failure: Failure) -> Mistake | None:
+    counter = next(
+        (node for node in failure.nodes if failure.scope.api_name(node) in _COUNTERS), None
+    )
+    if counter is None or failure.demand in (None, Demand.MASK, Demand.SIZE):
+        return None
+    message = (
+        f"{quote(counter)} must know how many times to loop while JAX traces, "
+        f"but {failure.traced_name(counter)} has no value yet."
+    )
+    if counter is not failure.node and failure.called:
+        message += f" `{failure.called}` cannot give it one."
+    return on_failing_line(failure, message, _COUNTED, at=counter)
+
+
+@rule("traced-while", on=Failure, rank=2)
+def traced_while(failure: Failure) -> Mistake | None:
+    statement = failure.deciding_statement
+    if isinstance(statement, ast.While):
+        message = (
+            f"This `while` must know whether to go round again while JAX traces, "
+            f"but {quote(statement.test)} has no value yet."
+        )
+    elif isinstance(statement, ast.If) and _ends_a_loop(statement, failure):
+        message = (
+            f"This `if` ends a loop early, so the number of steps depends on "
+            f"{quote(statement.test)}, which has no value while JAX traces."
+        )
+    else:
+        return None
+    return on_failing_line(failure, message, _OPEN_ENDED, at=statement.test)
+
+
+def _ends_a_loop(statement: ast.If, failure: Failure) -> bool:
+    if not any(isinstance(node, ast.For | ast.While) for node in failure.nodes):
+        return False
+    pending: list[ast.AST] = [*statement.body, *statement.orelse]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Break | ast.Return):
+            return True
+        if not isinstance(node, ast.For | ast.While | Function):
+            pending += ast.iter_child_nodes(node)
+    return False
+
+
+@rule("while-loop-gradient", on=Failure)
+def while_loop_gradient(failure: Failure) -> Mistake | None:
+    """The error is raised on the way back, long after the line of the loop has run."""
+    if not failure.says(tracing.WHILE_GRADIENT):
+        return None
+    stack = stack_of_transposed_equation(failure.inner_frames)
+    loop = next((Span(file, line, line) for file, line in stack if is_user_file(file)), None)
+    asked = Origin(failure.span.file, failure.span.line, "the gradient is taken here")
+    return Mistake(
+        loop or failure.span,
+        "A `lax.while_loop`, or a `lax.fori_loop` with a traced bound, has no reverse-mode "
+        "gradient: JAX cannot know how many steps to keep for the way back.",
+        "Run a fixed number of steps with `lax.scan`, and mask those that do not count.",
+        (asked,) if loop else (),
+    )

@@ -1,0 +1,51 @@
+"""Crime 12: a derivative is not finite, and the way back turns that into NaN."""
+
+from __future__ import annotations
+
+from jaxcrimes.diagnosis.observe.flow import calls_reached, statement_path
+from jaxcrimes.diagnosis.observe.gradients import BadDerivative
+from jaxcrimes.diagnosis.observe.scope import Scope, quote
+from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.source import Origin
+
+_SAFE_INPUT = (
+    "Give it a safe input at those places, as in `safe = jnp.where(ok, x, 1.0)`, and mask the "
+    "output as well."
+)
+_SAFE_NORM = (
+    "For a squared length, write `jnp.sum(v**2)`. For the length itself, keep the square root "
+    "away from zero, as in `jnp.sqrt(jnp.sum(v**2) + 1e-12)`."
+)
+
+
+@rule("bad-derivative", on=BadDerivative)
+def bad_derivative(cause: BadDerivative) -> Mistake:
+    span = cause.stack[0]
+    node = next(iter(statement_path(span)), None)
+    what = quote(node) if node else "this"
+    name = Scope.at(span).api_name(node)
+    if name in ("norm", "vector_norm"):
+        message = (
+            f"{what} has no derivative where the vector is zero: its square root is too steep."
+        )
+    else:
+        message = f"The derivative of {what} is infinite or NaN for an input that it got."
+    if cause.was_masked:
+        message += " On the way back it is multiplied by zero, which gives NaN,"
+        origins = [
+            Origin(
+                site.file, call.lineno, "`where` hides it from the value, but not from the gradient"
+            )
+            for site in cause.stack[:2]
+            for called, call in calls_reached(site, hops=3)
+            if called in ("where", "select")
+        ]
+    else:
+        message += " On the way back that infinity turns into NaN,"
+        origins = [Origin(at.file, at.line, "it becomes NaN here") for at in cause.became_nan[:1]]
+    return Mistake(
+        span,
+        f"{message} and that NaN reaches the gradient.",
+        _SAFE_NORM if name in ("norm", "vector_norm") else _SAFE_INPUT,
+        tuple(origin for origin in origins if origin.line != span.line)[:1],
+    )

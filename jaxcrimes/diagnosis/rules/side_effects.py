@@ -1,0 +1,246 @@
+"""Crime 1: traced code reaches outside itself, or a tracer outlives its trace."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import datetime
+import os
+import re
+import time
+
+import numpy as np
+from jax import errors
+
+from jaxcrimes._jax_compat.messages import tracing
+from jaxcrimes._jax_compat.observing import Mode
+from jaxcrimes._jax_compat.tracer_history import captured_tracers, creation_stack, has_escaped
+from jaxcrimes.diagnosis.observe.failure import Failure
+from jaxcrimes.diagnosis.observe.flow import is_passed_to, statement_path
+from jaxcrimes.diagnosis.observe.outer_reads import StaleRead
+from jaxcrimes.diagnosis.observe.scope import STATIC_FACTS, Scope, quote
+from jaxcrimes.diagnosis.observe.state_changes import FileWrite, StateChange
+from jaxcrimes.diagnosis.observe.stores import Store, storing_statement
+from jaxcrimes.diagnosis.observe.traced_code import TracedCall
+from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.wording import on_failing_line
+from jaxcrimes.source import Origin, Span, defined_as, enclosing_scopes, is_user_file
+
+_RETURN_IT = (
+    "Take what the function needs as arguments and return what it produces. "
+    "Let the caller keep any history."
+)
+_RUNS_ONCE = "Under `jax.jit` the line runs once, while JAX traces, and never on later calls."
+_PLACEHOLDER = "A tracer is a placeholder that means nothing once tracing ends."
+_CALLBACKS = ("debug_callback", "io_callback", "pure_callback")
+_CLOCKS = [
+    getattr(time, name + unit)
+    for name in ("time", "perf_counter", "monotonic", "process_time")
+    for unit in ("", "_ns")
+]
+_UNSEEDED = (np.random.default_rng, np.random.RandomState)
+_LOG_LEVELS = ("debug", "info", "warning", "error")
+_ABOUT_TRACING = re.compile(r"\b(re-?)?(trac(e[sd]?|ing)\b|compil|jit)", re.IGNORECASE)
+
+
+@rule("flax-object-changed", on=Failure)
+def flax_object_changed(failure: Failure) -> Mistake | None:
+    if defined_as(failure.error) not in (
+        ("flax", "TraceContextError"),
+        ("flax", "JaxTransformError"),
+    ):
+        return None
+    return on_failing_line(
+        failure,
+        "This changes a Flax object that was made outside the transformation around it.",
+        "Pass the object in as an argument, and use Flax's own `jit`, `vmap` or `scan`.",
+    )
+
+
+@rule("leaked-tracer", on=Failure, rank=0)
+def leaked_tracer(failure: Failure) -> Mistake | None:
+    """It can raise what any other crime does, and the line that raises is not the one to change."""
+    tracer = _escaped_tracer(failure)
+    if tracer is None and not isinstance(failure.error, errors.UnexpectedTracerError):
+        return None
+    made = [place for place in creation_stack(tracer) if is_user_file(place[0])]
+    store = storing_statement(tracer, made, [*failure.outer_frames, failure.frame])
+    seen = [Store(change.span, change.name) for change in failure.stores]
+    # That statement is inferred, so one that was seen to store a tracer is better.
+    if seen and (not store or store.span.line not in [each.span.line for each in seen]):
+        store = seen[0]
+    if store:
+        span, message = store.span, f"This stores a tracer in {store.holder}."
+    elif made:
+        span = Span(made[0][0], made[0][1], made[0][1])
+        message = "The tracer made here was kept outside the traced function."
+    else:
+        span, message = failure.span, "This uses a tracer that escaped from its trace."
+    origins = [Origin(failure.span.file, failure.span.line, "the dead tracer is used here")]
+    origins += [Origin(file, line, "it was made here") for file, line in made[:1]]
+    elsewhere = tuple(o for o in origins if (o.file, o.line) != (span.file, span.line))
+    return Mistake(span, f"{message} {_PLACEHOLDER}", _fix_for_store(span), elsewhere)
+
+
+def _escaped_tracer(failure: Failure) -> object | None:
+    is_unexpected = isinstance(failure.error, errors.UnexpectedTracerError)
+    # Without JAX's frames there is no telling which traces were running.
+    is_about_tracer = failure.demand or failure.says(tracing.NAMES_TRACER)
+    if not is_unexpected and (failure.is_filtered or not is_about_tracer):
+        return None
+    suspects = [] if failure.tracer is None else [failure.tracer]
+    if is_unexpected or not failure.demand:
+        suspects += [*captured_tracers(failure.inner_frames), *failure.refused]
+    frames = [*failure.outer_frames, failure.frame]
+    return next((t for t in suspects if has_escaped(t, frames, failure.inner_frames)), None)
+
+
+def _fix_for_store(span: Span) -> str:
+    decorators = getattr(enclosing_scopes(span)[0], "decorator_list", ())
+    names = (defined_as(Scope.at(span).value_of(getattr(d, "func", d))) for d in decorators)
+    if any(package == "functools" and "cache" in name for package, name in names):
+        return "Compute it with NumPy, whose arrays may be cached, or take the cache off."
+    return _RETURN_IT
+
+
+@rule("stored-tracer", on=StateChange)
+def stored_tracer(change: StateChange) -> Mistake | None:
+    if not change.stores_tracer:
+        return None
+    message = (
+        f"This stores a tracer in {change.name}, which outlives the call. {_PLACEHOLDER} "
+        "Using it later raises `UnexpectedTracerError`."
+    )
+    return Mistake(change.span, message, _fix_for_store(change.span))
+
+
+@rule("host-generator", on=StateChange)
+def host_generator(change: StateChange) -> Mistake | None:
+    """Under a plain `grad` the Python runs on every call, and so draws anew."""
+    is_frozen = change.is_generator and change.mode is not Mode.DIFFERENTIATED
+    return _host_randomness(change.span) if is_frozen else None
+
+
+@rule("changed-state", on=StateChange)
+def changed_state(change: StateChange) -> Mistake | None:
+    span = change.span
+    if change.is_generator or change.mode not in (None, Mode.STAGED):
+        return None
+    calls = map(Scope.at(span).api_name, statement_path(span))
+    if is_passed_to(span, _CALLBACKS) or any(name in _CALLBACKS for name in calls):
+        message = (
+            f"This callback changes {change.name}, which outlives the call. So the function has an "
+            "output that it does not return, and that `vmap`, `grad` and `scan` cannot collect."
+        )
+        return None if change.mode else Mistake(span, message, _RETURN_IT)
+    if change.mode and _counts_traces(span):
+        return None
+    message = f"This changes {change.name}, which outlives the call. {_RUNS_ONCE}"
+    return Mistake(span, message, _RETURN_IT, may_be_meant=True)
+
+
+def _counts_traces(span: Span) -> bool:
+    """A counter of which the program says, or asserts, that it counts compilations."""
+    match statement_path(span)[-1:]:
+        case [ast.AugAssign(target, ast.Add(), ast.Constant(1))]:
+            counter, scopes = ast.unparse(target), enclosing_scopes(span)
+        case _:
+            return False
+    for node in ast.walk(scopes[-1]):
+        if isinstance(node, ast.Call | ast.Assert) and _mentions(node, counter):
+            match node:
+                case ast.Assert(ast.Compare(ops=[ast.Eq()], comparators=[ast.Constant(1)])):
+                    return True
+                case _ if _speaks_of_tracing(node):
+                    return True
+    return _speaks_of_tracing(scopes[0])
+
+
+def _mentions(node: ast.AST, code: str) -> bool:
+    lookups = (ast.Name, ast.Attribute, ast.Subscript)
+    return any(isinstance(part, lookups) and ast.unparse(part) == code for part in ast.walk(node))
+
+
+def _speaks_of_tracing(node: ast.AST) -> bool:
+    """In what it prints. Docstrings and keys are left out."""
+    calls = (part for part in ast.walk(node) if isinstance(part, ast.Call))
+    arguments = (argument for call in calls for argument in call.args)
+    pieces = (piece for each in arguments for piece in getattr(each, "values", [each]))
+    texts = (piece.value for piece in pieces if isinstance(piece, ast.Constant))
+    return any(isinstance(text, str) and _ABOUT_TRACING.search(text) for text in texts)
+
+
+@rule("file-write", on=FileWrite)
+def file_write(write: FileWrite) -> Mistake:
+    return Mistake(write.span, f"This writes to a file. {_RUNS_ONCE}", _RETURN_IT)
+
+
+@rule("stale-read", on=StaleRead)
+def stale_read(read: StaleRead) -> Mistake:
+    change = "from {} to {} ".format(*read.values) if read.values else ""
+    note = "this call still uses the old value"
+    return Mistake(
+        read.span,
+        f"{quote(read.node)} was read once, while JAX traced, and compiled in as a constant. "
+        f"It has changed {change}since, and the compiled program has not.",
+        "Pass it in as an argument.",
+        tuple(Origin(at.file, at.line, note) for at in read.called_from[:1]),
+        may_be_meant=True,
+    )
+
+
+@rule("clock-in-trace", on=TracedCall)
+def clock_in_trace(call: TracedCall) -> Mistake | None:
+    function = call.scope.value_of(call.node.func)
+    owner = call.scope.value_of(getattr(call.node.func, "value", None))
+    owners = (owner, getattr(function, "__self__", None))
+    is_date = any(each is datetime.datetime or each is datetime.date for each in owners)
+    is_today = is_date and call.scope.api_name(call.node) in ("now", "utcnow", "today")
+    if not is_today and not any(function is clock for clock in _CLOCKS):
+        return None
+    return Mistake(
+        call.span,
+        f"{quote(call.node)} runs once, while JAX traces, so the time is compiled in.",
+        "Read the clock outside the traced function, and pass the time in if it is needed.",
+    )
+
+
+@rule("host-entropy", on=TracedCall)
+def host_entropy(call: TracedCall) -> Mistake | None:
+    node, function = call.node, call.scope.value_of(call.node.func)
+    is_unseeded = not node.args and not node.keywords and any(function is f for f in _UNSEEDED)
+    if is_unseeded or function is os.urandom or call.scope.library_of(node) == "secrets":
+        return _host_randomness(call.span)
+    return None
+
+
+def _host_randomness(span: Span) -> Mistake:
+    return Mistake(
+        span,
+        "This draws random numbers in Python, once, while JAX traces. They become constants, so "
+        "every later call, loop step and batch element gets the same ones.",
+        "Use `jax.random`, with a key that is passed in and split for each use.",
+    )
+
+
+@rule("print-in-trace", on=TracedCall)
+def print_in_trace(call: TracedCall) -> Mistake | None:
+    """Printing is also the usual way to see when a function is traced, and with which shapes."""
+    node, scope = call.node, call.scope
+    is_logging = scope.api_name(node) in _LOG_LEVELS and scope.library_of(node) == "logging"
+    if not (scope.value_of(node.func) is builtins.print or is_logging) or _speaks_of_tracing(node):
+        return None
+    shows_tracer = bool(scope.tracers_in(node))
+    shows_types = any(
+        getattr(part, "attr", "") in STATIC_FACTS or scope.api_name(part) == "typeof"
+        for part in ast.walk(node)
+    )
+    if not shows_tracer and (is_logging or shows_types):
+        return None
+    shown = ", and it shows a tracer, not a value" if shows_tracer else ""
+    return Mistake(
+        call.span,
+        f"{quote(node.func)} runs once, while JAX traces, and never on later calls{shown}.",
+        'Use `jax.debug.print("x = {}", x)`, which prints on every call.',
+        may_be_meant=True,
+    )

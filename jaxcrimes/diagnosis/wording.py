@@ -1,0 +1,158 @@
+"""What many rules say of an exception: what JAX knew on the line, and why a value is traced."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+import jax
+import numpy as np
+
+from jaxcrimes._jax_compat.tracer_history import Tracing, creation_stack, why_traced
+from jaxcrimes.diagnosis.observe.failure import Failure
+from jaxcrimes.diagnosis.observe.scope import STATIC_FACTS, Scope
+from jaxcrimes.diagnosis.rule import Mistake
+from jaxcrimes.records import Unexplained
+from jaxcrimes.source import (
+    UNKNOWN,
+    Excerpt,
+    Origin,
+    Span,
+    is_user_file,
+    peek_locals,
+)
+
+_MOST_VALUES = 8
+_TRACERS = {
+    "scan": "`lax.scan`",
+    "fori_loop": "`lax.fori_loop`",
+    "while_body": "`lax.while_loop`",
+    "while_cond": "`lax.while_loop`",
+    "while_loop": "`lax.while_loop`",
+    "cond": "`lax.cond`",
+    "switch": "`lax.switch`",
+}
+Reason = tuple[str, str, tuple[Origin, ...]]
+
+
+def on_failing_line(
+    failure: Failure, message: str, fix: str, at: ast.AST | None = None, offer_static: bool = True
+) -> Mistake:
+    """A mistake that underlines `at`, by default what failed, and says what JAX knew there."""
+    node, span = at or failure.expression, failure.span
+    # Python's own span is the better one for a method in a chain that began on an earlier line.
+    if isinstance(node, ast.expr | ast.stmt) and (at or node.lineno == span.line):
+        span = Span.of_node(span.file, node)
+    named = failure.scope.tracers_in(node) if node else {}
+    known = [f"`{name}` {described(value)}" for name, value in list(named.items())[:3]]
+    if not known and failure.tracer is not None:
+        known = [f"The value {described(failure.tracer)}"]
+    reason, advice, origins = _why_traced(failure)
+    if advice and offer_static:
+        fix = f"{advice} Otherwise, {fix[0].lower()}{fix[1:]}"
+    return Mistake(span, f"{message} {reason}".strip(), fix, origins, tuple(known))
+
+
+def described(array: jax.Array | np.ndarray | np.generic) -> str:
+    """What follows an array's name, as in "`x` has shape (3,) and dtype int32"."""
+    facts = f"has shape {tuple(array.shape)} and dtype {array.dtype}"
+    if isinstance(array, jax.core.Tracer):
+        return f"{facts}, but no value"
+    return facts if isinstance(array, jax.Array) else f"{facts}, and is a NumPy array"
+
+
+def unexplained(failure: Failure) -> Unexplained | None:
+    """The line and its values, for an error out of JAX or a library on it that no rule knows."""
+    if not failure.shows_jax:
+        return None
+    values = dict(_values_in(failure.expression, failure.scope)) if failure.expression else {}
+    known = tuple(f"`{name}` {text}" for name, text in list(values.items())[:_MOST_VALUES])
+    span = failure.span
+    exception = type(failure.error).__name__
+    return Unexplained(span.file, span.line, exception, known, Excerpt.of_span(span))
+
+
+def _values_in(node: ast.AST, scope: Scope) -> Iterator[tuple[str, str]]:
+    is_lookup = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
+    value = scope.value_of(node) if is_lookup else UNKNOWN
+    if value is UNKNOWN or callable(value) or getattr(node, "attr", "") in STATIC_FACTS:
+        for child in ast.iter_child_nodes(node):
+            yield from _values_in(child, scope)
+        return
+    for name, leaf in named_leaves(ast.unparse(node), value)[:3]:
+        if isinstance(leaf, jax.core.Tracer):
+            yield name, f"has shape {tuple(leaf.shape)} and dtype {leaf.dtype}, and is traced"
+        elif isinstance(leaf, jax.Array | np.ndarray | np.generic):
+            yield name, described(leaf)
+        elif isinstance(leaf, int | float | str):
+            yield name, f"is the Python value {leaf!r:.40}"
+
+
+def named_leaves(name: str, tree: object) -> list[tuple[str, object]]:
+    """Each leaf with the code that reaches it, such as `batch["label"]`."""
+    try:
+        leaves = jax.tree.leaves_with_path(tree)
+    except Exception:  # A dict whose keys cannot be sorted, or the user's own flatten function.
+        return [(name, tree)]
+    return [(name + jax.tree_util.keystr(path).replace("'", '"'), leaf) for path, leaf in leaves]
+
+
+def _why_traced(failure: Failure) -> Reason:
+    """A sentence for the message, one for the fix, and the lines that they point to."""
+    # In a kata every argument is traced, and the brief says so.
+    is_wanted = failure.demand and failure.may_be_static
+    tracing = why_traced(failure.tracer) if is_wanted and failure.tracer is not None else None
+    if tracing is None:
+        return "", "", ()
+    if tracing.transformation == "vmap":
+        return "It is traced because `jax.vmap` runs the whole batch at once.", "", ()
+    if tracing.transformation == "grad":
+        return "It is traced because JAX is taking its derivative.", "", ()
+    return _from_arguments(failure, tracing) if tracing.arguments else _from_constants(failure)
+
+
+def _from_arguments(failure: Failure, tracing: Tracing) -> Reason:
+    """A library that wraps the user's function gives JAX argument names of its own."""
+    for frame in [*failure.outer_frames, failure.frame]:
+        code = frame.f_code
+        if not is_user_file(code.co_filename):
+            continue
+        parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        roots = {name.replace("[", ".").partition(".")[0] for name in tracing.arguments}
+        is_direct = code.co_name == tracing.function and roots <= set(parameters)
+        variables = peek_locals(frame)
+        leaves = (pair for name in parameters for pair in named_leaves(name, variables.get(name)))
+        held = [name for name, leaf in leaves if tracing.is_argument(leaf)]
+        if not (found := tracing.arguments if is_direct else held):
+            continue
+        names = " and ".join(f"`{name}`" for name in found[:3])
+        by = _TRACERS.get(tracing.transformation, f"`jax.{tracing.transformation}`")
+        reason = (
+            f"It comes from the argument{'s' * (len(found) > 1)} {names} of `{code.co_name}`, "
+            f"which {by} traces."
+        )
+        origin = Origin(code.co_filename, code.co_firstlineno, f"{names} enters the trace here")
+        return reason, _static_advice(tracing) if is_direct else "", (origin,)
+    return "", "", ()
+
+
+def _static_advice(tracing: Tracing) -> str:
+    names = tracing.arguments
+    is_possible = tracing.transformation == "jit" and all(map(str.isidentifier, names))
+    if not is_possible or not tracing.arguments_are_settings:
+        return ""
+    setting = repr(names[0] if len(names) == 1 else names).replace("'", '"')
+    return (
+        f"If `{names[0]}` is a setting that takes only a few values, the better fix is to mark it "
+        f"static, with `static_argnames={setting}` in `jax.jit`: each value then compiles once."
+    )
+
+
+def _from_constants(failure: Failure) -> Reason:
+    made = [place for place in creation_stack(failure.tracer) if is_user_file(place[0])]
+    return (
+        "It depends on no argument, but inside a trace even `jax.numpy` on constants is traced.",
+        "Compute it with plain Python or NumPy, such as `max` or `np.prod`, and it stays a real "
+        "number.",
+        tuple(Origin(file, line, "`jax.numpy` made it a tracer here") for file, line in made[:1]),
+    )

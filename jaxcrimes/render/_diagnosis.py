@@ -1,0 +1,51 @@
+"""All that a run of the user's own program came to: findings, and what could not be examined."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from jaxcrimes.records import Diagnosis, Unexplained
+from jaxcrimes.render._findings import ExcerptView, diagnosis_view, plain_command
+from jaxcrimes.render._text import labelled, location, printable, prose
+
+
+def report_view(
+    diagnosis: Diagnosis,
+    katas: Mapping[str, str] | None = None,
+    typed: Callable[..., str] = plain_command,
+) -> RenderableType | None:
+    """None if there is nothing to say. The other arguments are those of `diagnosis_view`."""
+    parts = [unexplained_view(diagnosis.unexplained)] if diagnosis.unexplained else []
+    parts += [diagnosis_view(diagnosis.findings, katas, typed)] if diagnosis.findings else []
+    if gaps := list(_gaps(diagnosis, typed)):
+        parts.append(Group(*map(prose, gaps)))
+    return Group(*[piece for part in parts for piece in ("", part)][1:]) if parts else None
+
+
+def unexplained_view(error: Unexplained) -> RenderableType:
+    title = Text(f"No rule knows this {printable(error.exception)}. It came from:", "bold")
+    has_text = error.excerpt and error.excerpt.text
+    line = (
+        ExcerptView(error.excerpt)
+        if error.excerpt and has_text
+        else location(error.file, error.line)
+    )
+    values = [labelled("Values:  ", prose("\n".join(error.known)))] if error.known else []
+    return Group(title, "", line, *values)
+
+
+def _gaps(diagnosis: Diagnosis, typed: Callable[..., str]) -> Iterator[str]:
+    yield from (failed.apology for failed in diagnosis.failed_rules)
+    if (coverage := diagnosis.coverage) is None:
+        return
+    if coverage.skipped:
+        yield (
+            f"To save time, `--deep` looked inside {coverage.calls - coverage.skipped:,} of the "
+            f"{coverage.calls:,} calls that it could have. A shorter run is covered in full."
+        )
+    if coverage.without:
+        yield f"On this JAX `--deep` does less, as {typed('doctor')} shows:"
+        yield from (f"- {loss}" for loss in coverage.without)

@@ -1,0 +1,10 @@
+import jax
+import jax.numpy as jnp
+
+
+@jax.jit
+def positives(xs):
+    return sum([x for x in xs if x > 0])  # ! branching
+
+
+positives(jnp.ones(3))

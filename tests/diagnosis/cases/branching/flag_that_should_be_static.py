@@ -1,0 +1,12 @@
+import jax
+import jax.numpy as jnp
+
+
+@jax.jit
+def forward(x, training):
+    if training:  # ! branching: static_argnames="training"
+        x = x * 0.5
+    return x
+
+
+forward(jnp.ones(3), True)

@@ -1,0 +1,11 @@
+import jax
+import jax.numpy as jnp
+
+
+@jax.jit
+def relu(x):
+    if x > 0:  # ! branching: whole array
+        return x
+
+
+relu(jnp.ones(3))

@@ -1,0 +1,9 @@
+import jax
+
+
+@jax.jit
+def median(a, b, c):
+    return sorted([a, b, c])[1]  # ! branching: jnp.sort
+
+
+median(1.0, 2.0, 3.0)

@@ -1,0 +1,10 @@
+import jax
+import jax.numpy as jnp
+
+
+@jax.jit
+def total(x):
+    return sum(v for v in x[x > 0])  # ! dynamic-shapes
+
+
+total(jnp.ones(2))

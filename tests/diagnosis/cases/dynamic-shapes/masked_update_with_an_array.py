@@ -1,0 +1,10 @@
+import jax
+import jax.numpy as jnp
+
+
+@jax.jit
+def double(x):
+    return x.at[x > 0].add(x[:1])  # ! dynamic-shapes: jnp.where
+
+
+double(jnp.ones(3))

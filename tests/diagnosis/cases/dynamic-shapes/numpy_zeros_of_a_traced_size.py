@@ -1,0 +1,4 @@
+import jax
+import numpy as np
+
+jax.jit(lambda n: np.zeros(n))(3)  # ! dynamic-shapes

@@ -1,0 +1,4 @@
+import jax
+from jax import random
+
+jax.jit(lambda key, n: random.normal(key, (n,)))(random.key(0), 2)  # ! dynamic-shapes

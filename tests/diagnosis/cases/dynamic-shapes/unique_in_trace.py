@@ -1,0 +1,4 @@
+import jax
+import jax.numpy as jnp
+
+jax.jit(lambda labels: jnp.unique(labels))(jnp.arange(3))  # ! dynamic-shapes: size=

@@ -1,0 +1,5 @@
+# ! raises AttributeError
+import jax.numpy as jnp
+
+rows = (jnp.ones(3),)
+rows.append(1)

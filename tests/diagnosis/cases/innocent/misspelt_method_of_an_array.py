@@ -1,0 +1,5 @@
+# ! raises AttributeError
+import jax.numpy as jnp
+
+row = jnp.ones(3)
+row.meen()

@@ -1,0 +1,4 @@
+# ! raises KeyError
+import jax
+
+jax.jit(lambda x: {"a": x}["b"])(1.0)

@@ -1,0 +1,4 @@
+# ! raises IndexError
+import jax
+
+jax.jit(lambda x: [x][3])(1.0)

@@ -1,0 +1,2 @@
+# ! raises TypeError
+(1, 2)[0] = 3

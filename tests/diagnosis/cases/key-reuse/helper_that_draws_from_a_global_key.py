@@ -1,0 +1,11 @@
+from jax import random
+
+key = random.key(0)
+
+
+def layer(n):
+    return random.normal(key, (n, n))  # ! key-reuse: Every call
+
+
+first = layer(2)
+second = layer(2)

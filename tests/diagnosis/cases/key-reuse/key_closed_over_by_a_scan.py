@@ -1,0 +1,10 @@
+from jax import lax, random
+
+key = random.key(0)
+
+
+def move(x, _):
+    return x + random.normal(key), x  # ! key-reuse
+
+
+lax.scan(move, 0.0, None, length=4)

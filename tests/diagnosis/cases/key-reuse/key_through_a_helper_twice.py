@@ -1,0 +1,10 @@
+from jax import random
+
+
+def layer(key, n):
+    return random.normal(key, (n, n))
+
+
+key = random.PRNGKey(1)
+first = layer(key, 2)
+second = layer(key, 2)  # ! key-reuse

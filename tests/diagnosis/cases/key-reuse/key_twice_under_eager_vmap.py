@@ -1,0 +1,11 @@
+import jax
+from jax import random
+
+
+def particle(key):
+    position = random.normal(key, (2,))
+    velocity = random.normal(key, (2,))  # ! key-reuse
+    return position + velocity
+
+
+jax.vmap(particle)(random.split(random.key(0), 3))

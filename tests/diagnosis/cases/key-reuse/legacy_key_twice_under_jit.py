@@ -1,0 +1,12 @@
+import jax
+from jax import random
+
+
+@jax.jit
+def point(key):
+    x = random.normal(key)
+    y = random.normal(key)  # ! key-reuse
+    return x, y
+
+
+point(random.PRNGKey(0))

@@ -1,0 +1,10 @@
+from jax import random
+
+
+def test_signal(key):
+    a = random.normal(key, (3,))
+    b = random.normal(key, (3,))  # ! key-reuse
+    return a + b
+
+
+test_signal(random.key(0))

@@ -1,0 +1,12 @@
+import jax
+import jax.numpy as jnp
+
+
+@jax.jit
+def langevin(x):
+    return 0.9 * x + jax.random.normal(jax.random.key(0), x.shape)  # ! key-reuse: same seed
+
+
+x = jnp.zeros(2)
+for _ in range(5):
+    x = langevin(x)  # ! origin

@@ -1,0 +1,6 @@
+from jax import random
+
+key = random.PRNGKey(0)
+for _ in range(3):
+    _, sub = random.split(key)  # ! key-reuse
+    print(random.uniform(sub))

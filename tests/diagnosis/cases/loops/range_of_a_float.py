@@ -1,0 +1,10 @@
+import jax
+
+
+@jax.jit
+def run(seconds):
+    for _ in range(seconds / 0.1):  # ! loops
+        pass
+
+
+run(1.0)

@@ -1,0 +1,10 @@
+import jax
+from jax import lax
+
+
+@jax.jit
+def roll(x, steps):
+    return lax.scan(lambda c, _: (c, c), x, None, length=steps)  # ! loops
+
+
+roll(1.0, 3)

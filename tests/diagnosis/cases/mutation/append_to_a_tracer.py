@@ -1,0 +1,9 @@
+import jax
+import jax.numpy as jnp
+
+
+def longer(path):
+    path.append(1.0)  # ! mutation: jnp.append
+
+
+jax.jit(longer)(jnp.ones(3))

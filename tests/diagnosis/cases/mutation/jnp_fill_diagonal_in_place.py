@@ -1,0 +1,4 @@
+import jax.numpy as jnp
+
+links = jnp.ones((2, 2))
+jnp.fill_diagonal(links, 0)  # ! mutation: inplace=False

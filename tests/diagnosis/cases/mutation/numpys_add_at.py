@@ -1,0 +1,5 @@
+import jax.numpy as jnp
+import numpy as np
+
+counts = jnp.zeros(3)
+np.add.at(counts, 0, 1)  # ! mutation: .add(value)

@@ -1,0 +1,4 @@
+import jax.numpy as jnp
+
+row = jnp.ones(3)
+jnp.add(row, row, out=row)  # ! mutation: Drop `out=`

@@ -1,0 +1,5 @@
+import jax.numpy as jnp
+import numpy as np
+
+image = np.asarray(jnp.ones((2, 2)))[0]
+image[0] = 2  # ! mutation: np.array(x)

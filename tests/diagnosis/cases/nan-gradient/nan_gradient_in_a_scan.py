@@ -1,0 +1,14 @@
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+
+def drain(level):
+    def step(h, _):
+        flow = jnp.where(h > 0, jnp.sqrt(h), 0.0)  # ! nan-gradient
+        return h - flow, None
+
+    return lax.scan(step, level, None, length=3)[0]
+
+
+jax.grad(drain)(0.5)

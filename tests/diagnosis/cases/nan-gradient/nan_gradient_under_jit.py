@@ -1,0 +1,10 @@
+import jax
+import jax.numpy as jnp
+
+
+def potential(r):
+    root = jnp.sqrt(r)  # ! nan-gradient
+    return jnp.where(r > 0, root, 0.0).sum()
+
+
+jax.jit(jax.grad(potential))(jnp.array([-1.0, 4.0]))

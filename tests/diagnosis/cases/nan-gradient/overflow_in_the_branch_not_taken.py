@@ -1,0 +1,9 @@
+import jax
+import jax.numpy as jnp
+
+
+def softplus(x):
+    return jnp.where(x > 20, x, jnp.log1p(jnp.exp(x)))  # ! nan-gradient
+
+
+jax.jit(jax.grad(softplus))(100.0)

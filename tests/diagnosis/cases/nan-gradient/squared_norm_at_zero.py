@@ -1,0 +1,9 @@
+import jax
+import jax.numpy as jnp
+
+
+def cost(v):
+    return jnp.linalg.norm(v) ** 2  # ! nan-gradient: is zero  # ! cure: return jnp.sum(v**2)
+
+
+print(jax.grad(cost)(jnp.zeros(2)))

@@ -1,0 +1,9 @@
+import jax
+import jax.numpy as jnp
+
+
+def loss(table, ids):
+    return table[ids].sum()  # ! out-of-bounds
+
+
+jax.grad(loss)(jnp.ones((5, 2)), jnp.array([1, 5]))

@@ -1,0 +1,10 @@
+import jax
+import jax.numpy as jnp
+
+
+@jax.jit
+def neighbour(grid, row, col):
+    return grid[row, col + 1]  # ! out-of-bounds
+
+
+neighbour(jnp.ones((3, 3)), 1, 2)

@@ -1,0 +1,13 @@
+import jax
+
+
+def blur(signal):
+    @jax.jit  # ! origin
+    def halve(values):
+        return values / 2
+
+    return halve(signal)  # ! recompilation: each call of `blur`
+
+
+for _ in range(7):
+    blur(1.0)

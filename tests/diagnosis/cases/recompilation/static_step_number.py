@@ -1,0 +1,5 @@
+import jax
+
+step = jax.jit(lambda x, t: x + t, static_argnums=1)
+for t in range(8):
+    step(1.0, t)  # ! recompilation: static

@@ -1,0 +1,9 @@
+import jax
+
+
+@jax.jit
+def step(loss):
+    label = f"loss {loss:.3f}"  # ! scalars: jax.debug.print
+
+
+step(1.0)

@@ -1,0 +1,11 @@
+import jax
+import jax.numpy as jnp
+
+
+def loss(w):
+    penalty = jnp.sum(w**2).item()  # ! scalars: gradient
+    total = w.sum() + 0.1 * penalty
+    return total
+
+
+jax.value_and_grad(loss)(jnp.ones(2))

@@ -1,0 +1,10 @@
+import jax
+import jax.numpy as jnp
+
+
+def loss(w):
+    parts = [w[0].item() ** 2, w[1] ** 2]  # ! scalars
+    return jnp.array(parts).sum()
+
+
+jax.grad(loss)(jnp.ones(2))

@@ -1,0 +1,6 @@
+from math import sqrt
+
+import jax
+import jax.numpy as jnp
+
+jax.vmap(lambda x: sqrt(x))(jnp.ones(2))  # ! scalars: jax.numpy

@@ -1,0 +1,7 @@
+# ! raises RuntimeError
+import jax
+
+try:
+    jax.jit(lambda x: int(x))(1.0)  # ! scalars
+except TypeError as error:
+    raise RuntimeError("training failed") from error

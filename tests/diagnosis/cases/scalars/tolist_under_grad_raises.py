@@ -1,0 +1,9 @@
+import jax
+import jax.numpy as jnp
+
+
+def loss(w):
+    return sum(v**2 for v in w.tolist())  # ! scalars
+
+
+jax.grad(loss)(jnp.ones(2))

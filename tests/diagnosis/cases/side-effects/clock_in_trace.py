@@ -1,0 +1,11 @@
+import time
+
+import jax
+
+
+@jax.jit
+def stamp(x):
+    return x + time.time() % 10  # ! side-effects: compiled in
+
+
+stamp(1.0)

@@ -1,0 +1,13 @@
+import jax
+
+calls = 0
+
+
+@jax.jit
+def step(x):
+    global calls
+    calls += 1  # ! side-effects: `calls`
+    return x
+
+
+step(1.0), step(2.0)

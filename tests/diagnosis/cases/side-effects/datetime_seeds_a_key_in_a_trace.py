@@ -1,0 +1,13 @@
+import time
+
+import jax
+from jax import random
+
+
+@jax.jit
+def roll():
+    key = random.PRNGKey(int(time.time()))  # ! side-effects
+    return random.randint(key, (), 1, 7)
+
+
+roll(), roll()

@@ -1,0 +1,14 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+rng = np.random.default_rng(0)
+
+
+@jax.jit
+def jitter(x):
+    noise = rng.normal(size=2)  # ! side-effects: jax.random
+    return x + noise
+
+
+jitter(jnp.ones(2))

@@ -1,0 +1,13 @@
+import functools
+
+import jax
+import jax.numpy as jnp
+
+
+@functools.lru_cache
+def table(n):
+    return jnp.arange(n) * 2.0  # ! side-effects: cache
+
+
+jax.jit(lambda x: x + table(2))(1.0)
+jax.jit(lambda x: x * table(2))(1.0)

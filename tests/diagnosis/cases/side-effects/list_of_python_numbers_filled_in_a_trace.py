@@ -1,0 +1,13 @@
+import jax
+import jax.numpy as jnp
+
+sizes = []
+
+
+@jax.jit
+def f(x):
+    sizes.append(len(x))  # ! side-effects
+    return x
+
+
+f(jnp.ones(2)), f(jnp.ones(2))

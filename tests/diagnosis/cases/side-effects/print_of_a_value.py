@@ -1,0 +1,11 @@
+import jax
+import jax.numpy as jnp
+
+
+@jax.jit
+def step(x):
+    print("loss", x.sum())  # ! side-effects: jax.debug.print
+    return x
+
+
+step(jnp.ones(2))

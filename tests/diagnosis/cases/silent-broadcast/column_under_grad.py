@@ -1,0 +1,9 @@
+import jax
+import jax.numpy as jnp
+
+
+def loss(w, x, y):
+    return jnp.mean((y - x @ w) ** 2)  # ! silent-broadcast: (4, 4)
+
+
+jax.grad(loss)(jnp.ones((2, 1)), jnp.ones((4, 2)), jnp.ones(4))

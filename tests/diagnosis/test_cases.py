@@ -1,0 +1,78 @@
+"""Every form of every crime, and code that only looks guilty: one program a file, in cases/.
+
+The labels are model-labelled. They are comments, which are removed before a program runs.
+
+`# ! crime: words`    This line must be reported, with those words in the finding. No other may be.
+`# ! origin`          A finding must point to this line as well.
+`# ! cure: code`      The line with the advice applied, after which the program is clean.
+`# ! raises Error`    The program ends in this error, which no finding need explain.
+`# ! unnamed`         No rule knows the error, and this is the line that is shown for it.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+from renaming import renamed
+
+CASES = sorted((Path(__file__).parent / "cases").glob("*/*.py"))
+LABEL = re.compile(r" *# ! ([\w-]+):?(.*?)(?=  # ! |$)", re.MULTILINE)
+
+
+def labels(source):
+    return [
+        (number, label[1], label[2].strip())
+        for number, line in enumerate(source.splitlines(), 1)
+        for label in LABEL.finditer(line)
+    ]
+
+
+def case_id(path):
+    return f"{path.parent.name}/{path.stem}"
+
+
+def wording(finding):
+    notes = [origin["note"] for origin in finding["origins"]]
+    parts = [finding["message"], finding["fix"], *finding["known"], *finding["comparison"], *notes]
+    return " ".join(parts)
+
+
+def check(report, source, words=True):
+    marks = labels(source)
+    crimes = [mark for mark in marks if mark[1] not in ("origin", "cure", "raises", "unnamed")]
+    found = {finding["line"]: finding for finding in report["findings"]}
+    expected = {line: crime for line, crime, _ in crimes}
+    assert {line: f["crime"] for line, f in found.items()} == expected, report["output"][-2500:]
+    for line, _, text in crimes:
+        assert found[line]["rule"]
+        assert not words or text in wording(found[line])
+    origins = {origin["line"] for finding in found.values() for origin in finding["origins"][:5]}
+    assert {line for line, kind, _ in marks if kind == "origin"} <= origins
+    for line, kind, _ in marks:
+        assert kind != "unnamed" or report["unexplained"]["line"] == line
+    raises = next((text for _, kind, text in marks if kind == "raises"), None)
+    explained = next((finding["exception"] for finding in report["findings"]), None)
+    assert report["exception"] == (raises or explained), report["output"][-2500:]
+
+
+@pytest.mark.parametrize("path", CASES, ids=case_id)
+def test_just_the_marked_lines_are_reported(path, run_source):
+    source = path.read_text()
+    check(run_source(LABEL.sub("", source)), source)
+
+
+@pytest.mark.parametrize("path", [p for p in CASES if "# ! cure" in p.read_text()], ids=case_id)
+def test_the_advice_cures_the_program(path, run_source):
+    lines = LABEL.sub("", path.read_text()).splitlines()
+    for number, kind, code in labels(path.read_text()):
+        if kind == "cure":
+            lines[number - 1] = re.match(" *", lines[number - 1])[0] + code
+    report = run_source("\n".join(lines))
+    assert (report["exception"], report["findings"]) == (None, []), report["output"][-2500:]
+
+
+@pytest.mark.parametrize("path", CASES, ids=case_id)
+@pytest.mark.thorough
+def test_other_names_change_no_finding(path, run_source):
+    source = path.read_text()
+    check(run_source(renamed(LABEL.sub("", source))), source, words=False)
