@@ -19,7 +19,7 @@ _RUN_PYTHON = {"time", "timeit", "capture", "prun", "writefile", "file", "python
 _COLAB_MARK = "# Commented out IPython magic to ensure Python compatibility."
 # It takes the line break on each side, which `Code.source` puts back.
 _COMMENTED_CELL = re.compile(
-    rf"(?<={re.escape(_COLAB_MARK)})\n((?:# ?\n)*# %%(?:{'|'.join(_RUN_PYTHON)})\b.*(?:\n#.*)*)\n?"
+    rf"(?<={re.escape(_COLAB_MARK)})\n((?:# *\n)*# %%(?:{'|'.join(_RUN_PYTHON)})\b.*(?:\n#.*)*)\n?"
 )
 _RUN = re.compile(r"%run +(.+)")
 _FUTURE = re.compile(r"^from __future__ import [\w, ]+$", re.MULTILINE)
@@ -90,11 +90,11 @@ def from_text(path: str, text: str) -> Code:
     if re.match(r'\s*\{\s*"(cells|nbformat|metadata)"', text):
         return from_notebook(path, text)
     # Colab's "Download .py" comments out what it takes for IPython: a line, or a whole cell.
-    if _COLAB_MARK in text:
-        text = re.sub(r"(?m)^# (?=%run )", "", text)
+    text, is_from_colab = re.subn(rf"(?m)^{re.escape(_COLAB_MARK)}[^\S\n]*$", _COLAB_MARK, text)
     cells, had_magics = [], False
     for number, part in enumerate(_COMMENTED_CELL.split(text), start=1):
         if number % 2:
+            part = re.sub(r"(?m)^# (?=%run )", "", part) if is_from_colab else part
             cells.append(Cell(number, _without_magics(part)))
             had_magics |= cells[-1].text != part
         else:

@@ -7,6 +7,7 @@ import pytest
 from support import COURSE, answer
 
 from jaxcrimes.course import kata_id_in, read_code
+from jaxcrimes.course.syntax import top_level_names
 from jaxcrimes.grading import Submission
 
 KATA = COURSE.kata("6")
@@ -44,6 +45,13 @@ def test_colabs_download_is_graded_on_its_own_lines(grade):
     (finding,) = grade(text + "x = 1\n").findings
     assert "int(jnp.argmax" in text.splitlines()[finding.line - 1]
     assert grade(text + as_colab_downloads(f"%%kata 6\n{KATA.solution}")).passed
+
+
+def test_colabs_download_is_read_after_an_editor_has_saved_it(tmp_path):
+    path = tmp_path / "answer.py"
+    text = as_colab_downloads("%%kata 6\n%run helpers.py\nx = 1")
+    path.write_bytes(text.replace("\n", "  \r\n").encode("utf-16"))
+    assert top_level_names(read_code(path).source("x")) == {"x"}
 
 
 def test_a_cell_that_the_student_commented_out_stays_out(tmp_path):
