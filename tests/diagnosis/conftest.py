@@ -26,6 +26,8 @@ def run_deep(launcher, tmp_path):
     """The report of `jaxcrimes run --deep` on a file, with its output under "output"."""
 
     def run_deep(script):
+        if "nnx" in script.read_text():  # It imports private names, so it can lag behind a new JAX.
+            pytest.importorskip("flax.nnx", exc_type=ImportError)
         report = tmp_path / "report.json"
         words = ["run", "--deep", "--report", str(report), str(script)]
         with launcher.start() as child:
