@@ -3,6 +3,7 @@
 `--large` also grades 300 students, to show that time is linear and memory flat.
 """
 
+import ast
 import contextlib
 import json
 import shutil
@@ -18,19 +19,45 @@ from bench_grading import ONE_TEST
 from measure import heading, median_seconds, report
 
 from jaxcrimes.course import load_course
+from jaxcrimes.source import own_nodes
 
 IDS = "1,2,3,4,5,6,7"
 KATAS = [load_course().kata(id) for id in IDS.split(",")]
 JAXCRIMES = [sys.executable, "-m", "jaxcrimes"]
 
 
+# No result comes near the cap, but each student's is another constant in the compiled program.
+CAPPED = """
+import jax as _jax
+
+def _capped(result):
+    def cap(leaf):
+        is_float = _jax.numpy.result_type(leaf).kind == "f"
+        return _jax.numpy.minimum(leaf, {float_cap} if is_float else {int_cap})
+
+    return _jax.tree.map(cap, result)
+"""
+
+
+def with_own_program(source, function, student):
+    """None if the function is not written with `def`."""
+    tree = ast.parse(source)
+    definitions = [node for node in tree.body if getattr(node, "name", None) == function]
+    for node in (node for definition in definitions for node in own_nodes(definition)):
+        if isinstance(node, ast.Return) and node.value:
+            node.value = ast.Call(ast.Name("_capped"), [node.value], [])
+    caps = {"float_cap": 1e30 + student * 1e27, "int_cap": 2**30 + student}
+    return ast.unparse(tree) + CAPPED.format(**caps) if definitions else None
+
+
 def answer(kata, student):
-    """Seven in ten are right, in one of several ways. No two files are the same."""
+    """Seven in ten are right, in one of several ways. No two compile to the same program."""
     role = "accept" if (student + kata.crime.number) % 10 < 7 else "reject"
     usual = kata.folder / ("fixed.py" if role == "accept" else "buggy.py")
-    choices = [usual, *sorted(kata.folder.glob(f"attempts/{role}_*.py"))]
-    source = choices[student % len(choices)].read_text(encoding="utf-8")
-    return f"{source}\nSTUDENT = {student}\n", role == "accept"
+    paths = [usual, *sorted(kata.folder.glob(f"attempts/{role}_*.py"))]
+    sources = (path.read_text(encoding="utf-8") for path in paths)
+    choices = list(filter(None, (with_own_program(s, kata.function, student) for s in sources)))
+    return choices[student % len(choices)], role == "accept"
 
 
 def watched(command, every=1):
@@ -93,7 +120,7 @@ def main():
         seconds, memory, parent = grade_class(folder, 30)
         speed_up = 30 * len(KATAS) * peer / seconds
         detail = f"{seconds:.0f} s, {speed_up:.1f} times as fast, {memory:.0f} MB"
-        report("30 students by 7 katas", 1 / speed_up, 1 / 2.5, detail)
+        report("30 students by 7 katas", 1 / speed_up, 1 / 5, detail)
         if "--large" in sys.argv:
             large = grade_class(folder, 300)
             time_for_each = large[0] / seconds / 10

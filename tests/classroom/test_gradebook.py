@@ -83,6 +83,7 @@ def workbook(*table):
     [
         "id,kata,score,comment\n102,2,7.5,Bien jugé\n",
         'Name, Kata, Score, Comment\r\n"Müller, B", 02, 7.50, Bien jugé\r\n'.encode("cp1252"),
+        "```\nid,kata,score,comment\n102,2,7.5E+00,Bien jugé\n```\n",
         "sep=;\nMarks, week 1;;;\n;;;\nID;kata;score;comment\n102,0;Kata 2;7,5;Bien jugé\n;;;\n",
         "comment\tscore\tname\nBien jugé\t75%\tB MULLER\n\t\taa\n".encode("utf-16"),
         '\ufeffname,id,kata,score,comment\nmüllerb,="0102",branching,15/20,Bien jugé\n',
@@ -147,6 +148,11 @@ def test_moodles_worksheet_is_filled_in(book):
     assert (filled[0], sorted(filled[1:])) == (expected[0], expected[1:])
 
 
+def test_a_worksheet_whose_maximum_is_unclear_is_refused(book):
+    with pytest.raises(UserError, match="line 2: the maximum grade `n/a`"):
+        book(MOODLE, WORKSHEET.replace("100.00", "n/a"))
+
+
 def test_moodles_gradebook_matches_by_name_and_not_by_its_own_numbers(book):
     export = "First name,Last name,ID number,Email address\nStudent,A,12,a@x.example\n"
     enrolled = book(MOODLE, export + "Student,B,,b@x.example\nStudent,C,11,c@x.example\n")
@@ -193,7 +199,7 @@ def test_an_assignment_that_the_gradebook_lacks_is_refused(book):
 
 
 def test_no_sheet_holds_a_formula(book):
-    roster = "Student,ID,SIS User ID,Section\n@a,101,+1,x;=1\n=b,-5,,\n"
+    roster = "Student,ID,SIS User ID,Section\n@a,101,+1,x;=1\n=b,5,-5,\n"
     hostile = book(CANVAS[:1], roster, "id,comment\n101,=1+1\n", column="-x")
     cells = [
         cell for name in ("grades.csv", "canvas.csv") for r in rows(hostile, name) for cell in r

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-from jaxcrimes.classroom._people import Person, System
+from jaxcrimes.classroom._people import Person, System, words_of
 from jaxcrimes.classroom.intake._table import Row, Table, read_table
 from jaxcrimes.errors import UserError
 from jaxcrimes.render import printable
@@ -64,7 +65,7 @@ def person_in(row: Row, system: System = "plain") -> Person | None:
     aliases = [row.get(key) for key in (*_ALIASES, *_EMAILS)]
     aliases += [row.get(key).partition("@")[0] for key in _EMAILS]
     aliases = [alias for alias in dict.fromkeys([number * (system == "plain"), *aliases]) if alias]
-    if not (name or number or aliases):
+    if not any(map(words_of, (name, number, *aliases))):
         return None
     blind = f"Participant {number}" if system == "Moodle" else ""
     return Person(name or blind or number or aliases[0], number or None, system, tuple(aliases))
@@ -82,7 +83,12 @@ def read_roster(path: Path) -> ClassList:
         person = person_in(row, system)
         if person is None or person.name.casefold() in _NOT_STUDENTS:
             continue
-        if is_worksheet:
+        if system != "plain" and not (person.id or "").isdecimal():
+            if not _is_a_summary(row, person):
+                raise row.mistake(f"{person.name} has no {system} id", "Download the sheet again.")
+        elif is_worksheet:
+            if "maximumgrade" in keys and not number_in(most := row.get("maximumgrade")):
+                raise row.mistake(f"the maximum grade `{most}` is no number", "Download it again.")
             status = row.get("status")
             is_submitted = status.casefold().startswith("submitted")
             late = bool(_LATE_IN_MOODLE.search(status)) if is_submitted else None
@@ -92,14 +98,19 @@ def read_roster(path: Path) -> ClassList:
             students[person] = Enrolled(person, row.yes_or_no("late"), cells)
     if not students:
         raise UserError(f"{path} lists nobody.", "Give a roster with a row for each student.")
-    header = table.header if is_worksheet else ()
+    header = tuple(map(str.strip, table.header)) if is_worksheet else ()
     return ClassList(
         path.name, tuple(students.values()), header, _columns(table) if is_canvas else ()
     )
 
 
+def _is_a_summary(row: Row, person: Person) -> bool:
+    """Canvas puts rows with no id under the header, in the course's language."""
+    return not row.get("id", "identifier") or (person.id or "").casefold() in _NOT_STUDENTS
+
+
 def _columns(table: Table) -> tuple[CanvasColumn, ...]:
-    possible = [row for row in table.rows if row.get("student").casefold() == "points possible"]
+    possible = [row for row in table.rows if row.get("student") and not row.get("id")]
     cells = possible[0].cells if possible else [""] * len(table.header)
     return tuple(
         CanvasColumn(heading.strip(), number_in(cell))
@@ -110,5 +121,8 @@ def _columns(table: Table) -> tuple[CanvasColumn, ...]:
 
 def number_in(cell: str) -> float | None:
     """With a decimal point or comma. `1,000` could be either of two numbers, so it is neither."""
-    is_number = re.fullmatch(r"\+?(\d+\.?\d*|\.\d+|\d+,(\d\d?|\d{4,})|0,\d+)", text := cell.strip())
+    text = unicodedata.normalize("NFKC", cell).strip()
+    is_number = re.fullmatch(
+        r"\+?(\d+\.?\d*|\.\d+|\d+,(\d\d?|\d{4,})|0,\d+)([eE][-+]?\d\d?)?", text
+    )
     return float(text.replace(",", ".")) if is_number else None
