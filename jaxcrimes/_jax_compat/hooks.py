@@ -104,13 +104,15 @@ class _Audience:
     def take_post_hook(self, hooks: _Hooks) -> None:
         global_hook, unset = hooks.post_hook.get_global, hooks.unset
 
-        def after_warm_call(*call: Any) -> None:
+        # The defaults keep a JAX that passes other arguments from raising in the user's program.
+        def after_warm_call(
+            function: Any = None, args: Any = (), kwargs: Any = None, result: Any = None, *more: Any
+        ) -> None:
             jax_hook = global_hook() if self.jax_hook is unset else self.jax_hook
             if jax_hook is not None:
-                jax_hook(*call)
+                jax_hook(function, args, kwargs, result, *more)
             for listener in self.listeners:
                 try:
-                    function, args, kwargs, result = call
                     listener.on_jit_call(sys._getframe(1), function, args, kwargs, result, None)
                 except Exception as error:
                     listener.on_fault(error)

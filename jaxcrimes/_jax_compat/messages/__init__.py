@@ -110,7 +110,7 @@ BRANCH_LEAF = Message(
     *_UNEQUAL_BRANCHES,
 )
 MAPPED_AXIS = Message(rf"size \d+[:,].*?axis (-?\d+) of .+? of type {_TYPE}", _UNEQUAL_BATCHES)
-ONE_MAPPED_SIZE = Message(r"\n  \* .*?had size (\d+)", _UNEQUAL_BATCHES)
+MAPPED_SIZE = Message(r"\n  \* (one axis )?.*?had size (\d+)", _UNEQUAL_BATCHES)
 MAPPED_RANK = Message(
     r"map its argument along axis (-?\d+), .* but is only (\d+)", "jax.vmap(jnp.sin)(v[0])"
 )

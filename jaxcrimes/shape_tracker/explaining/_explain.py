@@ -78,6 +78,12 @@ def explain(error: BaseException, recorder: Recorder | None) -> FailedOperation 
     if last != users[-1]:
         raiser = FailedCall(frames[last], spans[last], frames[last + 1 :], text, recorder)
         raiser.for_user = partial(_users_operand, inner=raiser, call=call, unfinished=unfinished)
+        # Of a large pytree, the leaves that the library had reached are the ones that matter.
+        held = {id(value) for value in raiser.variables.maps[0].values()}
+        if len(call.leaves) > 4 and (reached := [a for a in call.leaves if id(a.array) in held]):
+            call.arguments = reached + [
+                a for a in call.arguments if not a.keys and a not in reached
+            ]
         raiser.arguments = [raiser.for_user(argument) for argument in raiser.arguments]
     explanation = _Explanation(call, raiser, unfinished, [(frames[i], spans[i]) for i in users])
     mismatch = explanation.find_mismatch(error)

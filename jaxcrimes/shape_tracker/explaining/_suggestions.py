@@ -75,7 +75,10 @@ def find_changes(
             change = Change(
                 f"{option.words} has shape {option.shape}, {meaning}.", option.span, option.code
             )
-            (earlier if link else here).append(change)
+            if link is None and not option.keeps_values:
+                here.insert(0, change)  # it rests on the dtype as well
+            else:
+                (earlier if link else here).append(change)
             culprits += [(argument, link)] if link else []
         if is_users and len(argument.shape) > 1 and fits(argument.shape[1:]):
             batched += _map_over_batch(argument, call, in_library)

@@ -107,7 +107,7 @@ class Recorder(hooks.Listener):
         jaxpr: ClosedJaxpr | None,
     ) -> None:
         """Most events are a warm `jax.numpy` call on the user's line; those are handled here."""
-        if kwargs:
+        if kwargs and not _NEVER_ARRAYS.issuperset(map(type, kwargs.values())):
             args = (*args, *kwargs.values())
         simple = self._simple.get(function) if jaxpr is None else None
         if simple is None or type(result) is not simple[1] or self._unsettled is not None:
@@ -122,20 +122,22 @@ class Recorder(hooks.Listener):
             return
         by_array = self.values.by_array
         step = Step(result)
-        step.inputs = inputs = []
-        for item in args:
-            if type(item) not in _NEVER_ARRAYS:
+        given: Any = by_array.get(id(args[0])) if len(args) == 1 else None
+        if given is None or given() is not args[0]:
+            given = []
+            for item in args:
                 value = by_array.get(id(item))
                 if value is not None and value() is item:
-                    inputs.append(value)
-                elif type(item) is not tuple or not _NEVER_ARRAYS.issuperset(map(type, item)):
-                    inputs += self.values.find_in((item,))
+                    given.append(value)
+                elif type(item) not in _NEVER_ARRAYS:
+                    given += self.values.find_in((item,))
+        step.given = given
         step.aval = result.aval  # type: ignore[attr-defined]
         step.code = code
         step.offset = frame.f_lasti
         step.events = simple[0]
         step.number = self.count = self.count + 1
-        step.step = by_array[id(result)] = self._last = step
+        by_array[id(result)] = self._last = step
         if entry is not None:
             entry.f_trace_lines = False
             self._calls[id(entry)] = step

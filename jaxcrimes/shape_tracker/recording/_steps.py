@@ -75,11 +75,12 @@ class Step(Value):
     Most calls make one array. To cost one object, such a step is itself that array's `Value`.
     """
 
-    __slots__ = ("code", "events", "inputs", "number", "offset")
+    __slots__ = ("code", "events", "given", "number", "offset")
     code: CodeType
     offset: int
     number: int
-    inputs: list[Value]
+    # Its inputs; a single one bare, to spare the garbage collector a list. None once forgotten.
+    given: Value | list[Value] | None
     # The primitives and jitted functions that it ran.
     events: tuple[str, ...]
     # Arrays that it used without being passed them, such as a layer's weights.
@@ -94,8 +95,16 @@ class Step(Value):
         """A step whose results are values of their own."""
         step = cls(NO_ARRAY)
         step.code, step.offset = frame.f_code, frame.f_lasti
-        step.inputs, step.events, step.made, step.is_own_result = inputs, (event,), [], False
+        step.given, step.events, step.made, step.is_own_result = inputs, (event,), [], False
         return step
+
+    @property
+    def step(self) -> Step | None:  # type: ignore[override]
+        return None if self.given is None else self
+
+    @property
+    def inputs(self) -> list[Value]:
+        return [self.given] if isinstance(self.given, Value) else self.given or []
 
     @cached_property
     def made(self) -> list[Value]:

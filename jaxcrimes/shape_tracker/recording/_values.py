@@ -216,10 +216,10 @@ class ValueTable:
             generation = parents
         for step in old:
             if step.number < oldest_young and step not in needed:
-                step.step, step.inputs = None, []
+                step.given = None
                 if not step.is_own_result or len(step.events) > 1:
                     step.also_read = ()
-                    for value in step.made:
+                    for value in step.made[step.is_own_result :]:
                         value.step = value.twin = None
         self._by_variable = {
             key: (variable, value)

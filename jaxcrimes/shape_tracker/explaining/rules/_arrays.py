@@ -60,6 +60,8 @@ def product(call: FailedCall) -> Mismatch | None:
     if len(call.arguments) < 2:
         return None
     left, right = call.arguments[:2]
+    if str(left) == str(right):
+        left.description, right.description = f"the first {left}", f"the second {right}"
 
     def fits(a: Shape, b: Shape) -> bool:
         pairs = _contracted(call, a, b)
@@ -183,6 +185,10 @@ def _join_conflict(a: Shape, b: Shape, joined: int | None) -> int | None:
 def join(call: FailedCall) -> Mismatch | None:
     if call.function != "stack" and call.function not in _JOINS:
         return None
+    if call.function != "append" and any(
+        a.node is call.given("axis", 1) for a in call.arguments if a.node
+    ):
+        return None  # the arrays were not put in a list
     joined = _JOINS.get(call.function or "")
     takes_axis = call.function in ("concatenate", "concat", "append")
     position = 2 if call.function == "append" else 1
@@ -261,7 +267,11 @@ def requested_shape(call: FailedCall) -> Mismatch | None:
 
     message = f"{shapes_of([array])}, but {target} shape {wanted}"
     return Mismatch(
-        "requested-shape", message, suspects, fits, lambda _, new: _spread(new, wanted, str(wanted))
+        "requested-shape",
+        message,
+        suspects,
+        fits,
+        lambda _, new: _spread(new, wanted, "the target"),
     )
 
 
@@ -271,7 +281,7 @@ def _spread(shape: Shape, result: Shape, name: str) -> str:
     varies = [str(axis) for axis, size in enumerate(sizes) if size != 1]
     repeats = [str(axis) for axis, size in enumerate(sizes) if size != result[axis]]
     if not (varies and repeats):
-        return f"so the result has shape {result}"
+        return f"so they broadcast to {result}"
     along, across = (f"{'axes' if a[1:] else 'axis'} {listed(a)}" for a in (varies, repeats))
     return f"so it varies along {along} of {name} and is repeated along {across}"
 
@@ -297,7 +307,7 @@ def broadcast(call: FailedCall) -> Mismatch | None:
         rest = [argument for argument in involved if argument is not changed]
         result = np.broadcast_shapes(shape, *(argument.shape for argument in rest))
         whole = (str(argument) for argument in rest if argument.shape == result)
-        return _spread(shape, result, next(whole, f"a result of shape {result}"))
+        return _spread(shape, result, next(whole, f"the broadcast shape {result}"))
 
     why = "but broadcasting lines axes up from the last and needs them equal or 1"
     return Mismatch("broadcast-sizes", f"{axes_differ(*suspects)}, {why}", suspects, fits, outcome)

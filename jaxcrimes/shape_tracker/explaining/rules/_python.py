@@ -15,6 +15,7 @@ from jaxcrimes.shape_tracker.explaining._mismatch import (
     shapes_of,
 )
 from jaxcrimes.shape_tracker.recording import Shape, is_key
+from jaxcrimes.source import is_user_file
 
 _LONGEST_QUOTE = 400
 
@@ -38,7 +39,9 @@ def unpacking(call: FailedCall) -> Mismatch | None:
     if not isinstance(target, ast.Tuple | ast.List) or call.node not in (target, statement, None):
         return None
     count = len(target.elts)
-    wanted = f"but the line unpacks {count} values"
+    wanted = (
+        f"but the {'line' if is_user_file(call.span.file) else 'library'} unpacks {count} values"
+    )
     if isinstance(source, ast.Attribute) and source.attr == "shape":
         if array := _one_array(call, source.value):
             message = f"{shapes_of([array])}, so {count_axes(len(array.shape))}, {wanted}"

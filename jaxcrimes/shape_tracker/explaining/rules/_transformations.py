@@ -13,6 +13,7 @@ import jax
 from jax.extend.core import ClosedJaxpr
 
 from jaxcrimes._jax_compat import messages, tracers
+from jaxcrimes._jax_compat.tracebacks import is_jax_file
 from jaxcrimes.shape_tracker.explaining._failed_call import Argument, FailedCall, Keys
 from jaxcrimes.shape_tracker.explaining._mismatch import (
     Mismatch,
@@ -113,7 +114,7 @@ def carry(call: FailedCall) -> Mismatch | None:
     in_pair = (0,) if is_scan and not is_fori else ()
     syntax = function_syntax(body)
     # A library's own loop has its own names, which would mean nothing to the user.
-    is_users = call.function in _INITIAL or bool(syntax and is_user_file(syntax[0]))
+    is_users = all(is_jax_file(frame.f_code.co_filename) for frame in call.below)
     if not (leaf := messages.CARRY_LEAF.search(call.text)):
         pointers = _returned(body, in_pair, "returns the new carry")[1]
         pointers += _initial_line(call, (), "gives the first carry")
@@ -227,8 +228,11 @@ def vmap_sizes(call: FailedCall) -> Mismatch | None:
     if len(suspects) < 2:
         return None
     changes = []
-    if len({int(found[1]) for found in messages.ONE_MAPPED_SIZE.findall(call.text)}) == 2:
-        for (argument, _), (other, mapped) in (suspects, suspects[::-1]):
+    # With a third size, or two arguments of one size, no single entry would be enough.
+    groups = messages.MAPPED_SIZE.findall(call.text)
+    alone = {int(found[2]) for found in groups if found[1]} if len(groups) == 2 else set()
+    for (argument, own), (other, mapped) in (suspects, suspects[::-1]):
+        if argument.shape[own or 0] in alone:
             size = other.shape[mapped or 0]
             changes += [
                 Change(f"If axis {axis} of {argument} is its batch axis, give {axis} {_IN_AXES}")
