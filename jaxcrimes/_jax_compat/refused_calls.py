@@ -43,6 +43,12 @@ def refused_call(frames: list[FrameType]) -> RefusedCall:
     return _read(frames) if frames and REFUSED_CALLS.available else RefusedCall()
 
 
+def is_reflected_operator(frame: FrameType) -> bool:
+    """Whether an operator's method looks like that of its right operand. It is only a hint."""
+    is_named_so = frame.f_code.co_name.removeprefix("_operator").lstrip("_").startswith("r")
+    return is_named_so or bool(peek_locals(frame).get("swap"))
+
+
 def read_trees(frame: FrameType, *names: str) -> list[Any]:
     """Variables of one of JAX's frames, with those that it has flattened put back together."""
     found = peek_locals(frame)

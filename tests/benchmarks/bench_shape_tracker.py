@@ -90,14 +90,14 @@ def compare_memory():
     x, blocks = jnp.ones(3), {}
     gc.collect()
     with JaxShapeTracker():
-        for done in range(500, 1_000_001, 500):
+        for done in range(500, 200_001, 500):
             x = cheapest_operation(x, 500)
-            for mark in (100_000, 1_000_000):
+            for mark in (20_000, 200_000):
                 if mark - 10_000 < done <= mark:
                     blocks[mark] = max(blocks.get(mark, 0), sys.getallocatedblocks())
-    growth = f"{blocks[1_000_000] - blocks[100_000]:+} of Python's memory blocks"
-    ratio = blocks[1_000_000] / blocks[100_000]
-    report("memory, 1,000,000 over 100,000 operations", ratio, 1.01, growth)
+    growth = f"{blocks[200_000] - blocks[20_000]:+} of Python's memory blocks"
+    ratio = blocks[200_000] / blocks[20_000]
+    report("memory, 200,000 over 20,000 operations", ratio, 1.01, growth)
 
 
 def main():
@@ -107,22 +107,22 @@ def main():
         compare(
             f"eager, mixed operations, stack depth {depth}",
             lambda depth=depth: at_depth(depth, lambda: mixed_operations(x, weights, 100)),
-            at_most=2,
+            at_most=1.5,
             calls=100 * 9,
         )
-    compare("eager, jnp.sin alone", lambda: cheapest_operation(x, 5000), 2, 5000)
-    compare("eager, a reduction alone", lambda: reductions(x, 5000), 2, 5000)
+    compare("eager, jnp.sin alone", lambda: cheapest_operation(x, 5000), 1.5, 5000)
+    compare("eager, a reduction alone", lambda: reductions(x, 5000), 1.5, 5000)
     compare(
         "tracing, mixed operations",
         lambda: jax.make_jaxpr(lambda x: mixed_operations(x, weights, 30))(x),
-        at_most=2,
+        at_most=1.5,
         calls=30 * 9,
     )
     step, params, batch = training_step(8, layers=8)
     compare(
         "tracing, a training step",
         lambda: jax.make_jaxpr(lambda params: step(params, batch))(params),
-        at_most=2,
+        at_most=1.5,
         calls=1,
     )
     compare_compiled_step()

@@ -24,7 +24,7 @@ def explained(marked):
     """Expect the block to fail on its `# fails` line, with its `# origin` line blamed first."""
 
     @contextlib.contextmanager
-    def expect(*phrases, suggests=None):
+    def expect(*phrases, suggests=None, rule=None):
         report = io.StringIO()
         tracker = JaxShapeTracker(file=report)
         with pytest.raises(Exception) as raised, tracker:
@@ -34,6 +34,7 @@ def explained(marked):
         assert failure is not None, f"{raised.value!r} was not explained"
         assert "Note:" not in report.getvalue()
         assert failure.line == marked("fails")
+        assert failure.rule == rule if rule else failure.rule
         for phrase in phrases:
             assert phrase in failure.message
         lines = [origin.line for origin in failure.origins]

@@ -18,6 +18,7 @@ from jax import lax
 from jaxcrimes._jax_compat import hooks, tracebacks
 from jaxcrimes._jax_compat.capabilities import private
 from jaxcrimes.shape_tracker import JaxShapeTracker, _tracker, explain_shape_error
+from jaxcrimes.shape_tracker.explaining import rules
 from jaxcrimes.shape_tracker.recording import _recorder
 
 
@@ -264,6 +265,22 @@ def test_a_fault_in_recording_is_admitted(monkeypatch, capsys):
     with pytest.raises(TypeError, match="contracting"), JaxShapeTracker():
         mismatch()
     assert "the history may be incomplete" in capsys.readouterr().err
+
+
+def test_a_listeners_fault_is_admitted_once_even_if_nothing_fails(monkeypatch, capsys):
+    monkeypatch.setattr(_recorder, "Step", broken)
+    with JaxShapeTracker(quiet=True) as tracker:
+        assert (jnp.ones(2) + 1).tolist() == [2, 2]
+    assert tracker.fault is not None
+    assert capsys.readouterr().err.count("The fault is in jaxcrimes") == 1
+
+
+def test_a_rule_that_crashes_is_named_and_the_others_still_run(monkeypatch):
+    monkeypatch.setattr(rules, "ARRAY_RULES", (broken, *rules.ARRAY_RULES))
+    with pytest.raises(TypeError), JaxShapeTracker(quiet=True) as tracker:
+        mismatch()
+    assert tracker.failure.rule == "product-sizes"
+    assert "`broken` could not run" in tracker.failure.notes[0]
 
 
 @pytest.mark.parametrize("part", ["explain", "write_report"])

@@ -127,3 +127,31 @@ def test_nnx_parameter_used_directly(explained, nnx):
 
     with explained("axis 1 of `x` has 3 and axis 0 of `self.w` has 5"):
         Model()(jnp.ones((2, 3)))
+
+
+def test_the_leaf_of_a_large_pytree_that_an_optimiser_refused(explained):
+    leaves = "`grads['l9']['w']` has 3", "`state[0].mu['l9']['w']` has 2"
+    with explained(*leaves, suggests="`grads['l9']['w'].T`", rule="broadcast-sizes"):
+        params = {f"l{i}": {"w": jnp.ones((3, 2)), "b": jnp.ones(2)} for i in range(12)}
+        optimiser = optax.scale_by_adam()
+        state = (optimiser.init(params),)
+        grads = params | {"l9": {"w": jnp.ones((2, 3)), "b": jnp.ones(2)}}
+        optax.chain(optimiser).update(grads, state)  # fails
+
+
+def test_a_librarys_vmap_is_explained_in_the_users_names(explained):
+    with explained("axis 0 of `left` has 4 and axis 0 of `right` has 5", suggests="`left`"):
+        left, right = jnp.ones((4, 3)), jnp.ones((5, 3))
+        eqx.filter_vmap(jnp.add)(left, right)  # fails
+
+
+def test_a_librarys_loop_is_explained_in_the_users_names(explained):
+    with explained("the carry `memory` starts with shape (1, 4)", rule="carry-shape"):
+        x, memory = jnp.ones((2, 5, 3)), jnp.ones((1, 4))
+        linen.RNN(linen.SimpleCell(4)).init(KEY, x, initial_carry=memory)  # fails
+
+
+def test_a_library_unpacks_the_users_array(explained):
+    with explained("`batch` has shape (4, 5, 8), so 3 axes, but the library unpacks 2"):
+        batch = jnp.ones((4, 5, 8))
+        eqx.nn.MultiheadAttention(2, 8, key=KEY)(batch, batch, batch)  # fails

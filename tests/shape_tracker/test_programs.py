@@ -4,11 +4,13 @@ import runpy
 from pathlib import Path
 
 import jax
+import jax.numpy as jnp
 import pytest
 
 from jaxcrimes.shape_tracker import JaxShapeTracker, explain_shape_error
 
-PROGRAMS = sorted(Path(__file__).with_name("programs").glob("*.py"))
+HERE = Path(__file__).parent
+PROGRAMS = sorted(HERE.glob("programs/*.py"))
 each_program = pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
 
 
@@ -33,6 +35,28 @@ def test_tracked(program, filtering):
     assert (failure.file, [failure.line]) == (str(program), lines_marked(program, "fails"))
     if origin := lines_marked(program, "origin"):
         assert [failure.origins[0].line] == origin
+
+
+@pytest.mark.parametrize("program", sorted(HERE.glob("origins/*.py")), ids=lambda path: path.stem)
+def test_origins_through_jitted_helpers_and_numpy(program):
+    with pytest.raises((TypeError, ValueError)), JaxShapeTracker(quiet=True) as tracker:
+        runpy.run_path(str(program))
+    failure = tracker.failure
+    assert ([failure.line], failure.notes) == (lines_marked(program, "fails"), ())
+    assert [failure.origins[0].line] == lines_marked(program, "origin")
+
+
+def test_a_helper_traced_before_the_block_is_followed_in_its_source(marked):
+    @jax.jit
+    def crop(x):
+        inner = x[:, 1:-1]  # origin
+        return inner * 2
+
+    x = jnp.ones((2, 6))
+    crop(x)
+    with pytest.raises(TypeError), JaxShapeTracker(quiet=True) as tracker:
+        crop(x) + x
+    assert tracker.failure.origins[0].line == marked("origin")
 
 
 @each_program

@@ -12,7 +12,7 @@ from itertools import islice, takewhile
 from types import FrameType
 from typing import Any
 
-from jaxcrimes._jax_compat.refused_calls import RefusedCall, refused_call
+from jaxcrimes._jax_compat.refused_calls import RefusedCall, is_reflected_operator, refused_call
 from jaxcrimes._jax_compat.tracebacks import is_jax_file
 from jaxcrimes.shape_tracker.recording import (
     Recorder,
@@ -176,13 +176,14 @@ class FailedCall:
         nothing = [UNKNOWN] * (len(positional) + 1)
         if self.callee is None or any(isinstance(node, ast.Starred) for node in positional):
             return nothing, {}
-        values, by_keyword = _passed(self.callee)
+        # An operator's method replaces an operand only by the same one as an array.
+        values, by_keyword = _passed(self.callee, trust_all=not isinstance(self.node, ast.Call))
         known = [evaluate(node, self.variables) for node in positional]
         code = self.callee.f_code
         if not isinstance(self.node, ast.Call):
             # An operator calls a method of either operand, and only a known one tells which.
             orders = [values[:2], values[1::-1]] if len(values) > 1 else []
-            is_reflected = bool(peek_locals(self.callee).get("swap")) or "__r" in code.co_name
+            is_reflected = is_reflected_operator(self.callee)
             candidates = [[UNKNOWN, *order] for order in orders[:: -1 if is_reflected else 1]]
         elif code.co_argcount == 0:
             extra = len(values) - len(positional)
