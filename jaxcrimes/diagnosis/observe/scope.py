@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import collections
 import functools
 import inspect
 import sys
@@ -93,9 +94,10 @@ class Scope:
         return cls(variables_of(frame))
 
     @classmethod
-    def at(cls, span: Span) -> Scope:
-        """For a line that is not running: it knows the globals, and local imports and aliases."""
-        return cls(_NamesAt(span))
+    def at(cls, span: Span, *known: dict[str, Any]) -> Scope:
+        """For a line that is not running: the globals, local imports and aliases, and `known`."""
+        names = _NamesAt(span)
+        return cls(collections.ChainMap(*known, names) if known else names)  # type: ignore[arg-type]
 
     def value_of(self, node: ast.AST | None) -> Any:
         return evaluate(node, self._variables)
