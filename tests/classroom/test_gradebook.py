@@ -199,12 +199,12 @@ def test_an_assignment_that_the_gradebook_lacks_is_refused(book):
 
 
 def test_no_sheet_holds_a_formula(book):
-    roster = "Student,ID,SIS User ID,Section\n@a,101,+1,x;=1\n=b,5,-5,\n"
+    roster = "Student,ID,SIS User ID,Section\n@aa,101,+1,x;=1\n=b,5,-5,\n"
     hostile = book(CANVAS[:1], roster, "id,comment\n101,=1+1\n", column="-x")
     cells = [
         cell for name in ("grades.csv", "canvas.csv") for r in rows(hostile, name) for cell in r
     ]
-    assert {"'@a", "'+1", "x;'=1", "'=b", "'-5", "'=1+1", "'-x"} <= set(cells)
+    assert {"'@aa", "'+1", "x;'=1", "'=b", "'-5", "'=1+1", "'-x"} <= set(cells)
     assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
 
 
