@@ -139,6 +139,13 @@ def stack_of_transposed_equation(frames: list[FrameType]) -> list[Place]:
     return []
 
 
+def takes_gradient(frames: list[FrameType]) -> bool:
+    """Whether one of these frames is inside `jax.vjp`, as `grad` is. Hidden frames tell nothing."""
+    return any(
+        is_jax_file(f.f_code.co_filename) and f.f_code.co_name.endswith("vjp") for f in frames
+    )
+
+
 def why_traced(tracer: Tracer) -> Tracing | None:
     layers = _layers(tracer)
     if any(mode_of(layer) is Mode.BATCHED for layer in layers):

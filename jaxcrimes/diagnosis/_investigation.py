@@ -70,6 +70,8 @@ class Investigation:
         # JAX's own frames can be had only until the tracker leaves; its failure, only after.
         failures = self._failures(error) if isinstance(error, Exception) else []
         self.tracker.__exit__(kind, error, traceback)
+        if self.tracker.fault:
+            self._judge.note_fault("the shape tracker", RuntimeError(self.tracker.fault))
         loud = self._explain(failures)
         by_line = {(loud.file, loud.line): loud} if isinstance(loud, Finding) else {}
         self.findings = list((by_line | self._silent | by_line).values())

@@ -87,9 +87,11 @@ class Keys(Observer):
             first, second = map(as_seen, traced.repeats.pop(0))
             self._report_once(KeyRepeat(first, second, in_one_program=True))
         inputs = [*getattr(run.jaxpr, "consts", ()), *run.inputs]
-        for use in traced.first:
+        # Whatever else is drawn from a seed inside the program repeats for the same reason.
+        seeded = [use for use in traced.first if use.key.sources == frozenset()][:1]
+        for use in seeded + [use for use in traced.first if use.key.sources]:
             values = [_bytes_of(inputs[source]) for source in sorted(use.key.sources or ())]
-            if use.key.sources is not None and None not in values:
+            if None not in values:
                 identity = values[0] if use.key.is_input else (id(traced), use.key.number, *values)
                 self._note(identity, as_seen(use), seed_is_compiled_in=not values)
 

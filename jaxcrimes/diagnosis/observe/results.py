@@ -72,11 +72,15 @@ def has_other_inputs(earlier: Span, later: Span) -> bool:
 
 def is_summarised(stack: Stack) -> bool:
     """Whether what is drawn at `stack[0]` is summed up, or drives a simulation, on its way out."""
-    *inside, call = stack
-    if any(is_loop_body(span) or feeds_next_pass(span) for span in inside):
-        return True
-    reached = [*(calls_reached(span, hops=4) for span in inside), calls_reached(call, hops=1)]
-    return any(name in _SUMMARIES for calls in reached for name, _ in calls)
+    return any(is_loop_body(at) or feeds_next_pass(at) or is_reduced(at, hops=4) for at in stack)
+
+
+def is_reduced(span: Span, hops: int) -> bool:
+    return any(name in _SUMMARIES for name, _ in calls_reached(span, hops))
+
+
+def is_waited_for(span: Span) -> bool:
+    return any(name == "block_until_ready" for name, _ in calls_reached(span, hops=1))
 
 
 def is_timed(stack: Stack) -> bool:
@@ -85,7 +89,7 @@ def is_timed(stack: Stack) -> bool:
 
 def is_thrown_away(span: Span, in_loop: bool) -> bool:
     """Whether the call is made only to warm up, or to be waited for."""
-    if any(name == "block_until_ready" for name, _ in calls_reached(span, hops=1)):
+    if is_waited_for(span):
         return True
     match statement_path(span):
         case [_, ast.Expr()]:

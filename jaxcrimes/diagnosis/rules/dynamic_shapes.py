@@ -18,11 +18,17 @@ _FIXED_SIZE = (
     "Give it the largest size that can occur, as a Python number, and mask the part that you do "
     "not need with `jnp.arange(size) < count`."
 )
-# The number of results depends on the data, unless `size=` fixes it.
+_FIXED_AXIS = "Give the axis as a Python number, or choose among the calls with `jax.lax.switch`."
+# The number of results depends on the data, unless this keyword fixes it.
 _COUNTING = {
-    *("where", "nonzero", "flatnonzero", "argwhere", "extract", "compress", "trim_zeros"),
-    *("unique", "unique_values", "unique_counts", "unique_inverse", "unique_all", "bincount"),
-    *("setdiff1d", "union1d", "intersect1d", "setxor1d", "delete"),
+    **dict.fromkeys(("where", "nonzero", "flatnonzero", "argwhere", "extract", "compress"), "size"),
+    **dict.fromkeys(("unique", "unique_values", "unique_counts", "unique_inverse"), "size"),
+    **dict.fromkeys(("unique_all", "setdiff1d", "union1d", "intersect1d", "setxor1d"), "size"),
+    **{f"segment_{kind}": "num_segments" for kind in ("sum", "prod", "max", "min")},
+    "bincount": "length",
+    "repeat": "total_repeat_length",
+    "trim_zeros": None,
+    "delete": None,
 }
 _SIZED = {
     *("zeros", "ones", "empty", "eye", "identity", "arange", "reshape", "tile", "repeat"),
@@ -59,13 +65,15 @@ def data_dependent_count(failure: Failure) -> Mistake | None:
         return None
     if failure.library not in ("jax", ""):
         return None
-    keyword = "length" if failure.called == "bincount" else "size"
+    keyword = _COUNTING[failure.called]
+    if keyword and any(given.arg == keyword for given in failure.call.keywords):
+        return None  # It has been given, and is itself traced.
+    fix = f"Give it `{keyword}=`, the most results that can occur, and it pads the rest."
     return on_failing_line(
         failure,
         f"How many results {quote(failure.call.func)} gives depends on the values in "
         f"{failure.traced_name()}. {_RULE}",
-        f"Give it `{keyword}=`, the most results that can occur, and it pads the rest. "
-        "Or keep a mask in place of the indices.",
+        fix if keyword else _KEEP_SHAPE,
     )
 
 
@@ -77,7 +85,9 @@ def traced_size(failure: Failure) -> Mistake | None:
     what = quote(sized.func) if sized else "this"
     size = failure.traced_name(otherwise="a traced value")
     message = f"The shape that {what} makes depends on {size}. {_RULE}"
-    return on_failing_line(failure, message, _FIXED_SIZE, at=sized)
+    axes = [given.value for given in sized.keywords if given.arg == "axis"] if sized else []
+    fix = _FIXED_AXIS if any(map(failure.scope.tracers_in, axes)) else _FIXED_SIZE
+    return on_failing_line(failure, message, fix, at=sized)
 
 
 def _traced_bounds(failure: Failure, subscript: ast.Subscript) -> Mistake | None:

@@ -20,9 +20,11 @@ from jaxcrimes.diagnosis.observe.results import (
     feeds_back,
     feeds_next_pass,
     has_other_inputs,
+    is_reduced,
     is_summarised,
     is_thrown_away,
     is_timed,
+    is_waited_for,
 )
 from jaxcrimes.diagnosis.observe.scope import Scope, quote, root_name
 from jaxcrimes.diagnosis.observe.stacks import Stack
@@ -55,8 +57,10 @@ def seed_in_loop(repeat: KeyRepeat) -> Mistake | None:
     site, seeded = (next(filter(loop_around, each), None) for each in (stack, repeat.seeded_again))
     if site is None or seeded is None or loop_around(site) is not loop_around(seeded):
         return None
-    is_hidden_in_call = repeat.seed_is_compiled_in and not _is_a_fair_repeat(repeat, site, site)
-    if not (feeds_next_pass(site) or is_hidden_in_call):
+    # With other inputs each time, and no feedback, it may be a fixed random feature.
+    is_idle = not has_other_inputs(site, site) and not is_thrown_away(site, in_loop=True)
+    is_step = is_idle or repeat.second.in_gradient or feeds_back(site, site)
+    if not (feeds_next_pass(site) or (repeat.seed_is_compiled_in and is_step)):
         return None
     return Mistake(
         repeat.seeded_again[0],
@@ -160,7 +164,7 @@ def _is_on_purpose(repeat: KeyRepeat, earlier: Span, later: Span) -> bool:
         return True
     # With no loop of the user's, a library repeats the call, as an optimiser does its objective.
     is_called_back = earlier == later and not (repeat.in_one_program or loop_around(later))
-    if is_timed(first + second) or (is_called_back and is_summarised(second)):
+    if is_timed(first + second) or (is_called_back and is_summarised(second[:-1])):
         return True
     meetings = _meetings(earlier, later)
     scope = Scope.at(later)
@@ -168,24 +172,27 @@ def _is_on_purpose(repeat: KeyRepeat, earlier: Span, later: Span) -> bool:
         return True
     if first[0] != second[0] or _is_direct(later) or (repeat.in_one_program and earlier == later):
         return False
-    is_difference = any(isinstance(getattr(node, "op", None), ast.Sub) for node in meetings)
-    is_compared = is_difference or any(isinstance(node, ast.Compare) for node in meetings)
-    return _is_a_fair_repeat(repeat, earlier, later, is_compared)
+    return _is_a_fair_repeat(repeat, earlier, later, meetings)
 
 
 def _is_a_fair_repeat(
-    repeat: KeyRepeat, earlier: Span, later: Span, is_compared: bool = False
+    repeat: KeyRepeat, earlier: Span, later: Span, meetings: set[ast.AST]
 ) -> bool:
     """One function is called twice with one key: to time it, transform it or score other inputs."""
     first, second = repeat.first, repeat.second
-    is_training = earlier == later and second.in_gradient and has_other_inputs(earlier, later)
-    if first.draw != second.draw or feeds_back(earlier, later) or is_training:
+    if first.draw != second.draw or feeds_back(earlier, later):
         return False
     if first.transformations != second.transformations:
         return True
     if not has_other_inputs(earlier, later):
-        return is_thrown_away(earlier, earlier == later)
-    return is_compared or is_summarised(second.stack[: second.stack.index(later) + 1])
+        return is_thrown_away(earlier, earlier == later) or is_waited_for(later)
+    if earlier == later and second.in_gradient:
+        return False  # A training step, which may change its model in place.
+    joins = {type(getattr(node, "op", node)) for node in meetings}
+    if joins & {ast.Sub, ast.Div, ast.Compare}:
+        return True
+    is_scored_apart = is_reduced(later, hops=1) and not joins & {ast.Add, ast.Mult, ast.MatMult}
+    return is_scored_apart or is_summarised(second.stack[: second.stack.index(later)])
 
 
 def _meetings(earlier: Span, later: Span) -> set[ast.AST]:

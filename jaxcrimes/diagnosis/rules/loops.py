@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxcrimes._jax_compat.messages import tracing
-from jaxcrimes._jax_compat.tracer_history import stack_of_transposed_equation
+from jaxcrimes._jax_compat.tracer_history import stack_of_transposed_equation, takes_gradient
 from jaxcrimes.diagnosis.observe.failure import Demand, Failure
 from jaxcrimes.diagnosis.observe.scope import quote
 from jaxcrimes.diagnosis.rule import Mistake, rule
@@ -20,6 +20,10 @@ _OPEN_ENDED = (
     "Put the loop in the graph with `jax.lax.while_loop`: one function tests the state, and "
     "another returns the next state."
 )
+_MASKED = (
+    "Run the largest number of steps that can occur with `lax.scan`, and mask those that do not "
+    "count. JAX's other loops would trace, but have no reverse-mode gradient."
+)
 _COUNTERS = ("range", "trange", "islice")
 
 
@@ -28,7 +32,7 @@ def traced_scan_length(failure: Failure) -> Mistake | None:
     if not (failure.demand and failure.called == "scan" and failure.says(tracing.SCAN_LENGTH)):
         return None
     message = f"`lax.scan` runs a fixed number of steps, but {failure.traced_name()} is traced."
-    return on_failing_line(failure, message, _COUNTED)
+    return on_failing_line(failure, message, _fix(failure, _COUNTED))
 
 
 @rule("traced-range", on=Failure, rank=2)
@@ -44,7 +48,7 @@ def traced_range(failure: Failure) -> Mistake | None:
     )
     if counter is not failure.node and failure.called:
         message += f" `{failure.called}` cannot give it one."
-    return on_failing_line(failure, message, _COUNTED, at=counter)
+    return on_failing_line(failure, message, _fix(failure, _COUNTED), at=counter)
 
 
 @rule("traced-while", on=Failure, rank=2)
@@ -62,7 +66,11 @@ def traced_while(failure: Failure) -> Mistake | None:
         )
     else:
         return None
-    return on_failing_line(failure, message, _OPEN_ENDED, at=statement.test)
+    return on_failing_line(failure, message, _fix(failure, _OPEN_ENDED), at=statement.test)
+
+
+def _fix(failure: Failure, without_gradient: str) -> str:
+    return _MASKED if takes_gradient(failure.outer_frames) else without_gradient
 
 
 def _ends_a_loop(statement: ast.If, failure: Failure) -> bool:

@@ -45,7 +45,7 @@ def new_jitted_function(line: CompilingLine) -> Mistake | None:
         fix = f"Define and jit it once, outside `{function}`, with all that it reads as arguments."
     else:
         cause = "it jits a new function each time"
-        fix = "Call `jax.jit` once, outside the loop, and pass what changes as an argument."
+        fix = "Call `jax.jit` once, keep what it returns, and pass what changes as an argument."
     origins = [Origin(line.span.file, at, "the new function is made here") for at in made]
     return _mistake(line, cause, fix, *(o for o in origins if o.line != line.span.line))
 

@@ -1,0 +1,11 @@
+import jax
+
+
+@jax.jit
+def grow(x, years):
+    for _ in range(years):  # ! loops: no reverse-mode gradient
+        x = 1.1 * x
+    return x
+
+
+jax.grad(grow)(1.0, 3)
