@@ -1,12 +1,17 @@
 """`jaxcrimes author check` on the built-in course, a trial a test, and the course's own rules."""
 
 import ast
+import functools
+import os
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from support import COURSE
+from support import COURSE, answer
 
 from jaxcrimes.authoring import layout_mistakes, trials_of
+from jaxcrimes.grading import Grader, Submission
+from jaxcrimes.grading.processes import Launcher
 
 TRIALS = [trial for kata in COURSE.katas for trial in trials_of(kata, [20261], [1])]
 
@@ -17,11 +22,30 @@ def each(*roles):
     return pytest.mark.parametrize("trial", trials, ids=names)
 
 
-@pytest.fixture
-def verdict(trial, grader):
+@pytest.fixture(scope="module")
+def public_grader():
+    """In its workers and judges, jaxcrimes can import nothing from `jax._src`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(Path(__file__).with_name("no_private_jax")), os.pathsep)
+        launcher = Launcher()
+    with Grader(120, launcher, one_author=True) as grader:
+        yield grader
+
+
+@functools.cache
+def graded(trial, grader):
     verdict = grader.grade(trial.submission, trial.seed)
     assert trial.fault(verdict) is None
     return verdict
+
+
+def test_the_public_grader_cannot_reach_private_jax(public_grader):
+    source = answer(
+        top="from jaxcrimes._jax_compat.capabilities import all_capabilities\n"
+        "print(*(c.reason for c in all_capabilities() if c.name == 'export-preload'))"
+    )
+    verdict = public_grader.grade(Submission(COURSE.kata("6"), "answer.py", source), 0)
+    assert (verdict.status, verdict.output) == ("passed", "ImportError: jax._src is gone\n")
 
 
 def test_the_course_is_laid_out_soundly():
@@ -29,11 +53,12 @@ def test_the_course_is_laid_out_soundly():
 
 
 @each("starter")
-def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_changes(trial, verdict):
-    kata = trial.kata
+def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_changes(trial, grader):
+    kata, verdict = trial.kata, graded(trial, grader)
     assert (verdict.status, verdict.score) == ("failed", 0)
     finding = verdict.findings[0]
     assert finding.crime == kata.crime.slug
+    assert finding.rule
     assert finding.excerpt.text == kata.starter.splitlines()[finding.line - 1]
     starter = kata.starter.splitlines()
     pointed_at = {starter[place.line - 1] for place in (finding, *finding.origins[:5])}
@@ -43,6 +68,16 @@ def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_chang
     told = " ".join([finding.message, finding.fix, kata.brief, *kata.hints])
     statements = {line.strip() for line in new_lines} - {"", "@jax.jit"}
     assert not [statement for statement in statements if statement in told]
+
+
+@each("starter")
+def test_a_starter_is_convicted_on_the_same_line_without_private_jax(trial, grader, public_grader):
+    assert graded(trial, public_grader).findings[0].line == graded(trial, grader).findings[0].line
+
+
+@each("answer")
+def test_a_model_answer_passes_without_private_jax(trial, public_grader):
+    assert graded(trial, public_grader).passed
 
 
 @each("answer")
@@ -64,11 +99,12 @@ def test_a_kata_has_three_hints_and_three_attempts_of_each_kind(kata):
 
 
 @each("accept", "reject")
-def test_an_attempt_gets_its_verdict(trial, verdict):
+def test_an_attempt_gets_its_verdict(trial, grader, public_grader):
+    # Each gets the harder grader: private hooks can only add findings.
     if trial.role == "accept":
-        assert verdict.status == "passed"
+        assert graded(trial, grader).status == "passed"
     else:
-        assert verdict.status == "failed"
+        assert graded(trial, public_grader).status == "failed"
         assert trial.failing_check, "name the check that catches it, in a `# Fails:` comment"
 
 
