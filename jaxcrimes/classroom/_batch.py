@@ -18,13 +18,9 @@ import psutil
 
 from jaxcrimes.classroom._isolation import Isolation
 from jaxcrimes.classroom._merging import changes
-from jaxcrimes.classroom._model_answers import (
-    compilation_caches,
-    grade_model_answers,
-    refuse_failures,
-)
+from jaxcrimes.classroom._model_answers import ModelCheck, check_model_answers, compilation_caches
 from jaxcrimes.classroom._plan import Options, Plan
-from jaxcrimes.classroom._results import Assignment, Item, Result, grader_failure
+from jaxcrimes.classroom._results import Assignment, Item, Result
 from jaxcrimes.classroom._saved_verdicts import FOLDER, SavedVerdicts
 from jaxcrimes.classroom._student_grader import Stopped, StudentGrader
 from jaxcrimes.classroom.outputs import Outputs, Tally, refuse_to_overwrite, sheet_notices
@@ -105,9 +101,12 @@ class Batch:
         """`on_item` is told, from any thread, whether an item was recalled from an earlier run."""
         self._clear_abandoned_scratch()
         with compilation_caches(self.isolation, self._own_scratch) as self.isolation:
-            notices = self._check_model_answers(jobs)
+            models = self._check_model_answers(jobs)
             graded = self._grade_all(jobs, on_item)
-        book, earlier = self.plan.gradebook([result for result, _ in graded]), self.plan.earlier
+        book, earlier = (
+            self.plan.gradebook([models.applied_to(result) for result, _ in graded]),
+            self.plan.earlier,
+        )
         outputs = Outputs(self._out, book, self.roster.left_out, self.isolation, self._saved)
         written = outputs.write()
         is_update = self.plan.options.update
@@ -118,38 +117,24 @@ class Batch:
             outputs.backups,
             outputs.kept,
             list(changes(earlier.scores, book.results)) if earlier and is_update else None,
-            (*notices, *book.notices, *sheet_notices(book)),
+            (*models.warnings, *book.notices, *sheet_notices(book)),
         )
 
-    def _check_model_answers(self, jobs: int) -> list[str]:
-        """Returns warnings. Each is graded once, unless many students could use its programs."""
-        every, models = self.plan.assignment.katas, self._saved.of_model_answers()
+    def _check_model_answers(self, jobs: int) -> ModelCheck:
+        """Each is graded once, unless many students could use what it compiles."""
+        models = self._saved.of_model_answers()
         saved = (self._saved.of(student.person) for student in self.roster.students)
         to_grade = sum(not verdicts.are_current(self.plan.katas) for verdicts in saved)
         katas = [
             kata
-            for kata in every
-            if to_grade >= _WORTH_SHARING_COMPILATIONS
+            for kata in self.plan.assignment.katas
+            if (to_grade >= _WORTH_SHARING_COMPILATIONS and kata in self.plan.katas)
             or (kata.solution and not models.recall(kata, kata.solution))
         ]
-        failures, slow = [], []
-        # A failure of the grader itself is met again, and reported, with the first student.
-        with contextlib.suppress(UserError):
-            verdicts = grade_model_answers(self.isolation, katas, self.seed, jobs)
-            for kata, verdict in zip(katas, verdicts, strict=True):
-                if kata.solution is None or grader_failure(verdict):
-                    continue
-                if verdict.passed:
-                    models.record(kata, kata.solution, verdict)
-                elif verdict.status == "timeout":
-                    slow.append(kata.id)
-                else:
-                    failures.append((kata, verdict))
-        refuse_failures(failures)
-        too_slow = f"The model answer to kata {', '.join(slow)} ran out of time. Raise `--timeout`."
-        none = ", ".join(kata.id for kata in every if kata.solution is None)
-        unproven = f"Kata {none} has no model answer to check. Is this the handout, not your pack?"
-        return [too_slow] * bool(slow) + [unproven] * bool(none)
+        check = check_model_answers(self.isolation, katas, self.seed, jobs)
+        for kata, verdict in check.passed:
+            models.record(kata, kata.solution, verdict)
+        return check
 
     def _grade_all(self, jobs: int, on_item: Callable[[bool], None]) -> list[tuple[Result, int]]:
         pool = ThreadPoolExecutor(jobs)

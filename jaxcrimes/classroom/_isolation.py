@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import compileall
 import contextlib
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +31,9 @@ class Isolation:
     @classmethod
     def best(cls, assignment: Assignment, *private: Path) -> Isolation:
         compile_imports()
+        # After a `git pull`, each student's sandbox would compile the changed modules again.
+        data = re.compile(r"[\\/](_bundled|template)[\\/]")
+        compileall.compile_dir(Path(__file__).parent.parent, rx=data, quiet=2)
         secrets = [*private, assignment.course.folder, Path(tempfile.gettempdir())]
         # The package itself holds answers: the built-in ones, and that of a new pack's kata.
         secrets += [bundled_folder("katas"), Path(__file__).parent.with_name("authoring")]

@@ -41,20 +41,15 @@ def merge(
 
 
 def _updated(old: Result, new: Result, notices: list[str]) -> Result:
-    items, problems, stands = {item.kata.id: item for item in old.items}, new.problems, []
+    items, problems = {item.kata.id: item for item in old.items}, new.problems
+    stands: dict[str, list[str]] = {}
     for item in new.items:
         before = items.get(item.kata.id)
-        if before and before.status != "missing" and item.status == "missing":
-            stands.append(item.kata.id)
-        elif before and item.late is None and before.answer_digest == item.answer_digest:
-            items[item.kata.id] = dataclasses.replace(item, late=before.late)
+        if before and (why := _why_it_stands(before, item)):
+            stands.setdefault(why, []).append(item.kata.id)
         else:
-            items[item.kata.id] = item
-    if stands:
-        notices.append(
-            f"{old.person.label} has no answer to kata {', '.join(stands)} in this download, "
-            "so the earlier one stands."
-        )
+            items[item.kata.id] = _in_place_of(before, item) if before else item
+    notices += [f"{old.person.label}, kata {', '.join(ids)}: {why}" for why, ids in stands.items()]
     if old.person.name != new.person.name and (not new.person.id or old.person.id != new.person.id):
         notices.append(f"{new.person.label} was taken to be {old.person.label}.")
     regraded = {item.kata.id for item in new.items}
@@ -62,6 +57,28 @@ def _updated(old: Result, new: Result, notices: list[str]) -> Result:
         problems = tuple(dict.fromkeys([*old.problems, *problems]))
     person = new.person if new.person.id else old.person
     return dataclasses.replace(new, person=person, items=tuple(items.values()), problems=problems)
+
+
+def _why_it_stands(before: Item, item: Item) -> str:
+    """Why the earlier item is not replaced, or "" if it is."""
+    if before.status != "missing" and item.status == "missing":
+        return "this download has no answer, so the earlier one stands."
+    # Grading the first download again must not undo a resubmission.
+    is_better = item.status == "passed" and before.status != "passed"
+    if item.answer_digest in before.replaced and not is_better:
+        return "this download has an answer that was since replaced, so the later one stands."
+    return ""
+
+
+def _in_place_of(before: Item, item: Item) -> Item:
+    if before.answer_digest == item.answer_digest:
+        late = before.late if item.late is None else item.late
+        return dataclasses.replace(item, late=late, replaced=before.replaced)
+    flags = item.flags
+    if item.answer_digest in before.replaced:
+        flags += ("This answer had been replaced by one that fails. Check which should count.",)
+    replaced = {*before.replaced, before.answer_digest} - {"", item.answer_digest}
+    return dataclasses.replace(item, flags=flags, replaced=tuple(sorted(replaced)))
 
 
 def _with_every_kata(result: Result, katas: Sequence[Kata]) -> Result:

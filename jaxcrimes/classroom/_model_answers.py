@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from jaxcrimes.classroom._isolation import Isolation
+from jaxcrimes.classroom._results import Result
 from jaxcrimes.course import Kata
 from jaxcrimes.errors import UserError
 from jaxcrimes.grading import Grader, Submission
@@ -32,32 +33,63 @@ def compilation_caches(isolation: Isolation, prefix: str) -> Iterator[Isolation]
         yield dataclasses.replace(isolation, worker_cache=caches[0], judge_cache=caches[1])
 
 
-def grade_model_answers(
+@dataclasses.dataclass
+class ModelCheck:
+    """`cannot_run` says, by kata id, what this machine lacks for the model answer."""
+
+    passed: list[tuple[Kata, Verdict]] = dataclasses.field(default_factory=list)
+    cannot_run: dict[str, str] = dataclasses.field(default_factory=dict)
+    warnings: list[str] = dataclasses.field(default_factory=list)
+
+    def applied_to(self, result: Result) -> Result:
+        """Where the model answer cannot run, a failure says nothing about a student's."""
+        items = (
+            dataclasses.replace(item, verdict=None, failure=self.cannot_run[item.kata.id])
+            if item.kata.id in self.cannot_run and item.status not in ("passed", "missing")
+            else item
+            for item in result.items
+        )
+        return dataclasses.replace(result, items=tuple(items))
+
+
+def check_model_answers(
     isolation: Isolation, katas: Sequence[Kata], seed: int, jobs: int
-) -> list[Verdict]:
-    """A kata that has none gets its starter graded, which compiles much the same."""
+) -> ModelCheck:
+    """UserError if one is wrong, since right answers would then get 0."""
+    check, wrong = ModelCheck(), []
+    for kata, verdict in _graded(isolation, katas, seed, jobs):
+        if kata.solution is None:
+            continue
+        if verdict.passed:
+            check.passed.append((kata, verdict))
+        elif verdict.status == "timeout":
+            check.warnings.append(f"Kata {kata.id}'s model answer timed out. Raise `--timeout`.")
+        elif verdict.doubt:
+            cause = f"The model answer to kata {kata.id} cannot be graded. {verdict.doubt.reason}"
+            check.cannot_run[kata.id] = cause
+            check.warnings.append(cause)
+        else:
+            message = verdict.failed_check.message if verdict.failed_check else verdict.status
+            wrong.append(f"\n  Kata {kata.id} (seed {seed}): " + message.partition("\n")[0])
+    if wrong:
+        raise UserError(
+            f"A model answer fails here, so right answers would get 0.{''.join(wrong)}",
+            f"Run `jaxcrimes author check` on {isolation.assignment.course.folder}, or leave the "
+            "kata out with `--katas`.",
+        )
+    if none := ", ".join(kata.id for kata in isolation.assignment.katas if kata.solution is None):
+        check.warnings.append(f"Kata {none} has no model answer to check. Is this the handout?")
+    return check
+
+
+def _graded(
+    isolation: Isolation, katas: Sequence[Kata], seed: int, jobs: int
+) -> list[tuple[Kata, Verdict]]:
+    """A kata that has no model answer gets its starter graded, which compiles much the same."""
     if not katas:
         return []
     launchers = Launcher(isolation.for_the_pack()), Launcher(isolation.for_judges())
     grader = Grader(isolation.assignment.timeout, *launchers)
     answers = [Submission(kata, kata.file_name, kata.solution or kata.starter) for kata in katas]
     with ThreadPoolExecutor(jobs) as pool, grader:
-        return list(pool.map(lambda answer: grader.grade(answer, seed), answers))
-
-
-def refuse_failures(failures: Sequence[tuple[Kata, Verdict]]) -> None:
-    """Against a model answer that fails, a right answer would get 0."""
-    if not failures:
-        return
-    lines = [f"\n  Kata {kata.id} (seed {v.seed}): {_cause(v)}" for kata, v in failures]
-    raise UserError(
-        f"A model answer fails here, so right answers would get 0.{''.join(lines)}",
-        f"Nothing was graded. Run `jaxcrimes author check` on {failures[0][0].folder.parent}, "
-        "or leave the kata out with `--katas`.",
-    )
-
-
-def _cause(verdict: Verdict) -> str:
-    check = verdict.failed_check
-    cause = verdict.doubt.reason if verdict.doubt else check.message if check else verdict.status
-    return cause.partition("\n")[0]
+        return list(pool.map(lambda answer: (answer.kata, grader.grade(answer, seed)), answers))

@@ -49,6 +49,7 @@ class Item:
         flags: Reasons for a human look that the verdict does not show.
         late: What the download or the roster says, if either does.
         answer_digest, kata_digest: Those of what was graded; empty if they are not known.
+        replaced: The digests of the answers that this one came after.
         mark: The instructor's own.
     """
 
@@ -60,6 +61,7 @@ class Item:
     late: bool | None = None
     answer_digest: str = ""
     kata_digest: str = ""
+    replaced: tuple[str, ...] = ()
     mark: Mark | None = None
 
     @classmethod

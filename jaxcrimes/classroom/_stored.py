@@ -56,6 +56,7 @@ def _item_json(item: Item) -> dict[str, object]:
         "flags": item.flags,
         "answer_digest": item.answer_digest,
         "kata_digest": item.kata_digest,
+        "replaced": item.replaced,
     }
 
 
@@ -72,6 +73,7 @@ class _StoredItem:
     flags: tuple[str, ...] = ()
     answer_digest: str = ""
     kata_digest: str = ""
+    replaced: tuple[str, ...] = ()
     verdict: Verdict | None = None
 
 
@@ -176,6 +178,7 @@ class EarlierResults:
                 lateness[item.id],
                 item.answer_digest,
                 item.kata_digest,
+                item.replaced,
             )
             for item in student.katas
         )

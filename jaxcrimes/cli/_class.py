@@ -340,7 +340,8 @@ def _gradescope(
 
     assignment = _assignment(katas, timeout)
     settings = Settings.of(assignment, minutes, cpus, weights)
-    build_autograder(assignment, out, settings)
+    for warning in build_autograder(assignment, out, settings):
+        warn(warning)
     say(f"Wrote {out}, which grades {counted(len(assignment.katas), 'kata')}.")
     if len(assignment.katas) * settings.answer_seconds > settings.run_seconds:
         warn(

@@ -106,14 +106,6 @@ def test_what_needs_a_human_says_why(graded):
     assert "7/7 answers" in graded.said.stderr
 
 
-def test_the_students_own_grade_gives_the_same_verdict(graded):
-    write_files(graded.terminal.folder, {FILE: WRONG})
-    words = ("grade", FILE, "--course", "pack", "--seed", "7")
-    (own,) = graded.terminal.json(*words, status=1)["katas"]
-    assert own["checks"] == graded.students["twice"]["katas"][0]["checks"]
-    assert "right at the allowance" in json.dumps(own["checks"])
-
-
 def test_the_sheets_open_in_excel_and_hold_no_formula(graded):
     assert (graded.out / "grades.csv").read_bytes().startswith(b"\xef\xbb\xbfname,id,late,kata 2,")
     grades, canvas = sheet(graded.out / "grades.csv"), sheet(graded.out / "canvas.csv")

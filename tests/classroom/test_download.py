@@ -179,7 +179,7 @@ def test_one_student_in_two_downloads_is_refused(read):
 
 SECTIONS = [
     [f"Section A/a/{FILE}", f"Section A/b/{FILE}", f"Section B/c/{FILE}"],
-    ["Monday/a.py", "Monday/b.py", "Tuesday/c.py"],
+    ["Lab 1/a.py", "Lab 1/b.py", "Lab 2/c.py"],
     [f"Section A/a/{FILE}", f"Section A/b/{FILE}", f"c/{FILE}"],
     {"early.zip": zipped({f"{name}/{FILE}": RIGHT for name in "ab"}), "c.py": RIGHT},
     {"x/a.zip": zipped({FILE: RIGHT}), "x/b.zip": zipped({FILE: RIGHT}), "y/c/c.py": RIGHT},

@@ -122,6 +122,12 @@ def test_a_mark_that_is_unclear_is_refused(lines, cause, book):
     assert cause in str(refusal.value)
 
 
+@pytest.mark.parametrize("marks", ["name,kata 2,score\naa,5,5", "name,pts,comment\naa,5,Good"])
+def test_scores_under_another_heading_are_not_dropped(marks, book):
+    with pytest.raises(UserError, match="seems to have scores under"):
+        book(CANVAS, marks=marks)
+
+
 def test_a_late_column_waives_or_sets_the_penalty(book):
     marks = "id,late\n101,yes\n102,no\n"
     assert scores(book(CANVAS, marks=marks, late_penalty=25)) == {"aa": 7.5, "müllerb": 10}

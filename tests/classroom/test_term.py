@@ -85,6 +85,9 @@ def test_an_update_merges_one_resubmission_and_lists_the_change(terminal, out):
     assert [row[-1] for row in sheet(out / "canvas.csv")[2:]] == ["10", "10", "0", "10"]
     assert len(list((out / "feedback").iterdir())) == 4
     assert students_in(out / "earlier/run.1") == before
+    said = grade(terminal, f"class/dave_104_4_{FILE}", "--update")
+    assert "the later one stands" in said
+    assert scores_in(out)["dave"] == 10
 
 
 def test_without_update_the_earlier_results_are_kept_whole(terminal, out):
@@ -112,7 +115,7 @@ def test_a_later_kata_joins_the_earlier_one_with_its_own_lateness(terminal, out)
     assert scores_in(out) == {"alice": 18, "bob": 8, "carol": 0, "dave": 0}
     assert "in no download" in students_in(out)["bob"]["review"][0]
     said = grade(terminal, "second", "--update")
-    assert "no answer to kata 2 in this download, so the earlier one stands" in said
+    assert "kata 2: this download has no answer, so the earlier one stands" in said
     assert "No mark changed" in said
 
 
@@ -178,6 +181,13 @@ def test_a_model_answer_that_fails_stops_the_run_and_the_autograder(terminal, ou
     words = "class", "gradescope", "--out", "a.zip", "--course", "my pack"
     assert "right at the allowance" in terminal.run(*words, status=1).stderr
     assert not (terminal.folder / "a.zip").exists()
+
+
+def test_a_package_that_the_model_answer_lacks_gives_nobody_a_zero(terminal, out):
+    source = RIGHT.replace("RATE = 2.0", "from postal_rates import RATE")
+    write_files(terminal.folder, {"my pack/02_parcel_price/fixed.py": source})
+    assert "postal_rates" in grade(terminal, "class", status=1)
+    assert scores_in(out) == {"alice": 10, "bob": 10, "carol": None, "dave": None}
 
 
 def test_a_busy_folder_is_refused(terminal, out):

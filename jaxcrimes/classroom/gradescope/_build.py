@@ -15,7 +15,7 @@ from importlib import metadata
 from pathlib import Path
 
 from jaxcrimes.classroom._isolation import Isolation
-from jaxcrimes.classroom._model_answers import grade_model_answers, refuse_failures
+from jaxcrimes.classroom._model_answers import check_model_answers
 from jaxcrimes.classroom._results import Assignment
 from jaxcrimes.classroom.outputs import pack_folder_name
 from jaxcrimes.course.storage import write_atomically
@@ -77,12 +77,17 @@ class Settings:
         return self.minutes * 60 - _SECONDS_TO_FINISH
 
 
-def build_autograder(assignment: Assignment, out: Path, settings: Settings | None = None) -> None:
-    """It installs this Python's minor version and this JAX, so that verdicts agree with ours."""
+def build_autograder(
+    assignment: Assignment, out: Path, settings: Settings | None = None
+) -> list[str]:
+    """Returns warnings. It installs this Python and this JAX, so that verdicts agree with ours."""
     _refuse_to_overwrite(out)
     proven = [kata for kata in assignment.katas if kata.solution]
-    verdicts = grade_model_answers(Isolation.best(assignment), proven, seed=0, jobs=2)
-    refuse_failures([pair for pair in zip(proven, verdicts, strict=True) if not pair[1].passed])
+    models = check_model_answers(Isolation.best(assignment), proven, seed=0, jobs=2)
+    # What a kata says that it needs is installed there, even if it is absent here.
+    for kata in (k for k in proven if k.id in models.cannot_run and not k.requirements):
+        advice = "If it needs a package, name that under `requirements` in the pack."
+        raise UserError(models.cannot_run[kata.id], advice)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in dict(_contents(assignment, settings or Settings.of(assignment))).items():
@@ -92,6 +97,7 @@ def build_autograder(assignment: Assignment, out: Path, settings: Settings | Non
             archive.writestr(info, data)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(out, buffer.getvalue())
+    return models.warnings
 
 
 def _refuse_to_overwrite(out: Path) -> None:

@@ -17,7 +17,7 @@ from typing import Literal
 
 from jaxcrimes.classroom._people import Directory, Person, System
 from jaxcrimes.classroom.intake._names import original, stem
-from jaxcrimes.classroom.intake._sections import is_a_section, is_work, people_in
+from jaxcrimes.classroom.intake._sections import is_a_container, is_a_section, is_work, people_in
 from jaxcrimes.classroom.intake._systems import (
     Upload,
     is_blackboard_file,
@@ -107,6 +107,15 @@ def open_download(
         yield _Reader(path, clues or Clues(), stack).read(root)
 
 
+@dataclass(frozen=True)
+class _Entry:
+    """One that is named for its student, unless `people`, the names in it, are the students."""
+
+    node: Node
+    people: list[str]
+    is_nested: bool
+
+
 class _Reader:
     def __init__(self, path: Path, clues: Clues, stack: contextlib.ExitStack) -> None:
         self._path, self._clues, self._stack = path, clues, stack
@@ -182,7 +191,7 @@ class _Reader:
         rest = [n for n in entries if id(n) not in taken and not is_blackboard_file(n)]
         nobodys = {id(node) for node in _kata_files(rest)}
         groups: dict[str, list[Upload]] = {"the top level": named} if named else {}
-        own: list[tuple[Node, list[str]]] = []
+        own: list[_Entry] = []
         for node in rest:
             if id(node) in nobodys or is_paperwork(node) or (named and not is_work(node)):
                 self._left_out.append(printable(node.name))
@@ -194,9 +203,10 @@ class _Reader:
                     self._stack.enter_context(stack.pop_all())
                     groups[node.name] = self._uploads(self._section(inside), "students")
                 else:
-                    own.append((node, people_in(node.name, inside, self._clues.functions)))
+                    people = people_in(node.name, inside, self._clues.functions)
+                    own.append(_Entry(node, people, any(map(is_a_container, inside))))
         self._refuse_sections(own)
-        return [*self._joined(groups), *(_own_upload(node, people) for node, people in own)]
+        return [*self._joined(groups), *map(_own_upload, own)]
 
     def _inside(self, node: Node, stack: contextlib.ExitStack) -> list[Node]:
         """The entries of a folder or a zip. What is wrong with it is reported at unpacking."""
@@ -246,11 +256,12 @@ class _Reader:
                     upload = dataclasses.replace(upload, person=person)
                 yield upload
 
-    def _refuse_sections(self, own: list[tuple[Node, list[str]]]) -> None:
+    def _refuse_sections(self, own: list[_Entry]) -> None:
         """One student's odd folders must not stop a class, so a rare one is only marked."""
-        found = [(node, people) for node, people in own if people]
-        if any(is_a_section(node.name) for node, _ in found) or 2 * len(found) >= len(own) > 0:
-            shown = [f"{node.name} holds {_some(people)}" for node, people in found]
+        found = [entry for entry in own if entry.people]
+        is_common = 2 * len(found) >= len(own) and (found[1:] or any(e.is_nested for e in found))
+        if is_common or any(is_a_section(entry.node.name) for entry in found):
+            shown = [f"{entry.node.name} holds {_some(entry.people)}" for entry in found]
             raise UserError(
                 f"It is unclear who is who in {self._path}. These entries could each be one "
                 f"student or several:{_lines(shown)}",
@@ -277,8 +288,8 @@ def _kata_files(entries: list[Node]) -> list[Node]:
     return named if len(stems) == len(set(map(kata_id_in, stems))) else []
 
 
-def _own_upload(node: Node, people: list[str]) -> Upload:
-    """An entry that is named for its student."""
+def _own_upload(entry: _Entry) -> Upload:
+    node, people = entry.node, entry.people
     labelled = _NAME_THEN_KATA.fullmatch(node.name)
     name = node.name if node.kind == "folder" else labelled[1] if labelled else stem(node.name)
     doubt = f"This may be several students' work: it holds {_some(people)}." if people else ""

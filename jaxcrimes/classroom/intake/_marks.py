@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jaxcrimes.classroom._people import Person
-from jaxcrimes.classroom.intake._roster import names_people, number_in, person_in
+from jaxcrimes.classroom.intake._roster import PERSON_KEYS, names_people, number_in, person_in
 from jaxcrimes.classroom.intake._table import Row, read_table
 from jaxcrimes.course import Course, Kata
 from jaxcrimes.errors import UsageError, UserError
@@ -16,6 +16,7 @@ from jaxcrimes.records import as_points
 
 _SCORES = ("score", "mark", "points", "grade")
 _COMMENTS = ("comment", "comments", "feedback")
+_NOT_SCORES = (*PERSON_KEYS, *_COMMENTS, "kata", "late")
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,13 @@ def read_marks(path: Path, course: Course, katas: Sequence[Kata]) -> list[tuple[
         return names_people(keys) and bool(keys & {*_SCORES, *_COMMENTS, "late"})
 
     table = read_table(path, is_header, "the columns `name` or `id`, `kata`, `score` and `comment`")
-    if "maxscore" in table.keys and "kata" not in table.keys:
-        cause = f"{path} is a sheet of results, which has a column for each kata."
-        raise UserError(cause, "Give `--marks` a row for each mark: `name`, `kata` and `score`.")
+    has_scores = any(key in _SCORES for key in table.keys)
+    for heading, key in zip(table.header, table.keys, strict=True):
+        # Scores under a heading that is not understood would be dropped without a word.
+        has_numbers = key not in _NOT_SCORES and any(number_in(r.get(key)) for r in table.rows)
+        if re.fullmatch(r"katac?\d+[a-z]?", key) or (has_numbers and not has_scores):
+            advice = "Give `--marks` a row for each mark, with the columns `kata` and `score`."
+            raise UserError(f"{path} seems to have scores under `{heading}`.", advice)
     for meaning in (_SCORES, ("kata",), ("name",), ("id",)):
         if sum(key in meaning for key in table.keys) > 1:
             raise UserError(f"{path} has two columns for the {meaning[0]}.", "Keep one of them.")

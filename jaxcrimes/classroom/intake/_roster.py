@@ -17,6 +17,7 @@ _FIRST_NAMES, _LAST_NAMES = ("firstname", "givenname"), ("lastname", "surname", 
 _IDS = ("id", "identifier", "studentid", "userid")
 _ALIASES = ("username", "login", "idnumber", "studentid", "sisuserid", "sisloginid")
 _EMAILS = ("email", "emailaddress", "sisloginid")
+PERSON_KEYS = (*_NAMES, *_IDS, *_ALIASES)
 _CANVAS_COLUMNS = {"sisuserid", "sisloginid", "section"}
 _CANVAS_ASSIGNMENT = re.compile(r".* \(\d+\)")
 _NOT_STUDENTS = ("points possible", "student, test", "total", "average")

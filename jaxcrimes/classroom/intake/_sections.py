@@ -20,7 +20,8 @@ _SECTION = re.compile(
 _NOT_A_PERSON = re.compile(
     r"(katas?|jaxcrimes|old|new|final|drafts?|backups?|bak|copy|archive|versions?|v|attempts?|try"
     r"|src|code|tests?|work|mine|main|answers?|solutions?|starters?|handout|originals?|fixed"
-    r"|notebooks?|untitled|helpers?|utils?|submissions?|parts?|week|hw|homework|assignment)"
+    r"|notebooks?|untitled|helpers?|utils?|submissions?|parts?|week|hw|homework|assignment"
+    r"|first|second|third|latest|revised|corrected|resubmi[a-z]*|previous)"
     r"(?![a-z]).*|.*[\s_.-](old|new|final|draft|backup|copy|v\d+)|\d{1,2}([\s_-].*)?",
     re.IGNORECASE,
 )
@@ -31,6 +32,10 @@ _MOST_FILES, _MOST_BYTES, _DEEPEST = 200, 10**6, 4
 
 def is_work(node: Node) -> bool:
     return node.kind == "folder" or bool(_WORK.fullmatch(node.name))
+
+
+def is_a_container(node: Node) -> bool:
+    return node.kind == "folder" or bool(_ARCHIVE.fullmatch(node.name))
 
 
 def is_a_section(name: str) -> bool:
@@ -46,6 +51,8 @@ def people_in(name: str, entries: Sequence[Node], functions: Collection[str]) ->
     ]
     if is_a_section(name):
         return sorted({_own(node) for node in named})
+    # `alice/alice_2.py` is Alice's.
+    named = [n for n in named if not (name[2:] and stem(name).casefold() in n.name.casefold())]
     answers: dict[str, set[str]] = {}
     for node in named[:_MOST_FILES] if len(named) > 1 else ():
         answers.setdefault(_own(node), set()).update(_answered(node, functions))

@@ -134,6 +134,12 @@ def sheet_notices(book: Gradebook) -> Iterator[str]:
             f"Lateness is unknown for {unknown} of the students, so nothing was taken off theirs. "
             "Give Moodle's grading worksheet as `--roster`, or a `late` column in `--marks`."
         )
+    items = [item for result in book.results for item in result.items if not item.is_marked]
+    if in_doubt := sum(bool(item.verdict and item.verdict.doubt) for item in items):
+        yield (
+            f"This machine may be why {in_doubt} of the answers failed. The sheets count them as "
+            "failed, so see the review list before you import. Each run tries them again."
+        )
     columns = policy.roster.columns if policy.roster else ()
     heading, _ = canvas_column(policy, book.assignment.course.title)
     if columns and heading not in (column.heading for column in columns):
