@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 from jax import lax
@@ -14,6 +14,7 @@ from jax.extend.core.primitives import cond_p, jit_p, remat_p
 from jaxcrimes._jax_compat import jaxprs
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 
+_Result = TypeVar("_Result")
 scan_p, while_p = lax.scan_p, lax.while_p
 
 # Primitives that do nothing but call their `call_jaxpr`.
@@ -48,8 +49,11 @@ def intercept(
 
 
 def switch(
-    index: Any, branches: Sequence[Callable[..., Any]], args: Any, params: Mapping[str, Any]
-) -> Any:
+    index: jax.Array,
+    branches: Sequence[Callable[..., _Result]],
+    args: Sequence[jax.Array],
+    params: Mapping[str, Any],
+) -> _Result:
     """`lax.switch` that keeps the platforms of a `lax.platform_dependent`."""
     if (platforms := params.get("branches_platforms")) is None:
         return lax.switch(index, branches, *args)
@@ -70,10 +74,12 @@ def _unspecified_sharding() -> object:
     return traced.eqns[0].params["in_shardings"][0]
 
 
-def bind_jit(body: AnyJaxpr, args: Sequence[Any], params: Mapping[str, Any]) -> list[Any]:
+def bind_jit(
+    body: AnyJaxpr, args: Sequence[jax.Array], params: Mapping[str, Any]
+) -> list[jax.Array]:
     """Bind a jit's own parameters to a body with further inputs and outputs at the end."""
 
-    def padded(name: str, filler: Any, size: int) -> tuple[Any, ...]:
+    def padded(name: str, filler: object, size: int) -> tuple[object, ...]:
         return (*params[name], *[filler] * (size - len(params[name])))
 
     inputs, outputs = len(args), len(body.out_avals)
@@ -88,7 +94,9 @@ def bind_jit(body: AnyJaxpr, args: Sequence[Any], params: Mapping[str, Any]) -> 
     return jit_p.bind(*args, **{**params, **changes})
 
 
-def bind_remat(body: AnyJaxpr, args: Sequence[Any], params: Mapping[str, Any]) -> list[Any]:
+def bind_remat(
+    body: AnyJaxpr, args: Sequence[jax.Array], params: Mapping[str, Any]
+) -> list[jax.Array]:
     """As `bind_jit`, for a checkpoint."""
     prevent_cse = params["prevent_cse"]
     if isinstance(prevent_cse, tuple):

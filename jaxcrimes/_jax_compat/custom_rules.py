@@ -46,10 +46,10 @@ class CustomCall:
     primitive: Primitive
     primal: linear_util.WrappedFun
     rules: tuple[linear_util.WrappedFun, ...]
-    args: Sequence[Any]
+    args: Sequence[jax.Array]
     params: dict[str, Any]
 
-    def call_primal(self, *args: Any) -> list[Any]:
+    def call_primal(self, *args: jax.Array) -> list[jax.Array]:
         _make_callable_again(self.primal)
         return list(self.primal.call_wrapped(*args))
 

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import jax
 from jax import lax
 from jax.core import ShapedArray
 from jax.extend.core import Primitive
 from jax.interpreters import batching, mlir
-from jax.sharding import ManualAxisType, PartitionSpec
+from jax.sharding import AbstractMesh, ManualAxisType, Mesh, PartitionSpec
 
 from jaxcrimes._jax_compat import jaxprs
+from jaxcrimes._jax_compat.jaxprs import ValueType
 
 
 def manual_axes() -> tuple[Hashable, ...]:
@@ -26,7 +27,7 @@ def tracked_axes() -> frozenset[Hashable]:
     return varying_axes(jax.typeof(vary_everywhere(True))) if manual_axes() else frozenset()
 
 
-def varying_axes(value_type: Any) -> frozenset[Hashable]:
+def varying_axes(value_type: ValueType) -> frozenset[Hashable]:
     return frozenset(value_type.mat.varying)
 
 
@@ -34,16 +35,16 @@ def boolean_type(shape: tuple[int, ...], varying: Iterable[Hashable]) -> ShapedA
     return _with_varying(ShapedArray(shape, bool), varying)
 
 
-def _with_varying(value_type: Any, varying: Iterable[Hashable]) -> Any:
+def _with_varying(value_type: ValueType, varying: Iterable[Hashable]) -> ShapedArray:
     sharding = value_type.sharding.update(mesh=jax.sharding.get_abstract_mesh())
     manual_type = ManualAxisType(varying=frozenset(varying))
     return value_type.update(sharding=sharding, manual_axis_type=manual_type)
 
 
-def vary_everywhere(value: Any) -> Any:
+def vary_everywhere(value: jax.typing.ArrayLike) -> jax.Array:
     """The value, typed as differing along every manual axis."""
     missing = tuple(axis for axis in manual_axes() if axis not in varying_axes(jax.typeof(value)))
-    return lax.pcast(value, missing, to="varying") if missing else value
+    return lax.pcast(value, missing, to="varying") if missing else cast(jax.Array, value)
 
 
 _retype_p = Primitive("retype_varying")
@@ -53,7 +54,7 @@ mlir.register_lowering(_retype_p, lambda context, value, *, varying: [value])
 batching.defvectorized(_retype_p)
 
 
-def assume_varying_only(value: Any, varying: frozenset[Hashable]) -> Any:
+def assume_varying_only(value: jax.Array, varying: frozenset[Hashable]) -> jax.Array:
     """Retype a boolean without communicating. The caller answers for the claim."""
     if varying_axes(jax.typeof(value)) == varying:
         return value
@@ -64,11 +65,11 @@ def assume_varying_only(value: Any, varying: frozenset[Hashable]) -> Any:
 class ShardMapCall:
     primitive: Primitive
     body: Callable[..., Any]
-    args: Sequence[Any]
+    args: Sequence[jax.Array]
     params: dict[str, Any]
 
     @property
-    def mesh(self) -> Any:
+    def mesh(self) -> Mesh | AbstractMesh:
         return self.params["mesh"]
 
     def bind(self, run_body: Callable[..., tuple[Any, Any]]) -> tuple[Any, Any]:
@@ -79,7 +80,7 @@ class ShardMapCall:
         already_manual = manual_axes()
         traced: list[tuple[Any, Any]] = []
 
-        def body(*args: Any) -> Any:
+        def body(*args: jax.Array) -> Any:
             result, extras = run_body(self.body, *args)
             mapped = set(manual_axes()).difference(already_manual)
             by_shard = PartitionSpec(tuple(name for name in self.mesh.axis_names if name in mapped))

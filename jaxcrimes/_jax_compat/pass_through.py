@@ -13,6 +13,7 @@ from jax.extend.core import (
     set_current_trace,
     take_current_trace,
 )
+from jax.extend.linear_util import WrappedFun
 
 from jaxcrimes._jax_compat import jaxprs
 from jaxcrimes._jax_compat.capabilities import capability, private, require
@@ -100,13 +101,15 @@ class PassThroughTrace(jax.core.Trace):
         with jax.core.eval_context():
             return trace is current_trace()
 
-    def forward(self, primitive: Primitive, args: Sequence[Any], params: dict[str, Any]) -> Any:
+    def forward(
+        self, primitive: Primitive, args: Sequence[jax.Array], params: dict[str, Any]
+    ) -> Any:
         types = tuple(map(jax.typeof, args))
         with take_current_trace():
             return primitive.bind_with_trace(self.parent_trace, args, types, params)
 
     def on_primitive(
-        self, primitive: Primitive, args: Sequence[Any], params: dict[str, Any]
+        self, primitive: Primitive, args: Sequence[jax.Array], params: dict[str, Any]
     ) -> Any:
         raise NotImplementedError
 
@@ -122,29 +125,54 @@ class PassThroughTrace(jax.core.Trace):
     def cur_qdd(self, value: Any) -> Any:
         return self.parent_trace.cur_qdd(value)
 
-    def process_primitive(self, primitive: Primitive, tracers: Any, params: Any, /) -> Any:
+    def process_primitive(
+        self, primitive: Primitive, tracers: Sequence[jax.Array], params: dict[str, Any], /
+    ) -> Any:
         with set_current_trace(self.parent_trace):
             return self.on_primitive(primitive, tracers, params)
 
     def process_call(
-        self, primitive: Primitive, function: Any, tracers: Any, params: Any, /
+        self,
+        primitive: Primitive,
+        function: WrappedFun,
+        tracers: Sequence[jax.Array],
+        params: Any,
+        /,
     ) -> Any:
         return self.run(function.call_wrapped, *tracers)
 
     def process_custom_jvp_call(
-        self, primitive: Primitive, primal: Any, jvp: Any, tracers: Any, /, **params: Any
+        self,
+        primitive: Primitive,
+        primal: WrappedFun,
+        jvp: WrappedFun,
+        tracers: Sequence[jax.Array],
+        /,
+        **params: Any,
     ) -> Any:
         with set_current_trace(self.parent_trace):
             return self.on_custom_call(CustomCall(primitive, primal, (jvp,), tracers, params))
 
     def process_custom_vjp_call(
-        self, primitive: Primitive, primal: Any, fwd: Any, bwd: Any, tracers: Any, /, **params: Any
+        self,
+        primitive: Primitive,
+        primal: WrappedFun,
+        fwd: WrappedFun,
+        bwd: WrappedFun,
+        tracers: Sequence[jax.Array],
+        /,
+        **params: Any,
     ) -> Any:
         with set_current_trace(self.parent_trace):
             return self.on_custom_call(CustomCall(primitive, primal, (fwd, bwd), tracers, params))
 
     def process_shard_map(
-        self, primitive: Primitive, body: Any, args: Any, /, **params: Any
+        self,
+        primitive: Primitive,
+        body: Callable[..., Any],
+        args: Sequence[jax.Array],
+        /,
+        **params: Any,
     ) -> Any:
         with set_current_trace(self.parent_trace):
             return self.on_shard_map(ShardMapCall(primitive, body, args, params))

@@ -6,8 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
+import jax
 from jax.extend.core import DropVar, JaxprEqn, Primitive
 from jax.interpreters import partial_eval
+from jax.interpreters.partial_eval import JaxprTracer
 
 from jaxcrimes._jax_compat.control_flow import while_p
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, map_jaxprs
@@ -24,13 +26,18 @@ def drop_on_tangents(primitive: Primitive, dropped: Callable[..., None]) -> None
     Reverse mode could not transpose what computes its operands.
     """
 
-    def split(trace: Any, *tracers: Any, **params: Any) -> Any:
+    def split(trace: Any, *tracers: JaxprTracer, **params: Any) -> Any:
         if all(tracer.is_known() for tracer in tracers):
             return trace.default_process_primitive(primitive, tracers, params)
         dropped(**params)
         return []
 
-    def split_under_remat(saveable: Any, unknown_in: Any, staged_in: Any, eqn: JaxprEqn) -> Any:
+    def split_under_remat(
+        saveable: Callable[..., Any],
+        unknown_in: Sequence[bool],
+        staged_in: Sequence[bool],
+        eqn: JaxprEqn,
+    ) -> Any:
         if any(unknown_in):
             dropped(**eqn.params)
         return None if any(unknown_in) else eqn, None, [], [], []
@@ -45,7 +52,7 @@ class _WhileWatcher(PassThroughTrace):
         self.seen: list[Mapping[str, Any]] = []
 
     def on_primitive(
-        self, primitive: Primitive, args: Sequence[Any], params: dict[str, Any]
+        self, primitive: Primitive, args: Sequence[jax.Array], params: dict[str, Any]
     ) -> Any:
         if primitive is while_p:
             self.seen.append(params)
@@ -59,12 +66,14 @@ def strip_repeated_while(applies: Applies, strip: Strip) -> None:
     """
     stock = partial_eval.custom_partial_eval_rules[while_p]
 
-    def split(trace: Any, *tracers: Any, **params: Any) -> Any:
+    def split(trace: Any, *tracers: JaxprTracer, **params: Any) -> Any:
         if not applies(params):
             return stock(trace, *tracers, **params)
         watcher = _WhileWatcher()
 
-        def stage(primitive: Primitive, tracers: Any, params: Mapping[str, Any]) -> Any:
+        def stage(
+            primitive: Primitive, tracers: Sequence[JaxprTracer], params: Mapping[str, Any]
+        ) -> Any:
             repeated = any(map(applies, watcher.seen))
             params = map_jaxprs(params, strip) if repeated else params
             return trace.default_process_primitive(primitive, tracers, params)
@@ -82,7 +91,12 @@ def save_while_under_remat(applies: Applies, strip: Strip) -> None:
     """
     stock = partial_eval.partial_eval_jaxpr_custom_rules[while_p]
 
-    def split(saveable: Any, unknown_in: Any, staged_in: Any, eqn: JaxprEqn) -> Any:
+    def split(
+        saveable: Callable[..., Any],
+        unknown_in: Sequence[bool],
+        staged_in: Sequence[bool],
+        eqn: JaxprEqn,
+    ) -> Any:
         known, staged, unknown_out, staged_out, saved = stock(saveable, unknown_in, staged_in, eqn)
         if known is None or not applies(eqn.params):
             return known, staged, unknown_out, staged_out, saved

@@ -1,4 +1,4 @@
-"""`RuntimeAssertion`: what the caller gets back."""
+"""`RuntimeAssertion`: the outcome of an assertion, its report and its fix."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class _Origin:
     largest: frozenset[int] = frozenset()
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True, slots=True)
 class _Static:
     """The part that is not an array, comparable even when `static_info` is unhashable."""
 
@@ -40,11 +40,11 @@ class _Static:
     exception_type: type[Exception]
     origin: _Origin
     has_fix_args: bool
-    fix_fn: Any = field(hash=False)
+    fix_fn: Fix[Any, Any] | None = field(hash=False)
     static_info: _Info = field(hash=False)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class _Info:
     items: dict[str, Any]
 
@@ -82,12 +82,13 @@ class RuntimeAssertion(Generic[State, FixArgs]):
     static_info: dict[str, Any] = field(default_factory=dict)
     fix_fn: Fix[State, FixArgs] | None = None
     fix_args: FixArgs | NoArgs = NO_ARGS
-    _iterations: tuple[Any, ...] = field(default=(), repr=False, kw_only=True)
+    _iterations: tuple[jax.Array, ...] = field(default=(), repr=False, kw_only=True)
     _origin: _Origin = field(default=_Origin(), repr=False, kw_only=True)
 
     def valid(self) -> bool:
         """Whether the predicate held everywhere."""
-        return bool(self._concrete_predicate().all())
+        predicate = self._concrete_predicate()
+        return bool(predicate.all() if predicate.ndim else predicate)
 
     def failed(self) -> bool:
         """Whether the predicate was false anywhere."""
@@ -185,15 +186,10 @@ class RuntimeAssertion(Generic[State, FixArgs]):
         pairs = zip(levels, positions[:, first], strict=True)
         return tuple(map(int, lanes[first])), [f"{level.value} {index}" for level, index in pairs]
 
-    def tree_flatten_with_keys(self) -> tuple[list[tuple[Any, Any]], _Static]:
+    def tree_flatten(self) -> tuple[tuple[Any, ...], _Static]:
         """:meta private:"""
         has_fix_args = self.fix_args is not NO_ARGS
-        children = {
-            "predicate": self.predicate,
-            "fmt_args": self.fmt_args,
-            "fix_args": self.fix_args if has_fix_args else None,
-            "_iterations": self._iterations,
-        }
+        fix_args = self.fix_args if has_fix_args else None
         static = _Static(
             self.message,
             self.exception_type,
@@ -202,23 +198,32 @@ class RuntimeAssertion(Generic[State, FixArgs]):
             self.fix_fn,
             _Info(self.static_info),
         )
-        return [(jax.tree_util.GetAttrKey(name), x) for name, x in children.items()], static
+        return (self.predicate, self.fmt_args, fix_args, self._iterations), static
+
+    def tree_flatten_with_keys(self) -> tuple[list[tuple[object, Any]], _Static]:
+        """:meta private:"""
+        children, static = self.tree_flatten()
+        names = ("predicate", "fmt_args", "fix_args", "_iterations")
+        return list(zip(map(jax.tree_util.GetAttrKey, names), children, strict=True)), static
 
     @classmethod
     def tree_unflatten(cls, static: _Static, children: Any) -> RuntimeAssertion[Any, Any]:
         """:meta private:"""
         predicate, fmt_args, fix_args, iterations = children
-        return cls(
-            predicate,
-            static.message,
-            fmt_args,
-            static.exception_type,
-            static.static_info.items,
-            static.fix_fn,
-            fix_args if static.has_fix_args else NO_ARGS,
+        # This runs on every call of a jitted function, and a frozen `__init__` is slow.
+        assertion = object.__new__(cls)
+        vars(assertion).update(
+            predicate=predicate,
+            message=static.message,
+            fmt_args=fmt_args,
+            exception_type=static.exception_type,
+            static_info=static.static_info.items,
+            fix_fn=static.fix_fn,
+            fix_args=fix_args if static.has_fix_args else NO_ARGS,
             _iterations=iterations,
             _origin=static.origin,
         )
+        return assertion
 
 
 def from_record(record: Record) -> RuntimeAssertion[Any, Any]:

@@ -10,10 +10,11 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import lax
+from jax.extend.core import Primitive
 
 from jaxcrimes._jax_compat import control_flow, jaxprs, manual_axes
 from jaxcrimes._jax_compat.custom_rules import CustomCall
-from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, ValueType
 from jaxcrimes._jax_compat.manual_axes import ShardMapCall
 from jaxcrimes._jax_compat.pass_through import PassThroughTrace
 from jaxcrimes.assertion._contents import Contents, contents_of_call, without_assertions
@@ -22,8 +23,11 @@ from jaxcrimes.assertion._policy import report_lost
 from jaxcrimes.assertion._primitives import assert_p, check_p
 from jaxcrimes.assertion._records import Record, Shape, Status, all_passed, status_after
 
+# What a rewritten computation returns: its own outputs, and the records of its assertions.
+Result = tuple[list[jax.Array], list[Record]]
+
 # Filled by the modules of rules. Keys are primitives, `CustomCall` and `ShardMapCall`.
-RULES: dict[Any, Callable[..., Any]] = {}
+RULES: dict[Primitive | type, Callable[..., Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Scope:
     # Mesh axes whose devices may be on different paths here, and so cannot communicate.
     diverging: frozenset[Hashable] = frozenset()
 
-    def steered_by(self, predicate_type: Any) -> Scope:
+    def steered_by(self, predicate_type: ValueType) -> Scope:
         return replace(self, diverging=self.diverging | manual_axes.varying_axes(predicate_type))
 
 
@@ -57,12 +61,14 @@ class Collector(PassThroughTrace):
     def status_for(self, contents: Contents) -> Status:
         return self.status() if contents.checks else {}
 
-    def on_primitive(self, primitive: Any, args: Sequence[Any], params: dict[str, Any]) -> Any:
+    def on_primitive(
+        self, primitive: Primitive, args: Sequence[jax.Array], params: dict[str, Any]
+    ) -> Any:
         if primitive is assert_p:
             self.records.append(Record.of_operands([_detach(arg) for arg in args], **params))
             return []
         if primitive is check_p:
-            return self._answer(**params)
+            return self._evaluate_check(**params)
         args = self._fences.apply(args, len(self.records))
         types = [jax.typeof(arg) for arg in args]
         contents = contents_of_call(primitive, types, params)
@@ -73,7 +79,9 @@ class Collector(PassThroughTrace):
         if contents and primitive.name in control_flow.PLAIN_CALLS:
             return self.run(jaxprs.evaluate, params["call_jaxpr"], *args)
         if contents.statements and (body := jaxprs.hidden_body(primitive, types, params)):
-            return self.run(_revealed(body, functools.partial(primitive.bind, **params)), *args)
+            return self.run(
+                _with_visible_body(body, functools.partial(primitive.bind, **params)), *args
+            )
         if contents.sites:
             report_lost(
                 contents.sites,
@@ -89,7 +97,7 @@ class Collector(PassThroughTrace):
     def on_shard_map(self, call: ShardMapCall) -> Any:
         return RULES[ShardMapCall](self, call)
 
-    def _answer(self, lanes: Shape, varying: frozenset[Hashable]) -> Any:
+    def _evaluate_check(self, lanes: Shape, varying: frozenset[Hashable]) -> jax.Array:
         passed = all_passed(self.status(), lanes)
         if not manual_axes.tracked_axes():
             return passed
@@ -101,14 +109,14 @@ class Collector(PassThroughTrace):
         return manual_axes.assume_varying_only(passed, varying)
 
 
-def _revealed(body: AnyJaxpr, original: Callable[..., Any]) -> Callable[..., Any]:
-    """A primitive's hidden body in plain sight, with the primitive's own derivative."""
+def _with_visible_body(body: AnyJaxpr, original: Callable[..., Any]) -> Callable[..., Any]:
+    """A primitive's hidden body as ordinary equations, with the primitive's own derivative."""
     function = jax.custom_jvp(lambda *args: jaxprs.evaluate(body, *args))
     function.defjvp(lambda primals, tangents: jax.jvp(original, primals, tangents))
     return function
 
 
-def _detach(value: Any) -> Any:
+def _detach(value: jax.Array) -> jax.Array:
     """A value that is safe to keep: outside any gradient, and in no buffer that can be donated."""
     if not isinstance(value, jax.core.Tracer):
         value = jnp.array(value)
@@ -124,7 +132,7 @@ class Program:
     jaxpr: AnyJaxpr
     tree: Any
 
-    def __call__(self, args: Sequence[Any], status: Status) -> tuple[list[Any], list[Record]]:
+    def __call__(self, args: Sequence[jax.Array], status: Status) -> Result:
         return self.tree.unflatten(jaxprs.evaluate(self.jaxpr, *args, *jax.tree.leaves(status)))
 
     @property
@@ -132,7 +140,7 @@ class Program:
         return self.tree.unflatten(self.jaxpr.out_avals)[1]
 
 
-StatusTypes = tuple[tuple[Shape, Any], ...]
+StatusTypes = tuple[tuple[Shape, ValueType], ...]
 
 
 def types_of(status: Status) -> StatusTypes:
@@ -140,11 +148,11 @@ def types_of(status: Status) -> StatusTypes:
 
 
 def trace_program(
-    function: Callable[[list[Any], Status], tuple[Any, Any]],
-    arg_types: Sequence[Any],
+    function: Callable[[list[jax.Array], Status], Result],
+    arg_types: Sequence[ValueType],
     status_types: StatusTypes,
 ) -> Program:
-    def flat(*operands: Any) -> tuple[Any, Any]:
+    def flat(*operands: jax.Array) -> Result:
         shapes = [shape for shape, _ in status_types]
         status = dict(zip(shapes, operands[len(arg_types) :], strict=True))
         return function(list(operands[: len(arg_types)]), status)
@@ -156,7 +164,7 @@ def trace_program(
 def rewrite(jaxpr: AnyJaxpr, scope: Scope, status_types: StatusTypes) -> Program:
     """The same computation with its assertions as outputs."""
 
-    def collect(args: list[Any], status: Status) -> tuple[list[Any], list[Record]]:
+    def collect(args: list[jax.Array], status: Status) -> Result:
         collector = Collector(scope, status)
         return collector.run(jaxprs.evaluate, jaxpr, *args), collector.records
 

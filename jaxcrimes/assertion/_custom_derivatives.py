@@ -12,7 +12,7 @@ from jax import lax
 from jaxcrimes._jax_compat import hoisting, jaxprs
 from jaxcrimes._jax_compat.custom_rules import CustomCall
 from jaxcrimes.assertion._collector import RULES, Collector, Program, rewrite, types_of
-from jaxcrimes.assertion._contents import contents_of, without_debug_calls
+from jaxcrimes.assertion._contents import DEBUG_EFFECTS, contents_of, without_debug_calls
 from jaxcrimes.assertion._policy import InterpreterPolicy, active_policy, report_lost
 
 _NEEDS_VALUES = (
@@ -33,7 +33,7 @@ def _run_late(
     collector_for: Callable[[], Collector],
     checked: frozenset[Hashable],
     rule: Callable[..., Any],
-    *args: Any,
+    *args: jax.Array,
 ) -> Any:
     """Run a rule for a derivative taken outside, where its records have no way out."""
     with active_policy(policy):
@@ -81,11 +81,10 @@ def _custom_call(collector: Collector, call: CustomCall) -> Any:
 
 
 def _has_debug_calls(program: Program) -> bool:
-    kinds = (jax.debug.DebugEffect, jax.debug.OrderedDebugEffect)
-    return any(isinstance(effect, kinds) for effect in program.jaxpr.effects)
+    return any(isinstance(effect, DEBUG_EFFECTS) for effect in program.jaxpr.effects)
 
 
-def _stop_gradient(value: Any) -> Any:
+def _stop_gradient(value: jax.Array) -> jax.Array:
     return value if isinstance(value, jax.Ref) else lax.stop_gradient(value)
 
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -22,7 +21,7 @@ ASSERTIONS_BETWEEN_FENCES = 8
 _MOST_ELEMENTS = 4096
 
 
-def _opaque_identity(value: Any) -> Any:
+def _opaque_identity(value: jax.Array) -> jax.Array:
     return lax.cond(lax.optimization_barrier(True), lambda x: x, jnp.zeros_like, value)
 
 
@@ -35,7 +34,7 @@ batching.defvectorized(_fence_p)
 ad.deflinear2(_fence_p, lambda cotangent, _: [_fence_p.bind(cotangent)])
 
 
-def _suits(value: Any) -> bool:
+def _suits(value: object) -> bool:
     if not isinstance(value, jax.core.Tracer):
         return False
     kind = jax.typeof(value)
@@ -51,9 +50,9 @@ class Fences:
     def __init__(self) -> None:
         self._assertions_at_last = 0
         # By id. Holding the original keeps its id from being reused.
-        self._copies: dict[int, tuple[Any, Any]] = {}
+        self._copies: dict[int, tuple[jax.Array, jax.Array]] = {}
 
-    def apply(self, args: Sequence[Any], assertions_so_far: int) -> Sequence[Any]:
+    def apply(self, args: Sequence[jax.Array], assertions_so_far: int) -> Sequence[jax.Array]:
         if self._copies:
             args = [self._copies.get(id(arg), (arg, arg))[1] for arg in args]
         if assertions_so_far - self._assertions_at_last < ASSERTIONS_BETWEEN_FENCES:

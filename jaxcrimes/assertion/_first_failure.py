@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -23,7 +22,7 @@ class FirstFailure:
     """Each array that a loop carries costs a kernel on every iteration, so this has few."""
 
     # For each lane: the number of passes so far, or `~n` once iteration `n` has failed.
-    progress: Any
+    progress: jax.Array
     # Its predicate is None when `progress` says all there is to say.
     kept: Record
 

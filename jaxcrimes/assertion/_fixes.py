@@ -44,9 +44,11 @@ def run_with_fixes(
             return result
         for failure in failures:
             if failure.fix_fn is None:
-                raise _noted(failure, "run_with_fixes stopped: this assertion has no fix_fn.")
+                raise _exception_with_note(
+                    failure, "run_with_fixes stopped: this assertion has no fix_fn."
+                )
         if attempt == max_attempts:
-            raise _noted(
+            raise _exception_with_note(
                 failures[0],
                 f"run_with_fixes gave up: the assertion still fails on attempt {attempt} of "
                 f"{max_attempts}. {_advice(failures[0])}",
@@ -72,7 +74,7 @@ def _holds_assertions(result: object) -> bool:
     return bool(result[1]) and all(isinstance(item, RuntimeAssertion) for item in result[1])
 
 
-def _noted(failure: RuntimeAssertion[Any, Any], note: str) -> Exception:
+def _exception_with_note(failure: RuntimeAssertion[Any, Any], note: str) -> Exception:
     error = failure.exception
     error.add_note(note)
     return error

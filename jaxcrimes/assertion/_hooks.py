@@ -1,4 +1,4 @@
-"""Where JAX's own rules would distort an assertion before the collector saw it.
+"""Hooks that stop `vmap` and `grad` from moving, repeating or wrongly running an assertion.
 
 The hooks change global tables, so they go in on first use, and each defers to the stock rule
 outside a wrapper and for code without assertions.
@@ -33,7 +33,7 @@ from jaxcrimes.assertion._contents import (
     without_assertions,
 )
 from jaxcrimes.assertion._policy import collecting
-from jaxcrimes.assertion._primitives import ask, assert_p, emit
+from jaxcrimes.assertion._primitives import assert_p, bind_check, emit
 from jaxcrimes.assertion._records import Level
 
 _lock = threading.Lock()
@@ -77,7 +77,7 @@ def _with_assertions_after(
 ) -> list[jax.Array]:
     """Bind control flow with its assertions turned into results, and emit those afterwards."""
     checks = contents_of_call(primitive, (), params).checks
-    status = {(): ask(manual_axes.tracked_axes())} if checks else {}
+    status = {(): bind_check(manual_axes.tracked_axes())} if checks else {}
     outputs, records = RULES[primitive](Scope(), status, args, params)
     for record in records:
         emit(record)

@@ -1,9 +1,8 @@
-"""The two primitives. On their own they do nothing; a `Collector` gives them meaning."""
+"""The primitives of `runtime_assert` and `check_assertions`. Only a `Collector` acts on them."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -11,7 +10,7 @@ import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import ad, mlir
 
-from jaxcrimes._jax_compat.batching import batch_axis_first, set_batching_rule
+from jaxcrimes._jax_compat.batching import Dims, MappedAxis, batch_axis_first, set_batching_rule
 from jaxcrimes._jax_compat.manual_axes import boolean_type
 from jaxcrimes._jax_compat.pass_through import bind_unfolded, constant_folding
 from jaxcrimes._jax_compat.splitting import drop_on_tangents
@@ -52,13 +51,15 @@ def _was_folded() -> bool:
 
 
 @assert_p.def_impl
-def _evaluate_assert(*operands: Any, site: Site, **params: Any) -> list[Any]:
+def _evaluate_assert(*operands: jax.Array, site: Site, **params: object) -> list[jax.Array]:
     if _was_folded():
         report_lost([site], "at compile time on this JAX", _MOVE_IT)
     return []
 
 
-def _lower_assert(context: Any, *operands: Any, site: Site, **params: Any) -> list[Any]:
+def _lower_assert(
+    context: mlir.LoweringRuleContext, *operands: object, site: Site, **params: object
+) -> list[mlir.ir.Value]:
     report_lost(
         [site],
         "in a function that is compiled on its own",
@@ -68,8 +69,13 @@ def _lower_assert(context: Any, *operands: Any, site: Site, **params: Any) -> li
 
 
 def _batch_assert(
-    axis: Any, operands: Sequence[Any], dims: Sequence[Any], *, site: Site, levels: Any
-) -> tuple[list[Any], list[Any]]:
+    axis: MappedAxis,
+    operands: Sequence[jax.Array],
+    dims: Dims,
+    *,
+    site: Site,
+    levels: tuple[Level, ...],
+) -> tuple[list[jax.Array], Dims]:
     if collecting() and axis.size != 0 and all(dim is None for dim in dims):
         level, batched = Level.UNIFORM, [jnp.expand_dims(operand, 0) for operand in operands]
     else:
@@ -79,11 +85,13 @@ def _batch_assert(
     return [], []
 
 
-def _differentiate_assert(primals: Any, tangents: Any, **params: Any) -> tuple[Any, Any]:
+def _differentiate_assert(
+    primals: Sequence[jax.Array], tangents: object, **params: object
+) -> tuple[list[jax.Array], list[jax.Array]]:
     return bind_unfolded(assert_p, *primals, **params), []
 
 
-def _lost_on_tangents(*, site: Site, **params: Any) -> None:
+def _lost_on_tangents(*, site: Site, **params: object) -> None:
     report_lost(
         [site],
         "on tangents in reverse mode, where they are never computed",
@@ -112,16 +120,21 @@ def _evaluate_check(*, lanes: Shape, varying: frozenset[Hashable]) -> jax.Array:
     return jnp.asarray(np.ones(lanes, bool))
 
 
-def ask(varying: frozenset[Hashable], lanes: Shape = ()) -> Any:
+def bind_check(varying: frozenset[Hashable], lanes: Shape = ()) -> jax.Array:
     return bind_unfolded(check_p, lanes=lanes, varying=varying)
 
 
 def _batch_check(
-    axis: Any, operands: Any, dims: Any, *, lanes: Shape, varying: frozenset[Hashable]
-) -> tuple[Any, int | None]:
+    axis: MappedAxis,
+    operands: Sequence[jax.Array],
+    dims: Dims,
+    *,
+    lanes: Shape,
+    varying: frozenset[Hashable],
+) -> tuple[jax.Array, int | None]:
     if not collecting():
-        return ask(varying, lanes), None
-    return ask(varying | frozenset(axis.spmd_name or ()), (axis.size, *lanes)), 0
+        return bind_check(varying, lanes), None
+    return bind_check(varying | frozenset(axis.spmd_name or ()), (axis.size, *lanes)), 0
 
 
 mlir.register_lowering(

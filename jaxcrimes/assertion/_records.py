@@ -10,7 +10,7 @@ import dataclasses
 import enum
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -20,10 +20,11 @@ from jax import lax
 from jaxcrimes._jax_compat.jaxprs import zeros_of_type
 from jaxcrimes.assertion._site import Site
 
+_Tree = TypeVar("_Tree")
 Shape = tuple[int, ...]
 
 # Whether everything so far has passed: one array for each batch shape met.
-Status = dict[Shape, Any]
+Status = dict[Shape, jax.Array]
 
 
 class Level(enum.Enum):
@@ -46,14 +47,16 @@ def lane_levels(levels: Iterable[Level]) -> list[Level]:
 @dataclass(frozen=True)
 class Record:
     predicate: Any
-    values: tuple[Any, ...]
+    values: tuple[jax.Array, ...]
     # One for each `Level.LOOP`, outermost first. Meaningful only in lanes that failed.
-    iterations: tuple[Any, ...]
+    iterations: tuple[jax.Array, ...]
     site: Site = dataclasses.field(metadata={"static": True})
     levels: tuple[Level, ...] = dataclasses.field(metadata={"static": True})
 
     @classmethod
-    def of_operands(cls, operands: Sequence[Any], site: Site, levels: tuple[Level, ...]) -> Record:
+    def of_operands(
+        cls, operands: Sequence[jax.Array], site: Site, levels: tuple[Level, ...]
+    ) -> Record:
         """The inverse of `jax.tree.leaves`."""
         end = 1 + site.tree.num_leaves
         return cls(operands[0], tuple(operands[1:end]), tuple(operands[end:]), site, levels)
@@ -63,7 +66,7 @@ class Record:
         """The axes of an array predicate."""
         return tuple(range(len(lane_levels(self.levels)), jnp.ndim(self.predicate)))
 
-    def passed(self) -> Any:
+    def passed(self) -> jax.Array:
         """One boolean for each lane."""
         return _all(self.predicate, self.own_axes)
 
@@ -78,7 +81,7 @@ class Record:
         return dataclasses.replace(record, levels=tuple(levels))
 
 
-def _all(flags: Any, axes: Iterable[int]) -> Any:
+def _all(flags: jax.Array, axes: Iterable[int]) -> jax.Array:
     axes = tuple(axes)
     return lax.reduce_and(flags, axes) if axes else flags
 
@@ -99,10 +102,10 @@ def _lowest(dtype: np.dtype) -> float:
     return False if dtype == jnp.bool_ else jnp.iinfo(dtype).min
 
 
-def select_lanes(mask: Any, chosen: Any, others: Any) -> Any:
+def select_lanes(mask: jax.Array, chosen: _Tree, others: _Tree) -> _Tree:
     """`where` over two pytrees, with the mask's axes leading."""
 
-    def select(first: Any, second: Any) -> Any:
+    def select(first: jax.Array, second: jax.Array) -> jax.Array:
         trailing = range(jnp.ndim(mask), jnp.ndim(first))
         return jnp.where(lax.expand_dims(mask, trailing), first, second)
 
@@ -119,7 +122,7 @@ def status_after(status: Status, records: Iterable[Record]) -> Status:
     return status
 
 
-def all_passed(status: Status, lanes: Shape) -> Any:
+def all_passed(status: Status, lanes: Shape) -> jax.Array:
     """The status as each of these lanes sees it: its own failures and those outside its `vmap`."""
     result = jnp.ones(lanes, bool)
     for shape, passed in status.items():

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-from jax.sharding import NamedSharding, PartitionSpec
+from jax.sharding import AbstractMesh, Mesh, NamedSharding, PartitionSpec
 
 from jaxcrimes._jax_compat.manual_axes import ShardMapCall
 from jaxcrimes.assertion._collector import RULES, Collector
@@ -18,7 +18,7 @@ def _shard_map(collector: Collector, call: ShardMapCall) -> Any:
     # One replicated scalar, since a body cannot close over sharded arrays.
     status: Status = {(): all_passed(collector.status(), ())} if collector.status() else {}
 
-    def run_body(body: Callable[..., Any], *args: Any) -> tuple[Any, list[Record]]:
+    def run_body(body: Callable[..., Any], *args: jax.Array) -> tuple[Any, list[Record]]:
         inner = Collector(collector.scope, status)
         return inner.run(body, *args), inner.records
 
@@ -29,7 +29,7 @@ def _shard_map(collector: Collector, call: ShardMapCall) -> Any:
     return outputs
 
 
-def _place(records: list[Record], mesh: Any, spec: PartitionSpec) -> list[Record]:
+def _place(records: list[Record], mesh: Mesh | AbstractMesh, spec: PartitionSpec) -> list[Record]:
     """Lay the shard axis out as the spec's first entry says."""
     entry = spec[0] if len(spec) else None
     names = entry if isinstance(entry, tuple) else () if entry is None else (entry,)

@@ -14,7 +14,7 @@ from jax.sharding import NamedSharding, PartitionSpec
 
 from jaxcrimes._jax_compat.manual_axes import varying_axes
 from jaxcrimes.assertion._message import is_key
-from jaxcrimes.assertion._primitives import ask, emit
+from jaxcrimes.assertion._primitives import bind_check, emit
 from jaxcrimes.assertion._records import Record
 from jaxcrimes.assertion._site import NO_ARGS, Fix, FixArgs, Largest, Location, NoArgs, Site, State
 from jaxcrimes.source import calling_user_frame
@@ -89,7 +89,7 @@ def check_assertions(like: jax.Array | None = None) -> jax.Array:
     leaves = jax.tree.leaves(like)
     if not all(map(_is_array_or_number, leaves)):
         raise TypeError(f"check_assertions needs an array or None for like, not {like!r}.")
-    passed = ask(frozenset().union(*(varying_axes(jax.typeof(leaf)) for leaf in leaves)))
+    passed = bind_check(frozenset().union(*(varying_axes(jax.typeof(leaf)) for leaf in leaves)))
     return _placed_like(passed, leaves[0]) if leaves else passed
 
 
@@ -119,7 +119,7 @@ def _placed_like(passed: jax.Array, like: Any) -> jax.Array:
     return jax.device_put(passed, sharding)
 
 
-def _out_of_range(value: Any) -> bool:
+def _out_of_range(value: object) -> bool:
     """A Python number that JAX's default dtype would refuse, or turn into zero or infinity."""
     if type(value) is int:
         integers = np.iinfo(jax.dtypes.canonicalize_dtype(int))
@@ -149,7 +149,7 @@ def _require_boolean(predicate: Any) -> None:
 
 
 def _require_static_arguments(
-    message: Any, fmt_args: Any, exception_type: Any, static_info: Any, fix_fn: Any
+    message: object, fmt_args: object, exception_type: object, static_info: object, fix_fn: object
 ) -> None:
     named = isinstance(fmt_args, Mapping) and all(isinstance(name, str) for name in fmt_args)
     raisable = isinstance(exception_type, type) and issubclass(exception_type, BaseException)
@@ -165,7 +165,7 @@ def _require_static_arguments(
             raise TypeError(f"runtime_assert needs {name} to be {wanted}. It is {value!r}.")
 
 
-def _is_array_or_number(value: Any) -> bool:
+def _is_array_or_number(value: object) -> bool:
     if isinstance(value, np.ndarray | np.generic):
         return jnp.issubdtype(value.dtype, jnp.number) or value.dtype == bool
     if isinstance(value, jax.Array):
@@ -173,7 +173,7 @@ def _is_array_or_number(value: Any) -> bool:
     return isinstance(value, int | float | complex)
 
 
-def _require_array(path: tuple[Any, ...], leaf: Any) -> None:
+def _require_array(path: tuple[Any, ...], leaf: object) -> None:
     if _is_array_or_number(leaf):
         return
     name = ("fmt_args", "fix_args")[path[0].idx] + jax.tree_util.keystr(path[1:])

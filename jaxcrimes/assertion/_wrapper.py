@@ -1,4 +1,4 @@
-"""`with_runtime_assertions`."""
+"""`with_runtime_assertions`: running a function and returning its assertions."""
 
 from __future__ import annotations
 

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from assertion.support import failures, only_failure, place, positive
 from jax import lax
+from jax.interpreters import partial_eval
 
 from jaxcrimes.assertion import runtime_assert, with_runtime_assertions
 
 
-@pytest.mark.parametrize("shape", [(4,), (2, 32)])
+@pytest.mark.parametrize("shape", [(37,), (2, 25)])
 def test_halved_reductions_see_every_element(shape):
     def step(x):
         extremes = {"low": x.min(), "high": x.max()}
@@ -58,3 +59,47 @@ def test_a_fenced_chain_keeps_its_values_and_gradients():
     np.testing.assert_allclose(values, chain(xs), rtol=1e-4)
     np.testing.assert_allclose(gradients, 1.01**20, rtol=1e-5)
     assert [item.failed() for item in assertions] == [False] * 19 + [True]
+
+
+def summarising_step(x):
+    summary = {"top": x.max(), "ratio": x.std() / x.sum(), "first": x[0], "size": len(x)}
+    runtime_assert(
+        x[0] > 0, "{top}", summary, fix_fn=lambda _, args: args, fix_args=jnp.linalg.norm(x)
+    )
+    return x.sum()
+
+
+def by_while(xs):
+    return lax.while_loop(lambda i: i < len(xs), lambda i: (summarising_step(xs[i]), i + 1)[1], 0)
+
+
+def by_scan(xs):
+    return lax.map(summarising_step, xs).sum()
+
+
+@pytest.mark.parametrize(
+    "checked",
+    [
+        with_runtime_assertions(by_scan),
+        with_runtime_assertions(by_while),
+        with_runtime_assertions(jax.grad(by_scan)),
+        jax.grad(with_runtime_assertions(by_scan), has_aux=True),
+    ],
+)
+def test_a_summary_made_after_the_loop_is_that_of_the_reported_iteration(checked):
+    good, run = np.arange(1, 13, dtype=np.float32).reshape(4, 3), jax.jit(checked)
+    bad = good * np.float32([[1], [-1], [-1], [1]])
+    for xs, reported in ((good, 3), (bad, 1)):
+        (found,) = run(xs)[1]
+        (expected,) = with_runtime_assertions(summarising_step)(jnp.asarray(xs[reported]))[1]
+        assert found.failed() == expected.failed()
+        values, wanted = (jax.tree.leaves((a.fmt_args, a.fix(None))) for a in (found, expected))
+        np.testing.assert_allclose(values, wanted, rtol=1e-5)
+
+
+def test_a_summary_leaves_the_compiled_loop_and_is_zero_if_that_never_ran():
+    checked = jax.jit(with_runtime_assertions(by_scan))
+    (loop,) = (eqn for eqn in checked.trace(jnp.ones((2, 3))).jaxpr.eqns if "length" in eqn.params)
+    body = loop.params["jaxpr"].jaxpr
+    assert "reduce_max" not in str(partial_eval.dce_jaxpr(body, [True] * len(body.outvars))[0])
+    assert checked(jnp.ones((0, 3)))[1][0].fmt_args["ratio"] == 0

@@ -2,11 +2,15 @@
 
 import functools
 import logging
+import random
 import re
+import statistics
+import time
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import optax
 from jax import lax
 from jax.experimental import checkify
 from measure import heading, median_seconds, report
@@ -44,24 +48,49 @@ def engines(work):
     }
 
 
-def mlp_step(check, weights, xs):
+OPTIMIZER = optax.adam(1e-3)
+
+
+def training_step(check, state, xs):
+    """Adam on an MLP, with the loss and every gradient checked."""
+    weights, moments = state
+
     def loss(weights):
         hidden = xs
         for layer in weights:
             hidden = jnp.tanh(hidden @ layer)
-        return jnp.mean(hidden**2)
+        return jnp.mean((hidden - xs) ** 2)
 
     value, gradients = jax.value_and_grad(loss)(weights)
     value = check(value, jnp.isfinite(value), value)
-    return value, [layer - 0.1 * step for layer, step in zip(weights, gradients, strict=True)]
+    gradients = [check(g, jnp.all(jnp.isfinite(g)), jnp.linalg.norm(g)) for g in gradients]
+    updates, moments = OPTIMIZER.update(gradients, moments)
+    return (optax.apply_updates(weights, updates), moments), value
 
 
-def long_scan(check, x):
+def epoch(check, state, batches):
+    return lax.scan(functools.partial(training_step, check), state, batches)
+
+
+def training_inputs(width, *batch):
+    weights = list(jax.random.normal(jax.random.key(0), (3, width, width)) / width**0.5)
+    return (weights, OPTIMIZER.init(weights)), jax.random.normal(jax.random.key(1), (*batch, width))
+
+
+# What a step asserts about its state, and the value for the message.
+STYLES = {
+    "all finite, shows the max": lambda x: (jnp.all(jnp.isfinite(x)), x.max()),
+    "max bounded, shows one element": lambda x: (jnp.abs(x).max() < 1e9, x[0]),
+    "sum bounded, shows the sum": lambda x: ((total := x.sum()) < 1e9, total),
+}
+
+
+def long_scan(style, check, x):
     def step(state, _):
         state = 0.9 * jnp.tanh(state) + 0.1
-        return check(state, jnp.all(jnp.isfinite(state)), state.max()), None
+        return check(state, *STYLES[style](state)), None
 
-    return lax.scan(step, x, length=10_000)[0]
+    return lax.scan(step, x, length=5_000)[0]
 
 
 def chain(link, length):
@@ -87,20 +116,44 @@ def over_unchecked(seconds):
     return f"over unchecked ({1e3 * seconds['unchecked']:.2f} ms): {', '.join(ratios)}"
 
 
-def call_ten_times(function, args):
-    for _ in range(10):
+def run_seconds(functions, args, budget=0.5):
+    """The median CPU time of a call, which a busy machine disturbs less than the clock."""
+    samples = {name: [] for name in functions}
+    for function in functions.values():
         jax.block_until_ready(function(*args))
+    turns, rng, end = list(functions.items()), random.Random(0), time.process_time() + budget
+    while time.process_time() < end:
+        rng.shuffle(turns)  # A call is faster or slower for the one that came before it.
+        for name, function in turns:
+            start = time.process_time()
+            jax.block_until_ready(function(*args))
+            samples[name].append(time.process_time() - start)
+    return {name: statistics.median(times) for name, times in samples.items()}
 
 
-def run_seconds(functions, args):
-    calls = {name: functools.partial(call_ten_times, f, args) for name, f in functions.items()}
-    return {name: total / 10 for name, total in median_seconds(calls, rounds=21).items()}
+def raise_if_failed(engine, function, *args):
+    """Call as a program would, which has to look at the outcome."""
+    result = function(*args)
+    if engine == "ours":
+        result, assertions = result
+        for assertion in assertions:
+            assertion.check()
+    elif engine == "checkify":
+        error, result = result
+        error.throw()
+    return result
 
 
-def run_time(name, work, *args):
-    seconds = run_seconds({key: jax.jit(f) for key, f in engines(work).items()}, args)
-    ratio = seconds["ours"] / seconds["checkify"]
-    report(f"run, over checkify: {name}", ratio, 1, over_unchecked(seconds))
+def run_time(name, work, *args, budget=0.5, read=False):
+    functions = {engine: jax.jit(function) for engine, function in engines(work).items()}
+    if read:
+        functions = {e: functools.partial(raise_if_failed, e, f) for e, f in functions.items()}
+    seconds = run_seconds(functions, args, budget)
+    ours, theirs = (seconds[key] - seconds["unchecked"] for key in ("ours", "checkify"))
+    # A share of a difference that is within the noise would mean nothing.
+    share = f"{ours / theirs:.2f}" if theirs > 0.1 * seconds["unchecked"] else "-"
+    detail = f"of the time it adds: {share}; {over_unchecked(seconds)}"
+    report(f"run, over checkify: {name}", seconds["ours"] / seconds["checkify"], 1, detail)
 
 
 def compile_seconds(work, names, rounds):
@@ -206,10 +259,17 @@ def behaviour():
 def main():
     heading("Runtime assertions")
     unwrapped(jnp.ones(8))
-    weights = list(jax.random.normal(jax.random.key(0), (3, 256, 256)) / 16)
-    run_time("MLP step", mlp_step, weights, jnp.ones((64, 256)))
-    for size in (4, 64):
-        run_time(f"10,000-step scan of {size} floats", long_scan, jnp.linspace(0, 1, size))
+    for read in (True, False):
+        print(f"  A training step, with the outcome {'read' if read else 'left unread'}")
+        for width, batch in ((256, 64), (32, 16)):
+            inputs = training_inputs(width, batch)
+            run_time(f"width {width}", training_step, *inputs, budget=1.5, read=read)
+    run_time("200 of width 32 in a scan", epoch, *training_inputs(32, 200, 16), budget=1.5)
+    for style in STYLES:
+        print(f"  A scan that asserts: {style}")
+        for size in (3, 50, 100, 1000):
+            work = functools.partial(long_scan, style)
+            run_time(f"{size} floats", work, jnp.linspace(0, 1, size))
     for link in (matmul, elementwise):
         compile_time(link)
     behaviour()
