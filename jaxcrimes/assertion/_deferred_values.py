@@ -19,7 +19,7 @@ from jaxcrimes._jax_compat import jaxprs
 from jaxcrimes._jax_compat.control_flow import jit_p
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes._jax_compat.manual_axes import manual_axes
-from jaxcrimes.assertion._primitives import assert_p
+from jaxcrimes.assertion._primitives import assert_p, check_p
 from jaxcrimes.assertion._records import Record
 from jaxcrimes.assertion._site import Site
 
@@ -93,7 +93,7 @@ def _inner_equations(eqn: JaxprEqn) -> list[JaxprEqn]:
 def _is_plain(eqn: JaxprEqn) -> bool:
     """Safe to run later, even on the zeros that a loop without iterations leaves."""
     inner = _inner_equations(eqn)
-    if eqn.effects or eqn.primitive is assert_p or "callback" in eqn.params:
+    if eqn.effects or eqn.primitive in (assert_p, check_p) or "callback" in eqn.params:
         return False
     return all(map(_is_plain, inner)) if eqn.primitive is jit_p else not inner
 
