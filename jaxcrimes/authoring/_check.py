@@ -44,9 +44,11 @@ def check_pack(
 
 
 def _worth_running(kata: Kata, seeds: Sequence[int], mistakes: list[Mistake]) -> list[Trial]:
-    """Not those that could only fail for a mistake that is already known."""
+    """Not those that could only fail for a known mistake, or for want of a package."""
     blamed = {mistake.file for mistake in mistakes}
     if blamed & {kata.folder / name for name in ("kata.toml", "spec.py", HIDDEN_CASES)}:
+        return []
+    if kata.install_advice:
         return []
     trials = trials_of(kata, seeds, seeds[: max(len(seeds) // 2, 1)])
     return [trial for trial in trials if trial.path not in blamed]

@@ -27,6 +27,9 @@ def layout_mistakes(course: Course, katas: Sequence[Kata]) -> Iterator[Mistake]:
             message = f"`katas` does not list the folder {settings.parent.name}. Add it."
             yield Mistake(course.folder / "course.toml", message)
     for kata in katas:
+        if course.tracks and course.track_of(kata) is None:
+            message = f'No track lists kata {kata.id}. Add "{kata.id}" to the `katas` of one.'
+            yield Mistake(course.folder / "course.toml", message)
         if unreadable := list(_unreadable(kata)):
             yield from unreadable
         else:

@@ -53,6 +53,9 @@ class Trial:
         return None
 
     def _starter_fault(self, verdict: Verdict) -> str | None:
+        if self.kata.starts_from != "mistake":
+            is_examined = verdict.status == "failed"
+            return None if is_examined else f"It must load and then fail, but {_outcome(verdict)}"
         crime = self.kata.crime.slug
         found = verdict.findings[0] if verdict.findings else None
         if verdict.status == "failed" and found and found.crime == crime:

@@ -75,6 +75,8 @@ def _check(folder: Path | None, katas: str | None, seeds: int, timeout: float) -
         mistakes += len(step.mistakes)
         if step.kata and step.mistakes:
             say(f"Kata {step.kata.id}: {counted(len(step.mistakes), 'mistake')}", "bold red")
+        elif step.kata and (advice := step.kata.install_advice):
+            say(f"Kata {step.kata.id}: not graded. {advice}", "yellow")
         elif step.kata:
             say(f"Kata {step.kata.id}: sound ({counted(step.gradings, 'grading')})", "green")
         for mistake in step.mistakes:
@@ -83,7 +85,11 @@ def _check(folder: Path | None, katas: str | None, seeds: int, timeout: float) -
     if mistakes:
         say(f"Found {counted(mistakes, 'mistake')}. Correct the pack, and check it again.", "bold")
         sys.exit(1)
-    say("The pack is sound." if chosen == course.katas else "Those katas are sound.", "bold green")
+    if any(kata.install_advice for kata in chosen):
+        say("No mistake was found, but not every kata could be graded.", "bold yellow")
+    else:
+        sound = "The pack is sound." if chosen == course.katas else "Those katas are sound."
+        say(sound, "bold green")
 
 
 @command.command("handout")

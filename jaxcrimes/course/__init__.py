@@ -6,6 +6,7 @@ from jaxcrimes.course._kata import HIDDEN_CASES, Kata, Rules, kata_id_in
 from jaxcrimes.course._learner_file import UnreadableFile, read_source
 from jaxcrimes.course._pack import Course, load_course
 from jaxcrimes.course._progress import Progress
+from jaxcrimes.course._tracks import Track
 from jaxcrimes.course._workspace import Workspace
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Kata",
     "Progress",
     "Rules",
+    "Track",
     "UnreadableFile",
     "Workspace",
     "kata_id_in",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,7 @@ from jaxcrimes.course.syntax import essence, top_level_names
 from jaxcrimes.crimes import Crime
 
 HIDDEN_CASES = "hidden.py"
+STARTS = ("mistake", "contract", "port")
 _NOT_FOR_THE_JUDGE = re.compile(
     r"kata\.toml|buggy\.py|fixed.*|attempts.*|__pycache__|\..*|.*(\.md|~)", re.IGNORECASE
 )
@@ -26,6 +28,12 @@ def kata_id_in(file_name: str) -> str | None:
     name = file_name.lower()
     match = _ID_AFTER_KATA.search(name) or _ID_AT_THE_START.match(name)
     return next(filter(None, match.groups())) if match else None
+
+
+def _is_installed(requirement: str) -> bool:
+    from importlib import metadata  # It is slow to import, and few katas need it.
+
+    return any(metadata.distributions(name=re.split(r"[^\w.-]", requirement)[0]))
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,19 @@ class Kata:
     requirements: tuple[str, ...] = ()
     weights: Mapping[str, float] = field(default_factory=dict, hash=False)
     check_options: Mapping[str, Mapping[str, object]] = field(default_factory=dict, hash=False)
+    starts_from: str = STARTS[0]
+
+    @property
+    def is_capstone(self) -> bool:
+        """Its starter hides several crimes, and only a verdict may name one."""
+        return self.id.startswith("c")
+
+    @property
+    def install_advice(self) -> str | None:
+        """How to get the packages that it needs, if this Python lacks one."""
+        absent = [line for line in self.requirements if not _is_installed(line)]
+        command = f"pip install {shlex.join(absent)}"
+        return f"Kata {self.id} needs a package. Install it with `{command}`." if absent else None
 
     @property
     def heading(self) -> str:

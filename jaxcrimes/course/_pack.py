@@ -5,15 +5,16 @@ from __future__ import annotations
 import hashlib
 import math
 import re
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from jaxcrimes.bundled import bundled_folder
 from jaxcrimes.course._answer_file import read_code
-from jaxcrimes.course._kata import Kata, Rules, kata_id_in
-from jaxcrimes.course._toml import Table, is_count, is_list_of, is_text
+from jaxcrimes.course._kata import STARTS, Kata, Rules, kata_id_in
+from jaxcrimes.course._toml import Table, is_count, is_list_of, is_text, matches
+from jaxcrimes.course._tracks import Track, load_tracks
 from jaxcrimes.course.syntax import defines
 from jaxcrimes.crimes import CRIMES, crime_named
 from jaxcrimes.errors import UsageError, UserError, did_you_mean
@@ -27,12 +28,15 @@ _REQUIREMENT = r"[A-Za-z0-9][ -~]*"
 
 @dataclass(frozen=True)
 class Course:
+    """`katas` are in the order of the `tracks`, and those in no track come last."""
+
     name: str
     title: str
     katas: tuple[Kata, ...]
     folder: Path
     short_course: tuple[str, ...] = ()
     version: str = ""
+    tracks: tuple[Track, ...] = ()
 
     @property
     def requirements(self) -> tuple[str, ...]:
@@ -42,7 +46,28 @@ class Course:
     @property
     def first_katas(self) -> dict[str, str]:
         """For each crime's slug, the id of the first kata about it."""
-        return {kata.crime.slug: kata.id for kata in reversed(self.katas)}
+        return {kata.crime.slug: kata.id for kata in reversed(self.katas) if not kata.is_capstone}
+
+    @property
+    def sections(self) -> list[Track]:
+        """Every kata once: the tracks, and then a nameless one for any others."""
+        others = tuple(kata for kata in self.katas if self.track_of(kata) is None)
+        rest = [Track("", "Other katas" if self.tracks else "", others)] if others else []
+        return [*self.tracks, *rest]
+
+    def track_of(self, kata: Kata) -> Track | None:
+        return next((t for t in self.tracks if any(kata.id == k.id for k in t.katas)), None)
+
+    def track(self, query: str) -> Track:
+        """The track with this name or title."""
+        word = query.strip().casefold()
+        for track in self.tracks:
+            if word in (track.name.casefold(), track.title.casefold()):
+                return track
+        names = [track.name for track in self.tracks]
+        choices = f"{did_you_mean(word, names)}The tracks are {', '.join(names)}."
+        advice = choices if names else "This pack has no tracks: name its katas by their ids."
+        raise UsageError(f"There is no track `{query}`.", advice)
 
     @property
     def short_course_name(self) -> str:
@@ -68,7 +93,7 @@ class Course:
             if word.lstrip("0") == kata.id or word == kata.folder.name.casefold():
                 return kata
         for kata in self.katas:
-            if word.replace("_", "-") == kata.crime.slug:
+            if word.replace("_", "-") == kata.crime.slug and not kata.is_capstone:
                 return kata
         names = [name for kata in self.katas for name in (kata.id, kata.crime.slug)]
         guess = did_you_mean(word, names) or self._nearest_id(word)
@@ -101,7 +126,7 @@ class Course:
         if number is None:
             return ""
         wanted = int(number[0])
-        nearest = min(self.katas, key=lambda kata: abs(kata.crime.number - wanted))
+        nearest = min(self.katas, key=lambda k: (k.is_capstone, abs(k.crime.number - wanted)))
         return f"Did you mean `{nearest.id}`? "
 
 
@@ -118,19 +143,22 @@ def load_course(folder: Path | None = None) -> Course:
     name = table.text("name")
     title = table.take("title", "some text", is_text, name)
     wanted = "a list of the names of folders beside it"
-    order = table.take("katas", wanted, is_list_of(_matches(r"[\w-]+")))
+    order = table.take("katas", wanted, is_list_of(matches(r"[\w-]+")))
     short = table.take("short_course", "a list of kata ids", is_list_of(is_text), [])
     version = str(table.take("version", 'text such as "2026.1"', _is_version, ""))
     requirements, weights = _requirements(table), _weights(table)
-    table.refuse_other_keys()
     katas = tuple(_load_kata(folder / entry, requirements, weights) for entry in order)
     version = version or _version_of(katas)
     katas = tuple(replace(kata, version=version) for kata in katas)
     ids = [kata.id for kata in katas]
     for repeated in (id for id in ids if ids.count(id) > 1):
         raise table.mistake("katas", f"has two with the id {repeated}", "Give each its own.")
+    tracks = load_tracks(table, katas)
+    table.refuse_other_keys()
+    in_order = {kata.id: kata for group in (*(t.katas for t in tracks), katas) for kata in group}
     # A pack may have been cut down to some of its katas.
-    return Course(name, title, katas, folder, tuple(id for id in short if id in ids), version)
+    short = tuple(id for id in short if id in ids)
+    return Course(name, title, tuple(in_order.values()), folder, short, version, tracks)
 
 
 def _version_of(katas: tuple[Kata, ...]) -> str:
@@ -140,7 +168,7 @@ def _version_of(katas: tuple[Kata, ...]) -> str:
 
 def _requirements(table: Table) -> tuple[str, ...]:
     wanted = 'a list of packages, such as ["optax>=0.2"]'
-    fits = is_list_of(_matches(_REQUIREMENT))
+    fits = is_list_of(matches(_REQUIREMENT))
     return tuple(table.take("requirements", wanted, lambda value: value == [] or fits(value), []))
 
 
@@ -155,10 +183,10 @@ def _load_kata(folder: Path, requirements: tuple[str, ...], weights: dict[str, f
     slugs = [crime.slug for crime in CRIMES]
     checks = table.table("checks")
     kata = Kata(
-        id=table.take("id", 'text such as "3" or "3b"', _matches(r"[1-9]\d*[a-z]?|c[1-9]\d*")),
+        id=table.take("id", 'text such as "3" or "3b"', matches(r"[1-9]\d*[a-z]?|c[1-9]\d*")),
         title=table.text("title"),
         crime=crime_named(table.take("crime", f"one of {', '.join(slugs)}", slugs.__contains__)),
-        function=table.take("function", "a function's name", _matches(r"[^\W\d]\w*")),
+        function=table.take("function", "a function's name", matches(r"[^\W\d]\w*")),
         points=table.take("points", "a number above 0", lambda value: _is_amount(value) and value),
         hints=tuple(table.take("hints", "a list of texts", is_list_of(is_text))),
         rules=_load_rules(table.table("grading")),
@@ -166,6 +194,9 @@ def _load_kata(folder: Path, requirements: tuple[str, ...], weights: dict[str, f
         requirements=tuple(dict.fromkeys(requirements + _requirements(table))),
         weights=_weights(table) or weights,
         check_options={key: checks.table(key).values for key in checks.names},
+        starts_from=table.take(
+            "starts_from", f"one of {', '.join(STARTS)}", STARTS.__contains__, STARTS[0]
+        ),
     )
     table.refuse_other_keys()
     for needed in ("lesson.md", "buggy.py", "spec.py"):
@@ -193,10 +224,6 @@ def _load_rules(table: Table) -> Rules:
         raise table.mistake("fixes", "needs assertions", "Set `assertions = true` too.")
     table.refuse_other_keys()
     return rules
-
-
-def _matches(pattern: str) -> Callable[[object], object]:
-    return lambda value: isinstance(value, str) and re.fullmatch(pattern, value)
 
 
 def _is_version(value: object) -> bool:

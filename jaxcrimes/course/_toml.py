@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -51,6 +52,11 @@ class Table:
         values = self.take(key, "a table", lambda value: isinstance(value, dict), {})
         return Table(self._path, values, f"{self._prefix}{key}.")
 
+    def tables(self, key: str) -> list[Table]:
+        fits = is_list_of(lambda value: isinstance(value, dict))
+        values = self.take(key, f"tables, each headed [[{key}]]", lambda v: v == [] or fits(v), [])
+        return [Table(self._path, each, f"{self._prefix}{key}.") for each in values]
+
     def check_format(self, default: Any = _REQUIRED) -> None:
         version = self.take("format", str(FORMAT), is_count, default)
         if version > FORMAT:
@@ -68,6 +74,10 @@ class Table:
 
 def is_text(value: Any) -> bool:
     return isinstance(value, str) and bool(value.strip())
+
+
+def matches(pattern: str) -> Callable[[object], object]:
+    return lambda value: isinstance(value, str) and re.fullmatch(pattern, value)
 
 
 def is_count(value: Any) -> bool:

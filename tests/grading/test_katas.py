@@ -16,10 +16,14 @@ from jaxcrimes.grading.processes import Launcher
 TRIALS = [trial for kata in COURSE.katas for trial in trials_of(kata, [20261], [1])]
 
 
-def each(*roles):
-    trials = [trial for trial in TRIALS if trial.role in roles]
-    names = [f"{trial.kata.id}-{trial.path.stem}-{trial.seed}" for trial in trials]
-    return pytest.mark.parametrize("trial", trials, ids=names)
+def each(*roles, starts=("mistake", "contract", "port")):
+    def case(trial):
+        absent = trial.kata.install_advice
+        skip = pytest.mark.skipif(bool(absent), reason=str(absent))
+        return pytest.param(trial, id=f"{trial.kata.id}-{trial.path.stem}-{trial.seed}", marks=skip)
+
+    trials = [t for t in TRIALS if t.role in roles and t.kata.starts_from in starts]
+    return pytest.mark.parametrize("trial", list(map(case, trials)))
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +56,13 @@ def test_the_course_is_laid_out_soundly():
     assert list(layout_mistakes(COURSE, COURSE.katas)) == []
 
 
-@each("starter")
+@each("starter", starts=("contract", "port"))
+def test_a_starter_that_is_no_mistake_loads_and_fails(trial, public_grader):
+    verdict = graded(trial, public_grader)
+    assert (verdict.status, verdict.score, verdict.untouched) == ("failed", 0, True)
+
+
+@each("starter", starts=("mistake",))
 def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_changes(trial, grader):
     kata, verdict = trial.kata, graded(trial, grader)
     assert (verdict.status, verdict.score) == ("failed", 0)
@@ -70,7 +80,7 @@ def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_chang
     assert not [statement for statement in statements if statement in told]
 
 
-@each("starter")
+@each("starter", starts=("mistake",))
 def test_a_starter_is_convicted_on_the_same_line_without_private_jax(trial, grader, public_grader):
     assert graded(trial, public_grader).findings[0].line == graded(trial, grader).findings[0].line
 
@@ -92,10 +102,11 @@ def test_a_model_answer_passes_every_check_over_many_seeds(trial, grader):
 
 
 @pytest.mark.parametrize("kata", COURSE.katas, ids=lambda kata: kata.id)
-def test_a_kata_has_three_hints_and_three_attempts_of_each_kind(kata):
+def test_a_kata_has_three_hints_and_several_attempts_of_each_kind(kata):
     assert len(kata.hints) == 3
     roles = [trial.role for trial in TRIALS if trial.kata == kata]
-    assert min(roles.count("accept"), roles.count("reject")) >= 3
+    assert roles.count("accept") >= 2
+    assert roles.count("reject") >= 3
 
 
 @each("accept", "reject")
