@@ -112,7 +112,10 @@ def element_at(node: ast.expr | None, keys: Keys) -> ast.expr | None:
 
 def follow_in_source(argument: Argument, axis: int | None, lineage: Lineage, stack: Stack) -> Trail:
     """Continue from where `lineage` stops, unless that is at the step that set the size."""
-    shape, where = argument.shape, f"{argument}" if axis is None else f"axis {axis} of {argument}"
+    shape, where = (
+        argument.shape,
+        f"the shape of {argument}" if axis is None else f"axis {axis} of {argument}",
+    )
     file, keys = stack[-1][1].file, argument.keys
     nodes: Sequence[ast.AST | None] = [argument.node]
     if (lineage.setter and lineage.setter[0].events != ("jit",)) or lineage.quality != "shape":
@@ -127,7 +130,7 @@ def follow_in_source(argument: Argument, axis: int | None, lineage: Lineage, sta
     if not (path := search.first(places))[1:] and not (path and search.is_setter(path[0])):
         return Trail()
     setter, *rest = path
-    note = f"by the source, `{text_of(setter.node)}` is the last step to shape {where}"
+    note = f"by the source, `{text_of(setter.node)}` is the last step that can have set {where}"
     origins = [Origin(setter.file, setter.node.lineno, note)]
     origins += [
         Origin(p.file, p.node.lineno, f"leads to {argument}") for p in rest if search.is_setter(p)
@@ -184,6 +187,11 @@ class _Search:
         operation = _operation(place)
         if keys and (part := element_at(node, keys[:1])):
             yield replace(place, node=part, keys=keys[1:])
+        elif (
+            isinstance(node, ast.Call) and keys and keys[0] in (fields := self._fields(place, node))
+        ):
+            parts = node.args[fields.index(keys[0]) :][:1]
+            yield from (replace(place, node=part, keys=keys[1:]) for part in parts)
         elif isinstance(node, ast.Name):
             yield from self._bound(place, node.id)
         elif isinstance(node, ast.Attribute) and node.attr != "T":
@@ -281,6 +289,11 @@ class _Search:
         found = function_syntax(self._value(place.to(callee)))
         return found if found and is_user_file(found[0]) else None
 
+    def _fields(self, place: _Place, node: ast.Call) -> Keys:
+        """The fields, in order, of the named tuple or dataclass that a call builds."""
+        built = self._value(place.to(node.func))
+        return getattr(built, "__match_args__", ()) if isinstance(built, type) else ()
+
     def _function(self, place: _Place) -> ast.AST:
         """The definition of the function that an expression names; else the expression."""
         found = function_syntax(self._value(place))
@@ -297,16 +310,23 @@ class _Search:
             return
         parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         values = [self._value(place.to(part), even_if_stale=True) for part in parts]
-        if place.axis is None or any(value is None or value is ... for value in values):
+        if place.axis is None:
             return
-        kept = [
-            i
-            for i, value in enumerate(values)
-            if not hasattr(value, "__index__") or (is_array(value) and value.shape)
-        ]
-        rank = place.rank + len(parts) - len(kept)
-        source = [*kept, *range(len(parts), rank)][place.axis]
-        if source >= len(parts) or ast.unparse(parts[source]) == ":":
+        # For each axis of the result, the axis that it is taken from whole, or None.
+        sources: list[int | None] = []
+        rank = 0
+        is_number = [hasattr(v, "__index__") and not getattr(v, "shape", ()) for v in values]
+        spare = place.rank - sum(v is not ... for v in values) + sum(is_number)
+        for part, value, drops in zip(
+            [*parts, node], [*values, ...], [*is_number, False], strict=True
+        ):
+            if value is ...:
+                sources += range(rank, rank + spare)
+                rank, spare = rank + spare, 0
+            else:
+                sources += [] if drops else [rank if ast.unparse(part) == ":" else None]
+                rank += value is not None
+        if len(sources) == place.rank and (source := sources[place.axis]) is not None:
             yield replace(place, node=node.value, rank=rank, axis=source - rank)
 
 
