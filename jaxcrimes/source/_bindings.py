@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -44,7 +45,14 @@ def bindings_in(node: ast.AST, nested: bool = False) -> list[Binding]:
     A function's own parameters count, and its own name does not. The functions, classes and
     comprehensions inside `node` have variables of their own, which count only with `nested`.
     """
-    return [found for child in ast.iter_child_nodes(node) for found in _walk(child, node, nested)]
+    return list(_bindings(node, nested))
+
+
+# Following a value asks about the same few scopes hundreds of times.
+@functools.lru_cache(maxsize=64)
+def _bindings(node: ast.AST, nested: bool) -> tuple[Binding, ...]:
+    children = ast.iter_child_nodes(node)
+    return tuple(found for child in children for found in _walk(child, node, nested))
 
 
 def bound_names(node: ast.AST, nested: bool = False) -> set[str]:
@@ -68,7 +76,7 @@ def bindings_of(name: str, span: Span) -> list[Binding]:
     for scope in enclosing_scopes(span):
         own = [binding for binding in bindings_in(scope) if binding.name == name]
         found = own + found
-        if own and name not in outer_names(scope):
+        if own and (isinstance(scope, ast.Module) or name not in outer_names(scope)):
             break
     return found
 

@@ -21,7 +21,8 @@ from jaxcrimes.shape_tracker.explaining._provenance import (
     one_per_line,
     trace_back,
 )
-from jaxcrimes.shape_tracker.explaining._source_trail import Stack, Trail, follow_in_source
+from jaxcrimes.shape_tracker.explaining._source_places import Stack
+from jaxcrimes.shape_tracker.explaining._source_trail import Trail, follow_in_source
 from jaxcrimes.shape_tracker.explaining._suggestions import as_text, find_changes
 from jaxcrimes.shape_tracker.recording import (
     PRIMITIVE_OF,

@@ -1,8 +1,8 @@
 """The rules. Each takes a `FailedCall`, and gives a `Mismatch`, or None if it is not its kind."""
 
-from jaxcrimes.shape_tracker.explaining.rules._arrays import RULES as ARRAY_RULES
-from jaxcrimes.shape_tracker.explaining.rules._python import RULES as PYTHON_RULES
-from jaxcrimes.shape_tracker.explaining.rules._python import quoted
-from jaxcrimes.shape_tracker.explaining.rules._transformations import RULES as TRANSFORMATION_RULES
+from jaxcrimes.shape_tracker.explaining.rules import _arrays, _products, _python, _transformations
+from jaxcrimes.shape_tracker.explaining.rules._python import quoted as quoted
 
-__all__ = ["ARRAY_RULES", "PYTHON_RULES", "TRANSFORMATION_RULES", "quoted"]
+PYTHON_RULES = _python.RULES
+TRANSFORMATION_RULES = _transformations.RULES
+ARRAY_RULES = (*_products.RULES, *_arrays.RULES)

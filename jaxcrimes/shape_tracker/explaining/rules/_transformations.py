@@ -22,7 +22,7 @@ from jaxcrimes.shape_tracker.explaining._mismatch import (
     shapes_in,
     shapes_of,
 )
-from jaxcrimes.shape_tracker.explaining._source_trail import element_at
+from jaxcrimes.shape_tracker.explaining._source_places import element_at
 from jaxcrimes.shape_tracker.recording import is_array, written_name
 from jaxcrimes.shape_tracker.report import Change
 from jaxcrimes.source import (
