@@ -100,8 +100,10 @@ def TRACE_ARGUMENTS() -> bool:
 
 def variable_of(tracer: Any) -> Var | Literal | None:
     """A staged tracer's variable or literal in the jaxpr; None if holding it would pin an array."""
-    atom = tracer.val if TRACE_ARGUMENTS.available else None
-    return None if isinstance(getattr(atom, "val", None), jax.Array) else atom
+    atom = tracer.val if TRACE_ARGUMENTS.get() else None
+    return (
+        None if type(atom) is not Var and isinstance(getattr(atom, "val", 0), jax.Array) else atom
+    )
 
 
 def trace_start(tracer: Tracer, inside: FrameType | None = None) -> TraceStart | None:

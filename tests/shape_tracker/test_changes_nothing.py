@@ -261,14 +261,14 @@ def broken(*args):
 
 
 def test_a_fault_in_recording_is_admitted(monkeypatch, capsys):
-    monkeypatch.setattr(_recorder, "Step", broken)
+    monkeypatch.setattr(_recorder, "begin_step", broken)
     with pytest.raises(TypeError, match="contracting"), JaxShapeTracker():
         mismatch()
     assert "the history may be incomplete" in capsys.readouterr().err
 
 
 def test_a_listeners_fault_is_admitted_once_even_if_nothing_fails(monkeypatch, capsys):
-    monkeypatch.setattr(_recorder, "Step", broken)
+    monkeypatch.setattr(_recorder, "begin_step", broken)
     with JaxShapeTracker(quiet=True) as tracker:
         assert (jnp.ones(2) + 1).tolist() == [2, 2]
     assert tracker.fault is not None

@@ -16,7 +16,7 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, Primitive
 from jaxcrimes._jax_compat import hooks, tracers
 from jaxcrimes._jax_compat.hooks import Role, role_of
 from jaxcrimes._jax_compat.tracebacks import COLD_CALL
-from jaxcrimes.shape_tracker.recording._steps import Step, Value
+from jaxcrimes.shape_tracker.recording._steps import Step, Value, begin_step
 from jaxcrimes.shape_tracker.recording._values import ValueTable, first_arrays
 from jaxcrimes.source import is_user_file
 
@@ -218,7 +218,7 @@ class Recorder(hooks.Listener):
             passed = values.find_in(
                 args if forwarded or entry is None else values.arguments_of(entry)
             )
-            step = Step.begin(frame, passed, name)
+            step = begin_step(frame, passed, name)
             if entry is not None:
                 entry.f_trace_lines = False
                 self._calls[id(entry)] = step
@@ -232,7 +232,8 @@ class Recorder(hooks.Listener):
         made = values.add(result, step, body)
         step.made += made
         if not is_whole_call:
-            step.in_library |= in_library
+            if in_library:
+                step.in_library = True
             self._extend(step, read, made, transformed)
             self._unsettled = (step, made, id(entry), id(frame))
         return step

@@ -43,14 +43,13 @@ class Value(weakref.ref):
     traced argument stands for, or the tracer that a function returned for this result.
     """
 
-    # One is made for every operation, so what is seldom set has a default here, and no slot.
-    __slots__ = ("__dict__", "aval", "step")
+    __slots__ = ("aval", "step", "twin", "used_by_own_step")
     # A weak reference would compare the arrays.
     __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__
     aval: ShapedArray | ArrayType
     step: Step | None
-    twin: Value | None = None
-    used_by_own_step = False
+    twin: Value | None
+    used_by_own_step: bool
 
     @property
     def shape(self) -> Shape:
@@ -64,8 +63,8 @@ def new_value(
     value = Value(array)
     value.aval = aval
     value.step = step
-    if twin is not None:
-        value.twin = twin
+    value.twin = twin
+    value.used_by_own_step = False
     return value
 
 
@@ -75,7 +74,8 @@ class Step(Value):
     Most calls make one array. To cost one object, such a step is itself that array's `Value`.
     """
 
-    __slots__ = ("code", "events", "given", "number", "offset")
+    # One is made for every operation, so what is seldom set has a default here, and no slot.
+    __slots__ = ("__dict__", "code", "events", "given", "number", "offset")
     code: CodeType
     offset: int
     number: int
@@ -87,16 +87,9 @@ class Step(Value):
     also_read: tuple[Value, ...] = ()
     # For a call of the user's jitted function, the calls in which that function was traced.
     traced_calls: Sequence[Step] = ()
-    in_library = transformed = False
+    twin = None
+    in_library = transformed = used_by_own_step = False
     is_listed = is_own_result = True
-
-    @classmethod
-    def begin(cls, frame: FrameType, inputs: list[Value], event: str) -> Step:
-        """A step whose results are values of their own."""
-        step = cls(NO_ARRAY)
-        step.code, step.offset = frame.f_code, frame.f_lasti
-        step.given, step.events, step.made, step.is_own_result = inputs, (event,), [], False
-        return step
 
     @property
     def step(self) -> Step | None:  # type: ignore[override]
@@ -168,3 +161,21 @@ class Step(Value):
         )
         source = source_line(span.file, span.line).strip()
         return Operation(self.primitive, span.file, span.line, source, inputs, outputs)
+
+
+class _GeneralStep(Step):
+    """A step whose results are values of their own."""
+
+    __slots__ = ("made", "outputs", "traced_calls")
+    is_own_result = False
+
+
+def begin_step(frame: FrameType, inputs: list[Value], event: str) -> Step:
+    step = _GeneralStep(NO_ARRAY)
+    step.code = frame.f_code
+    step.offset = frame.f_lasti
+    step.given = inputs
+    step.events = (event,)
+    step.made = step.outputs = []
+    step.traced_calls = ()
+    return step

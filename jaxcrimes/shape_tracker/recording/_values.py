@@ -121,12 +121,10 @@ class ValueTable:
         """The values of the arrays among `items`, and in the containers among them."""
         found = []
         for item in items:
-            if item is None or _kinds[type(item)] == _OTHER:
-                continue
             value = self.by_array.get(id(item))
             if value is not None and value() is item:
                 found.append(value)
-            elif len(found) < MOST_ARRAYS:
+            elif _kinds[type(item)] != _OTHER and len(found) < MOST_ARRAYS:
                 found += filter(None, map(self.find, arrays_in((item,))))
         return found
 
@@ -167,8 +165,8 @@ class ValueTable:
     def add(self, result: object, step: Step, body: Jaxpr | ClosedJaxpr | None) -> list[Value]:
         """Record a step's results. `body` is the jaxpr that computed them, if it is the user's."""
         made = []
-        for array in arrays_in((result,)):
-            aval = _type_of(array)
+        for array in (result,) if _kinds[type(result)] == _ARRAY else arrays_in((result,)):
+            aval = getattr(array, "aval", None) or _type_of(array)
             if not hasattr(aval, "shape"):
                 continue
             value = new_value(array, aval, step)
@@ -185,7 +183,7 @@ class ValueTable:
 
     def _add_levels_below(self, tracer: object, value: Value) -> None:
         """What a tracer wraps is what the caller of the transformation will receive."""
-        while (inner := tracers.wrapped_value(tracer)) is not None and is_array(inner):
+        while type(tracer) is not StagedTracer and is_array(inner := tracers.wrapped_value(tracer)):
             tracer, value = inner, new_value(inner, _type_of(inner), None, value)
             self.by_array[id(inner)] = value
         if type(tracer) is StagedTracer and (variable := tracers.variable_of(tracer)) is not None:
