@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from traceback import walk_tb
 from types import TracebackType
 from typing import Any, NamedTuple
 
@@ -94,12 +95,19 @@ def _wrap_filter(original: Callable) -> Callable:
 )
 def HIDDEN_FRAMES() -> list[Patch]:
     module = private("traceback_util")
-    try:
-        jax.jit(None)  # type: ignore[call-overload]
-    except TypeError as error:
-        filtered = module.filter_traceback(error.__traceback__)
-        kept = [entry.tb_frame.f_code.co_filename for entry in _entries(error, filtered)]
-    require(kept == [__file__], "filters its own frames out of a traceback with this function")
+
+    def has_jax(traceback: TracebackType | None) -> bool:
+        return any(is_jax_file(frame.f_code.co_filename) for frame, _ in walk_tb(traceback))
+
+    def program(x: jax.Array) -> None:
+        try:
+            jax.vmap(jax.lax.neg, in_axes=1)(x)
+        except ValueError as error:  # still whole, as JAX filters only at its outermost call
+            whole = error.__traceback__
+        is_filtered = has_jax(whole) and not has_jax(module.filter_traceback(whole))
+        require(is_filtered, "filters its own frames out of a traceback with this function")
+
+    trace_on_vector(program)
     return [Patch(module, "filter_traceback", _wrap_filter)]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import jax
 import jax.numpy as jnp
 import pytest
+from flax.errors import ScopeParamShapeError
 
 from jaxcrimes.shape_tracker import JaxShapeTracker, explain_shape_error
 
@@ -39,7 +40,8 @@ def test_tracked(program, filtering):
 
 @pytest.mark.parametrize("program", sorted(HERE.glob("origins/*.py")), ids=lambda path: path.stem)
 def test_origins_through_jitted_helpers_and_numpy(program):
-    with pytest.raises((TypeError, ValueError)), JaxShapeTracker(quiet=True) as tracker:
+    errors = TypeError, ValueError, ScopeParamShapeError
+    with pytest.raises(errors), JaxShapeTracker(quiet=True) as tracker:
         runpy.run_path(str(program))
     failure = tracker.failure
     assert ([failure.line], failure.notes) == (lines_marked(program, "fails"), ())
