@@ -53,6 +53,12 @@ def on_failing_line(
     return Mistake(span, f"{message} {reason}".strip(), fix, origins, tuple(known))
 
 
+def failing_line(failure: Failure, blamed: int, note: str) -> tuple[Origin, ...]:
+    """The line that raised as an origin, unless it is the one that is blamed."""
+    span = failure.span
+    return () if blamed == span.line else (Origin(span.file, span.line, note),)
+
+
 def described(array: jax.Array | np.ndarray | np.generic) -> str:
     """What follows an array's name, as in "`x` has shape (3,) and dtype int32"."""
     facts = f"has shape {tuple(array.shape)} and dtype {array.dtype}"

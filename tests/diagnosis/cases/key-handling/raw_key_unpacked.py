@@ -1,0 +1,5 @@
+import jax
+
+key = jax.random.PRNGKey(0)
+left, right = key  # ! key-handling: one raw key  # ! cure: left, right = jax.random.split(key, 2)
+jax.random.normal(left)

@@ -1,0 +1,6 @@
+import jax
+from jax.sharding import Mesh, NamedSharding
+from jax.sharding import PartitionSpec as P
+
+mesh = Mesh(jax.devices(), "data")
+NamedSharding(mesh, P("batch"))  # ! sharding: "data"  # ! cure: NamedSharding(mesh, P("data"))
