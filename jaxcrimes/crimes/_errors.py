@@ -27,7 +27,8 @@ class KnownError:
     @property
     def name_pattern(self) -> str:
         """A class that is a library's own tells the crime, also in a message that is new to us."""
-        is_telling = self.example and not hasattr(builtins, self.exception)
+        is_general = hasattr(builtins, self.exception) or self.exception == "JaxRuntimeError"
+        is_telling = self.example and not is_general
         return rf"\b{self.exception}\b" if is_telling else "(?!)"
 
 

@@ -1,0 +1,84 @@
+"""What JAX says of a wrong dtype, of a NaN that it was asked to catch, and of a donated buffer."""
+
+from jaxcrimes._jax_compat.messages import Message
+
+_DIFFER = r"has type ~?([\w<>]+)\[[\d,]*\]\S* but the corresponding output {} has type "
+_IN_DTYPE = r"~?([\w<>]+)\[[\d,]*\]\S*, so the dtypes do not match"
+_CARRY = r"input carry(?: component)?(?: at path)? ?(\w*)(\S*) " + _DIFFER.format("carry component")
+_BRANCH = r"output of (true_fun|branch ?\d+)(?: at path (\S+))? " + _DIFFER.format(
+    r"of (false_fun|branch ?\d+)"
+)
+_GROWS = "lax.scan(lambda c, x: (c + x, x), jnp.int32(0), v)"
+_UNEQUAL = "lax.cond(True, lambda: 1.0, lambda: 0)"
+
+CARRY_LEAF = Message(_CARRY + _IN_DTYPE, _GROWS, "lax.fori_loop(0, 2, lambda i, c: c / 2, v > 0)")
+BRANCH_LEAF = Message(_BRANCH + _IN_DTYPE, _UNEQUAL, "lax.switch(0, [lambda: 1.0, lambda: 0])")
+SHAPES_DIFFER = Message(r"shapes do not match", "lax.cond(True, lambda: v, lambda: m)")
+# These begin where the patterns for shapes do, and go on further, so that they win in the index.
+CARRY = Message(r"carry input and carry output must have equal types.*dtypes do not match", _GROWS)
+BRANCHES = Message(r"branches must have equal output types.*dtypes do not match", _UNEQUAL)
+
+FLOAT_INDEX = Message(
+    r"Indexer must have integer or boolean type|must have an integer type|must be of integer type"
+    r"|must be integers of the same type|Index type must be an integer"
+    r"|Input type must be an integer|subdtype of <class 'numpy.integer'>",
+    "v[v]",
+    "jnp.take(v, v)",
+    "jnp.take_along_axis(v, v, 0)",
+    "lax.dynamic_slice(v, (1.0,), (1,))",
+    "lax.switch(1.0, [int, int])",
+    "linen.Embed(3, 2).init(key, v)",
+    "optax.softmax_cross_entropy_with_integer_labels(m, v[:2])",
+)
+FLOAT_SIZE = Message(
+    r"Shapes must be 1D sequences of concrete values of integer type, got [(\[][-\d, ]*\d\.\d",
+    "jnp.zeros(3 / 1)",
+    "m.reshape(2, 6 / 2)",
+)
+TWO_DTYPES = Message(
+    r"requires arguments to have the same dtypes, got (\w+), (\w+)"
+    r"|arguments to fori_loop must have equal types, got (\w+) and (\w+)",
+    "lax.add(v, jnp.arange(3))",
+    "lax.fori_loop(0, 2.0, lambda i, c: c, v)",
+)
+REFUSED_DTYPE = Message(
+    r"(\w+) does not accept dtype (\w+)|Unsupported dtype (b?float16)"
+    r"|must (?:have a floating|be a float(?: or complex)?) dtype, got (\w+)"
+    r"|only accepts integer dtypes, got (\w+)|must be boolean or integer type, got (\w+)",
+    "v & v",
+    "jnp.linalg.inv(jnp.eye(2, dtype='bfloat16'))",
+    "jax.random.bernoulli(key, 1)",
+    "jax.random.normal(key, dtype=int)",
+    "jax.random.randint(key, (), 0, 3, float)",
+    "lax.select(v, v, v)",
+)
+TOO_LARGE = Message(
+    r"Python int(?:eger)? (-?\d+) (?:too large to convert to|out of bounds for) (u?int\d+)"
+    r"|overflow was encountered while parsing.* with value (-?\d+)",
+    "jnp.array(2**40)",
+    "jnp.array([-1], 'uint8')",
+    "jnp.arange(3) * 2**40",
+)
+NEGATIVE_POWER = Message(r"Integers cannot be raised to negative powers", "jnp.arange(3) ** -1")
+NO_PROMOTION = Message(
+    r"Input dtypes \('(\w+)', '(\w+)'.*no available implicit dtype promotion path",
+    "v.astype('float8_e4m3fn') + v",
+)
+
+INVALID_VALUE = Message(
+    r"invalid value \((nan|inf)\) encountered in (\w+)",
+    "with jax.debug_nans(True):\n    lax.log(-v)",
+)
+
+_DONATING = "f = jax.jit(lambda a, b: (a + 1, b + 1), donate_argnums={}); "
+DELETED = Message(
+    r"Array has been deleted|deleted or donated",
+    _DONATING.format(0) + "f(v, m); print(v)",
+    _DONATING.format(0) + "f(v, m); f(v, m)",
+)
+DONATED_TWICE = Message(r"donate the same buffer twice", _DONATING.format((0, 1)) + "f(v, v)")
+DONATED_AND_USED = Message(
+    r"buffer that was previously donated|donate a buffer which is also used",
+    _DONATING.format(0) + "f(v, v)",
+    _DONATING.format(1) + "f(v, v)",
+)

@@ -1,0 +1,14 @@
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+def nothing(x):
+    return 0  # ! dtypes: int32 from the false branch  # ! cure: return jnp.asarray(0, jnp.float32)
+
+
+@jax.jit
+def penalty(x):
+    return lax.cond(x > 1, lambda x: x**2, nothing, x)  # ! origin
+
+
+penalty(2.0)
