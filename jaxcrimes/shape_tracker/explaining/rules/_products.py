@@ -50,7 +50,7 @@ def product(call: FailedCall) -> Mismatch | None:
     if len(call.arguments) < 2:
         return None
     left, right = call.arguments[:2]
-    if str(left) == str(right):
+    if str(left) == str(right) and _contracted(call, left.shape, right.shape):
         left.description, right.description = f"the first {left}", f"the second {right}"
 
     def fits(a: Shape, b: Shape) -> bool:
