@@ -9,11 +9,12 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from jaxcrimes.diagnosis import diagnose
+    from jaxcrimes.integrations.trace import trace
     from jaxcrimes.records import Finding
 
-__all__ = ["Finding", "diagnose", "load_ipython_extension", "unload_ipython_extension"]
+__all__ = ["Finding", "diagnose", "load_ipython_extension", "trace", "unload_ipython_extension"]
 
-_DEFINED_IN = {"Finding": "records", "diagnose": "diagnosis"}
+_DEFINED_IN = {"Finding": "records", "diagnose": "diagnosis", "trace": "integrations.trace"}
 
 
 def __getattr__(name: str) -> object:

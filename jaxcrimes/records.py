@@ -135,6 +135,14 @@ class Doubt:
     reason: str
 
 
+@dataclass(frozen=True)
+class Printed:
+    """What an answer printed during one step, such as "`f` ran eagerly on an empty episode"."""
+
+    during: str
+    text: str
+
+
 def as_points(value: float) -> float:
     """Points as they are stored and shown: four decimals at most, and an int if they are whole."""
     rounded = round(value, 4)
@@ -147,6 +155,7 @@ class Verdict:
 
     With a `doubt`, `score` is no mark: grade the file again, or have a person look at it.
     `version` is that of the kata's pack. `untouched` says that the answer is the starter.
+    `printed` is `output` again, step by step; it is empty if the answer's process died.
     """
 
     id: str
@@ -162,6 +171,7 @@ class Verdict:
     doubt: Doubt | None = None
     version: str = ""
     untouched: bool = False
+    printed: tuple[Printed, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "score", as_points(self.score))

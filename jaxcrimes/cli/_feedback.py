@@ -14,15 +14,18 @@ from jaxcrimes.render import markdown_view, new_console, not_judged, short_path,
 from jaxcrimes.study import Study
 
 
+def waiting(text: str) -> contextlib.AbstractContextManager[object]:
+    console = new_console(sys.stderr)
+    return console.status(text, spinner="line") if console.is_terminal else contextlib.nullcontext()
+
+
 def checked(
     study: Study, answers: Sequence[tuple[Kata, Path]], seed: int, timeout: float, reuse: bool
 ) -> Iterator[tuple[Kata, Verdict]]:
-    console = new_console(sys.stderr)
     with contextlib.closing(study.check(answers, seed, timeout, reuse)) as verdicts:
         for number, (kata, _) in enumerate(answers, start=1):
             count = f" ({number} of {len(answers)})" if len(answers) > 1 else ""
-            waiting = console.status(f"Checking kata {kata.id}{count}", spinner="line")
-            with waiting if console.is_terminal else contextlib.nullcontext():
+            with waiting(f"Checking kata {kata.id}{count}"):
                 verdict = next(verdicts)
             yield kata, verdict
 
@@ -69,3 +72,5 @@ def say_what_next(study: Study, kata: Kata, verdict: Verdict) -> None:
     else:
         crime = verdict.findings[0].crime if verdict.findings else kata.crime.slug
         say(f"Stuck? {typed('hint', kata.id)} or {typed('explain', crime)}")
+        target = kata.id if is_own else file
+        say(f"Look inside: {typed('trace', target)} or {typed('debug', target)}")

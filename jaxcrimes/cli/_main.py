@@ -13,6 +13,7 @@ import click
 from jaxcrimes.cli import (
     _author,
     _class,
+    _debug,
     _docs,
     _doctor,
     _explain,
@@ -23,6 +24,7 @@ from jaxcrimes.cli import (
     _reset,
     _run,
     _solution,
+    _trace,
     _watch,
 )
 from jaxcrimes.cli._session import course_option, warn
@@ -75,6 +77,8 @@ for _module in (
     _grade,
     _list,
     _hint,
+    _trace,
+    _debug,
     _solution,
     _reset,
     _explain,

@@ -16,9 +16,9 @@ from jaxcrimes.cli._session import course_option, open_study, say, typed
 def command(kata_id: str | None) -> None:
     """Check a kata again on every save.
 
-    Single keys give a hint (h), the brief (b), the next kata (n), the list (l), a reset (r) and,
-    after a pass, the model answer (s); q quits. Without an ID it starts at the first unsolved kata
-    and follows whichever file you save.
+    Single keys give a hint (h), the trace (t), the brief (b), the next kata (n), the list (l), a
+    reset (r) and, after a pass, the model answer (s); q quits. Without an ID it starts at the first
+    unsolved kata and follows whichever file you save.
 
     Off a terminal, each check ends with the line "kata ID: passed" or "kata ID: failed".
     """
@@ -34,4 +34,4 @@ def command(kata_id: str | None) -> None:
     # Being told to stop should restore the terminal, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), Grader(one_author=True) as grader:
-        WatchScreen(study, Watch(study, grader, kata, follow=kata_id is None)).run()
+        WatchScreen(study, grader, Watch(study, grader, kata, follow=kata_id is None)).run()

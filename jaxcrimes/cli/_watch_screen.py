@@ -11,6 +11,9 @@ from jaxcrimes.cli._feedback import announce_changed_starter
 from jaxcrimes.cli._keys import key_presses
 from jaxcrimes.cli._list import course_table
 from jaxcrimes.cli._session import say
+from jaxcrimes.cli._trace import TRACE_SECONDS
+from jaxcrimes.errors import UserError
+from jaxcrimes.grading import Grader, trace_answer
 from jaxcrimes.render import (
     answers_view,
     markdown_view,
@@ -19,6 +22,7 @@ from jaxcrimes.render import (
     prose,
     short_path,
     show,
+    trace_view,
     verdict_view,
 )
 from jaxcrimes.study import Study
@@ -26,8 +30,8 @@ from jaxcrimes.study._watch import Watch
 
 
 class WatchScreen:
-    def __init__(self, study: Study, watch: Watch) -> None:
-        self._study, self._watch = study, watch
+    def __init__(self, study: Study, grader: Grader, watch: Watch) -> None:
+        self._study, self._grader, self._watch = study, grader, watch
         self._is_terminal = sys.stdout.isatty()
         self._briefed: set[str] = set()
         # Shown under the next verdict too, so that a hint stays while it is being tried.
@@ -36,6 +40,7 @@ class WatchScreen:
     def run(self) -> None:
         actions = {
             "h": self._hint,
+            "t": self._trace,
             "b": self._brief,
             "n": self._next,
             "l": self._list,
@@ -90,7 +95,7 @@ class WatchScreen:
         say(f"Edit and save {short_path(str(self._study.workspace.file_for(kata)))}")
         if self._is_terminal:
             answer = "s:solution  " if progress.has_solved(kata) and kata.solution else ""
-            say(f"h:hint  b:brief  {answer}n:next  l:list  r:reset  q:quit", "bold")
+            say(f"h:hint  t:trace  b:brief  {answer}n:next  l:list  r:reset  q:quit", "bold")
 
     def _tell(self, text: str) -> None:
         self._aside = self._watch.kata.id, prose(text, "yellow")
@@ -104,6 +109,17 @@ class WatchScreen:
         kata = self._watch.kata
         number = self._study.progress.reveal_hint(kata)
         self._tell(f"Hint {number} of {len(kata.hints)}: {kata.hints[number - 1]}")
+
+    def _trace(self) -> None:
+        kata = self._watch.kata
+        say(f"Tracing kata {kata.id}...", "dim")
+        try:
+            trace = trace_answer(self._grader, self._study.read(kata), (), TRACE_SECONDS)
+        except UserError as error:
+            self._draw(prose(str(error), "yellow"), "")
+        else:
+            # The verdict has explained the crime already, and the screen may be short.
+            self._draw(trace_view(trace, explains=False), "")
 
     def _brief(self) -> None:
         self._draw(markdown_view(self._watch.kata.brief), "")

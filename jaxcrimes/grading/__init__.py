@@ -1,8 +1,19 @@
 """One kata and one source file in, one `Verdict` out. JAX is loaded in child processes only."""
 
 from jaxcrimes.grading._grader import DEFAULT_TIMEOUT, Grader
+from jaxcrimes.grading._inspection import FailingCall, failing_call, trace_answer
 from jaxcrimes.grading._scoring import parse_weights, rescore
 from jaxcrimes.grading._submission import Submission
 from jaxcrimes.processes import GraderError
 
-__all__ = ["DEFAULT_TIMEOUT", "Grader", "GraderError", "Submission", "parse_weights", "rescore"]
+__all__ = [
+    "DEFAULT_TIMEOUT",
+    "FailingCall",
+    "Grader",
+    "GraderError",
+    "Submission",
+    "failing_call",
+    "parse_weights",
+    "rescore",
+    "trace_answer",
+]

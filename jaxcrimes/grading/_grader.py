@@ -94,11 +94,9 @@ class Grader:
             problem = Problem("load", submission.unreadable or f"{submission.file} does not exist.")
             status: VerdictStatus = "error" if submission.unreadable else "missing"
             return verdict_for(submission, checks, status, problem)
-        cache = self._compiled.name if self._compiled else None
         try:
-            with self._judge(devices_for(checks)) as judge, self._worker() as worker:
-                processes = worker, self._worker, judge, self._engaged
-                return Grading(submission, checks, seed, self._timeout, cache, *processes).run()
+            with self.grading(submission, seed) as grading:
+                return grading.run()
         except Doubted as doubted:
             doubt = doubted.doubt
         except StartFailed as error:
@@ -110,6 +108,14 @@ class Grader:
         except Exception as error:
             doubt = our_fault(error)
         return dataclasses.replace(ungraded(submission, checks, doubt), seed=seed)
+
+    @contextlib.contextmanager
+    def grading(self, submission: Submission, seed: int) -> Iterator[Grading]:
+        """One that has its processes, and has not begun."""
+        checks, cache = checks_for(submission.kata), self._compiled.name if self._compiled else None
+        with self._judge(devices_for(checks)) as judge, self._worker() as worker:
+            processes = worker, self._worker, judge, self._engaged
+            yield Grading(submission, checks, seed, self._timeout, cache, *processes)
 
     @contextlib.contextmanager
     def _engaged(self, child: Child) -> Iterator[Child]:

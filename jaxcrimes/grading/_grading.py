@@ -51,9 +51,11 @@ class Grading:
     engaged: Callable[[Child], AbstractContextManager[Child]]
     _evidence: Evidence = dataclasses.field(default_factory=Evidence)
     _answer_has_run: bool = False
+    # What the verdict rests on, once there is one.
+    problem: Problem | None = None
 
     def run(self) -> Verdict:
-        samples = self._samples()
+        samples = self.samples()
         self.checks = checks_for(self.submission.kata, samples.spec_functions)
         keys = [check.key for check in self.checks]
         self.worker.wait_until_ready()
@@ -84,9 +86,11 @@ class Grading:
             raise Doubted(problem.doubt)
         return self._verdict("error" if problem.check == keys[0] else "failed", problem)
 
-    def _samples(self) -> Samples:
+    def samples(self, size: int | None = None) -> Samples:
+        """Its cases have the smallest size, unless another is given."""
+        spec = dataclasses.replace(self._spec(), sizes=(size,)) if size else self._spec()
         try:
-            return ask(self.judge, "judge:samples", self._spec(), Samples, _SPEC_SECONDS)
+            return ask(self.judge, "judge:samples", spec, Samples, _SPEC_SECONDS)
         except ChildDied as death:
             kata, cause = self.submission.kata, f"its process ended ({death.cause})"
             if death.signal_name == "SIGKILL" and death.cause == "exit":
@@ -98,7 +102,7 @@ class Grading:
         # One learner waits for one verdict, so a core is idle. In a class none is.
         early = self.compilation_cache is not None
         request = ExamineRequest(
-            self._answer(), kata.crime.slug, kata.rules, as_options(self.checks), samples, early
+            self.answer(), kata.crime.slug, kata.rules, as_options(self.checks), samples, early
         )
         self._evidence = ask(
             self.worker, "worker:examine", request, Evidence, self.timeout, self._hear
@@ -129,7 +133,7 @@ class Grading:
         if problem.arguments is None:
             return None
         check = as_options(check for check in self.checks if check.key == problem.check)
-        request = ReplayRequest(self._answer(), check, problem.arguments)
+        request = ReplayRequest(self.answer(), check, problem.arguments)
         with self.new_worker() as worker:
             try:
                 found = ask(
@@ -145,7 +149,7 @@ class Grading:
                 return None
         return found.problem.finding if found.problem else None
 
-    def _answer(self) -> AnswerFile:
+    def answer(self) -> AnswerFile:
         file, source, kata = self.submission.file, self.submission.source, self.submission.kata
         devices = devices_for(self.checks)
         return AnswerFile(file, source or "", kata.function, self.compilation_cache, devices)
@@ -171,4 +175,12 @@ class Grading:
         self.worker.stop()
         verdict = verdict_for(self.submission, self.checks, status, problem, unproven)
         notes, output = self._evidence.notes, self.worker.output
-        return dataclasses.replace(verdict, notes=notes, output=output, seed=self.seed)
+        if line := self._evidence.breakpoint_line:
+            notes += (
+                f"Grading does not stop at the `breakpoint()` on line {line}. To stop there, run "
+                f"`jaxcrimes debug {self.submission.kata.id}`.",
+            )
+        self.problem, printed = problem, self._evidence.printed
+        return dataclasses.replace(
+            verdict, notes=notes, output=output, seed=self.seed, printed=printed
+        )

@@ -11,7 +11,8 @@ from typing import Any, Literal, TypeVar
 from jaxcrimes.course import Rules
 from jaxcrimes.grading._doubts import Doubted, our_fault
 from jaxcrimes.processes import Child, Hear, Report
-from jaxcrimes.records import Doubt, Excerpt, Finding, Origin, from_json, to_json
+from jaxcrimes.records import Doubt, Excerpt, Finding, Origin, Printed, from_json, to_json
+from jaxcrimes.trace_records import Trace
 
 _Request = TypeVar("_Request")
 _Reply = TypeVar("_Reply")
@@ -46,7 +47,11 @@ class PackedTree:
 
 @dataclass(frozen=True)
 class Problem:
-    """Why the check with the key `check` fails, and the input that shows it, if one does."""
+    """Why the check with the key `check` fails, and the input that shows it, if one does.
+
+    `arguments` are replayed to look for a silent crime. Where there are none, `debug` uses the
+    `example`, or else a sample of the `size` at which a trace failed.
+    """
 
     check: str
     message: str
@@ -54,6 +59,9 @@ class Problem:
     finding: Finding | None = None
     arguments: PackedTree | None = None
     doubt: Doubt | None = None
+    example: PackedTree | None = None
+    size: int | None = None
+    is_hidden: bool = False
 
     @classmethod
     def of_finding(cls, check: str, finding: Finding) -> Problem:
@@ -140,6 +148,8 @@ class Evidence:
     returned_at: Excerpt | None = None
     result_origins: tuple[tuple[Origin, ...], ...] = ()
     doubt_if_failed: Doubt | None = None
+    printed: tuple[Printed, ...] = ()
+    breakpoint_line: int | None = None
 
 
 @dataclass(frozen=True)
@@ -154,6 +164,26 @@ class ReplayRequest:
     answer: AnswerFile
     check: CheckOptions
     arguments: PackedTree
+
+
+@dataclass(frozen=True)
+class TraceRequest:
+    """`words` are arguments as typed. Without any, the first of `signatures` is traced."""
+
+    answer: AnswerFile
+    signatures: tuple[PackedTree, ...]
+    words: tuple[str, ...]
+    has_assertions: bool
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Traced:
+    """A trace; or why there is none, and what to do if the typed arguments are to blame."""
+
+    trace: Trace | None = None
+    refusal: str = ""
+    advice: str = ""
 
 
 @dataclass(frozen=True)

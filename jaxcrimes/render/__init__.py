@@ -14,10 +14,12 @@ from jaxcrimes.render._text import (
     short_path,
     show,
 )
+from jaxcrimes.render._trace import brief_trace_view, trace_view
 from jaxcrimes.render._verdicts import score_table, status_text, verdict_view
 
 __all__ = [
     "answers_view",
+    "brief_trace_view",
     "code_view",
     "diagnosis_view",
     "finding_view",
@@ -35,6 +37,7 @@ __all__ = [
     "short_path",
     "show",
     "status_text",
+    "trace_view",
     "unexplained_view",
     "verdict_view",
 ]

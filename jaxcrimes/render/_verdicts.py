@@ -21,6 +21,7 @@ _MARKS = {
 }
 _STATUS_STYLES = {"passed": "green", "missing": "dim", "unchecked": "yellow"}
 _MOST_OUTPUT_LINES = 10
+_MOST_STEPS = 8
 _LONGEST_OUTPUT_LINE = 200
 
 
@@ -38,7 +39,7 @@ def _parts(verdict: Verdict) -> Iterator[RenderableType]:
     # The failure comes last, where a small terminal leaves it in view.
     if verdict.output.strip():
         yield Text("Your code printed:", "bold")
-        yield Padding(Text(_abridged(verdict.output), "dim", overflow="fold"), (0, 0, 1, 2))
+        yield Padding(Group(*_output(verdict)), (0, 0, 1, 2))
     for note in verdict.notes:
         yield labelled("Note:", prose(note), "bold yellow")
     if verdict.notes:
@@ -76,10 +77,21 @@ def _checklist(checks: Sequence[Check]) -> Table:
     return grid
 
 
-def _abridged(output: str) -> str:
+def _output(verdict: Verdict) -> Iterator[RenderableType]:
+    if not verdict.printed:
+        yield Text(_abridged(verdict.output, _MOST_OUTPUT_LINES), "dim", overflow="fold")
+    for step in verdict.printed[:_MOST_STEPS]:
+        most = max(_MOST_OUTPUT_LINES // len(verdict.printed), 4)
+        yield prose(f"When {step.during}:")
+        yield Padding(Text(_abridged(step.text, most), "dim", overflow="fold"), (0, 0, 0, 2))
+    if len(verdict.printed) > _MOST_STEPS:
+        yield Text("...", "dim")
+
+
+def _abridged(output: str, most: int) -> str:
     lines = [line[:_LONGEST_OUTPUT_LINE] for line in output.strip("\n").split("\n")]
-    if len(lines) > _MOST_OUTPUT_LINES:
-        lines = [*lines[: _MOST_OUTPUT_LINES - 3], "...", *lines[-2:]]
+    if len(lines) > most:
+        lines = [*lines[: most - 3], "...", *lines[-2:]]
     return printable("\n".join(lines))
 
 

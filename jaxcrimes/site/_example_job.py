@@ -9,15 +9,24 @@ from jaxcrimes.diagnosis import Investigation
 from jaxcrimes.processes import Report
 from jaxcrimes.records import to_json
 from jaxcrimes.script import run_script
+from jaxcrimes.tracing import Recorder
 
 
-def run_example(report: Report, source: str, diagnose: bool) -> dict[str, object]:
+def run_example(report: Report, source: str, diagnose: bool, trace: bool) -> dict[str, object]:
     Path("example.py").write_text(source, encoding="utf-8")
     outcome: dict[str, object] = {"folder": str(Path.cwd())}
-    investigation = Investigation(deep=True)
+    investigation, recorder, raised = Investigation(deep=True), Recorder() if trace else None, None
     try:
-        with investigation if diagnose else contextlib.nullcontext():
+        with (
+            investigation if diagnose else contextlib.nullcontext(),
+            recorder.following() if recorder else contextlib.nullcontext(),
+        ):
             run_script("example.py")
     except Exception as error:
+        raised = error
         outcome |= {"exception": type(error).__name__, "message": str(error)}
+        if isinstance(error, ModuleNotFoundError):
+            outcome["missing_module"] = str(error.name).partition(".")[0]
+    if recorder:
+        outcome["trace"] = to_json(recorder.finish(None, raised, investigation.diagnosis))
     return outcome | {"findings": [to_json(finding) for finding in investigation.findings]}

@@ -14,9 +14,12 @@ from jaxcrimes.grading import Grader, Submission
 from jaxcrimes.processes import ChildDied, JobFailed
 from jaxcrimes.records import Finding, Verdict, from_json
 from jaxcrimes.site import _markdown as md
+from jaxcrimes.trace_records import Trace
 
 _EXAMPLE_SECONDS = 180
 _SEED = 0
+# An example may use these, although jaxcrimes does not depend on them.
+_OPTIONAL_PACKAGES = ("flax", "optax", "equinox", "chex")
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,17 @@ class Outcome:
     message: str = ""
     findings: tuple[Finding, ...] = ()
     unfinished: str = ""
+    missing_module: str = ""
+    trace: Trace | None = None
+
+    @property
+    def note_on_absent_package(self) -> str:
+        """What stands in place of its output if it needs an optional package; or else ""."""
+        if self.missing_module not in _OPTIONAL_PACKAGES:
+            return ""
+        body = f"Run `pip install {self.missing_module}`, and build the site again to see it."
+        title = f"{{admonition}} This example was not run: it needs {self.missing_module}"
+        return md.fence(title, body, **{"class": "note needs-package"})
 
     def problem(self, expected: str | None = None) -> str:
         """How it went wrong, given the exception that it should raise; or "" if it did not."""
@@ -42,12 +56,12 @@ class Examples:
     def __init__(self) -> None:
         self._grader = Grader(_EXAMPLE_SECONDS, one_author=True)
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
-        self._outcomes: dict[tuple[str, bool], Future[Outcome]] = {}
+        self._outcomes: dict[tuple[str, bool, bool], Future[Outcome]] = {}
         self.failures: list[str] = []
         self.timed_out = False
 
-    def run(self, source: str, diagnose: bool = False) -> Future[Outcome]:
-        key = source.strip() + "\n", diagnose
+    def run(self, source: str, diagnose: bool = False, trace: bool = False) -> Future[Outcome]:
+        key = source.strip() + "\n", diagnose, trace
         if key not in self._outcomes:
             self._outcomes[key] = self._pool.submit(self._run, *key)
         return self._outcomes[key]
@@ -72,11 +86,13 @@ class Examples:
         self.timed_out |= verdict.status == "timeout"
         return verdict
 
-    def _run(self, source: str, diagnose: bool) -> Outcome:
+    def _run(self, source: str, diagnose: bool, trace: bool) -> Outcome:
         job = "jaxcrimes.site._example_job:run_example"
         try:
             with self._grader.launcher.start() as child:
-                reply = child.run(job, _EXAMPLE_SECONDS, source=source, diagnose=diagnose)
+                reply = child.run(
+                    job, _EXAMPLE_SECONDS, source=source, diagnose=diagnose, trace=trace
+                )
         except (ChildDied, JobFailed) as error:
             self.timed_out |= isinstance(error, ChildDied) and error.cause == "timeout"
             last_line = str(error).strip().rpartition("\n")[2]

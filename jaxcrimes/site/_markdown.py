@@ -11,6 +11,8 @@ from rich.console import RenderableType
 from jaxcrimes.render import screen_html
 
 _PHONE_COLUMNS = 46
+# The style sheet sizes the font so that this many fit.
+_TRACE_COLUMNS = 52
 
 
 def join(*blocks: str) -> str:
@@ -42,6 +44,12 @@ def screen(view: RenderableType) -> str:
     return fence(
         "{raw} html", f'<div class="wide">{wide}</div><div class="narrow no-search">{narrow}</div>'
     )
+
+
+def narrow_screen(view: RenderableType) -> str:
+    """For one of two columns, which is as wide as a phone."""
+    html = screen_html(view, _TRACE_COLUMNS)
+    return fence("{raw} html", f'<div class="trace no-search">{html}</div>')
 
 
 def folded(title: str, body: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from concurrent.futures import Future
 from dataclasses import replace
 
 from rich.console import Group
@@ -12,7 +13,7 @@ from rich.text import Text
 from jaxcrimes.course import Course, Kata
 from jaxcrimes.crimes import CRIMES, Crime
 from jaxcrimes.records import Verdict
-from jaxcrimes.render import finding_view, prose, verdict_view
+from jaxcrimes.render import brief_trace_view, finding_view, prose, verdict_view
 from jaxcrimes.site import _markdown as md
 from jaxcrimes.site._error_index import error_page
 from jaxcrimes.site._examples import Examples, Outcome
@@ -26,8 +27,8 @@ def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
     """Each page's path and text."""
     verdicts = {kata: examples.grade_starter(kata) for kata in course.katas}
     for crime in CRIMES:
-        for role, source in crime.examples.items():
-            examples.run(source, diagnose=role == "buggy")
+        for role in crime.examples:
+            _run(crime, role, examples)
     yield "crimes/index.md", _crime_index()
     yield "katas/index.md", _kata_index(course)
     yield "crimes/cards.txt", _crime_cards()
@@ -92,11 +93,17 @@ def _crime_link(crime: Crime) -> str:
     return f"[{crime.title}](../crimes/{crime.slug}.md)"
 
 
+def _run(crime: Crime, role: str, examples: Examples) -> Future[Outcome]:
+    return examples.run(crime.examples[role], diagnose=role == "buggy", trace=role != "legal")
+
+
 def _crime_page(crime: Crime, practice: dict[Kata, str], examples: Examples) -> str:
     sources = crime.examples
 
     def result(role: str) -> str:
-        outcome = examples.run(sources[role], diagnose=role == "buggy").result()
+        outcome = _run(crime, role, examples).result()
+        if note := outcome.note_on_absent_package:
+            return note
         # A buggy example may raise, if that is because of its crime.
         is_guilty = any(finding.crime == crime.slug for finding in outcome.findings)
         if problem := outcome.problem(outcome.exception if is_guilty else None):
@@ -110,12 +117,30 @@ def _crime_page(crime: Crime, practice: dict[Kata, str], examples: Examples) -> 
     )
     replacements = {
         "buggy": comparison,
-        "fixed": md.join("The fixed version prints:", result("fixed")),
+        "fixed": md.join("The fixed version prints:", result("fixed"), _traces(crime, examples)),
         "legal": md.join(md.fence("python", sources["legal"]), result("legal")),
     }
     text = crime.with_examples(lambda role, _: replacements[role])
     text = text.replace("\n## Why\n", f"\n{result('buggy')}\n## Why\n", 1)
     return md.join(f"# {crime.heading}", text, *_practice(practice))
+
+
+def _traces(crime: Crime, examples: Examples) -> str:
+    """Both programs as they ran. Eager code has no tracers, but its shapes are still shown."""
+    columns = []
+    for role in ("buggy", "fixed"):
+        outcome = _run(crime, role, examples).result()
+        if outcome.trace is None or outcome.missing_module:
+            return ""
+        for failed in outcome.trace.failed_rules:
+            columns.append(examples.note_failure(f"crimes/{crime.slug}.md", failed.apology))
+        screen = md.narrow_screen(brief_trace_view(outcome.trace))
+        columns.append(md.join(f"**{role.capitalize()}**", screen))
+    introduction = (
+        "Here are both [line by line](../tracing.md#see-what-the-tracer-sees): how often each line "
+        "`ran`, how many operations (`ops`) it added to a graph, and which values were tracers."
+    )
+    return md.join(introduction, md.side_by_side(*columns))
 
 
 def _symptoms(outcome: Outcome) -> str:

@@ -31,6 +31,8 @@ def setup(app: Sphinx) -> dict[str, object]:
             source = "\n".join(self.content)
             outcome = examples.run(source).result()
             blocks: list[nodes.Node] = [nodes.literal_block(source, source, language="python")]
+            if note := outcome.note_on_absent_package:
+                return [*blocks, *self.parse_text_to_nodes(note)]
             if problem := outcome.problem(self.options.get("raises")):
                 note = examples.note_failure(f"{self.env.docname}.md", problem)
                 return [*blocks, *self.parse_text_to_nodes(note)]

@@ -60,22 +60,31 @@ class RememberedVerdicts:
         self._folder = workspace.state_folder / "cache"
 
     def recall(self, submission: Submission) -> Verdict | None:
-        try:
-            stored = from_json(_Stored, json.loads(self._path(submission).read_bytes()))
-        except (OSError, ValueError, RecursionError):
+        if (stored := self._read(submission)) is None:
             return None
         is_current = stored.format == FORMAT and stored.fingerprint == _of(submission)
         return stored.verdict if is_current else None
+
+    def last_seed(self, submission: Submission) -> int | None:
+        stored = self._read(submission)
+        return stored.verdict.seed if stored else None
+
+    def _read(self, submission: Submission) -> _Stored | None:
+        try:
+            return from_json(_Stored, json.loads(self._path(submission).read_bytes()))
+        except (OSError, ValueError, RecursionError):
+            return None
 
     def keep(self, submission: Submission, verdict: Verdict) -> None:
         # An error, a timeout or a skipped statement may be the machine's doing, and not the file's.
         is_lasting = verdict.status in ("passed", "failed") and not (verdict.notes or verdict.doubt)
         with contextlib.suppress(OSError):
             self._path(submission).unlink(missing_ok=True)
-            if is_lasting and not _may_import_a_sibling(submission):
-                self._folder.mkdir(exist_ok=True)
-                stored = _Stored(FORMAT, _of(submission), verdict)
-                write_atomically(self._path(submission), json.dumps(to_json(stored)).encode())
+            # With no fingerprint it is never recalled, and only its seed is of use.
+            may_be_recalled = is_lasting and not _may_import_a_sibling(submission)
+            stored = _Stored(FORMAT, _of(submission) if may_be_recalled else "", verdict)
+            self._folder.mkdir(exist_ok=True)
+            write_atomically(self._path(submission), json.dumps(to_json(stored)).encode())
 
     def _path(self, submission: Submission) -> Path:
         return self._folder / f"verdict-{submission.kata.id}.json"

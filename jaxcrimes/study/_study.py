@@ -87,6 +87,10 @@ class Study:
                 self.record(submission, verdict)
                 yield verdict
 
+    def last_seed(self, submission: Submission) -> int | None:
+        """That of the kata's latest verdict here, even if the file has changed since."""
+        return self._remembered.last_seed(submission) if self._is_own(submission) else None
+
     def record(self, submission: Submission, verdict: Verdict) -> None:
         """Only the workspace's own files count as progress, and only if they were judged."""
         if verdict.doubt and verdict.doubt.kind != "machine":

@@ -76,6 +76,7 @@ def test_keys_work_in_a_terminal_which_is_left_as_it_was(terminal):
             time.sleep(0.2)
         assert b"starter again" not in expect("no model answer to show yet", key="s")
         expect("Hint 1 of 3", key="h")
+        assert b"tracer: cost f32[]" in expect("The trace finished", key="t")
         path.write_text(COURSE.kata("1").solution + "# mine\n")
         expect("Press s to see the model answer")
         expect("Model answer", key="s")

@@ -40,6 +40,14 @@ def test_a_crime_is_explained_below_the_error_and_code_stays_text(run_cell):
     assert "&lt;img src=x&gt;" in shown["data"]["text/html"]
 
 
+def test_a_trace_displays_itself(run_cell):
+    run_cell("import jaxcrimes\ndef g(x):\n    return jnp.sin(x)  # <img src=x>")
+    ((_, shown),) = run_cell("jaxcrimes.trace(g, jnp.ones(3))")
+    assert shown["data"]["text/plain"].startswith("Cell In[")
+    assert "tracer: x f32[3]" in shown["data"]["text/plain"]
+    assert "&lt;img src=x&gt;" in shown["data"]["text/html"]
+
+
 def test_a_shape_is_traced_to_an_earlier_cell(run_cell):
     run_cell("table = jnp.ones((4, 3))\n\ntotals = table.sum(axis=1)")
     (_, shown) = run_cell("table / totals")[-1]

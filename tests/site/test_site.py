@@ -69,8 +69,13 @@ def check_pages(address):
         assert not re.search(r"/tmp/|site-packages", page)
         assert f"jaxcrimes says: {crime.heading}" in text_of(page)
         assert ("JAX says: " in text_of(page)) == (crime.number <= 8)
+        traces = [text_of(each) for each in re.findall(r'class="trace.*?</pre>', page, re.S)]
+        assert [f"✗ Crime {crime.number}:" in each for each in traces] == [True, False]
         assert re.findall(r"<h2>([^<]+)", page) == OUTLINE
     assert "for t in range(n_steps):" in text_of(fetch("crimes/loops.html"))
+    assert "# tracer: deposit f32[], years i32[]" in text_of(fetch("crimes/loops.html"))
+    assert re.search(r"# adds: [\w, ]*while", text_of(fetch("crimes/loops.html")))
+    assert "Nothing was traced" in text_of(fetch("crimes/key-reuse.html"))
     for name in ("index", "getting-started"):
         assert "$ jaxcrimes grade 3 Kata 3" in text_of(fetch(f"{name}.html"))
     front = fetch("index.html").partition("<article")[2]
@@ -124,7 +129,14 @@ def check_in_browser(address, chromium):
         copied = page.evaluate("navigator.clipboard.readText()")
         assert {line.split()[0] for line in copied.splitlines()} == {"jaxcrimes"}
 
+        page.goto(address + "crimes/loops.html")
+        broken, mended = (each.bounding_box() for each in page.locator(".trace pre").all())
+        assert broken["y"] == mended["y"] and broken["x"] + broken["width"] <= mended["x"]
+
         page.set_viewport_size({"width": 375, "height": 700})
+        for trace in page.locator(".trace pre").all():
+            assert trace.evaluate("pre => pre.scrollWidth <= pre.clientWidth")
+            assert trace.evaluate("pre => parseFloat(getComputedStyle(pre).fontSize)") >= 10
         for name in ("index", "crimes/loops", "crimes/index", "crimes/errors", "getting-started"):
             page.goto(f"{address}{name}.html")
             assert page.evaluate("document.documentElement.scrollWidth") <= 375
@@ -153,8 +165,7 @@ def small_site(tmp_path, monkeypatch):
     monkeypatch.setattr(_build, "bundled_folder", lambda name: sources)
     monkeypatch.setattr(_pages, "CRIMES", [COURSE.kata("6").crime])
     monkeypatch.setattr(_pages, "error_page", lambda: "# Errors")
-    monkeypatch.setattr(_pages, "raise_each", lambda examples: examples.run("pass"))
-    (sources / "tracing.md").write_text("# Tracing")
+    (sources / "tracing.md").write_text("# Tracing\n## See what the tracer sees")
     kata = one_kata_pack(tmp_path / "pack")
 
     def build(page, strict=True):
@@ -173,6 +184,15 @@ def test_a_warning_or_a_broken_example_fails_the_build(small_site, tmp_path):
     assert "gone.md" in failure.value.cause
     assert "raised ZeroDivisionError" in failure.value.cause
     assert not list((tmp_path / "out").iterdir())
+
+
+def test_an_example_that_lacks_an_optional_package_leaves_a_note(small_site, monkeypatch):
+    lacking = "raise ModuleNotFoundError('absent', name='flax.nnx')\n"
+    examples = dict.fromkeys(("buggy", "fixed", "legal"), lacking)
+    monkeypatch.setattr(type(CRIMES[0]), "examples", examples)
+    out = small_site(f"```python run\n{lacking}```")
+    for page, notes in (("index", 1), ("crimes/scalars", 3)):
+        assert text_of((out / f"{page}.html").read_text()).count("it needs flax") == notes
 
 
 def test_examples_are_run_or_leave_a_note_and_a_packs_text_stays_text(small_site, monkeypatch):

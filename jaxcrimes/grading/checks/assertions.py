@@ -37,7 +37,7 @@ class Assertions(KataCheck):
         worker.export(self.key, worker.rules.sizes[0], all_hold)
 
     def judge(self, judge: Judge) -> Iterator[Problem]:
-        from jaxcrimes.grading._trees import leaves_of
+        from jaxcrimes.grading._trees import leaves_of, pack
 
         program = judge.program(self.key, judge.smallest)
         for case in judge.each_case(judge.smallest, judge.rounds):
@@ -48,4 +48,5 @@ class Assertions(KataCheck):
                     if held
                     else "an assertion fails, but none should"
                 )
-                yield Problem(self.key, f"For {case.name}, {complaint}.\n{judge.table(case.args)}")
+                message = f"For {case.name}, {complaint}.\n{judge.table(case.args)}"
+                yield Problem(self.key, message, example=pack(case.args))

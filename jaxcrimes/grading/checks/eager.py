@@ -32,6 +32,7 @@ class Eager(EveryKataCheck):
             # The trace knows more about the same line: what was traced, and so which crime it is.
             if problem and traced and traced.finding and _same_line(problem, traced):
                 worker.fail(self.key, traced.finding)
+            worker.failed_on(sample, self.key, "pure")
             return
 
 

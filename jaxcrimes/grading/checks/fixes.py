@@ -42,11 +42,12 @@ class Fixes(KataCheck):
                 message = f"Under `run_with_fixes`, {problem.message}"
                 if not problem.finding:
                     worker.problems[self.key] = dataclasses.replace(problem, message=message)
+                worker.failed_on(sample, self.key)
                 return
             worker.results[self.key].append(pack(result))
 
     def judge(self, judge: Judge) -> Iterator[Problem]:
-        from jaxcrimes.grading._trees import unflatten
+        from jaxcrimes.grading._trees import pack, unflatten
         from jaxcrimes.grading.judge import distrusting
 
         for case, _, leaves in judge.sample_results(self.key):
@@ -54,4 +55,5 @@ class Fixes(KataCheck):
                 result = unflatten(judge.program("jit", judge.smallest).skeleton, leaves)
             if complaint := judge.spec.ask("judge_repair", result, *case.args):
                 rows = judge.table(case.args, actual=result)
-                yield Problem(self.key, f"For {case.name}, after the fixes, {complaint}.\n{rows}")
+                message = f"For {case.name}, after the fixes, {complaint}.\n{rows}"
+                yield Problem(self.key, message, example=pack(case.args))

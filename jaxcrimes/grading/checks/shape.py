@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from jaxcrimes.course import Case
@@ -28,12 +29,16 @@ class Shape(EveryKataCheck):
                 worker.export("jit", size)
 
     def judge(self, judge: Judge) -> Iterator[Problem]:
+        from jaxcrimes.grading._trees import pack
+
         for size in judge.rules.sizes:
             program, case = judge.program("jit", size), judge.cases(size, judge.rounds[0])[0]
-            yield from self._compare(judge, case, program.skeleton, program.outputs, "")
+            for problem in self._compare(judge, case, program.skeleton, program.outputs, ""):
+                yield replace(problem, example=pack(case.args))
         for case, skeleton, leaves in judge.sample_results("eager"):
             setting = f" and no `jax.jit`, on {case.name}"
-            yield from self._compare(judge, case, skeleton, leaves, setting)
+            for problem in self._compare(judge, case, skeleton, leaves, setting):
+                yield replace(problem, example=pack(case.args))
 
     def _compare(
         self, judge: Judge, case: Case, skeleton: Skeleton, leaves: Sequence[Leaf], setting: str

@@ -56,7 +56,7 @@ def rule(report: Report, request: JudgeRequest) -> Judgement:
         if problem := _first_problem(check, shown):
             return Judgement(problem)
         if spec.has_hidden_cases and _first_problem(check, hidden):
-            return Judgement(Problem(check.key, _HIDDEN_FAILURE))
+            return Judgement(Problem(check.key, _HIDDEN_FAILURE, is_hidden=True))
     return Judgement()
 
 

@@ -17,6 +17,7 @@ from jaxcrimes.grading._messages import (
 )
 from jaxcrimes.grading._trees import Leaf, leaves_of, unflatten, unpack_leaves
 from jaxcrimes.grading.checks import from_options
+from jaxcrimes.grading.worker._debugging_aids import DebuggingAids
 from jaxcrimes.grading.worker._loading import Answer, NothingToExamine
 from jaxcrimes.grading.worker._running_line import keep_reporting
 from jaxcrimes.grading.worker._worker import Worker, muted
@@ -26,6 +27,11 @@ from jaxcrimes.processes import Report
 @job
 def examine(report: Report, request: ExamineRequest) -> Evidence:
     """Run the worker half of each check."""
+    aids = DebuggingAids(report, request.answer.file)
+    return aids.added_to(_examine(aids.report, request))
+
+
+def _examine(report: Report, request: ExamineRequest) -> Evidence:
     answer = Answer(request.answer, report)
     keep_reporting(report, answer.file)
     try:

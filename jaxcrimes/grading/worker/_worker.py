@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import collections
 import contextlib
+import dataclasses
 import io
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -80,6 +81,11 @@ class Worker:
         if finding:
             self.problems[key] = Problem.of_finding(key, finding)
 
+    def failed_on(self, sample: Sample, *keys: str) -> None:
+        """Give the problems of these checks the sample as their example."""
+        for key in self.problems.keys() & keys:
+            self.problems[key] = dataclasses.replace(self.problems[key], example=sample.arguments)
+
     def report(self, key: str, doing: str) -> None:
         """`doing` completes "It hit the time limit while ..."."""
         self._report(check=key, doing=doing, at=None)
@@ -149,6 +155,8 @@ class Worker:
 
         jaxpr = self.attempt(key, f"JAX traced `{self.name}` for {key}", trace)
         self.fail(key, self._watch.swallowed or (jaxpr and reaches_outside(jaxpr, self.definition)))
+        if jaxpr is None and key in self.problems:
+            self.problems[key] = dataclasses.replace(self.problems[key], size=size)
         if self._returned_at is None and self._watch.returned_at:
             self._returned_at = Excerpt.of_span(self._watch.returned_at)
         return None if self.problems.keys() & {key, "pure"} else jaxpr

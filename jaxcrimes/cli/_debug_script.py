@@ -1,0 +1,164 @@
+"""Writes a failing call as a program. `debug` runs the same text that `--script` saves."""
+
+from __future__ import annotations
+
+import textwrap
+from pathlib import Path
+
+import numpy as np
+
+from jaxcrimes.course import Kata
+from jaxcrimes.grading import FailingCall
+from jaxcrimes.grading._trees import Tree, unflatten, unpack_leaves
+from jaxcrimes.grading.judge._wording import table
+from jaxcrimes.render import printable
+
+_OPENING = '''\
+import sys
+import types
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+from numpy import inf, nan  # noqa: F401
+{imports}
+path = Path({file!r})
+sys.path.append(str(path.parent))
+answer = sys.modules["answer"] = types.ModuleType("answer")
+answer.__file__ = str(path)
+try:
+    {load}
+except (Exception, SystemExit) as error:
+    # An experiment at the end of the file need not keep us from the function.
+    if not hasattr(answer, {name!r}):
+        raise
+    print(f"Your file stopped early, with {{type(error).__name__}}.")
+function = answer.{name}
+
+
+def arguments():
+    """New arrays for each call, since a function may change or donate them."""
+    return (
+{arguments}
+    )
+
+'''
+_ASSERTING = """
+def function(*args, asserting=with_runtime_assertions(function)):
+    result, assertions = asserting(*args)
+    return result, {each.message: each.predicate for each in assertions}
+
+"""
+_EAGER = """
+print("result:", function(*arguments()))
+"""
+_FIXES = """
+print("result:", run_with_fixes(function, *arguments()))
+"""
+_COMPARED = """
+eager = function(*arguments())
+print("result:", eager)
+
+# The grader also runs it compiled.
+import contextlib
+
+sys.breakpointhook = lambda *args, **kwargs: None
+with contextlib.redirect_stdout(None):
+    jitted = jax.block_until_ready(jax.jit(function)(*arguments()))
+    jax.effects_barrier()
+pairs = zip(jax.tree.leaves(eager), jax.tree.leaves(jitted))
+if not all(jnp.allclose(a, b, {rtol}, {atol}, equal_nan=True) for a, b in pairs):
+    print("Under jax.jit the result is different:", jitted)
+"""
+_TRANSFORMED = """
+# Take this line out to stop at a breakpoint in the second call too.
+sys.breakpointhook = lambda *args, **kwargs: None
+print("\\nNow under jax.{under}, where it fails:")
+try:
+{call}
+except Exception as error:
+    print(f"It raised {{type(error).__name__}}:", str(error).partition("\\n")[0])
+"""
+_CALLS = {
+    "jit": 'print("result:", jax.jit(function)(*arguments()))',
+    "vmap": """\
+batch = jax.tree.map(lambda x: jnp.stack([x, x]), arguments())
+print("results for a batch of two:", jax.jit(jax.vmap(function))(*batch))""",
+    "grad": """\
+def total(args):
+    results = map(jnp.asarray, jax.tree.leaves(function(*args)))
+    return sum(x.sum() for x in results if jnp.issubdtype(x.dtype, jnp.floating))
+
+for name, gradient in zip({parameters!r}, jax.grad(total, allow_int=True)(arguments())):
+    if any(x.dtype != jax.dtypes.float0 for x in jax.tree.leaves(gradient)):
+        print(f"gradient for {{name}}:", gradient)""",
+}
+
+
+def debug_script(kata: Kata, call: FailingCall, about: str) -> str:
+    """`about` becomes the comment at its top."""
+    key = call.verdict.failed_check.key if call.verdict.failed_check and not call.is_hidden else ""
+    imports, calls = [], _EAGER
+    if key in ("values", "invariants"):
+        calls = _COMPARED.format(rtol=kata.rules.rtol, atol=kata.rules.atol)
+    if key == "fixes":
+        imports, calls = ["from jaxcrimes.assertion import run_with_fixes"], _FIXES
+    elif kata.rules.assertions:
+        imports = ["from jaxcrimes.assertion import with_runtime_assertions"]
+        calls = _ASSERTING + calls
+    if key in _CALLS:
+        second = textwrap.indent(_CALLS[key].format(parameters=call.parameters), "    ")
+        calls += _TRANSFORMED.format(under=key, call=second)
+    load = 'exec(compile(path.read_bytes(), path, "exec"), vars(answer))'
+    if not _is_plain_python(call.verdict.file):
+        imports.append("from jaxcrimes.cli._own_function import compiled")
+        load = f"exec(compiled(path, {kata.function!r}), vars(answer))"
+    if call.devices > 1:
+        imports.append(f'\njax.config.update("jax_num_cpu_devices", {call.devices})')
+    rows = (f"# {name}\n{_literal(value)}," for name, value in _named(call))
+    opening = _OPENING.format(
+        imports="".join(f"{line}\n" for line in imports),
+        file=call.verdict.file,
+        load=load,
+        name=kata.function,
+        arguments=textwrap.indent("\n".join(rows), " " * 8),
+    )
+    comment = "".join(f"# {line}".rstrip() + "\n" for line in printable(about).splitlines())
+    return f"{comment}\n{opening}{calls}"
+
+
+def argument_table(call: FailingCall) -> str:
+    return table(_named(call))
+
+
+def _named(call: FailingCall) -> list[tuple[str, Tree]]:
+    values = unflatten(call.arguments.skeleton, unpack_leaves(call.arguments))
+    return list(zip(call.parameters, values, strict=True))
+
+
+def _is_plain_python(file: str) -> bool:
+    """A notebook is not, and nor is a file in an encoding that only jaxcrimes can read."""
+    path = Path(file)
+    try:
+        compile(path.read_bytes(), file, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError):
+        return False
+    return path.suffix == ".py"
+
+
+def _literal(value: Tree) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key!r}: {_literal(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, tuple):
+        return "(" + "".join(f"{_literal(item)}, " for item in value).strip() + ")"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_literal, value)) + "]"
+    if value is None:
+        return "None"
+    if value.size == 0:
+        return f"jnp.zeros({value.shape}, {value.dtype.name!r})"
+    # `str` gives the fewest digits that stand for exactly the same number.
+    numbers = np.array2string(
+        value, 88, separator=", ", threshold=value.size, formatter={"all": str}, prefix=" " * 10
+    )
+    return f"jnp.array({numbers}, {value.dtype.name!r})"
