@@ -61,13 +61,17 @@ class Finding:
 
 @dataclass(frozen=True)
 class Unexplained:
-    """An error out of JAX that no rule knows: the user's line, and the values on it."""
+    """An error out of JAX that no rule knows: the user's line, and the values on it.
+
+    `advice` is JAX's spelling, where the line uses another library's.
+    """
 
     file: str
     line: int
     exception: str
     known: tuple[str, ...] = ()
     excerpt: Excerpt | None = None
+    advice: str = ""
 
 
 @dataclass(frozen=True)

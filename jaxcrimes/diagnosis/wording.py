@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from jaxcrimes._jax_compat.tracer_history import Tracing, creation_stack, why_traced
+from jaxcrimes.diagnosis.habits import advice_for
 from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.scope import STATIC_FACTS, Scope
 from jaxcrimes.diagnosis.rule import Mistake
@@ -69,13 +70,14 @@ def described(array: jax.Array | np.ndarray | np.generic) -> str:
 
 def unexplained(failure: Failure) -> Unexplained | None:
     """The line and its values, for an error out of JAX or a library on it that no rule knows."""
-    if not failure.shows_jax:
+    advice = advice_for(failure)
+    if not (advice or failure.shows_jax):
         return None
     values = dict(_values_in(failure.expression, failure.scope)) if failure.expression else {}
     known = tuple(f"`{name}` {text}" for name, text in list(values.items())[:_MOST_VALUES])
     span = failure.span
     exception = type(failure.error).__name__
-    return Unexplained(span.file, span.line, exception, known, Excerpt.of_span(span))
+    return Unexplained(span.file, span.line, exception, known, Excerpt.of_span(span), advice)
 
 
 def _values_in(node: ast.AST, scope: Scope) -> Iterator[tuple[str, str]]:

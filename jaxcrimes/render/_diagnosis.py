@@ -26,7 +26,8 @@ def report_view(
 
 
 def unexplained_view(error: Unexplained) -> RenderableType:
-    title = Text(f"No rule knows this {printable(error.exception)}. It came from:", "bold")
+    what = "No crime is behind" if error.advice else "No rule knows"
+    title = Text(f"{what} this {printable(error.exception)}. It came from:", "bold")
     has_text = error.excerpt and error.excerpt.text
     line = (
         ExcerptView(error.excerpt)
@@ -34,7 +35,8 @@ def unexplained_view(error: Unexplained) -> RenderableType:
         else location(error.file, error.line)
     )
     values = [labelled("Values:  ", prose("\n".join(error.known)))] if error.known else []
-    return Group(title, "", line, *values)
+    advice = [labelled("Try:     ", prose(error.advice))] if error.advice else []
+    return Group(title, "", line, *values, *advice)
 
 
 def _gaps(diagnosis: Diagnosis, typed: Callable[..., str]) -> Iterator[str]:

@@ -144,7 +144,8 @@ class Expression:
     def _latest(self, name: str) -> Binding | None:
         """The last binding above this line, or failing that the first below it."""
         found = bindings_of(name, self.span) if name else []
-        found = [b for b in found if b.is_parameter or not contains(b.value, self.node)]
+        sources = ((b, b.value or getattr(b.statement, "value", None)) for b in found)
+        found = [b for b, source in sources if not contains(source, self.node)]
         above = [b for b in found if getattr(b.target, "lineno", 0) <= self.node.lineno]
         return above[-1] if above else next(iter(found), None)
 

@@ -8,6 +8,7 @@ import dataclasses
 import jax.numpy as jnp
 
 from jaxcrimes._jax_compat.messages import values
+from jaxcrimes.diagnosis import habits
 from jaxcrimes.diagnosis.observe.expressions import Expression
 from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.scope import quote
@@ -243,3 +244,8 @@ def integer_too_large(failure: Failure) -> Mistake | None:
     )
     origin = holder.made().origin(f"`{holder.text}` is made here") if holder else None
     return dataclasses.replace(mistake, origins=_elsewhere(failure.span, origin))
+
+
+@rule("torch-cast", on=Failure, rank=0)
+def torch_cast(failure: Failure) -> Mistake | None:
+    return habits.mistake_of(failure, "dtypes")

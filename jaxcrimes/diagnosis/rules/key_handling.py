@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from jaxcrimes._jax_compat.messages import UNPACKING, keys
+from jaxcrimes.diagnosis import habits
 from jaxcrimes.diagnosis.observe.arguments import Leaf, UserCall
 from jaxcrimes.diagnosis.observe.expressions import Expression
 from jaxcrimes.diagnosis.observe.failure import Failure
@@ -326,3 +327,8 @@ def split_count(failure: Failure) -> Mistake | None:
         f"Ask for that many: `{ast.unparse(function)}({ast.unparse(key)}, {len(names)})`.",
         at=call,
     )
+
+
+@rule("torch-generator", on=Failure, rank=0)
+def torch_generator(failure: Failure) -> Mistake | None:
+    return habits.mistake_of(failure, "key-handling")

@@ -6,18 +6,25 @@ import ast
 from collections.abc import Mapping
 
 from jaxcrimes._jax_compat.messages import UNPACKING, models
-from jaxcrimes.diagnosis import linen_state
+from jaxcrimes.diagnosis import habits, linen_state, lost_state
 from jaxcrimes.diagnosis.linen_state import job_of_call
 from jaxcrimes.diagnosis.observe.arguments import Argument, UserCall
+from jaxcrimes.diagnosis.observe.copied_models import ChangedCopy
 from jaxcrimes.diagnosis.observe.expressions import Expression, frames_of
 from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.flow import statement_path
 from jaxcrimes.diagnosis.observe.models import Job, is_a, is_optimiser_state, job_of
 from jaxcrimes.diagnosis.observe.operands import operands
 from jaxcrimes.diagnosis.observe.scope import quote
+from jaxcrimes.diagnosis.observe.training import FreshState, LostState
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import failing_line, on_failing_line
 from jaxcrimes.source import UNKNOWN, defined_as
+
+
+@rule("torch-model", on=Failure, rank=0)
+def torch_model(failure: Failure) -> Mistake | None:
+    return habits.mistake_of(failure, "model-state")
 
 
 @rule("linen-state", on=Failure, rank=0)
@@ -292,3 +299,18 @@ def refused_state(failure: Failure) -> Mistake | None:
             names = said.groups()
             return on_failing_line(failure, what.format(*names), fix.format(*names))
     return None
+
+
+@rule("state-dropped", on=LostState)
+def state_dropped(lost: LostState) -> Mistake | None:
+    return lost_state.dropped(lost)
+
+
+@rule("state-made-anew", on=FreshState)
+def state_made_anew(fresh: FreshState) -> Mistake | None:
+    return lost_state.made_anew(fresh)
+
+
+@rule("nnx-under-jax-jit", on=ChangedCopy)
+def nnx_under_jax_jit(change: ChangedCopy) -> Mistake | None:
+    return lost_state.changed_copy(change)

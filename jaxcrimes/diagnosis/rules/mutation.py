@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from jaxcrimes._jax_compat.messages import tracing
+from jaxcrimes.diagnosis import habits
 from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.flow import statement_path
 from jaxcrimes.diagnosis.observe.scope import quote
@@ -205,3 +206,8 @@ def discarded_update(update: ArrayUpdate) -> Mistake | None:
         f"{quote(array)} stays as it was.",
         "Assign the result to a name, and use that from here on.",
     )
+
+
+@rule("torch-in-place", on=Failure, rank=0)
+def torch_in_place(failure: Failure) -> Mistake | None:
+    return habits.mistake_of(failure, "mutation")

@@ -14,14 +14,14 @@ from jaxcrimes.crimes import FOLLOW_THE_SHAPE
 from jaxcrimes.diagnosis import failing_span
 from jaxcrimes.grading._messages import ExamineRequest, Problem
 from jaxcrimes.grading.worker._loading import Answer, describe_error, lacking
-from jaxcrimes.records import Excerpt, Finding
+from jaxcrimes.records import Diagnosis, Excerpt, Finding
 from jaxcrimes.source import Span, is_user_file
 
 
 def explain(
     key: str,
     error: BaseException,
-    findings: Sequence[Finding],
+    diagnosis: Diagnosis,
     answer: Answer,
     request: ExamineRequest,
 ) -> Problem:
@@ -38,9 +38,9 @@ def explain(
             rule="static-kata-argument",
         )
         return Problem.of_finding(key, finding)
-    for finding in findings[:1]:
+    for finding in diagnosis.findings[:1]:
         # In a kata about shapes, the tracker's suggestion would be the model answer.
-        if finding.crime == request.crime == "shape-mismatch":
+        if finding.crime == request.crime and finding.rule == "shapes-differ":
             finding = dataclasses.replace(finding, fix=FOLLOW_THE_SHAPE)
         return Problem.of_finding(key, finding)
     parts = [f"`{answer.name}` {describe_error(error)}."]
@@ -48,6 +48,9 @@ def explain(
         parts += map(str, getattr(error, "__notes__", ()))
     if span is None and not _accepts(function, request.samples.parameters):
         parts.append(f"It is called as `{answer.name}({', '.join(request.samples.parameters)})`.")
+    if unexplained := diagnosis.unexplained:
+        parts += [f"On this line, {'; '.join(unexplained.known)}."] * bool(unexplained.known)
+        parts += filter(None, [unexplained.advice])
     excerpt = Excerpt.of_span(span or answer.definition_span())
     return Problem(key, " ".join(parts), excerpt, doubt=lacking(error))
 

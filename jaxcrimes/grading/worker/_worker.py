@@ -114,7 +114,7 @@ class Worker:
             with investigation:
                 result = action()
         except BaseException as error:
-            problem = explain(key, error, investigation.findings, self._answer, self._request)
+            problem = explain(key, error, investigation.diagnosis, self._answer, self._request)
             if self._is_ours(error, action, answers):
                 raise
             self.problems[key] = problem

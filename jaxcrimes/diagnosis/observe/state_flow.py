@@ -1,0 +1,110 @@
+"""Where the new state that a call returns goes, as far as the syntax of its function tells."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from dataclasses import dataclass
+
+from jaxcrimes.diagnosis.observe.flow import ASSIGNMENTS, loop_around, names_in, statement_path
+from jaxcrimes.diagnosis.observe.scope import contains
+from jaxcrimes.source import (
+    Function,
+    Span,
+    bound_names,
+    enclosing_scopes,
+    outer_names,
+    own_nodes,
+)
+
+# Positions in nested tuples, from a result to the state in it.
+Place = tuple[int, ...]
+_MOST_HOPS = 4
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """Nothing reads it. `name` is the variable that it was put in, if any."""
+
+    name: str = ""
+
+
+def fate(span: Span, place: Place, hops: int = _MOST_HOPS) -> Dropped | Place | None:
+    """Dropped; or its place in what the function returns; or None if it is used in another way."""
+    path = statement_path(span)
+    for inner, outer in itertools.pairwise(path):
+        match outer:
+            case ast.Tuple(elts=parts) if not any(isinstance(p, ast.Starred) for p in parts):
+                place = (parts.index(inner), *place)  # type: ignore[arg-type]
+            case ast.Subscript(value, ast.Constant(int(at))) if value is inner and place:
+                if at != place[0]:
+                    return Dropped()
+                place = place[1:]
+            case ast.Return() | ast.Lambda():
+                return place
+            case ast.Expr():
+                return Dropped()
+            case ast.Assign(targets=[target]) | ast.AnnAssign(target=target) if hops:
+                return _assigned(Span.of_node(span.file, outer), outer, target, place, hops)
+            case _:
+                return None
+    return None
+
+
+def _assigned(
+    span: Span, statement: ast.stmt, target: ast.expr, place: Place, hops: int
+) -> Dropped | Place | None:
+    while place and isinstance(target, ast.Tuple | ast.List):
+        if any(isinstance(part, ast.Starred) for part in target.elts) or place[0] >= len(
+            target.elts
+        ):
+            return None
+        target, place = target.elts[place[0]], place[1:]
+    scope, loop = enclosing_scopes(span)[0], loop_around(span)
+    if not isinstance(target, ast.Name) or target.id in outer_names(scope):
+        return None
+    own = set(own_nodes(scope))
+    reads = [node for node in ast.walk(scope) if _reads(node, target.id)]
+    if any(node not in own and not _is_shadowed(node, span) for node in reads):
+        return None  # A function inside may read it at any time.
+    reads = [node for node in reads if node in own]
+    if loop:  # What is read only after the loop is the last pass's alone.
+        return None if any(contains(loop, node) for node in reads) else Dropped(target.id)
+    later = [node for node in reads if node.lineno > (statement.end_lineno or 0)]
+    fates = [fate(Span.of_node(span.file, node), place, hops - 1) for node in later]
+    if None in fates:
+        return None
+    return next((each for each in fates if not isinstance(each, Dropped)), Dropped(target.id))
+
+
+def _reads(node: ast.AST, name: str) -> bool:
+    return isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
+
+
+def _is_shadowed(read: ast.Name, outer: Span) -> bool:
+    """Whether a function between the read and the outer scope has a variable of that name."""
+    scopes = enclosing_scopes(Span.of_node(outer.file, read))
+    inner = scopes[: len(scopes) - len(enclosing_scopes(outer))]
+    return any(
+        read.id in bound_names(each) - outer_names(each)
+        for each in inner
+        if isinstance(each, Function)
+    )
+
+
+def advances(span: Span) -> bool:
+    """Whether the next pass of the Python loop around a call is given something from its result."""
+    if (loop := loop_around(span)) is None:
+        return False
+    statement = statement_path(span)[-1]
+    assignments = [node for node in ast.walk(loop) if isinstance(node, ASSIGNMENTS)]
+    assignments.sort(key=lambda node: node.lineno)
+    computed, inputs = bound_names(statement), names_in(getattr(statement, "value", statement))
+    for each in assignments:
+        if each.lineno > statement.lineno and each.value and computed & names_in(each.value):
+            computed |= bound_names(each)
+    for each in reversed(assignments):
+        if each.lineno < statement.lineno and each.value and inputs & bound_names(each):
+            inputs = inputs - bound_names(each) | names_in(each.value)
+    targets = names_in(loop.target) if isinstance(loop, ast.For) else set()
+    return bool(computed & inputs - targets)
