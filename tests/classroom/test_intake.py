@@ -18,8 +18,8 @@ from jaxcrimes.course.syntax import essence
 @pytest.fixture
 def hand_in(tmp_path):
     def hand_in(files):
-        (desk := tmp_path / "deep" / "down" / "desk").mkdir(parents=True)
-        return unpack([("", OnDisk(write_files(tmp_path / "student", files)))], desk)
+        (root := tmp_path / "deep" / "down" / "root").mkdir(parents=True)
+        return unpack([("", OnDisk(write_files(tmp_path / "student", files)))], root)
 
     return hand_in
 
@@ -140,7 +140,7 @@ def test_a_broken_last_definition_is_not_replaced_by_an_earlier_one(found):
 def test_the_katas_file_is_chosen_over_a_helper_that_it_imports(found, tmp_path):
     answer = found({FILE: "from helpers import parcel_price", "helpers-1.py": RIGHT})
     assert (answer.path, answer.ambiguity) == (FILE, "")
-    assert (tmp_path / "deep/down/desk/helpers.py").read_text() == RIGHT
+    assert (tmp_path / "deep/down/root/helpers.py").read_text() == RIGHT
 
 
 def test_file_names_tell_apart_two_katas_with_one_function(hand_in):
@@ -215,12 +215,12 @@ def test_any_damage_to_an_archive_is_survived(pack_up, hand_in):
 
 
 @pytest.mark.parametrize("pack_up", [zipped, tarred])
-def test_members_never_land_outside_the_desk(pack_up, hand_in, tmp_path):
+def test_members_never_land_outside_the_root(pack_up, hand_in, tmp_path):
     names = ["../../up.py", f"{tmp_path}/root.py", "..\\..\\back.py", "C:\\c.py", "é" * 300 + ".py"]
     files = hand_in({"a.zip": pack_up(dict.fromkeys(names, RIGHT))})
     written = [path for path in tmp_path.rglob("*.py") if path.is_file()]
     assert len(files.code) == len(written) == len(names)
-    assert all(path.is_relative_to(tmp_path / "deep/down/desk/a.zip") for path in written)
+    assert all(path.is_relative_to(tmp_path / "deep/down/root/a.zip") for path in written)
 
 
 def test_a_name_that_an_archive_holds_twice_is_ambiguous(found):

@@ -66,7 +66,7 @@ def test_a_page_shows_the_version_and_nothing_of_a_hidden_case(graded):
     page = graded.pages["hidden"]
     assert graded.students["hidden"]["katas"][0]["version"] == "2026.2"
     assert "2026.2" in page
-    assert "returns the right values" in page
+    assert "fails it on one that the course keeps" in " ".join(page.split())
     assert not re.search(r"piano|\b(4321|8765|8642)\b", page)
     assert str(graded.terminal.folder) not in page
 

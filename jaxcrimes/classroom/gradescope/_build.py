@@ -95,8 +95,12 @@ def build_autograder(
             info.create_system, info.compress_type = 3, zipfile.ZIP_DEFLATED
             info.external_attr = (stat.S_IFREG | (0o755 if name in _SCRIPTS else 0o644)) << 16
             archive.writestr(info, data)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(out, buffer.getvalue())
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(out, buffer.getvalue())
+    except OSError as error:
+        cause = f"Cannot write {out}: {error.strerror or error}."
+        raise UserError(cause, "Close it if it is open, and check the free space.") from None
     return models.warnings
 
 
