@@ -15,9 +15,11 @@ from jaxcrimes.source import (
     Function,
     Origin,
     Span,
+    bindings_in,
     bound_names,
     enclosing_nodes,
     enclosing_scopes,
+    outer_names,
     returned_expression,
 )
 
@@ -44,6 +46,15 @@ def dropped(lost: LostState) -> Mistake | None:
     state, span = lost.state, lost.state.lost_at
     if span is None or not _matters(lost):
         return None
+    if state.kind is Kind.ABSENT_STATISTICS:
+        return Mistake(
+            span,
+            '"batch_stats" may change here, and is not among the variables. So Flax makes it anew '
+            "in every call, and the running statistics never build up.",
+            'Pass the last call\'s "batch_stats" in, beside "params".',
+            _repeat_note(lost.repeated, span),
+            may_be_meant=True,
+        )
     what, harm = _LOSSES[state.kind]
     where = "this line throws that away"
     fix = "Assign it to the name that the next step reads."
@@ -75,13 +86,22 @@ def _return_without(name: str, span: Span) -> ast.expr | None:
 def _matters(lost: LostState) -> bool:
     """Steps are also run to warm up, to be timed, and for the loss that they report."""
     span, kind = lost.repeated, lost.state.kind
-    if kind is Kind.STATISTICS:
+    if kind in (Kind.STATISTICS, Kind.ABSENT_STATISTICS):
         return lost.trains and not lost.is_kept_elsewhere
-    if advances(span) or not (loop := loop_around(span)):
+    if advances(span) or _stores_outside(lost) or not (loop := loop_around(span)):
         return True
     scope = Scope.at(span)
     is_timed = any(scope.api_name(node) == "block_until_ready" for node in ast.walk(loop))
     return kind is not Kind.OPTIMISER and not is_timed and not lost.is_kept_elsewhere
+
+
+def _stores_outside(lost: LostState) -> bool:
+    """Whether the step keeps its progress in an object or a global, and not in its result."""
+    step = enclosing_scopes(lost.state.lost_at or lost.repeated)[0]
+    if lost.state.lost_at == lost.repeated or not isinstance(step, Function):
+        return False
+    stores = (each for each in bindings_in(step) if isinstance(each.target, ast.Attribute))
+    return bool(outer_names(step)) or any(stores)
 
 
 def made_anew(fresh: FreshState) -> Mistake | None:
@@ -131,7 +151,7 @@ def changed_copy(change: ChangedCopy) -> Mistake | None:
         span,
         f"`jax.jit` gives `{call.name}` a copy of {names}. What it changes there "
         f"({', '.join(sorted(change.kinds))}) is not returned, so it is lost after every call.",
-        "Use `nnx.jit`, which writes the changes back to your objects.",
+        "Use `nnx.jit`, which writes the changes back to your objects; or return the new state.",
         tuple(Origin(at.file, at.line, note) for at, note in notes if at and at.line != span.line),
         may_be_meant=True,
     )

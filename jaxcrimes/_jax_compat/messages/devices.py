@@ -117,3 +117,7 @@ PMAP_SIZE = Message(
     r"axis to squeeze out which has size not equal to one|requires \d+ logical devices",
     "jax.pmap(jnp.sin)(jnp.ones(8))",
 )
+DEVICES_SET_LATE = Message(
+    r"should be updated before backends are initialized",
+    "jax.config.update('jax_num_cpu_devices', 3)",
+)

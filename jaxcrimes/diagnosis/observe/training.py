@@ -13,8 +13,10 @@ import enum
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from types import CodeType, FrameType
+from types import CodeType
 from typing import Any
+
+import jax
 
 from jaxcrimes.diagnosis.observe.arguments import UserCall
 from jaxcrimes.diagnosis.observe.expressions import Expression, Frames, live_frames
@@ -29,7 +31,14 @@ from jaxcrimes.diagnosis.observe.models import (
 from jaxcrimes.diagnosis.observe.observer import JitCall, Observer
 from jaxcrimes.diagnosis.observe.scope import Scope, is_users, unwrapped
 from jaxcrimes.diagnosis.observe.state_flow import Dropped, Place, fate
-from jaxcrimes.source import UNKNOWN, Span, calling_user_frame, enclosing_nodes, enclosing_scopes
+from jaxcrimes.source import (
+    Span,
+    calling_user_frame,
+    defined_as,
+    enclosing_nodes,
+    enclosing_scopes,
+    is_user_file,
+)
 
 _LIBRARIES = ("optax", "flax", "equinox", EXAMPLE_OPTIMISERS)
 # Where `has_aux` puts the second part of a function's result.
@@ -42,6 +51,7 @@ class Kind(enum.Enum):
     UPDATES = enum.auto()
     OPTIMISER = enum.auto()
     STATISTICS = enum.auto()
+    ABSENT_STATISTICS = enum.auto()  # They may change, and none were passed in.
 
 
 @dataclass(frozen=True)
@@ -88,12 +98,13 @@ class LibraryCall:
 
 class Training(Observer):
     def prepare(self) -> None:
-        self._seen: set[tuple[CodeType, int]] = set()
+        # Hashing a code object is slow. It is kept, so that its id is not handed out again.
+        self._seen: dict[tuple[int, int], CodeType] = {}
         self._results: dict[CodeType, set[NewState]] = collections.defaultdict(set)
         self._lost: list[LostState] = []
         self._kept: set[Kind] = set()
         self._makers: dict[Span, tuple[Job, ast.AST | None]] = {}
-        self._trains = False
+        self._trains = self._normalises = False
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
@@ -101,26 +112,39 @@ class Training(Observer):
             yield
         finally:  # Only now is it known what the other lines keep.
             for lost in self._lost:
+                if lost.state.kind is Kind.ABSENT_STATISTICS and not self._normalises:
+                    continue
                 is_kept = lost.state.kind in self._kept
                 self.report(
                     dataclasses.replace(lost, is_kept_elsewhere=is_kept, trains=self._trains)
                 )
 
     def on_primitive(self, name: str, args: Sequence[Any], result: Any) -> None:
-        self._note()
+        self._note(whole_stack=True)
 
     def on_jit_call(self, call: JitCall) -> None:
-        self._note()
+        self._note(whole_stack=call.is_cold)
 
-    def _note(self) -> None:
-        if sys.modules.keys().isdisjoint(_LIBRARIES) or not (frame := calling_user_frame()):
-            return
-        if (frame.f_code, frame.f_lasti) not in self._seen:
-            self._seen.add((frame.f_code, frame.f_lasti))
-            self._read(frame)
+    def _note(self, whole_stack: bool) -> None:
+        """A layer's own lines are seen under `init`, before the `apply` that matters calls them."""
+        frame = None if sys.modules.keys().isdisjoint(_LIBRARIES) else calling_user_frame()
+        while frame is not None:
+            if (
+                is_user_file(frame.f_code.co_filename)
+                and (id(frame.f_code), frame.f_lasti) not in self._seen
+            ):
+                return self._read_new_calls()
+            frame = frame.f_back if whole_stack else None
 
-    def _read(self, frame: FrameType) -> None:
-        frames, scope = live_frames(), Scope.of(frame)
+    def _read_new_calls(self) -> None:
+        frames = live_frames()
+        for depth, (each, _) in enumerate(frames, 1):
+            if (id(each.f_code), each.f_lasti) not in self._seen:
+                self._seen[id(each.f_code), each.f_lasti] = each.f_code
+                self._read(frames[:depth])
+
+    def _read(self, frames: Frames) -> None:
+        scope = Scope.of(frames[-1][0])
         node = next(iter(enclosing_nodes(frames[-1][1])), None)
         if not isinstance(node, ast.Call):
             return
@@ -128,6 +152,8 @@ class Training(Observer):
         states = set(self._results.get(getattr(function, "__code__", None), ()))  # type: ignore[arg-type]
         is_stateful = any(is_a(scope.value_of(each), "equinox", "State") for each in node.args)
         is_optax = scope.library_of(node) == "optax"
+        layers = (scope.value_of(getattr(node.func, "func", node.func)), function)
+        self._normalises |= any(defined_as(each) == ("flax", "BatchNorm") for each in layers)
         if not (job or states or is_stateful or is_optax):
             return
         call = UserCall.at(Expression(node, frames[-1][1].file, frames))
@@ -140,7 +166,7 @@ class Training(Observer):
         elif job in (Job.UPDATE, Job.STEP, Job.STEP_IN_PLACE):
             self._trains = True
             is_fresh = self._note_makers(call, frames)
-        if is_stateful and is_a(call.expression.scope.value_of(node.func), "equinox", "Module"):
+        if is_stateful and _is_training_layer(call):
             states = {NewState(Kind.STATISTICS, call.span, (1,))}
         elif job and not is_users(function):
             states = {s for s in _made_by(job, call) if not (is_fresh and s.kind is Kind.OPTIMISER)}
@@ -205,20 +231,32 @@ def _made_by(job: Job, call: UserCall) -> Iterator[NewState]:
         given = call.argument("state")
         if given and holds_arrays(given.value):  # Plain descent has no state to lose.
             yield NewState(Kind.OPTIMISER, call.span, (1,))
-    elif job is Job.APPLY and _changes_statistics(call):
+    elif job is Job.APPLY:
+        yield from _statistics_of(call)
+
+
+def _statistics_of(call: UserCall) -> Iterator[NewState]:
+    """A collection that goes in and is mutable. What is only sown does not go in."""
+    mutable, given = call.argument("mutable"), call.argument("variables")
+    given = given or next(iter(call.arguments), None)
+    if not (mutable and given) or not isinstance(given.value, Mapping):
+        return
+    passed, names = set(given.value) - {"params"}, mutable.value
+    if isinstance(names, str | list | tuple | set):
+        names = {names} if isinstance(names, str) else set(names)
+    else:
+        names = passed if names is True else set()
+    if "batch_stats" in names - passed:
+        yield NewState(Kind.ABSENT_STATISTICS, call.span, lost_at=call.span)
+    elif names & passed:
         yield NewState(Kind.STATISTICS, call.span, (1,))
 
 
-def _changes_statistics(call: UserCall) -> bool:
-    """Whether a collection that goes in is mutable. What is only sown does not go in."""
-    mutable, given = call.argument("mutable"), call.argument("variables")
-    given = given or next(iter(call.arguments), None)
-    if not (mutable and given) or mutable.value is UNKNOWN or not mutable.value:
+def _is_training_layer(call: UserCall) -> bool:
+    """An Equinox layer's `inference` flags are its only leaves that are True."""
+    if not is_a(call.function, "equinox", "Module") or call.argument("inference"):
         return False
-    collections = set(given.value) - {"params"} if isinstance(given.value, Mapping) else set()
-    if isinstance(mutable.value, str | list | tuple | set):
-        collections &= {mutable.value} if isinstance(mutable.value, str) else set(mutable.value)
-    return bool(collections)
+    return not any(leaf is True for leaf in jax.tree.leaves(call.function))
 
 
 def _through(call: UserCall, states: set[NewState]) -> set[NewState]:

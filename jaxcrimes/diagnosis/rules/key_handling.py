@@ -18,7 +18,7 @@ from jaxcrimes.diagnosis.observe.models import is_a
 from jaxcrimes.diagnosis.observe.scope import quote
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import described, failing_line, on_failing_line
-from jaxcrimes.source import UNKNOWN, enclosing_scopes
+from jaxcrimes.source import UNKNOWN, defined_as, enclosing_scopes
 
 _REFUSALS = (keys.SEED, keys.HALF_A_KEY, keys.OTHER_ARRAY, keys.OTHER_OBJECT, keys.LINEN_RNGS)
 _MAKE_ONE = "Make one with `jax.random.key(0)`, and `jax.random.split` it for each further use."
@@ -71,16 +71,22 @@ def batch_of_keys(failure: Failure) -> Mistake | None:
     shape = _key_shape(leaf.value) if leaf else None
     if not said and not shape:
         return None
+    if said and said[1] in ("(1,)", "(1, 2)") and not shape:
+        shape = (1,)
     history = _history(leaf)
     statement = getattr(failure.statement, "value", None)
     splits = [*history[-1:], *(each.beside(statement) for each in history[:1] if statement)]
     if mistake := next(filter(None, (_split_kept_whole(failure, each) for each in splits)), None):
         return mistake
-    count = f"{int(np.prod(shape))} keys" if shape else "an array of keys"
+    size = int(np.prod(shape)) if shape else 0
+    count = f"{size} keys" if size > 1 else "an array of keys"
+    advice = "map over them with `jax.vmap`, giving `{}` the axis 0"
     name, span = _code(leaf) if leaf else "keys", failure.span
     called = quote(failure.call.func) if failure.call else "this call"
     for call, given in _callers_that_pass(failure, history):
         name, span, called = given.text, call.span, f"`{call.name}`"
+        if call.wrapper("vmap"):
+            advice = "map over every axis of `{}`: `in_axes` leaves one of them out"
     origins = failing_line(failure, span.line, "one key is needed here")
     origins += tuple(
         each.origin("the keys are made here")
@@ -90,8 +96,10 @@ def batch_of_keys(failure: Failure) -> Mistake | None:
     return Mistake(
         span,
         f"`{name}` holds {count}, and {called} draws from one." if leaf else f"This is {count}.",
-        f"For one result from each key, map over them with `jax.vmap`, giving `{name}` the axis 0. "
-        "For a single result, of any shape, pass one key.",
+        f"Take the key out with `{name}[0]`."
+        if shape == (1,)
+        else f"For one result from each key, {advice.format(name)}. For a single result, of any "
+        "shape, pass one key.",
         origins,
     )
 
@@ -241,13 +249,22 @@ def no_key(failure: Failure) -> Mistake | None:
     if not is_draw or call.callee.parameters[:1] != ["key"] or call.callee.bound:
         return None
     given = call.argument("key")
-    if given and (given.value is UNKNOWN or _key_shape(given.value) is not None):
+    if given and (_key_shape(given.value) is not None or _may_be_key(given.whole)):
         return None
     return _no_key(failure, call)
 
 
+def _may_be_key(leaf: Leaf) -> bool:
+    """What a call of `jax.numpy` computes on the spot is data."""
+    if leaf.value is not UNKNOWN or (code := leaf.argument.expression) is None:
+        return False
+    function = code.scope.value_of(getattr(code.node, "func", None))
+    return getattr(jax.numpy, defined_as(function)[1], None) is not function
+
+
 def _no_key(failure: Failure, call: UserCall) -> Mistake:
-    wanted = [name.lstrip("*") for name in call.callee.parameters if name not in ("self", "dtype")]
+    names = {"rngs": "key", "*args": "..."}
+    wanted = [names.get(n, n) for n in call.callee.parameters if n not in ("self", "dtype")]
     usage = f"`{call.name}({', '.join(wanted[:4])})`" if wanted else "it with the key first"
     return on_failing_line(
         failure,

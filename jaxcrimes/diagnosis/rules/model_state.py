@@ -161,6 +161,37 @@ def optimiser_arguments(failure: Failure) -> Mistake | None:
     return None
 
 
+@rule("state-as-updates", on=Failure, rank=0)
+def state_as_updates(failure: Failure) -> Mistake | None:
+    call = UserCall.of(failure)
+    given = call.argument("updates") if call and job_of_call(call) is Job.STEP else None
+    if given is None or given.expression is None or not is_optimiser_state(given.value):
+        return None
+    made = given.expression.made()
+    span = made.span if job_of(made.node, made.scope) is Job.UPDATE else failure.span
+    return Mistake(
+        span,
+        f"`{given.name}` is the optimiser's state, and is applied as if it were the updates.",
+        "`update` returns the updates first: `updates, opt_state = ...`.",
+        failing_line(failure, span.line, "it is applied here"),
+    )
+
+
+@rule("dropout-without-rngs", on=Failure, rank=0)
+def dropout_without_rngs(failure: Failure) -> Mistake | None:
+    if not failure.says(models.NNX_DROPOUT):
+        return None
+    call = UserCall.of(failure)
+    made = call.expression.beside(failure.call.func).made() if call and failure.call else None
+    span = made.span if made and made.scope.api_name(made.node) == "Dropout" else failure.span
+    return Mistake(
+        span,
+        "This dropout layer is made without keys, and runs in training mode.",
+        "Make it with `nnx.Dropout(rate, rngs=rngs)`. To evaluate, call `model.eval()` first.",
+        failing_line(failure, span.line, "it runs here"),
+    )
+
+
 @rule("dropout-without-key", on=Failure, rank=0)
 def dropout_without_key(failure: Failure) -> Mistake | None:
     """The key may be an optional parameter of the user's model, which a caller leaves out."""
@@ -258,11 +289,6 @@ _REFUSALS = (
         models.STATE_BY_HAND,
         "This model's state was taken out of it when it was made.",
         "Keep both results of `model, state = eqx.nn.make_with_state(Model)(...)`.",
-    ),
-    (
-        models.NNX_DROPOUT,
-        "This dropout layer is in training mode, and was made without keys.",
-        "Make it with `nnx.Dropout(rate, rngs=rngs)`. To evaluate, call `model.eval()` first.",
     ),
     (
         models.NNX_STREAM,

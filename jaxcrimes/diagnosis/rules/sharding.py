@@ -56,7 +56,10 @@ def _place(array: jax.Array) -> str:
 
 
 def _committed(failure: Failure) -> list[Leaf]:
-    found = [leaf for leaf in leaves_on_line(failure) if isinstance(leaf.value, jax.Array)]
+    leaves = leaves_on_line(failure)
+    if any(isinstance(leaf.value, jax.core.Tracer) for leaf in leaves):  # As under `grad`.
+        leaves = [*leaves, *(leaf for call in UserCall.all_of(failure) for leaf in call.leaves)]
+    found = [leaf for leaf in leaves if isinstance(leaf.value, jax.Array)]
     return [
         leaf
         for leaf in found
@@ -88,7 +91,7 @@ def pmap_axis(failure: Failure) -> Mistake | None:
         if isinstance(leaf.value, jax.Array | np.ndarray | int | float)
     ]
     count = jax.local_device_count()
-    message = f"`pmap` gives each device one entry of the first axis, and JAX has {count} of them."
+    message = f"`pmap` gives each device one entry of the first axis, and here that makes {count}."
     if (leaf := next((e for e in mapped if np.shape(e.value)[:1] != (count,)), None)) is None:
         return Mistake(failure.span, message, f"Give every mapped axis the size {count}.")
     shape, whole = np.shape(leaf.value), leaf.argument.name
@@ -112,8 +115,8 @@ def different_devices(failure: Failure) -> Mistake | None:
     leaves = sorted(by_place.values(), key=lambda leaf: -len(leaf.value.devices()))
     origins = tuple(o for e in leaves[::-1] for o in e.origins(f"`{e.name}` is made here"))
     if len(leaves) < 2:
-        lists = [f"[{found[1]}]" for found in devices.DEVICE_IDS.findall(failure.text)]
-        places = f"the devices {' and '.join(lists[:2])}" if lists else "two different meshes"
+        lists = [f"[{found[1]}]" for found in devices.DEVICE_IDS.findall(failure.text)][:2]
+        places = f"the devices {' and '.join(lists)}" if len(set(lists)) == 2 else "two meshes"
         known = "".join(f" `{leaf.name}` is on {_place(leaf.value)}." for leaf in leaves)
         if failure.says(devices.CONTEXT_MESH):
             known += " The second are those of the mesh that is set."
@@ -179,7 +182,7 @@ def spec_too_long(failure: Failure) -> Mistake | None:
     if not said:
         return None
     wanted, rank = map(int, said.groups())
-    fix = f"Give it a spec of at most {rank} entries." if rank else "Give it the spec `P()`."
+    fix = f"Give it a spec no longer than {rank}." if rank else "Give it the spec `P()`."
     if failure.says(devices.ABOUT_RESULT):
         name, setting = "A result", _setting(failure, "out_specs", "out_shardings")
         if failure.says(devices.SPEC_TOO_LONG) and not rank:
@@ -230,6 +233,28 @@ def unknown_mesh_axis(failure: Failure) -> Mistake | None:
     )
 
 
+@rule("collective-axis", on=Failure, rank=0)
+def collective_axis(failure: Failure) -> Mistake | None:
+    """Inside `shard_map`, JAX may answer a wrong name with a bare `AssertionError`."""
+    call = UserCall.of(failure) if isinstance(failure.error, AssertionError | NameError) else None
+    axis = call.argument("axis_name") if call and failure.library == "jax" else None
+    if axis is None or type(axis.value) is not str:
+        return None
+    wrappers = (each for outer in UserCall.all_of(failure) for each in outer.callee.wrappers)
+    around = next((each for each in wrappers if each.name in ("shard_map", "pmap")), None)
+    if around is None:
+        return None
+    mesh = around.option("mesh")
+    names = mesh.axis_names if isinstance(mesh, Mesh) else [around.option("axis_name")]
+    if axis.value in names or (around.name == "shard_map" and not isinstance(mesh, Mesh)):
+        return None
+    message = f'The `{around.name}` around this has no axis "{axis.value}".'
+    if names == [None]:
+        return _at_setting(failure, around.expression, message, f'Add `axis_name="{axis.value}"`.')
+    fix = "Use its own name: " + " or ".join(f'"{name}"' for name in names) + "."
+    return Mistake(failure.span, message, fix, (around.expression.origin("the axes are set here"),))
+
+
 @rule("too-few-devices", on=Failure, rank=0)
 def too_few_devices(failure: Failure) -> Mistake | None:
     """Also `jax.devices()[1]`, and a list of devices that is reshaped by hand."""
@@ -278,6 +303,12 @@ def ambiguous_sharding(failure: Failure) -> Mistake | None:
 
 # The message, the options that are to change, what is wrong, and the fix.
 _REFUSALS = (
+    (
+        devices.DEVICES_SET_LATE,
+        (),
+        "JAX fixed its devices at its first operation, which ran before this line.",
+        "Move this line up, right below `import jax`.",
+    ),
     (
         devices.NOT_REPLICATED,
         ("out_specs",),
