@@ -11,7 +11,6 @@ from typing import Any
 
 import jax
 from jax.core import Tracer
-from jax.extend.core import JaxprEqn
 
 from jaxcrimes._jax_compat import hooks
 from jaxcrimes._jax_compat.capabilities import capability, require
@@ -127,15 +126,6 @@ def _made_at(tracer: object) -> list[Place]:
             with contextlib.suppress(AttributeError):
                 frames = object.__getattribute__(layer, name).traceback.frames
                 return [(frame.file_name, frame.line_num) for frame in frames]
-    return []
-
-
-def stack_of_transposed_equation(frames: list[FrameType]) -> list[Place]:
-    """As `creation_stack`, for the operation that a failed backward pass had reached."""
-    for frame in reversed(frames):
-        for value in peek_locals(frame).values() if "backward" in frame.f_code.co_name else ():
-            if isinstance(value, JaxprEqn) and (traceback := value.source_info.traceback):
-                return [(at.file_name, at.line_num) for at in traceback.frames]
     return []
 
 

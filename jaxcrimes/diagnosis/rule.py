@@ -47,7 +47,7 @@ class Rule(Generic[Event]):
 def rule(
     id: str, on: type[Event], rank: int = 1
 ) -> Callable[[Callable[[Event], Mistake | None]], Rule[Event]]:
-    """Make a function a rule of the crime that its module is named after.
+    """Make a function a rule of the crime that its module, or package, is named after.
 
     Args:
         id: Its permanent name, which reports show and `ignore[...]` comments use.
@@ -57,7 +57,7 @@ def rule(
     """
 
     def declare(judge: Callable[[Event], Mistake | None]) -> Rule[Event]:
-        crime = judge.__module__.rpartition(".")[2].replace("_", "-")
+        crime = judge.__module__.rpartition("rules.")[2].partition(".")[0].replace("_", "-")
         return Rule(id, crime, on, judge, rank)
 
     return declare

@@ -13,7 +13,7 @@ CARRY = Message(
     "lax.scan(lambda total, _: (total + v, None), 0.0, length=2)",
 )
 BRANCHES = Message(
-    r"branches must have equal output types|true_fun and false_fun",
+    r"branches must have equal output types|true_fun and false_fun output",
     "lax.cond(True, lambda: v, lambda: 0.0)",
 )
 MAPPED_SIZES = Message(

@@ -67,10 +67,6 @@ TRACER_IN_NUMPY_ARRAY = Message(
 SCAN_LENGTH = Message(
     r"`length` argument", "jax.jit(lambda n: lax.scan(lambda c, _: (c, c), 0, length=n))(3)"
 )
-WHILE_GRADIENT = Message(
-    r"Reverse-mode differentiation does not work",
-    "jax.grad(lambda x: lax.while_loop(lambda x: x > 1, lambda x: x / 2, x))(4.0)",
-)
 
 IMMUTABLE = Message(
     r"JAX arrays are immutable and do not|_IndexUpdateHelper' object does not support item",

@@ -14,7 +14,7 @@ from jaxcrimes._jax_compat.call_frames import passed_arguments
 from jaxcrimes.diagnosis.observe.expressions import Expression, Frames, Path, frames_of
 from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.scope import is_users
-from jaxcrimes.diagnosis.observe.wrappers import Callee, Wrapper, callee_of
+from jaxcrimes.diagnosis.observe.wrappers import Callee, Wrapper, callee_of, wrapper_of
 from jaxcrimes.source import UNKNOWN, Function, Origin, Span, enclosing_nodes
 
 
@@ -165,9 +165,41 @@ class UserCall:
     def argument(self, parameter: str) -> Argument | None:
         return next((each for each in self.arguments if each.parameter == parameter), None)
 
+    def static_arguments(self) -> list[Argument]:
+        """Those that a wrapper's options mark static, by position or by name."""
+        positions, names = set(), set()
+        for wrapper in self.callee.wrappers:
+            for option in ("static_argnums", "static_broadcasted_argnums"):
+                positions |= set(wrapper.listed(option))
+            names |= set(wrapper.listed("static_argnames"))
+        count = sum(each.position is not None for each in self.arguments)
+        positions = {at + count * (at < 0) for at in positions if isinstance(at, int)}
+        # A decorator counts the parameters that a partial has filled since.
+        shift = self.callee.bound * all(each.is_decorator for each in self.callee.wrappers)
+        names |= {self.callee.parameter_at(at - shift) for at in positions} - {""}
+        return [
+            each
+            for each in self.arguments
+            if each.parameter in names or (not each.parameter and each.position in positions)
+        ]
+
     def wrapper(self, *names: str) -> Wrapper | None:
         """The outermost transformation with one of these names, as in `wrapper("jit", "pmap")`."""
         return next((each for each in self.callee.wrappers if each.name in names), None)
+
+
+def failed_wrapper(failure: Failure) -> tuple[Wrapper, Callee] | None:
+    """The transformation that refused its own options, and the function that it was given."""
+    if not isinstance(failure.node, ast.expr):
+        return None
+    written = Expression(failure.node, failure.span.file, frames_of(failure.error))
+    for node in enclosing_nodes(failure.span):
+        if isinstance(node, ast.FunctionDef) and failure.node in node.decorator_list:
+            wrapper = wrapper_of(written, is_decorator=True)
+            return (wrapper, Callee(node.name, syntax=(written.file, node))) if wrapper else None
+    if failure.call and failure.call.args and (wrapper := wrapper_of(written)):
+        return wrapper, callee_of(written.beside(failure.call.args[0]))
+    return None
 
 
 def plain_path(keys: tuple[object, ...]) -> Path:

@@ -7,12 +7,19 @@ import collections
 import dataclasses
 import functools
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
-from jaxcrimes.diagnosis.observe.scope import Scope, contains, is_users, remember_globals, unwrapped
+from jaxcrimes.diagnosis.observe.scope import (
+    Scope,
+    contains,
+    is_users,
+    known_files,
+    remember_globals,
+    unwrapped,
+)
 from jaxcrimes.source import (
     UNKNOWN,
     Binding,
@@ -200,6 +207,12 @@ class Expression:
             if span.file == self.file and function_around(span) is function:
                 return at
         return None
+
+
+def program_nodes(frames: Frames) -> Iterator[tuple[str, ast.AST]]:
+    """All the syntax in the frames' files and in the user's imported modules."""
+    for file in dict.fromkeys([*(span.file for _, span in reversed(frames)), *known_files()]):
+        yield from ((file, node) for node in ast.walk(syntax_tree(file) or ast.Pass()))
 
 
 def function_around(span: Span) -> Function | None:

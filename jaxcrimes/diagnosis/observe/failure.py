@@ -26,6 +26,7 @@ from jaxcrimes.source import (
     is_user_file,
     package_of,
     span_at,
+    user_frames,
 )
 
 _LIBRARIES = frozenset({"jax", "jaxlib", "flax", "optax", "equinox", "chex"})
@@ -138,6 +139,15 @@ class Failure:
         has_jax = any(is_jax_file(frame.f_code.co_filename) for frame in frames)
         notes = " ".join(getattr(self.error, "__notes__", ()))
         return not has_jax and tracing.FILTERED_FRAMES.search(notes) is not None
+
+    @property
+    def forward_span(self) -> Span | None:
+        """For an error on a gradient's way back, the user's line whose operation it had reached."""
+        cause = self.error.__cause__
+        if cause is None or type(cause).__name__ != "JaxStackTraceBeforeTransformation":
+            return None
+        spans = [span for _, span in user_frames(cause.__traceback__)]
+        return Span(spans[-1].file, spans[-1].line, spans[-1].line) if spans else None
 
     @property
     def expression(self) -> ast.AST | None:

@@ -8,6 +8,7 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from types import FrameType
 from typing import Any
 
 import jax
@@ -72,6 +73,9 @@ class Observer:
 
     def on_jit_call(self, call: JitCall) -> None:
         """A jitted function returned, eagerly or under a trace."""
+
+    def on_traced_frame(self, frame: FrameType) -> None:
+        """A transformation has called a function of the user's, one of its first few times."""
 
     def wants(self, jaxpr: AnyJaxpr) -> bool:
         """Whether to `examine` each run of this program."""

@@ -82,6 +82,14 @@ def remember_globals(frame: types.FrameType) -> None:
     _globals_of_file[frame.f_code.co_filename] = frame.f_globals
 
 
+def known_files() -> dict[str, dict[str, Any]]:
+    """The globals of each file of the user's that is imported, or that a frame was seen in."""
+    modules = (each for each in list(sys.modules.values()) if type(each) is types.ModuleType)
+    imported = {vars(module).get("__file__"): vars(module) for module in modules}
+    found = (imported | _globals_of_file).items()
+    return {file: names for file, names in found if type(file) is str and is_user_file(file)}
+
+
 class Scope:
     """Reads the user's expressions without running any of their code."""
 
@@ -143,7 +151,9 @@ class Scope:
 class _NamesAt(Mapping[str, Any]):
     def __init__(self, span: Span) -> None:
         self._span = span
-        self._globals = _globals_of_file.get(span.file, {})
+        if span.file not in _globals_of_file:
+            _globals_of_file[span.file] = known_files().get(span.file, {})
+        self._globals = _globals_of_file[span.file]
 
     def __getitem__(self, name: str) -> Any:
         match _local_definition(name, self._span):

@@ -73,6 +73,13 @@ class ValueTaken:
     span: Span
 
 
+@dataclass(frozen=True)
+class TraceEntered:
+    """A transformation has called a function of the user's. It is for the other observers."""
+
+    frame: FrameType
+
+
 class TracedCode(Observer):
     def prepare(self) -> None:
         self._visits: collections.Counter[tuple[str, CodeType, Mode]] = collections.Counter()
@@ -123,6 +130,7 @@ class TracedCode(Observer):
             self._visits[code.co_filename, code, mode] += 1
             if self._visits[code.co_filename, code, mode] > _MOST_VISITS:
                 return False
+            self.report(TraceEntered(frame))
             self._regions.append(_Region(frame, mode, self.report))
         return True
 

@@ -33,6 +33,7 @@ from jaxcrimes.diagnosis.observe.observer import (
 )
 from jaxcrimes.diagnosis.observe.programs import ProgramRegistry
 from jaxcrimes.diagnosis.observe.replay import CannotReplay, OutOfTime
+from jaxcrimes.diagnosis.observe.traced_code import TraceEntered
 from jaxcrimes.records import Coverage
 from jaxcrimes.shape_tracker import JaxShapeTracker
 
@@ -50,14 +51,20 @@ class Watch(hooks.Listener):
         note_fault: Callable[[str, Exception], None],
         tracker: JaxShapeTracker,
     ) -> None:
-        self._note_fault = note_fault
+        self._report, self._note_fault = report, note_fault
         self._observers = [
-            kind(report, functools.partial(note_fault, kind.__name__), tracker)
+            kind(self._pass_on, functools.partial(note_fault, kind.__name__), tracker)
             for kind in all_observers()
         ]
         self._hearers = {
             name: [o for o in self._observers if name in vars(type(o))]
-            for name in ("on_primitive", "on_jit_call", "wants", "examine_pullback")
+            for name in (
+                "on_primitive",
+                "on_jit_call",
+                "on_traced_frame",
+                "wants",
+                "examine_pullback",
+            )
         }
         self._programs = ProgramRegistry()
         self._spent: dict[Observer, float] = {}
@@ -92,6 +99,13 @@ class Watch(hooks.Listener):
         # Its Python runs here, and the call finds that trace in JAX's cache.
         jaxpr = jax.make_jaxpr(call)()
         self._examine(ProgramRun(jaxpr, list, call()))
+
+    def _pass_on(self, event: object) -> None:
+        if not isinstance(event, TraceEntered):
+            self._report(event)
+            return
+        for observer in self._hearers["on_traced_frame"]:
+            self._safely(observer, observer.on_traced_frame, event.frame)
 
     def on_fault(self, error: Exception) -> None:
         self._note_fault("hearing JAX", error)

@@ -20,6 +20,7 @@ from jaxcrimes.source import (
     bindings_of,
     defined_as,
     function_syntax,
+    own_nodes,
     syntax_tree,
 )
 
@@ -58,6 +59,13 @@ class Wrapper:
     def option(self, name: str, default: object = None) -> Any:
         return self.options[name].value if name in self.options else default
 
+    def listed(self, name: str, default: object = None) -> tuple[Any, ...]:
+        """An option that takes one item or several, such as `argnums`."""
+        value = self.option(name, default)
+        if value is None or value is UNKNOWN:
+            return ()
+        return tuple(value) if isinstance(value, tuple | list | set | range) else (value,)
+
 
 @dataclass
 class Callee:
@@ -91,6 +99,29 @@ class Callee:
             return ["*" * (each.kind is each.VAR_POSITIONAL) + each.name for each in kept]
         return []
 
+    @property
+    def results(self) -> list[Expression]:
+        """What each `return` of the user's function gives."""
+        if self.syntax is None:
+            return []
+        file, function = self.syntax
+        if isinstance(function, ast.Lambda):
+            return [Expression(function.body, file)]
+        returns = (node for node in own_nodes(function) if isinstance(node, ast.Return))
+        return [Expression(node.value, file) for node in returns if node.value]
+
+    @property
+    def result(self) -> Expression | None:
+        """What the user's function returns, if it returns in one place."""
+        return results[0] if len(results := self.results) == 1 else None
+
+    @property
+    def definition(self) -> Span | None:
+        """The line of its `def`."""
+        if self.syntax is None:
+            return None
+        return Span(self.syntax[0], self.syntax[1].lineno, self.syntax[1].lineno)
+
     def parameter_at(self, position: int) -> str:
         names, at = self.parameters, position + self.bound
         if names and names[-1].startswith("*") and at >= len(names) - 1:
@@ -100,6 +131,11 @@ class Callee:
 
 def callee_of(called: Expression) -> Callee:
     callee = Callee(called.text)
+    if method := _method_of_new_object(called):
+        callee.owner = called.beside(called.node.value)  # type: ignore[attr-defined]
+        callee.function = _peel(method, callee)
+        callee.syntax = function_syntax(callee.function) if is_users(callee.function) else None
+        return _with_decorators(called, callee)
     innermost = _read_syntax(called, callee)
     value = called.value
     if value is not UNKNOWN:  # The objects know of every partial; the syntax may not.
@@ -114,13 +150,30 @@ def callee_of(called: Expression) -> Callee:
             callee.bound += 1
     if is_users(callee.function):
         callee.syntax = function_syntax(callee.function) or callee.syntax
+    is_wrapped = value is not UNKNOWN and value is not callee.function
+    is_decorated = callee.syntax and getattr(callee.syntax[1], "decorator_list", None)
+    if callee.syntax and is_wrapped and not (callee.wrappers or is_decorated or callee.owner):
+        callee.wrappers += _wrappers_elsewhere(called, callee)
+    return _with_decorators(called, callee)
+
+
+def _method_of_new_object(called: Expression) -> object:
+    """The function in `Model(2).predict`."""
+    match called.node:
+        case ast.Attribute(value=ast.Call(func=maker), attr=name):
+            kind = called.scope.value_of(maker)
+            found = inspect.getattr_static(kind, name, None) if isinstance(kind, type) else None
+            return found if callable(found) and not isinstance(found, staticmethod) else None
+    return None
+
+
+def _with_decorators(called: Expression, callee: Callee) -> Callee:
     if callee.syntax:
         file, definition = callee.syntax
-        if value is not UNKNOWN and value is not callee.function and not callee.wrappers:
-            callee.wrappers += _wrappers_elsewhere(called, callee)
+        is_named = isinstance(called.node, ast.Name | ast.Attribute)
         for node in getattr(definition, "decorator_list", ()):
             callee.wrappers += filter(None, [wrapper_of(called.beside(node, file), True)])
-        callee.name = getattr(definition, "name", "lambda")
+        callee.name = getattr(definition, "name", called.text if is_named else "lambda")
     elif callee.function is not UNKNOWN:
         callee.name = defined_as(callee.function)[1]
     return callee

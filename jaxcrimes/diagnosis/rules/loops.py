@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 
 from jaxcrimes._jax_compat.messages import tracing
-from jaxcrimes._jax_compat.tracer_history import stack_of_transposed_equation, takes_gradient
+from jaxcrimes._jax_compat.tracer_history import takes_gradient
 from jaxcrimes.diagnosis.observe.failure import Demand, Failure
 from jaxcrimes.diagnosis.observe.scope import quote
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
-from jaxcrimes.source import Function, Origin, Span, is_user_file
+from jaxcrimes.source import Function
 
 _COUNTED = (
     "Let JAX do the counting. `jax.lax.fori_loop` accepts a traced bound; or go over the full "
@@ -84,20 +84,3 @@ def _ends_a_loop(statement: ast.If, failure: Failure) -> bool:
         if not isinstance(node, ast.For | ast.While | Function):
             pending += ast.iter_child_nodes(node)
     return False
-
-
-@rule("while-loop-gradient", on=Failure)
-def while_loop_gradient(failure: Failure) -> Mistake | None:
-    """The error is raised on the way back, long after the line of the loop has run."""
-    if not failure.says(tracing.WHILE_GRADIENT):
-        return None
-    stack = stack_of_transposed_equation(failure.inner_frames)
-    loop = next((Span(file, line, line) for file, line in stack if is_user_file(file)), None)
-    asked = Origin(failure.span.file, failure.span.line, "the gradient is taken here")
-    return Mistake(
-        loop or failure.span,
-        "A `lax.while_loop`, or a `lax.fori_loop` with a traced bound, has no reverse-mode "
-        "gradient: JAX cannot know how many steps to keep for the way back.",
-        "Run a fixed number of steps with `lax.scan`, and mask those that do not count.",
-        (asked,) if loop else (),
-    )

@@ -1,0 +1,38 @@
+"""What JAX says when `in_axes` or `out_axes` do not fit."""
+
+from jaxcrimes._jax_compat.messages import Message
+
+COUNT = Message(
+    r"in_axes must be an int, None, or a tuple of entries.*len\(in_axes\)",
+    "jax.vmap(jnp.add, (0,))(v, v)",
+)
+INVALID = Message(
+    r"(in|out)_axes must be an int, None, or (\(nested\)|a tuple[^=]*but got [^l])",
+    "jax.vmap(jnp.add, {'x': 0})",
+    "jax.vmap(jnp.add, 0, 'rows')",
+)
+IN_STRUCTURE = Message(
+    r"in_axes specification must be a tree prefix|pytree structure error[^.]*pmap in_axes",
+    "jax.vmap(lambda d: d, ({'a': 0},))({'b': v})",
+)
+OUT_STRUCTURE = Message(
+    r"out_axes specification must be a tree prefix|pytree structure error[^.]*pmap out_axes",
+    "jax.vmap(jnp.sin, 0, (0, 0))(v)",
+)
+NO_SUCH_AXIS = Message(r"was requested to map its argument along axis", "jax.vmap(jnp.add)(v, 1.0)")
+NOTHING_MAPPED = Message(
+    r"at least one non-None value in in_axes|must be passed at least one argument containing",
+    "jax.vmap(jnp.sin, None)(v)",
+)
+BATCHED_OUTPUT = Message(
+    r"got axis spec None but output was batched|has mapped output but out_axes is None",
+    "jax.vmap(jnp.sin, 0, None)(v)",
+)
+OUTPUT_PATH = Message(r"at vmap out_axes(\S*), got", "jax.vmap(jnp.sin, 0, None)(v)")
+OUTPUT_AXIS = Message(
+    r"axis (-?\d+) is out of bounds for array of dimension (\d+)", "jax.vmap(jnp.sin, 0, 1)(v)"
+)
+KEYWORDS = Message(
+    r"keyword arguments cannot be used with functions wrapped with `filter_[vp]map`",
+    "eqx.filter_vmap(jnp.add)(v, y=v)",
+)

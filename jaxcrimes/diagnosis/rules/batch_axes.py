@@ -1,0 +1,280 @@
+"""Crime 19: `in_axes` or `out_axes` do not fit the arguments or the result."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxcrimes._jax_compat.messages import axes, structures
+from jaxcrimes.diagnosis.call_wording import (
+    as_code,
+    blame,
+    counted,
+    display_of,
+    kind_of,
+    listing,
+    pointer,
+    table,
+)
+from jaxcrimes.diagnosis.observe.arguments import (
+    Argument,
+    Leaf,
+    UserCall,
+    failed_wrapper,
+    is_known,
+)
+from jaxcrimes.diagnosis.observe.failure import Failure
+from jaxcrimes.diagnosis.observe.wrappers import Wrapper
+from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.structure_wording import Comparison, keys_in
+from jaxcrimes.source import UNKNOWN, Span
+
+_MAPS = ("vmap", "pmap")
+
+
+def _maps(call: UserCall | None) -> list[Wrapper]:
+    return [each for each in call.callee.wrappers if each.name in _MAPS] if call else []
+
+
+def _positional(call: UserCall) -> list[Argument]:
+    return [each for each in call.arguments if each.position is not None]
+
+
+def _written(wrapper: Wrapper | None, option: str) -> Span | None:
+    if wrapper is None:
+        return None
+    return wrapper.options[option].span if option in wrapper.options else wrapper.span
+
+
+def _entries(wrapper: Wrapper, call: UserCall) -> list[Any]:
+    """The entry of `in_axes` for each positional argument."""
+    given = wrapper.option("in_axes", 0)
+    return list(given) if type(given) in (tuple, list) else [given] * len(_positional(call))
+
+
+def _structure(axes_given: object) -> Any:
+    return jax.tree.structure(axes_given, is_leaf=lambda entry: entry is None)
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, jax.Array | np.ndarray):
+        return f"shape {tuple(value.shape)}"
+    return "" if value is UNKNOWN else kind_of(value).replace("`", "")
+
+
+@rule("in-axes-count", on=Failure, rank=5)
+def in_axes_count(failure: Failure) -> Mistake | None:
+    """Flax, Equinox and `pmap` report it as two pytrees that differ."""
+    is_said = failure.says(axes.COUNT) or failure.says(axes.KEYWORDS)
+    if not (is_said or failure.says(structures.TREES)):
+        return None
+    call = UserCall.of(failure)
+    for wrapper in _maps(call):
+        assert call
+        entries, given = _entries(wrapper, call), _positional(call)
+        keywords = [each.parameter for each in call.arguments if each.position is None]
+        if len(entries) == len(given) and not failure.says(axes.KEYWORDS):
+            continue
+        rows = [
+            (
+                argument.name if argument else "(no argument)",
+                _brief(argument.value) if argument else "",
+                entry or "(no entry)",
+                "<- differs" * (not (argument and entry)),
+            )
+            for argument, entry in itertools.zip_longest(given, map(_entry_text, entries))
+        ]
+        comparison = table([("argument", "", "in_axes"), *rows])
+        message = (
+            f"`in_axes` has {len(entries)} {'entry' if len(entries) == 1 else 'entries'}, but "
+            f"`{call.name}` is called with {counted(len(given), 'positional argument')}."
+        )
+        span = _written(wrapper, "in_axes")
+        if keywords and len(entries) >= len(given):
+            message = f"{message} " * (len(entries) > len(given))
+            message += f"`in_axes` does not reach a keyword argument, such as `{keywords[0]}`."
+            fix = f"Pass {listing(keywords)} by position."
+            return blame(failure, None, message, fix, [pointer(span, "`in_axes` is given here")])
+        if len(entries) < len(given):
+            missing = listing(each.name for each in given[len(entries) :])
+            fix = f"Add an entry for {missing}: the batch axis, or None if all examples share it."
+        elif call.callee.bound and not wrapper.is_decorator:
+            fix = "Give no entry for the object of a method, or for what a partial has filled in."
+        else:
+            fix = "Give one entry for each argument that is passed, and none for a default."
+        return blame(failure, span, message, fix, comparison=comparison)
+    message = "`in_axes` must have one entry for each positional argument, and here it has not."
+    fix = "Pass every argument by position, and give each an axis or None."
+    return blame(failure, None, message, fix) if is_said else None
+
+
+def _entry_text(entry: object) -> str:
+    return as_code(entry)[:30] if is_known(entry) else "..."
+
+
+@rule("invalid-axes", on=Failure, rank=5)
+def invalid_axes(failure: Failure) -> Mistake | None:
+    if not (said := axes.INVALID.search(failure.text)) or failure.says(axes.COUNT):
+        return None
+    option = f"{said[1]}_axes"
+    wrapper, callee = failed_wrapper(failure) or (None, None)
+    given = wrapper.option(option) if wrapper else None
+    message = f"`{option}` may hold only axis numbers and None."
+    fix = "Give the number of the batch axis, or None where there is none."
+    if callee and type(given) is dict and option == "in_axes":
+        message = "`in_axes` is a dict, but it must have one entry for each positional argument."
+        names = callee.parameters[callee.bound :]
+        by_name = given.keys() <= set(names)
+        entries = tuple(map(given.get, names)) if by_name else (given,)
+        rest = "" if by_name or len(names) == 1 else ", and an entry for each other argument"
+        fix = f"Write `in_axes={as_code(entries)}`{rest}."
+    return blame(failure, _written(wrapper, option), message, fix)
+
+
+@rule("in-axes-structure", on=Failure, rank=5)
+def in_axes_structure(failure: Failure) -> Mistake | None:
+    is_said = failure.says(axes.IN_STRUCTURE)
+    call = UserCall.of(failure) if is_said or failure.says(structures.TREES) else None
+    fix = "Give one axis, or None, for the whole argument; or mirror its structure exactly."
+    for wrapper in _maps(call):
+        assert call
+        for argument, entry in zip(_positional(call), _entries(wrapper, call), strict=False):
+            if argument.value is UNKNOWN or entry is UNKNOWN:
+                continue
+            both = Comparison.of(_structure(entry), jax.tree.structure(argument.value), True)
+            if both.difference:
+                first, second = "its entry in `in_axes`", f"`{argument.name}`"
+                message = f"The axes for {second} do not fit it. "
+                message += both.sentence(first, second, "an axis")
+                rows = both.rows("in_axes", argument.name, leaf="an axis")
+                span = _written(wrapper, "in_axes")
+                return blame(failure, span, message, fix, argument.whole.origins(), rows)
+    message = "An entry of `in_axes` has another structure than its argument."
+    span = _written(next(iter(_maps(call)), None), "in_axes")
+    return blame(failure, span, message, fix) if is_said else None
+
+
+@rule("no-batch-axis", on=Failure, rank=6)
+def no_batch_axis(failure: Failure) -> Mistake | None:
+    if failure.demand or not failure.says(axes.NO_SUCH_AXIS):
+        return None
+    call = UserCall.of(failure)
+    shapes = failure.shapes.origins if failure.shapes else ()
+    taken: dict[tuple[str, str], int] = {}
+    for wrapper in _maps(call):
+        assert call
+        mapped = list(_mapped_leaves(wrapper, call))
+        ranks = [np.ndim(f.value) - taken.get((f.argument.parameter, f.name), 0) for f, _ in mapped]
+        short = [(f, a, r) for (f, a), r in zip(mapped, ranks, strict=True) if not -r <= a < r]
+        if short:
+            leaf, axis, rank = short[0]
+            left = f", of which the outer `vmap` leaves {rank} axes" * (rank < np.ndim(leaf.value))
+            message = (
+                f"`{wrapper.name}` maps over axis {axis} of `{leaf.name}`, but that is "
+                f"{kind_of(leaf.value)}{left}."
+            )
+            fix, is_the_wrappers = _axis_advice(wrapper, call, [each[0] for each in short], mapped)
+            span = _written(wrapper, "in_axes")
+            origins = [*leaf.origins(), *shapes, pointer(span, "the axes are chosen here")]
+            return blame(failure, span if is_the_wrappers else None, message, fix, origins)
+        for leaf, _ in mapped:
+            key = leaf.argument.parameter, leaf.name
+            taken[key] = taken.get(key, 0) + 1
+    if not _maps(call):
+        return None  # The `vmap` is a library's, and the user gave it a wrong shape.
+    message = "An argument lacks the axis that `vmap` is to map over."
+    fix = "Give None in `in_axes` for an argument that all examples share."
+    return blame(failure, _written(_maps(call)[0], "in_axes"), message, fix, shapes)
+
+
+def _mapped_leaves(wrapper: Wrapper, call: UserCall) -> Iterator[tuple[Leaf, int]]:
+    entries = _entries(wrapper, call)
+    kinds = (jax.Array, np.ndarray, np.generic) + (int, float) * (wrapper.library != "equinox")
+    for argument in call.arguments:
+        at = argument.position
+        for leaf in argument.leaves if at is None or at < len(entries) else ():
+            axis: Any = 0 if at is None else entries[at]
+            for key in leaf.path:
+                if type(axis) in (tuple, list, dict):
+                    axis = axis[key]
+            if isinstance(axis, int) and isinstance(leaf.value, kinds):
+                yield leaf, axis
+
+
+def _axis_advice(
+    wrapper: Wrapper, call: UserCall, short: list[Leaf], mapped: list[tuple[Leaf, int]]
+) -> tuple[str, bool]:
+    """What to do, and whether that is a change to `in_axes`."""
+    leaf, argument = short[0], short[0].argument
+    if argument.position is None:
+        fix = "A keyword argument is always mapped over axis 0. Bind it with `functools.partial`"
+        return (
+            f"{fix} before `{wrapper.name}`, or pass it by position with None in `in_axes`.",
+            False,
+        )
+    if np.ndim(leaf.value) and next(axis for each, axis in mapped if each is leaf):
+        return f"Axes count from 0. Give `{argument.name}` one that it has, or None.", True
+    lacking = {each.argument.position for each in short}
+    entries = [None if at in lacking else e for at, e in enumerate(_entries(wrapper, call))]
+    if all(entry is None for entry in entries):
+        if leaf.path and any(each not in short for each, _ in mapped):
+            return f"Mirror `{argument.name}` in `in_axes`, with None for `{leaf.name}`.", True
+        return (
+            f"No argument has a batch axis left. Pass a batch, or drop this `{wrapper.name}`.",
+            False,
+        )
+    fix = f"If all examples share `{argument.name}`, write `in_axes={_entry_text(tuple(entries))}`."
+    if isinstance(leaf.value, jax.Array) and jax.dtypes.issubdtype(
+        leaf.value.dtype, jax.dtypes.prng_key
+    ):
+        return f"For a key of its own in each example, pass `jax.random.split` of it. {fix}", False
+    return fix, True
+
+
+@rule("nothing-mapped", on=Failure, rank=6)
+def nothing_mapped(failure: Failure) -> Mistake | None:
+    if not failure.says(axes.NOTHING_MAPPED):
+        return None
+    call = UserCall.of(failure)
+    unmapped = (w for w in _maps(call) if call and not any(_mapped_leaves(w, call)))
+    message = "No array is mapped over, so `vmap` cannot tell the size of the batch."
+    fix = "Give the batched argument its axis in `in_axes`, or state the size with `axis_size`."
+    return blame(failure, _written(next(unmapped, None), "in_axes"), message, fix)
+
+
+@rule("out-axes", on=Failure, rank=5)
+def out_axes(failure: Failure) -> Mistake | None:
+    is_batched, is_unlike = failure.says(axes.BATCHED_OUTPUT), failure.says(axes.OUT_STRUCTURE)
+    bounds = axes.OUTPUT_AXIS.search(failure.text)
+    call = UserCall.of(failure) if is_batched or is_unlike or bounds else None
+    wrapper = next((each for each in _maps(call) if "out_axes" in each.options), None)
+    given = wrapper.option("out_axes") if wrapper else UNKNOWN
+    result = call.callee.result if call and wrapper else None
+    span = _written(wrapper, "out_axes")
+    returns = [pointer(result, "the result is returned here")]
+    if is_batched:
+        path = axes.OUTPUT_PATH.search(failure.text)
+        keys, parts = keys_in(path[1]) if path else (), display_of(result)
+        part = parts[keys[0]] if parts and keys and isinstance(keys[0], int) else result
+        name = f"`{part.text}`" if part else "a result"
+        message = f"`out_axes` has None for {name}, but that depends on a mapped argument."
+        fix = "Give it an axis, such as 0. To get one value for the batch, reduce it afterwards."
+        return blame(failure, span, message, fix, returns)
+    if is_unlike:
+        message, parts = "`out_axes` has another structure than the result.", display_of(result)
+        if parts and type(given) in (tuple, list) and len(parts) != len(given):
+            message += f" It has {len(given)} entries, for {counted(len(parts), 'value')}."
+        fix = "Give one axis for the whole result, or mirror its structure exactly."
+        return blame(failure, span, message, fix, returns)
+    if bounds and call and call.syntax and int(bounds[1]) in jax.tree.leaves(given):
+        message = (
+            f"`out_axes` puts the batch at axis {bounds[1]}, but with the batch the result has "
+            f"only {bounds[2]} {'axis' if bounds[2] == '1' else 'axes'}."
+        )
+        fix = "Give 0 to put the batch first, or -1 to put it last."
+        return blame(failure, span, message, fix, returns)
+    return None

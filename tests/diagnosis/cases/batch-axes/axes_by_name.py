@@ -1,0 +1,8 @@
+import jax
+
+
+def scale(x, by):
+    return x * by
+
+
+jax.vmap(scale, in_axes={"x": 0, "by": None})  # ! batch-axes: in_axes=(0, None)

@@ -1,0 +1,12 @@
+from functools import partial
+
+import jax
+
+
+@partial(jax.custom_vjp, nondiff_argnums=(1,))  # ! custom-derivatives: `mask` is traced
+def masked(x, mask):
+    return x * mask
+
+
+masked.defvjp(lambda x, mask: (x * mask, None), lambda mask, saved, g: (g * mask,))
+jax.jit(lambda x, keep: masked(x, keep))(1.0, 1.0)

@@ -1,0 +1,16 @@
+from functools import partial
+
+import jax
+
+
+@partial(jax.custom_vjp, nondiff_argnums=(1,))
+def reverse(x, strength):
+    return x
+
+
+def backward(saved, g):  # ! custom-derivatives: (strength, residuals, g)  # ! cure: def backward(strength, saved, g):
+    return (-g,)
+
+
+reverse.defvjp(lambda x, strength: (x, None), backward)
+jax.grad(reverse)(1.0, 0.5)

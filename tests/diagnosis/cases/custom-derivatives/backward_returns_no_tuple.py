@@ -1,0 +1,14 @@
+import jax
+
+
+@jax.custom_vjp
+def double(x):
+    return 2 * x
+
+
+def backward(saved, g):
+    return 2 * g  # ! custom-derivatives: `(2 * g,)`  # ! cure: return (2 * g,)
+
+
+double.defvjp(lambda x: (double(x), None), backward)
+jax.grad(double)(1.0)

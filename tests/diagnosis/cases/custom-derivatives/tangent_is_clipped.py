@@ -1,0 +1,16 @@
+import jax
+import jax.numpy as jnp
+
+
+@jax.custom_jvp
+def gentle(x):
+    return x
+
+
+@gentle.defjvp
+def gentle_rule(primals, tangents):
+    clipped = jnp.tanh(tangents[0])  # ! custom-derivatives: not linear
+    return primals[0], clipped
+
+
+jax.grad(gentle)(1.0)

@@ -1,0 +1,9 @@
+import jax
+import jax.numpy as jnp
+
+
+def errors(w, labels):
+    return jnp.sum((w > 0) != labels)  # ! differentiation: returns int32
+
+
+jax.grad(errors)(jnp.ones(2), jnp.ones(2))

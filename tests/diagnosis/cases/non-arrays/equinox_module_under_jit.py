@@ -1,0 +1,12 @@
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+
+
+@jax.jit  # ! non-arrays: eqx.filter_jit  # ! cure: @eqx.filter_jit
+def predict(model, x):
+    return model(x)
+
+
+net = eqx.nn.Lambda(jnp.tanh)
+predict(net, jnp.ones(2))

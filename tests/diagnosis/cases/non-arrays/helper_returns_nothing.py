@@ -1,0 +1,9 @@
+import jax.numpy as jnp
+
+
+def hidden(x):  # ! non-arrays: returns nothing
+    x = 2 * x
+
+
+h = hidden(jnp.ones(2))
+jnp.tanh(h)

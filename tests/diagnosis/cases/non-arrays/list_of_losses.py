@@ -1,0 +1,7 @@
+import jax.numpy as jnp
+
+
+losses = []  # ! origin
+for step in range(2):
+    losses.append(jnp.ones(()) * step)
+print(jnp.mean(losses))  # ! non-arrays: jnp.asarray(losses)  # ! cure: print(jnp.mean(jnp.asarray(losses)))
