@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import enum
 import functools
 import sys
@@ -16,6 +17,7 @@ from jax.extend.core import JaxprEqn
 
 from jaxcrimes._jax_compat import hooks
 from jaxcrimes._jax_compat.capabilities import capability, private, require
+from jaxcrimes._jax_compat.conversions import CONVERSIONS
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes._jax_compat.tracebacks import COLD_CALL, Patch, trace_on_vector
 from jaxcrimes._jax_compat.tracers import WRAPPED_VALUES, wrapped_value
@@ -23,6 +25,7 @@ from jaxcrimes.source import peek_locals, traceback_frames
 
 Statics = tuple[frozenset[int], frozenset[str]]
 PullbackListener = Callable[[Callable[[], Any], Any], None]
+_is_ours = contextvars.ContextVar("is_ours", default=False)
 
 
 class Mode(enum.IntEnum):
@@ -77,11 +80,17 @@ def unobserved() -> Iterator[None]:
     """Run JAX operations of our own, eagerly, without any listener or line tracer hearing them."""
     tracer = sys.gettrace()
     sys.settrace(None)
+    outer = _is_ours.set(True)
     try:
         with hooks.muted(), jax.core.eval_context():
             yield
     finally:
+        _is_ours.reset(outer)
         sys.settrace(tracer)
+
+
+def is_unobserved() -> bool:
+    return _is_ours.get()
 
 
 @functools.cache
@@ -127,7 +136,14 @@ def hears_operations() -> bool:
 
 
 def missing_for_deep_runs() -> tuple[str, ...]:
-    needed = (hooks.OPERATION_HOOKS, JIT_ARGUMENTS, PULLBACKS, ITEM_CALLS, WRAPPED_VALUES)
+    needed = (
+        hooks.OPERATION_HOOKS,
+        JIT_ARGUMENTS,
+        PULLBACKS,
+        ITEM_CALLS,
+        WRAPPED_VALUES,
+        CONVERSIONS,
+    )
     return tuple(each.without for each in needed if not each.available)
 
 

@@ -15,8 +15,8 @@ from jax.extend.core import JaxprEqn
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
 from jaxcrimes._jax_compat.observing import bind, real_value
-from jaxcrimes.diagnosis.observe.jaxprs import BACKWARD, contents
-from jaxcrimes.diagnosis.observe.observer import Observer, ProgramRun
+from jaxcrimes.diagnosis.observe.nan_search import Health, health
+from jaxcrimes.diagnosis.observe.observer import ProgramRun
 from jaxcrimes.diagnosis.observe.replay import Place, Plan, Replay, Value, as_inputs
 from jaxcrimes.diagnosis.observe.stacks import Stack, live_stack
 
@@ -37,18 +37,16 @@ class BadDerivative:
     became_nan: Stack = ()
 
 
-class Gradients(Observer):
-    def prepare(self) -> None:
+class DerivativeSearch:
+    def __init__(self, report: Callable[[BadDerivative], None]) -> None:
+        self.report = report
         self._searches: collections.Counter[Stack] = collections.Counter()
 
-    def wants(self, jaxpr: AnyJaxpr) -> bool:
-        return BACKWARD in contents(jaxpr)
-
-    def examine(self, run: ProgramRun, deadline: float) -> None:
-        if any(map(has_nan, jax.tree.leaves(run.result))) and self._may_search():
+    def in_program(self, run: ProgramRun) -> None:
+        if self._may_search():
             self._search(run.jaxpr, run.inputs)
 
-    def examine_pullback(self, repeat: Callable[[], Any], gradients: Any, deadline: float) -> None:
+    def in_pullback(self, repeat: Callable[[], Any], gradients: Any) -> None:
         spoiled = [leaf for leaf in jax.tree.leaves(gradients) if has_nan(real_value(leaf))]
         if not spoiled or not self._may_search():
             return
@@ -74,15 +72,11 @@ class Gradients(Observer):
 
 
 def has_nan(value: Any) -> bool:
-    return _is_float(value) and bool(np.isnan(np.asarray(value)).any())
+    return health(value) is Health.NAN
 
 
 def is_finite(value: Any) -> bool:
-    return not _is_float(value) or bool(np.isfinite(np.asarray(value)).all())
-
-
-def _is_float(value: Any) -> bool:
-    return hasattr(value, "dtype") and jax.dtypes.issubdtype(value.dtype, np.inexact)
+    return health(value) is Health.FINITE
 
 
 def _first_cause(

@@ -15,13 +15,13 @@ import numpy as np
 from jax.extend.core import JaxprEqn, Literal, Var
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
-from jaxcrimes._jax_compat.observing import bind
+from jaxcrimes._jax_compat.observing import bind, equation_frames
 from jaxcrimes.diagnosis.observe.flow import statement_path
 from jaxcrimes.diagnosis.observe.jaxprs import INDEXING, contents, type_of
 from jaxcrimes.diagnosis.observe.observer import Observer, ProgramRun
 from jaxcrimes.diagnosis.observe.replay import CannotReplay, Place, Plan, Replay, Visit, as_inputs
 from jaxcrimes.diagnosis.observe.scope import Scope
-from jaxcrimes.diagnosis.observe.stacks import live_stack, own_stack
+from jaxcrimes.diagnosis.observe.stacks import live_frames, live_stack, own_stack
 from jaxcrimes.source import Span
 
 _MOST_PLANS = 64
@@ -30,11 +30,12 @@ _MOST_REPORTS = 3
 
 @dataclass(frozen=True)
 class Indexing:
-    """`x[index]`, `x.at[index].set(...)` or `take`, as the user wrote it."""
+    """`x[index]`, `x.at[index].set(...)`, `take` or an embedding's call, as it is written."""
 
     node: ast.expr
     index: ast.expr
     is_write: bool
+    is_embedding: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,8 @@ class Indices(Observer):
         def visit(equation: JaxprEqn, place: Place, inputs: list[Any], outputs: object) -> None:
             if not place.stack or place.backward or not self._index_operands(equation):
                 return
-            span, syntax = place.stack[0], indexing_at(place.stack[0])
-            if syntax and span not in found and (outside := _first_outside(equation, inputs)):
+            span, syntax = place.stack[0], _indexing_of(equation, place.stack[0])
+            if syntax and span not in found and (outside := first_outside(equation, inputs)):
                 found.add(span)
                 self._reports[span] += 1
                 if self._reports[span] == _MOST_REPORTS:
@@ -78,18 +79,33 @@ class Indices(Observer):
         if name not in INDEXING:
             return ()
         for span in own_stack(equation)[:1]:
-            if not indexing_at(span) or self._reports[span] >= _MOST_REPORTS:
+            if not _indexing_of(equation, span) or self._reports[span] >= _MOST_REPORTS:
                 return ()
         if name.startswith("dynamic"):
             return equation.invars[1 if name == "dynamic_slice" else 2 :]
         return equation.invars[1:2]
 
 
+def says_what_happens(call: ast.AST | None) -> bool:
+    return any(word.arg in ("mode", "fill_value") for word in getattr(call, "keywords", ()))
+
+
+def _indexing_of(equation: JaxprEqn, span: Span) -> Indexing | None:
+    """Equinox's embedding indexes for the user, and leaves no NaN by which to find an overrun."""
+    if (written := indexing_at(span)) is not None:
+        return written
+    frames = equation_frames(equation) if own_stack(equation) else live_frames()
+    if not any(code.co_qualname == "Embedding.__call__" for code, _ in frames):
+        return None
+    node = next(iter(statement_path(span)), None)
+    return Indexing(node, node, False, is_embedding=True) if isinstance(node, ast.Call) else None
+
+
 @functools.lru_cache(maxsize=1024)
 def indexing_at(span: Span) -> Indexing | None:
     """None for a library's indexing, and where the call says what an overrun should do."""
     node = next(iter(statement_path(span)), None)
-    if any(word.arg in ("mode", "fill_value") for word in getattr(node, "keywords", ())):
+    if says_what_happens(node):
         return None
     match node:
         case ast.Subscript(slice=index):
@@ -109,7 +125,7 @@ def _replay(
     return Replay(plan, visit, deadline).run(run.jaxpr, inputs, wanted, Place(live_stack()))
 
 
-def _first_outside(equation: JaxprEqn, inputs: list[Any]) -> tuple[int, int] | None:
+def first_outside(equation: JaxprEqn, inputs: list[Any]) -> tuple[int, int] | None:
     """An index as it was written, and the size of its axis."""
     for indices, size, width in _ranges(equation, inputs):
         for index in indices[(indices < 0) | (indices > size - width)].flat:
@@ -140,7 +156,7 @@ def _reaches_result(run: ProgramRun, read: JaxprEqn, deadline: float) -> bool:
         return True
 
     def disturb(equation: JaxprEqn, place: Place, inputs: list[Any], outputs: Any) -> None:
-        if equation is not read or not _first_outside(equation, inputs):
+        if equation is not read or not first_outside(equation, inputs):
             return
         inside = False
         if equation.primitive.name == "gather":

@@ -87,6 +87,14 @@ class Observer:
     def examine_pullback(self, repeat: Callable[[], Any], gradients: Any, deadline: float) -> None:
         """An eager backward pass has returned. `repeat` runs none of the forward code."""
 
+    def on_return(self, result: Any) -> None:
+        """The one function that is being diagnosed has returned."""
+
+
+def is_sampled(count: int) -> bool:
+    """Whether to look at a program's `count`th run: its first 64, then ever fewer."""
+    return count <= 64 or count % (1 << (count.bit_length() - 5)) == 0
+
 
 def is_real(*values: object) -> bool:
     return not any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(values))

@@ -13,8 +13,8 @@ from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes._jax_compat.observing import JIT_ARGUMENTS
 from jaxcrimes.diagnosis.observe.observer import JitCall
 
-_MOST_FUNCTIONS = 256
-_MOST_SIGNATURES = 16
+_MOST_FUNCTIONS = 512
+_MOST_SIGNATURES = 64
 
 
 @dataclass(frozen=True)
@@ -69,4 +69,5 @@ class ProgramRegistry:
     def recall(self, call: JitCall) -> Program | None:
         if (known := self._functions.get(id(call.function))) is None:
             return None
+        self._functions.move_to_end(id(call.function))
         return known[1].get(next(reversed(known[1].values())).signature(call))

@@ -143,6 +143,13 @@ class Replay:
             read(atom) if flag else None for atom, flag in zip(body.outvars, wanted, strict=True)
         ]
 
+    def compute(self, equation: JaxprEqn, arrays: list[Any]) -> list[Any]:
+        return bind(equation, arrays)
+
+    def run_pass(self, body: AnyJaxpr, inputs: list[Any], wanted: Flags, place: Place) -> list[Any]:
+        """One pass of a loop."""
+        return self.run(body, inputs, wanted, place)
+
     def _apply(
         self, equation: JaxprEqn, inputs: list[Any], wanted: Flags, outer: Place
     ) -> list[Any]:
@@ -164,7 +171,7 @@ class Replay:
         # A body that is not opened above could hold a callback, so only plain ones are run.
         if equation.effects or "callback" in name or any(map(_has_callback, jaxprs_in(params))):
             raise CannotReplay
-        arrays = bind(equation, [_array(value) for value in inputs])
+        arrays = self.compute(equation, [_array(value) for value in inputs])
         note = self._visit(equation, place, inputs, arrays)
         return [Value(array, note) for array in arrays]
 
@@ -175,13 +182,18 @@ class Replay:
         wanted = self._plan.loop_outputs(body, wanted, consts, carries)
         used = self._plan.of(body, wanted)[2][consts + carries :]
         carry, rows = inputs[consts : consts + carries], []
+        scanned = [
+            (np.asarray(value.array) if _is_plain(_array(value)) else value.array, value.note)
+            if is_used
+            else None
+            for value, is_used in zip(inputs[consts + carries :], used, strict=True)
+        ]
         direction = -1 if params["reverse"] else 1
         for index in range(params["length"])[::direction]:
-            sliced = [
-                Value(_array(value)[index], value.note) if is_used else None
-                for value, is_used in zip(inputs[consts + carries :], used, strict=True)
-            ]
-            outputs = self.run(body, [*inputs[:consts], *carry, *sliced], wanted, place)
+            sliced = [each and Value(each[0][index], each[1]) for each in scanned]
+            if time.monotonic() > self._deadline:
+                raise OutOfTime
+            outputs = self.run_pass(body, [*inputs[:consts], *carry, *sliced], wanted, place)
             carry = outputs[:carries]
             if any(wanted[carries:]):
                 rows.append(outputs[carries:])
@@ -207,7 +219,9 @@ class Replay:
                 raise OutOfTime
             if not test.array:
                 return carry
-            carry = self.run(params["body_jaxpr"], [*for_body, *carry], (True,) * len(carry), place)
+            carry = self.run_pass(
+                params["body_jaxpr"], [*for_body, *carry], (True,) * len(carry), place
+            )
 
 
 def _array(value: Value) -> Any:
@@ -219,8 +233,15 @@ def _array(value: Value) -> Any:
 def _stacked(column: Sequence[Any]) -> Value | None:
     if column[0] is None:
         return None
-    note = next((value.note for value in column if value.note), None)
-    return Value(jnp.stack([value.array for value in column]), note)
+    note = next((value.note for value in reversed(column) if value.note), None)
+    arrays = [value.array for value in column]
+    # `jnp.stack` would compile a program with an operand for each pass.
+    return Value(jnp.asarray(np.stack(arrays)) if _is_plain(arrays[0]) else jnp.stack(arrays), note)
+
+
+def _is_plain(array: Any) -> bool:
+    """Whether NumPy can hold it, which it cannot for keys."""
+    return not jax.dtypes.issubdtype(jnp.result_type(array), jax.dtypes.extended)
 
 
 def _has_callback(jaxpr: AnyJaxpr) -> bool:

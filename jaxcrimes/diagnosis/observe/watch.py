@@ -94,11 +94,13 @@ class Watch(hooks.Listener):
         """Call a jitted function, and examine it even if JAX's hooks do not announce it."""
         call = functools.partial(function, *args, **kwargs)
         if hears_operations() or not isinstance(function, jax.stages.Wrapped):
-            call()
-            return
-        # Its Python runs here, and the call finds that trace in JAX's cache.
-        jaxpr = jax.make_jaxpr(call)()
-        self._examine(ProgramRun(jaxpr, list, call()))
+            result = call()
+        else:
+            # Its Python runs here, and the call finds that trace in JAX's cache.
+            jaxpr = jax.make_jaxpr(call)()
+            self._examine(ProgramRun(jaxpr, list, result := call()))
+        for observer in self._observers:
+            self._safely(observer, observer.on_return, result)
 
     def _pass_on(self, event: object) -> None:
         if not isinstance(event, TraceEntered):
@@ -145,6 +147,11 @@ class Watch(hooks.Listener):
         return [o for o in self._hearers["wants"] if self._safely(o, o.wants, jaxpr)]
 
     def _examine(self, run: ProgramRun) -> None:
+        # The wait is the program's own time, and no observer's. A failure is the program's to meet.
+        try:
+            jax.block_until_ready(run.result)
+        except jax.errors.JaxRuntimeError:
+            return
         self._count([self._in_budget(o, o.examine, run) for o in self._interested_in(run.jaxpr)])
 
     def _on_pullback(self, repeat: Callable[[], Any], gradients: Any) -> None:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import ast
+
+from jaxcrimes._jax_compat.messages import values
+from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.flow import calls_reached, statement_path
 from jaxcrimes.diagnosis.observe.gradients import BadDerivative
 from jaxcrimes.diagnosis.observe.scope import Scope, quote
 from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.source import Origin
+from jaxcrimes.source import Origin, defined_as, user_frames
 
 _SAFE_INPUT = (
     "Give it a safe input at those places, as in `safe = jnp.where(ok, x, 1.0)`, and mask the "
@@ -16,6 +20,27 @@ _SAFE_NORM = (
     "For a squared length, write `jnp.sum(v**2)`. For the length itself, keep the square root "
     "away from zero, as in `jnp.sqrt(jnp.sum(v**2) + 1e-12)`."
 )
+
+
+@rule("caught-derivative", on=Failure)
+def caught_derivative(failure: Failure) -> Mistake | None:
+    """On the way back JAX gives the forward operation's frames as the error's cause."""
+    forward = failure.error.__cause__
+    is_backward = defined_as(forward) == ("jax", "JaxStackTraceBeforeTransformation")
+    if forward is None or not is_backward or not failure.says(values.INVALID_VALUE):
+        return None
+    if not (frames := user_frames(forward.__traceback__)):
+        return None
+    span = frames[-1][1]
+    node = next(iter(statement_path(span)), None)
+    is_norm = node and any(Scope.at(span).api_name(part) == "norm" for part in ast.walk(node))
+    return Mistake(
+        span,
+        "A derivative on this line is not finite for an input that it got, and JAX was set to "
+        "stop at that on the way back.",
+        _SAFE_NORM if is_norm else _SAFE_INPUT,
+        (Origin(failure.span.file, failure.span.line, "the gradient is taken here"),),
+    )
 
 
 @rule("bad-derivative", on=BadDerivative)

@@ -14,11 +14,12 @@ from jaxcrimes.diagnosis.observe.flow import (
     statement_path,
     uses,
 )
-from jaxcrimes.diagnosis.observe.indexing import Overrun
+from jaxcrimes.diagnosis.observe.indexing import Overrun, indexing_at, says_what_happens
+from jaxcrimes.diagnosis.observe.nan_search import NanCause
 from jaxcrimes.diagnosis.observe.scope import Scope, quote
 from jaxcrimes.diagnosis.observe.updates import ArrayUpdate
 from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.source import Origin, calling_user_frame
+from jaxcrimes.source import Origin, Span, calling_user_frame
 
 _MASKING = ("where", "select", "nan_to_num")
 
@@ -28,6 +29,9 @@ def index_past_the_end(overrun: Overrun) -> Mistake | None:
     span, syntax = overrun.span, overrun.syntax
     if _is_padding(overrun) or is_in_branch(span) or _is_masked(overrun):
         return None
+    if syntax.is_embedding:
+        outcome = "the nearest row is read in its place"
+        return _in_library(span, syntax.node, overrun.index, overrun.size, outcome)
     if syntax.is_write:
         outcome = "the update is dropped"
     elif syntax.index is syntax.node:
@@ -40,6 +44,30 @@ def index_past_the_end(overrun: Overrun) -> Mistake | None:
         f"JAX raises nothing: {outcome}.",
         "Correct the index. If going past the end is intended, say what should happen, as in "
         '`x.at[index].get(mode="fill", fill_value=0)`.',
+    )
+
+
+@rule("id-past-the-end", on=NanCause)
+def id_past_the_end(cause: NanCause) -> Mistake | None:
+    """A library's lookup, such as an embedding's, fills what lies outside with NaN."""
+    step = cause.nan
+    if step is None or step.operation != "gather":
+        return None
+    span, (index, size) = step.stack[0], step.operands
+    node = next(iter(statement_path(span)), None)
+    if not isinstance(node, ast.Call) or indexing_at(span) or says_what_happens(node):
+        return None
+    return _in_library(span, node, int(index), int(size), "it gives NaN, which reaches a result")
+
+
+def _in_library(span: Span, call: ast.AST, index: int, size: int, outcome: str) -> Mistake:
+    return Mistake(
+        span,
+        f"{quote(call)} looks up id {index} in a table of {size}, whose ids run from 0 to "
+        f"{size - 1}. JAX raises nothing: {outcome}.",
+        f"Give the table at least {index + 1} entries, or correct the ids."
+        if index >= 0
+        else "Replace such ids by a real one before the call, and mask what they give.",
     )
 
 

@@ -1,0 +1,33 @@
+"""Crime 25: a clock is stopped before the result is ready."""
+
+from __future__ import annotations
+
+from jaxcrimes.diagnosis.observe.flow import statement_path
+from jaxcrimes.diagnosis.observe.scope import quote
+from jaxcrimes.diagnosis.observe.timing import TimedCalls
+from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.source import Origin
+
+# JAX lets only so many calls queue up, so a long run is timed well enough without a wait.
+_LONG_RUN = 200
+
+
+@rule("clock-stopped-early", on=TimedCalls)
+def clock_stopped_early(timed: TimedCalls) -> Mistake | None:
+    watch = timed.stopwatch
+    is_whole_run = timed.carried > (_LONG_RUN if watch.is_per_step else 0)
+    if timed.is_awaited or is_whole_run:
+        return None
+    call = timed.unawaited[-1]
+    code = quote(statement_path(call)[0])
+    origins = [Origin(call.file, call.line, "this returns before its result is ready")]
+    if watch.start:
+        origins.append(Origin(watch.start.file, watch.start.line, "the clock starts here"))
+    return Mistake(
+        watch.stop,
+        f"The clock stops with nothing having waited for {code}. JAX returns before it has "
+        "computed the result, so this can time little more than handing the work over.",
+        f"Wait for the result before the clock stops, as in `jax.block_until_ready({code[1:-1]})`.",
+        tuple(origin for origin in origins if origin.line != watch.stop.line),
+        may_be_meant=True,
+    )

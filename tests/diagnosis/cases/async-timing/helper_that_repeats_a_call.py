@@ -1,0 +1,16 @@
+import jax
+import jax.numpy as jnp
+
+from time import monotonic as clock
+
+
+def measure(function, *args, repeats=3):
+    function(*args).block_until_ready()
+    began = clock()
+    for _ in range(repeats):
+        function(*args)  # ! origin  # ! cure: jax.block_until_ready(function(*args))
+    ended = clock()  # ! async-timing
+    return (ended - began) / repeats
+
+
+measure(lambda x: jnp.tanh(x).sum(), jnp.ones(8))

@@ -1,0 +1,16 @@
+import time
+import jax
+import jax.numpy as jnp
+
+import contextlib
+
+
+@contextlib.contextmanager
+def timer(label):
+    start = time.time()
+    yield
+    print(label, time.time() - start)
+
+
+with timer("sine"):  # ! origin
+    y = jnp.sin(jnp.ones(8))  # ! async-timing  # ! cure: y = jax.block_until_ready(jnp.sin(jnp.ones(8)))

@@ -1,0 +1,7 @@
+import jax
+import jax.numpy as jnp
+
+jax.config.update("jax_debug_nans", True)
+def f(x):
+    return jnp.linalg.norm(x)  # ! nan-gradient
+jax.grad(f)(jnp.zeros(2))
