@@ -65,10 +65,14 @@ class Step:
 
 @dataclass(frozen=True)
 class NanCause:
-    """`source` made an infinity, or a zero by underflow, and `nan` made the NaN."""
+    """`source` made an infinity, or a zero by underflow, and `nan` made the NaN.
+
+    It `is_hidden` if the compiled program left it out, and only the replay has it.
+    """
 
     source: Step | None = None
     nan: Step | None = None
+    is_hidden: bool = False
 
 
 @dataclass(frozen=True)
@@ -166,7 +170,7 @@ class NanSearch(Replay):
 
 def _is_meant_to_hide(mask: np.ndarray, data: np.ndarray) -> bool:
     """Whether it holds zeros and ones, and is zero wherever the data is NaN."""
-    is_mask = mask.size > 1 and set(np.unique(mask)) == {0, 1}
+    is_mask = mask.size > 1 and set(np.unique(mask)) <= {0, 1}
     return is_mask and not (np.isnan(data) & (mask != 0)).any()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import gc
 import time
 import weakref
@@ -31,6 +32,11 @@ from jaxcrimes.diagnosis.observe.stacks import Stack, live_stack
 
 _SEARCH_SECONDS = 20
 _MOST_SEARCHES = 2000
+
+
+def _jax_stops_at_nans() -> bool:
+    """It would then stop a replay too."""
+    return bool(jax.debug_nans.value or jax.debug_infs.value)
 
 
 class Nans(Observer):
@@ -68,12 +74,13 @@ class Nans(Observer):
     def examine(self, run: ProgramRun, deadline: float) -> None:
         outputs = jax.tree.leaves(run.result)
         states = tuple(map(health, outputs))
-        # With these settings JAX itself stops at a NaN, and would stop the replay too.
-        if not (any(states) or self._notes) or jax.debug_nans.value or jax.debug_infs.value:
+        if not (any(states) or self._notes or run.is_final) or _jax_stops_at_nans():
             return
         given = [*getattr(run.jaxpr, "consts", ()), *run.inputs]
         notes = tuple(map(self._note_of, given))
-        if not any(states) and not any(note and note.cause.nan for note in notes):
+        # The compiler may turn NaN times False into 0, which hides a mistake from this one run.
+        may_hide = run.is_final and Health.NAN in map(health, given)
+        if not (any(states) or may_hide or any(note and note.cause.nan for note in notes)):
             return
         stack, is_nan = live_stack(), Health.NAN in states
         if is_nan and BACKWARD in contents(run.jaxpr):
@@ -92,12 +99,8 @@ class Nans(Observer):
                 self._remember(array, note)
 
     def examine_pullback(self, repeat: Callable[[], Any], gradients: Any, deadline: float) -> None:
-        if not (jax.debug_nans.value or jax.debug_infs.value):
+        if not _jax_stops_at_nans():
             self._derivatives.in_pullback(repeat, gradients)
-
-    def on_return(self, result: Any) -> None:
-        for leaf in jax.tree.leaves(result):
-            self._on_conversion(leaf, TO_TEXT[0])
 
     def _search(
         self, run: ProgramRun, given: tuple[Note | None, ...], stack: Stack, deadline: float
@@ -118,8 +121,11 @@ class Nans(Observer):
             self._left_out |= gone
         self._tested |= search.tested
         self._has_missing_data |= search.met_given_nan
-        for note in notes:
-            if note and note.cause.nan and any(map(goes_to_numpy, stack)):
+        for note, real in zip(notes, jax.tree.leaves(run.result), strict=True):
+            if note and note.cause.nan and run.is_final:
+                cause = dataclasses.replace(note.cause, is_hidden=health(real) is not Health.NAN)
+                self._reached[dataclasses.replace(note, cause=cause)] = True
+            elif note and note.cause.nan and any(map(goes_to_numpy, stack)):
                 self._reached.setdefault(note, False)
         # To ask whether there is a NaN, and do no more, is to have seen one in a result.
         self._reached |= {n: True for n in given if n and n.cause in search.tested - kept}

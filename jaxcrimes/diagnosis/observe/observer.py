@@ -34,11 +34,15 @@ class JitCall:
 
 @dataclass
 class ProgramRun:
-    """One run of a jaxpr on real values. Donated inputs have been deleted by now."""
+    """One run of a jaxpr on real values. Donated inputs have been deleted by now.
+
+    It `is_final` if one call is being diagnosed, so that nothing more becomes of its result.
+    """
 
     jaxpr: AnyJaxpr
     find_inputs: Callable[[], list[Any]]
     result: Any
+    is_final: bool = False
 
     @functools.cached_property
     def inputs(self) -> list[Any]:
@@ -86,9 +90,6 @@ class Observer:
 
     def examine_pullback(self, repeat: Callable[[], Any], gradients: Any, deadline: float) -> None:
         """An eager backward pass has returned. `repeat` runs none of the forward code."""
-
-    def on_return(self, result: Any) -> None:
-        """The one function that is being diagnosed has returned."""
 
 
 def is_sampled(count: int) -> bool:

@@ -69,6 +69,7 @@ class Watch(hooks.Listener):
         self._programs = ProgramRegistry()
         self._spent: dict[Observer, float] = {}
         self._calls = self._skipped = 0
+        self._is_one_call = False
         self._undo = contextlib.ExitStack()
         self._thread = threading.get_ident()
         self._started = time.monotonic()
@@ -92,15 +93,13 @@ class Watch(hooks.Listener):
         self, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> None:
         """Call a jitted function, and examine it even if JAX's hooks do not announce it."""
-        call = functools.partial(function, *args, **kwargs)
+        call, self._is_one_call = functools.partial(function, *args, **kwargs), True
         if hears_operations() or not isinstance(function, jax.stages.Wrapped):
-            result = call()
-        else:
-            # Its Python runs here, and the call finds that trace in JAX's cache.
-            jaxpr = jax.make_jaxpr(call)()
-            self._examine(ProgramRun(jaxpr, list, result := call()))
-        for observer in self._observers:
-            self._safely(observer, observer.on_return, result)
+            call()
+            return
+        # Its Python runs here, and the call finds that trace in JAX's cache.
+        jaxpr = jax.make_jaxpr(call)()
+        self._examine(ProgramRun(jaxpr, list, call()))
 
     def _pass_on(self, event: object) -> None:
         if not isinstance(event, TraceEntered):
@@ -147,6 +146,7 @@ class Watch(hooks.Listener):
         return [o for o in self._hearers["wants"] if self._safely(o, o.wants, jaxpr)]
 
     def _examine(self, run: ProgramRun) -> None:
+        run.is_final = self._is_one_call
         # The wait is the program's own time, and no observer's. A failure is the program's to meet.
         try:
             jax.block_until_ready(run.result)

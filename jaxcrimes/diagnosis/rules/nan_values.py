@@ -43,6 +43,7 @@ _LOG_OF_ZERO = (
     "For `p * log(q)` write `jax.scipy.special.xlogy(p, q)`, which is 0 where `p` is. If the input "
     "comes from a softmax or a sigmoid, use `jax.nn.log_softmax` or `log_sigmoid`."
 )
+_HIDDEN = "The compiler happened to leave that NaN out here; without `jit` it reaches the result."
 _GROWTH = (
     "The numbers have outgrown their dtype. If they grow from step to step, take smaller steps; "
     "otherwise scale them down, or work with their logarithms."
@@ -117,7 +118,7 @@ def nan_from_finite(cause: NanCause) -> Mistake | None:
     span = (source or step).stack[0]
     return Mistake(
         span,
-        f"{message} That NaN reaches a result.",
+        f"{message} {_HIDDEN if cause.is_hidden else 'That NaN reaches a result.'}",
         _advice(source or step),
         tuple(each for each in origins if (each.file, each.line) != (span.file, span.line)),
         may_be_meant=True,
