@@ -65,9 +65,9 @@ def _summary(trace: Trace) -> Iterator[Text]:
     elif not trace.lines:
         yield Text("None of your own code ran: the function is a library's.", "bold")
     elif total or any(line.counted for line in trace.lines):
-        yield Text(f"The trace finished, with {operations} in the graph.", "bold")
+        yield Text(f"The trace finished, and recorded {operations}.", "bold")
     elif any(value.traced for line in trace.lines for value in line.values):
-        yield Text("No graph was kept: each operation ran at once.", "bold")
+        yield Text("No graph was built: without jit, each operation runs at once.", "bold")
     else:
         yield Text("Nothing was traced: each line ran at once, on real values.", "bold")
     busiest = max(trace.lines, key=lambda line: len(line.operations), default=None)

@@ -9,6 +9,7 @@ from jaxcrimes.diagnosis import Investigation
 from jaxcrimes.processes import Report
 from jaxcrimes.records import to_json
 from jaxcrimes.script import run_script
+from jaxcrimes.source import package_of, traceback_frames
 from jaxcrimes.tracing import Recorder
 
 
@@ -25,8 +26,15 @@ def run_example(report: Report, source: str, diagnose: bool, trace: bool) -> dic
     except Exception as error:
         raised = error
         outcome |= {"exception": type(error).__name__, "message": str(error)}
-        if isinstance(error, ModuleNotFoundError):
-            outcome["missing_module"] = str(error.name).partition(".")[0]
+        outcome["missing_module"] = _failed_import(error)
     if recorder:
         outcome["trace"] = to_json(recorder.finish(None, raised, investigation.diagnosis))
     return outcome | {"findings": [to_json(finding) for finding in investigation.findings]}
+
+
+def _failed_import(error: Exception) -> str:
+    """The package that is absent, or that raised as it loaded, as Flax can on a new JAX; or ""."""
+    frames = [frame for frame, _ in traceback_frames(error.__traceback__)]
+    loading = [package_of(frame) for frame in frames if frame.f_code.co_name == "<module>"]
+    absent = str(error.name).partition(".")[0] if isinstance(error, ModuleNotFoundError) else ""
+    return next((package for package in loading if package != "__main__"), absent)

@@ -37,7 +37,10 @@ class Outcome:
         """What stands in place of its output if it needs an optional package; or else ""."""
         if self.missing_module not in _OPTIONAL_PACKAGES:
             return ""
-        body = f"Run `pip install {self.missing_module}`, and build the site again to see it."
+        body = (
+            "That package is not installed, or does not load with this JAX. Run "
+            f"`pip install -U {self.missing_module}`, and build the site again."
+        )
         title = f"{{admonition}} This example was not run: it needs {self.missing_module}"
         return md.fence(title, body, **{"class": "note needs-package"})
 

@@ -87,6 +87,7 @@ class Repeat:
 
     def __init__(self, frame: FrameType) -> None:
         self.code = code = frame.f_code
+        self.raised: type[BaseException] | None = None
         found = inspect.getargvalues(frame)
         values = found.locals
         cells = (
@@ -102,7 +103,7 @@ class Repeat:
             self._call = StagedCall(args, kwargs, lambda x: isinstance(x, jax.core.Tracer))
 
     def graph(self) -> tuple[AnyJaxpr, bool]:
-        """And whether the call returned."""
+        """And whether it ended as before. A Flax module, for one, refuses a second call."""
         silence = io.StringIO()
         with (
             hooks.muted(),
@@ -110,7 +111,7 @@ class Repeat:
             contextlib.redirect_stderr(silence),
         ):
             jaxpr, error = self._call.graph(self._function)
-        return jaxpr, error is None
+        return jaxpr, (type(error) if error else None) is self.raised
 
 
 def operations_by_place(jaxpr: AnyJaxpr, followed: Container[CodeType]) -> dict[Place, list[str]]:

@@ -7,6 +7,7 @@ import collections
 import contextlib
 import dataclasses
 import dis
+import functools
 import inspect
 import math
 import sys
@@ -71,7 +72,7 @@ class _Visit:
     bodies: list[Repeat] = field(default_factory=list)
     statement: Statement | None = None
     lines_run: set[int] = field(default_factory=set)
-    offset: int = -1
+    raised: type[BaseException] | None = None
     is_back_from_body: bool = False
 
 
@@ -112,7 +113,7 @@ class Recorder:
     ) -> Trace:
         """`jaxpr` is the graph in which the following began, if it began in one."""
         if error or jaxpr is None:
-            self._repeat(self._outer_bodies, had_returned=True)
+            self._repeat(self._outer_bodies)
         operations: dict[tuple[str, int], list[str]] = collections.defaultdict(list)
         covered: set[CodeType] = set()
         for code, graph, had_returned in [(None, jaxpr, False), *reversed(self._repeated)]:
@@ -135,7 +136,9 @@ class Recorder:
             )
             for place, tally in sorted(self._tallies.items())
         )
+        # At the bottom of an endless recursion there is no room for our calls either.
         faults = (*diagnosis.failed_rules, *self._faults[:1])
+        faults = () if isinstance(error, RecursionError) else faults
         stop = self._stop(error) if error else None
         return Trace(tuple(lines), diagnosis.findings, stop, self._listings(), failed_rules=faults)
 
@@ -163,20 +166,22 @@ class Recorder:
 
     def _enter(self, frame: FrameType, event: str, argument: object) -> Any:
         """The diagnosis, or a debugger, may be following too, and is told of every event."""
-        is_resumed, code = frame.f_trace is not None, frame.f_code
+        paused, code = frame.f_trace, frame.f_code
         other = self._previous(frame, event, argument) if self._previous else None
         if not (is_user_file(code.co_filename) or code.co_filename == self._also):
             return other
         if code.co_filename not in self._files:
             self._files[code.co_filename] = SourceFile(code.co_filename)
         self._followed[code] = None
+        if isinstance(paused, functools.partial):  # A generator goes on where it left off.
+            self._stack.append(paused.args[0])
+            return paused
         visit = _Visit(code, self._files[code.co_filename], current_graph(), other)
-        is_call = code.co_flags & inspect.CO_OPTIMIZED and code.co_name not in _COMPREHENSIONS
-        if is_call and not is_resumed:
+        if code.co_flags & inspect.CO_OPTIMIZED and code.co_name not in _COMPREHENSIONS:
             with self._guarded():
                 self._begin_call(visit, frame)
         self._stack.append(visit)
-        return self._step
+        return functools.partial(self._step, visit)
 
     def _begin_call(self, visit: _Visit, frame: FrameType) -> None:
         line = frame.f_code.co_firstlineno
@@ -189,8 +194,8 @@ class Recorder:
         if visit.graph not in (None, callers):
             visit.repeat = Repeat(frame)
 
-    def _step(self, frame: FrameType, event: str, argument: object) -> Any:
-        if not self._stack or (visit := self._stack[-1]).code is not frame.f_code:
+    def _step(self, visit: _Visit, frame: FrameType, event: str, argument: Any) -> Any:
+        if not self._stack or self._stack[-1] is not visit:
             return None
         if visit.other_tracer:
             visit.other_tracer = visit.other_tracer(frame, event, argument)
@@ -201,10 +206,11 @@ class Recorder:
                 if event == "line":
                     self._on_line(visit, frame)
                 elif event == "exception":
-                    self._repeat(visit.bodies, had_returned=True)
+                    visit.raised = argument[0]
+                    self._repeat(visit.bodies)
                 else:
                     self._on_return(visit, frame, argument)
-        return self._step
+        return frame.f_trace
 
     def _on_line(self, visit: _Visit, frame: FrameType) -> None:
         line = frame.f_lineno
@@ -212,7 +218,7 @@ class Recorder:
             return
         statement, previous = visit.source.statement_at(line), visit.statement
         is_one_line_loop = isinstance(statement.node, ast.For | ast.While) and (
-            statement.body.start == statement.line and frame.f_lasti <= visit.offset
+            statement.node.end_lineno == statement.line
         )
         if previous and (statement is not previous or is_one_line_loop):
             self._end_statement(visit, frame, line)
@@ -225,7 +231,6 @@ class Recorder:
                 self._note(visit, frame, statement.reads, assigned=False)
         if not self._is_winding_up(visit):
             self._count(visit, line)
-        visit.offset = frame.f_lasti
 
     @staticmethod
     def _is_winding_up(visit: _Visit) -> bool:
@@ -254,19 +259,20 @@ class Recorder:
         if visit.repeat is None:
             return
         if not has_returned:
-            self._repeat([visit.repeat], had_returned=False)
+            visit.repeat.raised = visit.raised
+            self._repeat([visit.repeat])
         elif self._stack and self._stack[-1].graph is not None:
             self._stack[-1].bodies.append(visit.repeat)
         else:
             self._outer_bodies.append(visit.repeat)
 
-    def _repeat(self, calls: list[Repeat], had_returned: bool) -> None:
+    def _repeat(self, calls: list[Repeat]) -> None:
         while calls:
             call = calls.pop(0)
             with self._guarded():
-                jaxpr, has_returned = call.graph()
-                self._repeated.append((call.code, jaxpr, had_returned))
-                if has_returned != had_returned:
+                jaxpr, is_faithful = call.graph()
+                self._repeated.append((call.code, jaxpr, call.raised is None))
+                if not is_faithful:
                     self._unread.add(call.code)
 
     def _tally(self, visit: _Visit, line: int) -> _Tally:

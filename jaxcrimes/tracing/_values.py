@@ -42,7 +42,8 @@ def describe(name: str, value: object) -> Iterator[Value]:
         leaves = jax.tree.leaves_with_path(searched)
     if any(isinstance(leaf, _ARRAYS) for _, leaf in leaves):
         for path, leaf in leaves[:_MOST_LEAVES]:
-            yield _leaf(name + jax.tree_util.keystr(path), leaf)
+            if not callable(leaf):
+                yield _leaf(name + jax.tree_util.keystr(path), leaf)
         if rest := [leaf for _, leaf in leaves[_MOST_LEAVES:]]:
             traced = any(isinstance(leaf, jax.core.Tracer) for leaf in rest)
             yield Value(f"{name}[...]", traced, None, None, "and more")

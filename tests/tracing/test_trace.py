@@ -212,3 +212,23 @@ def test_all_of_this_holds_without_jaxs_private_parts():
     environment = os.environ | {"JAXCRIMES_WITHOUT": "all"}
     run = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
+
+
+def test_a_generator_counts_its_passes():
+    def scaled(x):
+        for factor in range(3):  # for
+            yield x * factor  # yield
+
+    trace = jaxcrimes.trace(lambda x: list(scaled(x)), X)
+    assert (at(trace, "for").runs, at(trace, "yield").operations) == (3, ("mul",) * 3)
+
+
+def test_a_graph_that_cannot_be_had_again_is_not_called_empty():
+    once = iter([1])
+
+    @jax.jit
+    def spent(x):
+        y = x * next(once)  # product
+        return float(y[0])
+
+    assert not at(jaxcrimes.trace(spent, X), "product").counted
