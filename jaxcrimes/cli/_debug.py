@@ -15,7 +15,6 @@ import click
 from jaxcrimes.cli._feedback import show_verdict, waiting
 from jaxcrimes.cli._grade import positive_seconds
 from jaxcrimes.cli._session import course_option, open_study, say, typed
-from jaxcrimes.course import Kata
 from jaxcrimes.errors import UsageError, UserError
 from jaxcrimes.render import printable, short_path
 from jaxcrimes.script import run_script
@@ -98,7 +97,7 @@ def command(target: str, script: Path | None, seed: int | None, timeout: float) 
     is_shown = all(" ".join(row.split()) in " ".join(about.split()) for row in table.split("\n"))
     say("" if is_shown else f"{table}\n")
     status = _run(source)
-    _say_what_next(kata, call, target)
+    _say_what_next(call, target)
     sys.exit(status)
 
 
@@ -142,12 +141,9 @@ def _run(source: str) -> int:
     return 0
 
 
-def _say_what_next(kata: Kata, call: FailingCall, target: str) -> None:
+def _say_what_next(call: FailingCall, target: str) -> None:
     failed = call.verdict.failed_check
     if failed and failed.key in _SEEN_IN_A_TRACE:
         say(f"\nNext: see what the tracer sees with {typed('trace', target)}.", "bold")
     elif failed:
-        say(
-            f"\nNext: put `print(...)` or `breakpoint()` in `{kata.function}`, and run this again.",
-            "bold",
-        )
+        say("\nNext: look around with `print(...)` or `breakpoint()`, and run this again.", "bold")

@@ -46,7 +46,7 @@ def arguments():
 _ASSERTING = """
 def function(*args, asserting=with_runtime_assertions(function)):
     result, assertions = asserting(*args)
-    return result, {each.message: each.predicate for each in assertions}
+    return result, {f"failed: {each.message}": ~jnp.all(each.predicate) for each in assertions}
 
 """
 _EAGER = """

@@ -6,6 +6,7 @@ import collections
 import contextlib
 import inspect
 import io
+import sys
 import types
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from types import CodeType, FrameType
@@ -17,6 +18,7 @@ from jax.extend.core import JaxprEqn
 from jaxcrimes._jax_compat import hooks
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
 from jaxcrimes._jax_compat.observing import called_body, equation_frames
+from jaxcrimes.tracing._values import is_opaque
 
 Place = tuple[CodeType, int]
 
@@ -34,7 +36,7 @@ class StagedCall:
         self._types: list[jax.ShapeDtypeStruct] = []
         for key, argument in self._arguments.items():
             try:
-                leaves, tree = jax.tree.flatten(argument)
+                leaves, tree = jax.tree.flatten(argument, is_opaque)
             except Exception:
                 continue
             if any(map(is_traced, leaves)):
@@ -60,8 +62,13 @@ class StagedCall:
             except BaseException as error:
                 raised.append(error)
 
-        with jax.check_tracer_leaks(False):
-            jaxpr = jax.make_jaxpr(call)(*self._types)
+        # A debugger would take over `sys.settrace`, and wait at a prompt that may be hidden.
+        hook, sys.breakpointhook = sys.breakpointhook, lambda *args, **kwargs: None
+        try:
+            with jax.check_tracer_leaks(False):
+                jaxpr = jax.make_jaxpr(call)(*self._types)
+        finally:
+            sys.breakpointhook = hook
         return jaxpr, raised.pop() if raised else None
 
 

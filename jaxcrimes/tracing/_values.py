@@ -7,7 +7,7 @@ import enum
 import re
 import reprlib
 import types
-from collections.abc import Iterator
+from collections.abc import Iterator, MappingView
 
 import jax
 import numpy as np
@@ -27,6 +27,11 @@ def short_dtype(name: str) -> str:
     return re.sub(r"^(b?f|i|u|c)(?:loat|nt|int|omplex)(?=\d)", r"\1", name)
 
 
+def is_opaque(value: object) -> bool:
+    """JAX takes these for leaves too, but warns the user unless it is told so."""
+    return isinstance(value, Iterator | MappingView | set | frozenset | range)
+
+
 def describe(name: str, value: object) -> Iterator[Value]:
     """Nothing for a function, a class or a module, and one `Value` for each leaf of a pytree."""
     if value is UNKNOWN or isinstance(value, types.ModuleType):
@@ -39,7 +44,7 @@ def describe(name: str, value: object) -> Iterator[Value]:
     # A class whose flattening is broken is still worth a mention.
     with contextlib.suppress(Exception):
         searched = value[:_LONGEST_SEARCHED] if is_long else value  # type: ignore[index]
-        leaves = jax.tree.leaves_with_path(searched)
+        leaves = jax.tree.leaves_with_path(searched, is_opaque)
     if any(isinstance(leaf, _ARRAYS) for _, leaf in leaves):
         for path, leaf in leaves[:_MOST_LEAVES]:
             if not callable(leaf):

@@ -21,12 +21,12 @@ import os
 import jax, jax.numpy as jnp
 os.write(1, b"loading")
 def loss(params, n, shift):
-    print("tracing")
+    print("tracing"); breakpoint()
     x = params["w"]
     for _ in range(n):
         x = jnp.sin(x)
     return x + shift
-jax.jit(loss)({"w": 1.0}, 2, 0)
+jax.jit(lambda n: range(n))(2)
 """
 
 

@@ -17,6 +17,7 @@ from jax import lax
 
 import jaxcrimes
 
+pytestmark = pytest.mark.filterwarnings("error")
 X = np.ones(3, np.float32)
 
 
