@@ -29,6 +29,10 @@ _TABLE = (
     "statistics.Statistics",
     "values.Values",
     "fixes.Fixes",
+    "precision.Precision",
+    "donation.Donation",
+    "sharding.Sharding",
+    "timing.Timing",
     "vmap.Vmap",
     "grad.Grad",
     "scan.Scan",
@@ -51,7 +55,9 @@ def checks_for(kata: Kata, spec_functions: Container[str] | None = None) -> list
             f"Kata {kata.id}: `checks.{key}` does not switch that check on.",
             f"Take the table out of {kata.folder / 'kata.toml'}, and see its `[grading]` table.",
         )
-    return [_configured(check, kata) for check in CHECKS.values() if check.applies(kata, spec)]
+    checks = [_configured(check, kata) for check in CHECKS.values() if check.applies(kata, spec)]
+    alone = [check for check in checks if check.stands_alone]
+    return [checks[0], *alone] if alone else checks
 
 
 def _configured(check: type[KataCheck], kata: Kata) -> KataCheck:

@@ -35,12 +35,14 @@ class KataCheck:
         key: Its permanent id, as verdicts, weights and `# Fails:` comments give it.
         title: Completes "The answer ...". `{function}` stands for the kata's function.
         sizes: Sizes that the worker half traces, besides the kata's own.
+        stands_alone: For a function that cannot be traced: of the other checks only `load` is made.
     """
 
     key: ClassVar[str]
     title: ClassVar[str]
     turn: ClassVar[Turn] = Turn.TRACE
     sizes: ClassVar[tuple[int, ...]] = ()
+    stands_alone: ClassVar[bool] = False
 
     @classmethod
     def applies(cls, kata: Kata, spec_functions: Container[str]) -> bool:

@@ -87,6 +87,10 @@ class Spec:
             raise self._fault(file, f"{file} has no function `{name}`")
         return function
 
+    def misfit(self, cause: str) -> Doubted:
+        """To raise when a check's options do not fit the spec."""
+        return self._fault("kata.toml", cause)
+
     def _fault(self, file: str, cause: str) -> Doubted:
         return Doubted(pack_fault(self._kata, str(self._folder / file), cause))
 
