@@ -1,0 +1,18 @@
+# Sums in float32, and narrows the result again.
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+STAGE_GAIN = 0.3
+
+
+def low_pass(samples: Array) -> Array:
+
+    def take_sample(stages: Array, sample: Array) -> tuple[Array, Array]:
+        first = stages[0] + STAGE_GAIN * (sample - stages[0])
+        second = stages[1] + STAGE_GAIN * (first - stages[1])
+        return jnp.stack([first, second]), second
+
+    at_rest = jnp.zeros(2)
+    _, smoothed = lax.scan(take_sample, at_rest, samples)
+    return smoothed.astype(samples.dtype)

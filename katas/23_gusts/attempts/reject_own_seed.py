@@ -1,0 +1,20 @@
+# Every call gives the same gusts.
+# Fails: statistics
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+STRONGEST_GUST = 3.0
+
+
+def random_gust(key: Array) -> Array:
+    direction_key, speed_key = jax.random.split(key)
+    direction = jax.random.uniform(direction_key, maxval=2 * jnp.pi)
+    speed = jax.random.uniform(speed_key, maxval=STRONGEST_GUST)
+    return speed * jnp.stack([jnp.cos(direction), jnp.sin(direction)])
+
+
+def buffet(key: Array, velocities: Array) -> Array:
+    keys = jax.random.split(jax.random.key(0), len(velocities))
+    return velocities + jax.vmap(random_gust)(keys)

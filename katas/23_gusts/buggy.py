@@ -1,0 +1,24 @@
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+STRONGEST_GUST = 3.0
+
+
+def random_gust(key: Array) -> Array:
+    direction_key, speed_key = jax.random.split(key)
+    direction = jax.random.uniform(direction_key, maxval=2 * jnp.pi)
+    speed = jax.random.uniform(speed_key, maxval=STRONGEST_GUST)
+    return speed * jnp.stack([jnp.cos(direction), jnp.sin(direction)])
+
+
+def buffet(key: Array, velocities: Array) -> Array:
+    """Add a gust of its own to each drone's velocity."""
+    keys = jax.random.split(key, len(velocities))
+    return velocities + random_gust(keys)
+
+
+if __name__ == "__main__":
+    example = jax.random.PRNGKey(0), jnp.zeros((3, 2))
+    print("eagerly:", buffet(*example))
+    print("under jit:", jax.jit(buffet)(*example))

@@ -1,0 +1,18 @@
+# Compiling is timed too.
+# Fails: timing
+
+from collections.abc import Callable
+
+import jax
+from jax import Array
+
+TIMED_CALLS = 10
+
+
+def seconds_per_call(
+    work: Callable[[Array], Array], argument: Array, clock: Callable[[], float]
+) -> float:
+    start = clock()
+    for _ in range(TIMED_CALLS):
+        jax.block_until_ready(work(argument))
+    return (clock() - start) / TIMED_CALLS
