@@ -72,7 +72,7 @@ class Investigation:
         self.tracker.__exit__(kind, error, traceback)
         if self.tracker.fault:
             self._judge.note_fault("the shape tracker", RuntimeError(self.tracker.fault))
-        loud = self._explain(failures)
+        loud = self._explain(failures, type(error).__name__)
         by_line = {(loud.file, loud.line): loud} if isinstance(loud, Finding) else {}
         self.findings = list((by_line | self._silent | by_line).values())
         self.diagnosis = Diagnosis(
@@ -98,10 +98,11 @@ class Investigation:
             self._judge.note_fault("reading the exception", fault)
             return []
 
-    def _explain(self, failures: list[Failure]) -> Finding | Unexplained | None:
+    def _explain(self, failures: list[Failure], raised: str) -> Finding | Unexplained | None:
         for failure in failures:
             failure.shapes = self.tracker.failure if failure is failures[0] else None
-            if finding := self._judge.finding_for(failure, type(failure.error).__name__):
+            name = raised if failure is failures[0] else type(failure.error).__name__
+            if finding := self._judge.finding_for(failure, name):
                 return finding
         try:
             return next(filter(None, map(unexplained, failures)), None)

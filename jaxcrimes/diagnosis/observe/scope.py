@@ -79,7 +79,9 @@ def unwrapped(function: object) -> object:
 
 def remember_globals(frame: types.FrameType) -> None:
     """So that `Scope.at` can read this file after its frames are gone."""
-    _globals_of_file[frame.f_code.co_filename] = frame.f_globals
+    # The frames that JAX makes up for an error on a gradient's way back have none.
+    if frame.f_globals:
+        _globals_of_file[frame.f_code.co_filename] = frame.f_globals
 
 
 def known_files() -> dict[str, dict[str, Any]]:
