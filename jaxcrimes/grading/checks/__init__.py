@@ -35,6 +35,7 @@ _TABLE = (
     "timing.Timing",
     "vmap.Vmap",
     "grad.Grad",
+    "custom_gradient.CustomGradient",
     "scan.Scan",
 )
 _CLASSES = (pkgutil.resolve_name(f"{__name__}.{entry.replace('.', ':')}") for entry in _TABLE)

@@ -1,0 +1,21 @@
+# Round brackets alone make a generator, which equals no earlier one.
+# Fails: compile
+
+import functools
+
+import jax
+from jax import Array
+
+TILES_PER_SIDE = 2
+
+
+@functools.partial(jax.jit, static_argnames="tile")
+def tile_contrast(photo: Array, tile: tuple[int, ...]) -> Array:
+    height, width = tile
+    tiles = photo.reshape(-1, height, photo.shape[1] // width, width)
+    brightest, darkest = tiles.max(axis=(1, 3)), tiles.min(axis=(1, 3))
+    return (brightest - darkest) / (brightest + darkest)
+
+
+def focus_map(photo: Array) -> Array:
+    return tile_contrast(photo, (side // TILES_PER_SIDE for side in photo.shape))

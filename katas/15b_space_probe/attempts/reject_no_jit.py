@@ -1,0 +1,31 @@
+# Any object will do where nothing is traced.
+# Fails: compile
+
+from dataclasses import dataclass
+
+import jax.numpy as jnp
+from jax import Array
+
+
+@dataclass
+class Probe:
+    position: Array
+    velocity: Array
+
+
+def solar_pull(position: Array) -> Array:
+    return -position / jnp.linalg.norm(position) ** 3
+
+
+def leapfrog(probe: Probe, duration: Array) -> Probe:
+    dt = duration / 2
+    for _ in range(2):
+        halfway = probe.velocity + dt / 2 * solar_pull(probe.position)
+        position = probe.position + dt * halfway
+        probe = Probe(position, halfway + dt / 2 * solar_pull(position))
+    return probe
+
+
+def coast_probe(position: Array, velocity: Array, duration: Array) -> tuple[Array, Array]:
+    probe = leapfrog(Probe(position, velocity), duration)
+    return probe.position, probe.velocity

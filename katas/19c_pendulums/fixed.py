@@ -1,0 +1,30 @@
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+TICK = 0.1
+WALL_ANGLE = 1.0
+BOUNCE = 0.5
+
+
+def swing_one(start: Array, torques: Array, drag: Array) -> Array:
+    def tick(state: tuple[Array, Array], torque: Array) -> tuple[tuple[Array, Array], Array]:
+        angle, speed = state
+        speed += TICK * (torque - jnp.sin(angle) - drag * speed)
+        angle += TICK * speed
+        speed = jnp.where(angle > WALL_ANGLE, -BOUNCE * speed, speed)
+        angle = jnp.minimum(angle, WALL_ANGLE)
+        return (angle, speed), angle
+
+    return jax.lax.scan(tick, (start[0], start[1]), torques)[1]
+
+
+def swing_pendulums(starts: Array, torques: Array, drag: Array) -> Array:
+    """Return the angle of each pendulum after each step."""
+    return jax.vmap(swing_one, in_axes=(0, 1, None))(starts, torques, drag)
+
+
+if __name__ == "__main__":
+    example = jnp.array([[0.0, 1.0], [0.9, 2.0]]), jnp.ones((3, 2)), jnp.array(0.2)
+    print("eagerly:", swing_pendulums(*example))
+    print("under jit:", jax.jit(swing_pendulums)(*example))

@@ -1,0 +1,68 @@
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+ADAM_RATE = 0.05
+MEAN_DECAY = 0.9
+SQUARE_DECAY = 0.99
+WEIGHT_PENALTY = 0.01
+LARGEST_NORM = 2.0
+
+Params = dict[str, Array]
+TrainState = dict[str, Any]
+
+
+def predicted_prices(params: Params, houses: Array) -> Array:
+    """Run the network, whose last layer has one unit."""
+    hidden = jnp.tanh(houses @ params["w1"] + params["b1"])
+    return hidden @ params["w2"] + params["b2"]
+
+
+def price_loss(params: Params, houses: Array, prices: Array, sold: Array) -> tuple[Array, Array]:
+    """Return the loss, and the mean squared error of the houses that were sold."""
+    errors = predicted_prices(params, houses) - prices
+    mse = jnp.mean(errors[sold] ** 2)
+    penalty = jnp.sum(params["w1"] ** 2) + jnp.sum(params["w2"] ** 2)
+    return mse + WEIGHT_PENALTY * penalty, mse
+
+
+def limit_norm(grads: Params) -> Params:
+    """Scale the gradient down if it is too long."""
+    norm = jnp.sqrt(sum(jnp.sum(g**2) for g in jax.tree.leaves(grads)))
+    if norm > LARGEST_NORM:
+        return jax.tree.map(lambda g: g * LARGEST_NORM / norm, grads)
+    return grads
+
+
+def adam_step(state: TrainState, grads: Params) -> TrainState:
+    """Return the state after one step of Adam."""
+    count = state["count"] + 1
+    mean = jax.tree.map(lambda m, g: g + MEAN_DECAY * (m - g), state["mean"], grads)
+    square = jax.tree.map(lambda s, g: g**2 + SQUARE_DECAY * (s - g**2), state["square"], grads)
+
+    def moved(param: Array, m: Array, s: Array) -> Array:
+        m, s = m / (1 - MEAN_DECAY**count), s / (1 - SQUARE_DECAY**count)
+        return param - ADAM_RATE * m / (jnp.sqrt(s) + 1e-8)
+
+    params = jax.tree.map(moved, state["params"], mean, square)
+    return {"params": params, "mean": mean, "square": square, "count": count}
+
+
+def train_price_model(
+    state: TrainState, houses: Array, prices: Array, sold: Array
+) -> tuple[TrainState, dict[str, Array]]:
+    """Return the state after one batch, and the metrics before it."""
+    loss_and_grads = jax.value_and_grad(price_loss)
+    (loss, mse), grads = loss_and_grads(state["params"], houses, prices, sold)
+    return adam_step(state, limit_norm(grads)), {"loss": loss, "rmse": jnp.sqrt(mse)}
+
+
+if __name__ == "__main__":
+    params = {"w1": jnp.eye(2), "b1": jnp.zeros(2), "w2": jnp.ones((2, 1)), "b2": jnp.zeros(1)}
+    zeros = jax.tree.map(jnp.zeros_like, params)
+    state = {"params": params, "mean": zeros, "square": zeros, "count": jnp.array(0)}
+    example = state, jnp.eye(3, 2), jnp.array([3.0, 2.0, 0.0]), jnp.array([True, True, False])
+    print("eagerly:", train_price_model(*example))
+    print("under jit:", jax.jit(train_price_model)(*example))
