@@ -140,7 +140,8 @@ def _digest(data: bytes) -> str:
 
 def _hand_out(kata: Kata, folder: Path) -> None:
     settings = _settings(kata.folder / "kata.toml")
-    settings["hints"] = list(kata.hints[:-1]) or [f"Read `jaxcrimes explain {kata.crime.slug}`."]
+    page = "" if kata.is_capstone else f" {kata.crime.slug}"
+    settings["hints"] = list(kata.hints[:-1]) or [f"Read `jaxcrimes explain{page}`."]
     write_text(folder / "kata.toml", _toml(settings))
     # What follows the brief is about the answer.
     write_text(folder / "lesson.md", kata.brief + "\n")

@@ -32,7 +32,7 @@ def command(words: tuple[str, ...]) -> None:
     show(markdown_view(crime.explanation))
     for error in errors_in(name)[:1]:
         say(f"\nYour error: {error.meaning} {error.fix}")
-    if katas := [kata for kata in chosen_course().katas if kata.crime == crime]:
+    if katas := chosen_course().practice_for(crime):
         say(f"\nPractise it: {', '.join(typed('kata', kata.id) for kata in katas)}")
     if others:
         say("\nIt can also mean:", "bold")

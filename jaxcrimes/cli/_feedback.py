@@ -39,6 +39,27 @@ def announce_changed_starter(study: Study, kata: Kata) -> None:
         )
 
 
+def announce_absent_packages(study: Study) -> bool:
+    """True if an unsolved kata waits for one."""
+    unsolved = (kata for kata in study.course.katas if study.progress.status(kata) != "passed")
+    waiting = [advice for kata in unsolved if (advice := kata.install_advice)]
+    for advice in waiting:
+        say(advice, "yellow")
+    return bool(waiting)
+
+
+def say_nothing_is_left(study: Study) -> None:
+    other = "other " if announce_absent_packages(study) else ""
+    say(f"Every {other}kata is solved. See your score with {typed('grade')}.", "bold green")
+
+
+def say_heading(study: Study, kata: Kata) -> None:
+    say(kata.heading, "bold")
+    if track := study.course.track_of(kata):
+        say(f"{track.title}: {track.katas.index(kata) + 1} of {len(track.katas)}", "dim")
+    say()
+
+
 def show_verdict(verdict: Verdict) -> None:
     show(verdict_view(verdict))
     say()
@@ -54,14 +75,19 @@ def say_what_next(study: Study, kata: Kata, verdict: Verdict) -> None:
             say()
         if is_own and kata.solution is not None:
             say(f"Compare with the model answer: {typed('solution', kata.id)}")
-        if is_own and (following := study.first_unsolved()):
-            say(f"Next: {typed('kata', following.id)}")
-        elif is_own:
+        if is_own and (following := study.first_unsolved(kata)):
+            track = study.course.track_of(following)
+            is_new = track and track != study.course.track_of(kata)
+            place = f", in the track {track.title}" if track and is_new else ""
+            say(f"Next: {typed('kata', following.id)}{place}")
+        elif is_own and not announce_absent_packages(study):
             say("That was the last one: every kata is solved.")
         return
     if advice := not_judged(verdict):
         say(advice, "bold yellow")
         return
+    if kata.install_advice:
+        say(kata.install_advice, "yellow")
     if verdict.status == "missing":
         say(f"Start it with {typed('kata', kata.id)}.")
         return
@@ -69,6 +95,8 @@ def say_what_next(study: Study, kata: Kata, verdict: Verdict) -> None:
     say(f"Next: edit {file}, then run {typed('grade', kata.id if is_own else file)}.", "bold")
     if verdict.checks[0].status == "failed" and is_own:
         say(f"To start again, and keep a backup: {typed('reset', kata.id)}")
+    elif not verdict.findings and (kata.is_capstone or verdict.untouched):
+        say(f"Stuck? {typed('hint', kata.id)}")
     else:
         crime = verdict.findings[0].crime if verdict.findings else kata.crime.slug
         say(f"Stuck? {typed('hint', kata.id)} or {typed('explain', crime)}")

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import math
 import sys
+from pathlib import Path
 
 import click
 
@@ -21,6 +22,7 @@ def positive_seconds(context: click.Context, parameter: click.Parameter, seconds
 
 @click.command("grade")
 @click.argument("targets", metavar="[ID or FILE]...", nargs=-1)
+@click.option("--track", metavar="NAME", help="Grade the katas of one track.")
 @click.option("--json", "as_json", is_flag=True, help="Print the verdicts as JSON.")
 @click.option(
     "--seed", type=click.IntRange(min=0), metavar="N", help="Repeat the inputs of an earlier run."
@@ -34,14 +36,16 @@ def positive_seconds(context: click.Context, parameter: click.Parameter, seconds
     help="Seconds allowed for each kata.",
 )
 @course_option
-def command(targets: tuple[str, ...], as_json: bool, seed: int | None, timeout: float) -> None:
-    """Grade some katas, scripts or notebooks, or the whole course.
+def command(
+    targets: tuple[str, ...], track: str | None, as_json: bool, seed: int | None, timeout: float
+) -> None:
+    """Grade some katas, scripts or notebooks, a track, or the whole course.
 
     A file that has not changed keeps its last verdict, unless a seed is given. The exit status is 0
     only if all of them pass.
     """
     study = open_study()
-    answers = study.resolve(targets)
+    answers, left_out = _chosen(study, targets, track)
     reuse, seed = seed is None, fresh_seed() if seed is None else seed
     results: list[tuple[Kata, Verdict]] = []
     for kata, verdict in checked(study, answers, seed, timeout, reuse):
@@ -65,6 +69,7 @@ def command(targets: tuple[str, ...], as_json: bool, seed: int | None, timeout: 
             max_score=as_points(sum(verdict.max_score for verdict in verdicts)),
             short_course=short,
             katas=[to_json(verdict) for verdict in verdicts],
+            left_out=[kata.id for kata in left_out],
         )
     elif len(results) == 1 and targets:
         _show_one(study, *results[0], seed)
@@ -77,12 +82,31 @@ def command(targets: tuple[str, ...], as_json: bool, seed: int | None, timeout: 
         )
         # On a screen, a row for each kata that is not begun would push the failure out of sight.
         show(score_table(rows, part, fold_missing=sys.stdout.isatty()))
+    for kata in left_out:
+        warn(kata.install_advice or "", "Left out:")
     # Where the verdicts go to a file or a program, whoever is watching must still learn of this.
     if as_json or not sys.stdout.isatty():
         doubts = (v.doubt for v in verdicts if v.doubt and v.doubt.kind != "machine")
         for reason in dict.fromkeys(doubt.reason for doubt in doubts):
             warn(reason, "Not graded:")
     sys.exit(0 if all(verdict.passed for verdict in verdicts) else 1)
+
+
+def _chosen(
+    study: Study, targets: tuple[str, ...], track: str | None
+) -> tuple[list[tuple[Kata, Path]], list[Kata]]:
+    """What to grade, and the katas that nobody named and that wait for a package."""
+    named = study.resolve(targets) if targets else []
+    group = () if targets else study.course.katas
+    if track is not None:
+        group = study.course.track(track).katas
+    group = tuple(kata for kata in group if kata not in dict(named))
+    left_out = [kata for kata in group if kata.install_advice]
+    # Or nothing would be graded, and that would count as a pass.
+    if not named and len(left_out) == len(group):
+        left_out = []
+    own = [(kata, study.workspace.file_for(kata)) for kata in group if kata not in left_out]
+    return [*named, *own], left_out
 
 
 def _show_one(study: Study, kata: Kata, verdict: Verdict, seed: int) -> None:

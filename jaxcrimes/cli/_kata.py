@@ -2,7 +2,13 @@ from __future__ import annotations
 
 import click
 
-from jaxcrimes.cli._feedback import checked, say_what_next, show_verdict
+from jaxcrimes.cli._feedback import (
+    checked,
+    say_heading,
+    say_nothing_is_left,
+    say_what_next,
+    show_verdict,
+)
 from jaxcrimes.cli._session import course_option, open_study, say, typed
 from jaxcrimes.render import markdown_view, short_path, show
 from jaxcrimes.study import fresh_seed
@@ -14,20 +20,25 @@ from jaxcrimes.study import fresh_seed
 def command(kata_id: str | None) -> None:
     """Open a kata: show its brief, create its file and check it.
 
-    ID is a number such as 3, or a crime such as loops. Without one, the first unsolved kata opens.
-    A file that exists already is never overwritten.
+    ID is a number such as 3, or a crime such as loops. Without one, the first unsolved kata opens,
+    in the order of the tracks. A file that exists already is never overwritten.
     """
     from jaxcrimes.grading import DEFAULT_TIMEOUT
 
     study = open_study()
     kata = study.first_unsolved() if kata_id is None else study.course.kata(kata_id)
     if kata is None:
-        say(f"Every kata is solved. See your score with {typed('grade')}.", "bold green")
+        say_nothing_is_left(study)
         return
     created, path = study.open(kata), study.workspace.file_for(kata)
-    say(f"{kata.heading}\n", "bold")
+    say_heading(study, kata)
     show(markdown_view(kata.brief))
     say(f"\n{'Created' if created else 'Your file is'} {short_path(str(path))}\n")
+    if advice := kata.install_advice:
+        say(advice, "bold yellow")
+        if following := study.first_unsolved(kata):
+            say(f"Or go on without it: {typed('kata', following.id)}")
+        return
     ((_, verdict),) = checked(study, [(kata, path)], fresh_seed(), DEFAULT_TIMEOUT, reuse=True)
     show_verdict(verdict)
     say_what_next(study, kata, verdict)

@@ -6,8 +6,9 @@ import click
 from rich import box
 from rich.table import Table
 
-from jaxcrimes.cli._feedback import announce_changed_starter
+from jaxcrimes.cli._feedback import announce_absent_packages, announce_changed_starter
 from jaxcrimes.cli._session import course_option, open_study, print_json, say, typed
+from jaxcrimes.course import Kata
 from jaxcrimes.render import prose, show, status_text
 from jaxcrimes.study import Study
 
@@ -30,10 +31,15 @@ def command(as_json: bool) -> None:
                 "function": kata.function,
                 "file": str(study.workspace.file_for(kata)),
                 "status": status,
+                "track": track.name if (track := course.track_of(kata)) else None,
             }
             for kata, status in statuses.items()
         ]
-        print_json(katas=katas, short_course=course.short_course_score(passed))
+        tracks = [
+            {"name": track.name, "title": track.title, "ids": [kata.id for kata in track.katas]}
+            for track in course.tracks
+        ]
+        print_json(katas=katas, short_course=course.short_course_score(passed), tracks=tracks)
         return
     say(f"{course.title}\n", "bold")
     show(course_table(study))
@@ -46,14 +52,32 @@ def command(as_json: bool) -> None:
         say("Unchecked: the file has changed, or a fault that was not yours left it unjudged.")
     for kata in course.katas:
         announce_changed_starter(study, kata)
+    announce_absent_packages(study)
     if following := study.first_unsolved():
         say(f"Next: {typed('kata', following.id)}")
 
 
-def course_table(study: Study) -> Table:
+def course_table(study: Study, around: Kata | None = None) -> Table:
+    """With `around`, the tracks that do not hold that kata are folded to their headings."""
     table = Table("Kata", "Title", "Crime", "Status", box=box.SIMPLE, show_edge=False)
-    for kata in study.course.katas:
-        status = study.progress.status(kata)
-        shown = prose("not started", "dim") if status == "missing" else status_text(status)
-        table.add_row(kata.id, prose(kata.title), kata.crime.slug, shown)
+    for track in study.course.sections:
+        statuses = {kata: study.progress.status(kata) for kata in track.katas}
+        is_open = around is None or around in statuses
+        if track.title:
+            done = f"{list(statuses.values()).count('passed')} of {len(statuses)}"
+            table.add_row(
+                "",
+                prose(f"{track.title} ({track.name})" if track.name else track.title),
+                "",
+                done,
+                style="bold",
+            )
+        for kata, status in statuses.items() if is_open else ():
+            shown = prose("not started", "dim") if status == "missing" else status_text(status)
+            if status != "passed" and kata.install_advice:
+                shown = prose("needs a package", "yellow")
+            crime = "several" if kata.is_capstone else kata.crime.slug
+            table.add_row(kata.id, prose(kata.title), crime, shown)
+        if around is None:
+            table.add_section()
     return table

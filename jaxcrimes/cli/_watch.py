@@ -7,7 +7,8 @@ import signal
 
 import click
 
-from jaxcrimes.cli._session import course_option, open_study, say, typed
+from jaxcrimes.cli._feedback import say_nothing_is_left
+from jaxcrimes.cli._session import course_option, open_study
 
 
 @click.command("watch")
@@ -29,7 +30,7 @@ def command(kata_id: str | None) -> None:
     study = open_study()
     kata = study.first_unsolved() if kata_id is None else study.course.kata(kata_id)
     if kata is None:
-        say(f"Every kata is solved. See your score with {typed('grade')}.", "bold green")
+        say_nothing_is_left(study)
         return
     # Being told to stop should restore the terminal, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -7,7 +7,7 @@ import sys
 import click
 from rich.console import Group, RenderableType
 
-from jaxcrimes.cli._feedback import announce_changed_starter
+from jaxcrimes.cli._feedback import announce_changed_starter, say_heading
 from jaxcrimes.cli._keys import key_presses
 from jaxcrimes.cli._list import course_table
 from jaxcrimes.cli._session import say
@@ -86,9 +86,11 @@ class WatchScreen:
         kata, progress = self._watch.kata, self._study.progress
         if self._is_terminal:
             click.clear()
-        say(f"{kata.heading}\n", "bold")
+        say_heading(self._study, kata)
         show(Group(*parts))
         announce_changed_starter(self._study, kata)
+        if advice := kata.install_advice:
+            say(advice, "bold yellow")
         if self._is_terminal:
             statuses = [progress.status(each) for each in self._study.course.katas]
             show(progress_bar(statuses.count("passed"), len(statuses)))
@@ -126,10 +128,11 @@ class WatchScreen:
 
     def _next(self) -> None:
         if not self._watch.open_next():
-            self._tell("Every other kata is solved.")
+            waits = any(kata.install_advice for kata in self._study.course.katas)
+            self._tell(f"Every other kata is solved{', or needs a package' * waits}.")
 
     def _list(self) -> None:
-        self._draw(course_table(self._study), "")
+        self._draw(course_table(self._study, around=self._watch.kata), "")
 
     def _reset(self) -> None:
         kata = self._watch.kata

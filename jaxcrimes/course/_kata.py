@@ -72,6 +72,7 @@ class Kata:
     weights: Mapping[str, float] = field(default_factory=dict, hash=False)
     check_options: Mapping[str, Mapping[str, object]] = field(default_factory=dict, hash=False)
     starts_from: str = STARTS[0]
+    other_crimes: tuple[str, ...] = ()
 
     @property
     def is_capstone(self) -> bool:

@@ -16,7 +16,7 @@ from jaxcrimes.course._kata import STARTS, Kata, Rules, kata_id_in
 from jaxcrimes.course._toml import Table, is_count, is_list_of, is_text, matches
 from jaxcrimes.course._tracks import Track, load_tracks
 from jaxcrimes.course.syntax import defines
-from jaxcrimes.crimes import CRIMES, crime_named
+from jaxcrimes.crimes import CRIMES, Crime, crime_named
 from jaxcrimes.errors import UsageError, UserError, did_you_mean
 from jaxcrimes.records import as_points
 
@@ -54,6 +54,9 @@ class Course:
         others = tuple(kata for kata in self.katas if self.track_of(kata) is None)
         rest = [Track("", "Other katas" if self.tracks else "", others)] if others else []
         return [*self.tracks, *rest]
+
+    def practice_for(self, crime: Crime) -> list[Kata]:
+        return [kata for kata in self.katas if kata.crime == crime and not kata.is_capstone]
 
     def track_of(self, kata: Kata) -> Track | None:
         return next((t for t in self.tracks if any(kata.id == k.id for k in t.katas)), None)
@@ -194,6 +197,11 @@ def _load_kata(folder: Path, requirements: tuple[str, ...], weights: dict[str, f
         requirements=tuple(dict.fromkeys(requirements + _requirements(table))),
         weights=_weights(table) or weights,
         check_options={key: checks.table(key).values for key in checks.names},
+        other_crimes=tuple(
+            table.take(
+                "other_crimes", "a list of crimes' slugs", is_list_of(slugs.__contains__), []
+            )
+        ),
         starts_from=table.take(
             "starts_from", f"one of {', '.join(STARTS)}", STARTS.__contains__, STARTS[0]
         ),

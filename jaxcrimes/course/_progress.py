@@ -17,6 +17,7 @@ from jaxcrimes.course._learner_file import UnreadableFile
 from jaxcrimes.course._pack import Course
 from jaxcrimes.course._workspace import Workspace
 from jaxcrimes.course.storage import locked, unused_name, write_atomically
+from jaxcrimes.course.syntax import without_demo
 from jaxcrimes.errors import UserError
 from jaxcrimes.records import FORMAT, VerdictStatus, from_json, to_json
 
@@ -69,7 +70,10 @@ class Progress:
     def starter_has_changed(self, kata: Kata) -> bool:
         """Whether the learner's file began as another starter than the pack has now."""
         given, path = self._entry(kata).starter_digest, self._workspace.file_for(kata)
-        return bool(given) and path.exists() and given != _digest(kata.starter)
+        if not given or given == _digest(kata.starter):
+            return False
+        # A starter that has only gained an example to run asks for nothing new.
+        return path.exists() and given != _digest(without_demo(kata.starter))
 
     def last_checked(self) -> Kata | None:
         checked = [kata for kata in self._course.katas if self._entry(kata).status]

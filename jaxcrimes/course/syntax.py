@@ -53,12 +53,42 @@ def essence(source: str, function: str) -> frozenset[str]:
         return frozenset([source])
 
 
+def without_demo(source: str) -> str:
+    """The source less the `if __name__ == "__main__":` block that ends it."""
+    last = _statements(source)[-1:]
+    if not (last and _is_demo(last[0])):
+        return source
+    return "\n".join(source.split("\n")[: last[0].lineno - 1]).rstrip() + "\n"
+
+
+def is_unwritten(source: str, function: str) -> bool:
+    """Whether its body is no more than a docstring, `pass`, `...` or a `raise`."""
+
+    def is_filler(node: ast.stmt) -> bool:
+        is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        return is_constant or isinstance(node, ast.Pass | ast.Raise)
+
+    last = _bindings(ast.Module(_statements(source), [])).get(function, [None])[-1]
+    return isinstance(last, ast.FunctionDef) and all(map(is_filler, last.body))
+
+
+def _statements(source: str) -> list[ast.stmt]:
+    try:
+        return _compile(source, ast.PyCF_ONLY_AST).body
+    except (SyntaxError, *_TOO_MUCH):
+        return []
+
+
+def _is_demo(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
+            return not statement.orelse
+    return False
+
+
 def top_level_names(source: str) -> set[str]:
     """What its statements define or import; nothing if it cannot be parsed."""
-    try:
-        return set(_bindings(_compile(source, ast.PyCF_ONLY_AST)))
-    except (SyntaxError, *_TOO_MUCH):
-        return set()
+    return set(_bindings(ast.Module(_statements(source), [])))
 
 
 def names_needed(source: str, function: str) -> set[str]:
@@ -120,7 +150,7 @@ def _bindings(module: ast.Module) -> dict[str, list[ast.AST]]:
             origin = ast.Constant(getattr(statement, "module", None))
             for alias in statement.names:
                 bindings[alias.asname or alias.name.partition(".")[0]] = [origin, alias]
-        else:
+        elif not _is_demo(statement):
             for name in bound_names(ast.Module([statement], [])):
                 bindings.setdefault(name, []).append(statement)
     return bindings

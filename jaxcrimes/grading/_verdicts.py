@@ -6,7 +6,8 @@ import dataclasses
 import shlex
 from collections.abc import Container, Sequence
 
-from jaxcrimes.course.syntax import essence
+from jaxcrimes.course.syntax import essence, is_unwritten
+from jaxcrimes.grading._advice import advised
 from jaxcrimes.grading._messages import Problem
 from jaxcrimes.grading._scoring import rescore
 from jaxcrimes.grading._submission import Submission
@@ -22,7 +23,19 @@ def verdict_for(
     unproven: Container[str] = (),
 ) -> Verdict:
     """Checks before the problem passed, unless `unproven`; those after it are skipped."""
-    kata, outcomes, reached = submission.kata, [], True
+    kata, source, outcomes, reached = submission.kata, submission.source or "", [], True
+    untouched = status == "failed" and (
+        essence(source, kata.function) == essence(kata.starter, kata.function)
+    )
+    is_to_write = status == "failed" and kata.starts_from != "mistake"
+    if is_to_write and (
+        is_unwritten(source, kata.function) or (untouched and kata.starts_from == "contract")
+    ):
+        advice = "Write it, from the contract in the brief."
+        problem, untouched = (
+            Problem("eager", f"`{kata.function}` is not written yet. {advice}"),
+            True,
+        )
     for check in checks:
         title = check.title_for(kata)
         if problem and check.key == problem.check:
@@ -35,9 +48,6 @@ def verdict_for(
     if doubt and doubt.kind == "machine" and kata.requirements and status != "timeout":
         needs = f"The kata needs `pip install {shlex.join(kata.requirements)}`."
         doubt = Doubt(doubt.kind, f"{doubt.reason} {needs}")
-    untouched = status == "failed" and (
-        essence(submission.source or "", kata.function) == essence(kata.starter, kata.function)
-    )
     verdict = Verdict(
         kata.id,
         submission.file,
@@ -45,7 +55,7 @@ def verdict_for(
         0,
         kata.points,
         tuple(outcomes),
-        (problem.finding,) if problem and problem.finding else (),
+        (advised(problem.finding, kata),) if problem and problem.finding else (),
         doubt=doubt,
         version=kata.version,
         untouched=untouched,

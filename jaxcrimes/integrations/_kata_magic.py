@@ -11,6 +11,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from rich.console import Group, RenderableType
 
 from jaxcrimes.course import Course, Kata, load_course
+from jaxcrimes.course.syntax import without_demo
 from jaxcrimes.errors import UserError
 from jaxcrimes.grading import Grader, Submission
 from jaxcrimes.integrations._notebook import DOCTOR, display_screen
@@ -77,7 +78,9 @@ class KataMagic:
             case [] if kata and cell is not None:
                 return self._grade(kata, cell)
             case [] if kata:
-                self._shell.set_next_input(f"%%kata {kata.id}{option}\n{kata.starter}")
+                self._shell.set_next_input(
+                    f"%%kata {kata.id}{option}\n{without_demo(kata.starter)}"
+                )
                 advice = prose(
                     f"Mend it in a cell that begins with `%%kata {kata.id}{option}`, and run that."
                 )
@@ -86,7 +89,7 @@ class KataMagic:
                     "",
                     markdown_view(kata.brief),
                     "",
-                    code_view(kata.starter),
+                    code_view(without_demo(kata.starter)),
                     "",
                     advice,
                 )

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterator
 from concurrent.futures import Future
-from dataclasses import replace
 
 from rich.console import Group
 from rich.text import Text
 
-from jaxcrimes.course import Course, Kata
+from jaxcrimes.course import Course, Kata, Track
 from jaxcrimes.crimes import CRIMES, Crime
 from jaxcrimes.records import Verdict
 from jaxcrimes.render import brief_trace_view, finding_view, prose, verdict_view
@@ -20,7 +20,6 @@ from jaxcrimes.site._examples import Examples, Outcome
 
 GENERATED = ("crimes", "katas")
 _MOST_ERROR_LINES = 2
-_ADVICE_IS_FOLDED = "(a spoiler: unfold it under Help on the kata's page)"
 
 
 def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
@@ -34,13 +33,13 @@ def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
     yield "crimes/cards.txt", _crime_cards()
     screens = {kata: _starter_screen(kata, verdicts[kata].result(), examples) for kata in verdicts}
     for crime in CRIMES:
-        practice = {kata: screen for kata, screen in screens.items() if kata.crime == crime}
+        practice = {kata: screens[kata] for kata in course.practice_for(crime)}
         yield f"crimes/{crime.slug}.md", _crime_page(crime, practice, examples)
     yield "crimes/errors.md", error_page()
     shown = next((kata for kata in course.katas if kata.id == "3"), course.katas[0])
     yield "katas/screen.txt", _first_screen(shown, verdicts[shown].result())
     for kata in course.katas:
-        yield f"katas/{kata.id}.md", _kata_page(kata, verdicts[kata].result(), screens[kata])
+        yield f"katas/{kata.id}.md", _kata_page(kata, course, screens[kata])
 
 
 def _first_screen(kata: Kata, verdict: Verdict) -> str:
@@ -51,12 +50,13 @@ def _first_screen(kata: Kata, verdict: Verdict) -> str:
 
 
 def _starter_screen(kata: Kata, verdict: Verdict, examples: Examples) -> str:
-    """Why the starter fails, less the grader's advice, which would give away the hints."""
+    lacks = verdict.doubt and verdict.doubt.kind == "machine" and verdict.status != "timeout"
+    if kata.install_advice or (kata.requirements and lacks):
+        return "It was not run for this site, for want of a package that the kata needs."
     if verdict.doubt or verdict.status != "failed":
         why = verdict.doubt.reason if verdict.doubt else f"Its status is `{verdict.status}`."
         return examples.note_failure(f"katas/{kata.id}.md", f"The starter must fail. {why}")
-    findings = tuple(replace(finding, fix=_ADVICE_IS_FOLDED) for finding in verdict.findings)
-    return md.screen(verdict_view(replace(verdict, findings=findings)))
+    return md.screen(verdict_view(verdict))
 
 
 def _crime_cards() -> str:
@@ -77,15 +77,22 @@ def _crime_index() -> str:
 
 
 def _kata_index(course: Course) -> str:
-    rows = (
-        [kata.id, f"[{md.plain(kata.title)}]({kata.id}.md)", _crime_link(kata.crime)]
-        for kata in course.katas
-    )
+    def row(kata: Kata) -> list[str]:
+        crime = "Several" if kata.is_capstone else _crime_link(kata.crime)
+        return [kata.id, f"[{md.plain(kata.title)}]({kata.id}.md)", crime]
+
+    def section(track: Track) -> str:
+        return md.join(
+            f"## {md.plain(track.title)}" if track.title else "",
+            f"Score it with `jaxcrimes grade --track {track.name}`." if track.name else "",
+            md.table(["ID", "Kata", "Crime"], map(row, track.katas)),
+        )
+
     return md.join(
         "# The katas",
         f"{md.plain(course.title)}: open one with `jaxcrimes kata ID`.",
-        md.table(["ID", "Kata", "Crime"], rows),
         md.toctree(kata.id for kata in course.katas),
+        *map(section, course.sections),
     )
 
 
@@ -160,24 +167,33 @@ def _practice(screens: dict[Kata, str]) -> Iterator[str]:
     if screens:
         yield "## Katas"
     for kata, screen in screens.items():
-        yield f"[{md.plain(kata.heading)}](../katas/{kata.id}.md). Its starter fails like this:"
-        yield screen
+        link = f"[{md.plain(kata.heading)}](../katas/{kata.id}.md)."
+        if kata.starts_from == "mistake":
+            yield from (f"{link} Its starter fails like this:", screen)
+        else:
+            yield f"{link} You write this one yourself."
 
 
-def _kata_page(kata: Kata, verdict: Verdict, screen: str) -> str:
-    advice = " ".join(finding.fix for finding in verdict.findings[:1])
+def _kata_page(kata: Kata, course: Course, screen: str) -> str:
+    about = [f"Start it with `jaxcrimes kata {kata.id}`."]
+    if track := course.track_of(kata):
+        about.append(f"Its track: [{md.plain(track.title)}](index.md).")
+    if not kata.is_capstone:
+        about.append(f"Its crime: {_crime_link(kata.crime)}.")
+    if kata.requirements:
+        about.append(md.plain(f"It needs `pip install {shlex.join(kata.requirements)}`."))
+    is_shown = kata.starts_from == "mistake" and not kata.is_capstone
     hints = [md.folded(f"Hint {n}", md.plain(hint)) for n, hint in enumerate(kata.hints, start=1)]
     answer = kata.solution and md.join(md.marked_code(kata.solution, kata.starter), kata.afterword)
     return md.join(
         f"# {md.plain(kata.heading)}",
-        f"Start it with `jaxcrimes kata {kata.id}`. Its crime: {_crime_link(kata.crime)}.",
+        " ".join(about),
         kata.brief,
         "## The starter",
         md.fence("python", kata.starter),
-        "## Why it fails",
-        screen,
+        md.join("## Why it fails", screen) if is_shown else "",
         "## Help",
         *hints,
-        md.folded("What the grader says to try", md.plain(advice)) if advice else "",
+        md.folded("The grader's first verdict", screen) if kata.is_capstone else "",
         md.folded("The model answer", answer) if answer else "",
     )

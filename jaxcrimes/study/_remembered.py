@@ -42,7 +42,8 @@ def _fingerprint(*parts: object) -> str:
 
 def site_folder(workspace: Workspace, course: Course) -> Path:
     """Its name changes with everything that the site is built from."""
-    name = _fingerprint(_stamps(course.folder, "*"), _stamps(bundled_folder("docs"), "*"))
+    absent = [kata.install_advice for kata in course.katas]
+    name = _fingerprint(_stamps(course.folder, "*"), _stamps(bundled_folder("docs"), "*"), absent)
     return workspace.state_folder / "cache" / f"site-{name}"
 
 

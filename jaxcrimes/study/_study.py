@@ -29,8 +29,15 @@ class Study:
         self.progress = Progress(self.workspace, course, warn)
         self._remembered = RememberedVerdicts(self.workspace)
 
-    def first_unsolved(self) -> Kata | None:
-        return next((k for k in self.course.katas if self.progress.status(k) != "passed"), None)
+    def first_unsolved(self, near: Kata | None = None) -> Kata | None:
+        """In the track of `near`, if any is left there."""
+        track = self.course.track_of(near) if near else None
+        katas = (*(track.katas if track else ()), *self.course.katas)
+        return next(filter(self.is_to_do, katas), None)
+
+    def is_to_do(self, kata: Kata) -> bool:
+        """One that waits for a package is passed over."""
+        return self.progress.status(kata) != "passed" and not kata.install_advice
 
     def open(self, kata: Kata) -> bool:
         """Make sure that the learner has the kata's file. True if it was created now."""

@@ -38,7 +38,7 @@ class Watch:
         katas = self._study.course.katas
         here = katas.index(self.kata)
         for kata in (*katas[here + 1 :], *katas[:here]):
-            if self._study.progress.status(kata) != "passed":
+            if self._study.is_to_do(kata):
                 self.open(kata)
                 return True
         return False

@@ -16,3 +16,9 @@ def pd_control(angles: jax.Array, velocities: jax.Array, target: jax.Array) -> t
     cost = jnp.sum(error**2)
     cost_log.append(cost)
     return torques
+
+
+if __name__ == "__main__":
+    example = jnp.array([0.0, 0.5]), jnp.array([0.1, -0.2]), jnp.array([1.0, 1.0])
+    print("eagerly:", pd_control(*example))
+    print("under jit:", jax.jit(pd_control)(*example))

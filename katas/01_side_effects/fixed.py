@@ -13,3 +13,9 @@ def pd_control(angles: jax.Array, velocities: jax.Array, target: jax.Array) -> t
     torques = MAX_TORQUE * jnp.tanh(demand / MAX_TORQUE)
     cost = jnp.sum(error**2)
     return torques, cost
+
+
+if __name__ == "__main__":
+    example = jnp.array([0.0, 0.5]), jnp.array([0.1, -0.2]), jnp.array([1.0, 1.0])
+    print("eagerly:", pd_control(*example))
+    print("under jit:", jax.jit(pd_control)(*example))

@@ -32,3 +32,11 @@ def track(readings: Array) -> tuple[Array, Array]:
     prior = jnp.zeros(2), jnp.eye(2)
     _, positions = lax.scan(step, prior, readings)
     return positions, jnp.array(surprise_log)
+
+
+if __name__ == "__main__":
+    from jax import jit
+
+    example = jnp.array([0.1, 0.6, 0.9, 1.6])
+    print("eagerly:", track(example))
+    print("under jit:", jit(track)(example))

@@ -14,3 +14,9 @@ def strut_force(compression: jax.Array, velocity: jax.Array) -> jax.Array:
     else:
         damping = REBOUND_DAMPING * velocity
     return SPRING_RATE * compression + damping
+
+
+if __name__ == "__main__":
+    example = jnp.array(0.05), jnp.array(0.3)
+    print("eagerly:", strut_force(*example))
+    print("under jit:", jax.jit(strut_force)(*example))

@@ -20,3 +20,11 @@ def acceleration(gap: Array, speed: Array) -> Array:
     """Return the acceleration that the cruise control asks for."""
     following = 2.0 * jnp.tanh(gap / safe_gap(speed) - 1.0)
     return jnp.where(is_emergency(gap, speed), FULL_BRAKE, following)
+
+
+if __name__ == "__main__":
+    from jax import jit
+
+    example = jnp.array(12.0), jnp.array(20.0)
+    print("eagerly:", acceleration(*example))
+    print("under jit:", jit(acceleration)(*example))

@@ -29,3 +29,11 @@ def operating_cost(start: Array, inflows: Array) -> Array:
     """Return the mean hourly cost of a schedule of inflows."""
     _, costs = lax.scan(hour, start, inflows)
     return costs.mean()
+
+
+if __name__ == "__main__":
+    from jax import jit
+
+    example = jnp.array(1.9), jnp.array([0.6, 0.5, 0.1])
+    print("eagerly:", operating_cost(*example))
+    print("under jit:", jit(operating_cost)(*example))

@@ -9,3 +9,9 @@ def discounted_return(rewards: jax.Array, n_steps: jax.Array, discount: jax.Arra
         return total + discount**t * rewards[t]
 
     return jax.lax.fori_loop(0, n_steps, add_step, jnp.zeros(()))
+
+
+if __name__ == "__main__":
+    example = jnp.array([1.0, 2.0, 3.0, 4.0]), jnp.array(3), jnp.array(0.9)
+    print("eagerly:", discounted_return(*example))
+    print("under jit:", jax.jit(discounted_return)(*example))

@@ -16,3 +16,11 @@ def settle(height: Array, bounciness: Array) -> tuple[Array, Array]:
         height = height * bounciness**2
         bounces = bounces + 1
     return bounces, seconds
+
+
+if __name__ == "__main__":
+    from jax import jit
+
+    example = jnp.array(2.0), jnp.array(0.5)
+    print("eagerly:", settle(*example))
+    print("under jit:", jit(settle)(*example))

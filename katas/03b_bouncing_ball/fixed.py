@@ -20,3 +20,11 @@ def settle(height: Array, bounciness: Array) -> tuple[Array, Array]:
 
     _, bounces, seconds = lax.while_loop(is_moving, bounce, (height, 0, 0.0))
     return bounces, seconds
+
+
+if __name__ == "__main__":
+    from jax import jit
+
+    example = jnp.array(2.0), jnp.array(0.5)
+    print("eagerly:", settle(*example))
+    print("under jit:", jit(settle)(*example))

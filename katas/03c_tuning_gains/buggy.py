@@ -31,3 +31,11 @@ def rollout_cost(gains: Array, targets: Array, horizon: Array) -> Array:
         state, cost = step(gains, state, targets[t])
         total = total + cost
     return total / horizon
+
+
+if __name__ == "__main__":
+    from jax import jit
+
+    example = jnp.array([4.0, 1.0]), jnp.array([1.0, 1.0, 0.5, 0.0]), jnp.array(3)
+    print("eagerly:", rollout_cost(*example))
+    print("under jit:", jit(rollout_cost)(*example))

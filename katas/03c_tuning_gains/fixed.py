@@ -31,3 +31,11 @@ def rollout_cost(gains: Array, targets: Array, horizon: Array) -> Array:
     _, costs = lax.scan(functools.partial(step, gains), jnp.zeros(2), targets)
     total = jnp.sum(costs, where=jnp.arange(len(targets)) < horizon)
     return total / horizon
+
+
+if __name__ == "__main__":
+    from jax import jit
+
+    example = jnp.array([4.0, 1.0]), jnp.array([1.0, 1.0, 0.5, 0.0]), jnp.array(3)
+    print("eagerly:", rollout_cost(*example))
+    print("under jit:", jit(rollout_cost)(*example))

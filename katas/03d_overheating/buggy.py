@@ -17,3 +17,12 @@ def run_motor(start: Array, currents: Array) -> tuple[Array, Array]:
         step = step + 1
     assert temperature <= LIMIT, "the motor overheated"
     return step, temperature
+
+
+if __name__ == "__main__":
+    from jax import jit
+    from jax.numpy import array
+
+    example = array(20.0), array([2.0, 3.0, 1.0])
+    print("eagerly:", run_motor(*example))
+    print("under jit:", jit(run_motor)(*example))

@@ -23,3 +23,12 @@ def run_motor(start: Array, currents: Array) -> tuple[Array, Array]:
         return step + 1, temperature
 
     return lax.while_loop(goes_on, drive, (0, start))
+
+
+if __name__ == "__main__":
+    from jax import jit
+    from jax.numpy import array
+
+    example = array(20.0), array([2.0, 3.0, 1.0])
+    print("eagerly:", run_motor(*example))
+    print("under jit:", jit(run_motor)(*example))

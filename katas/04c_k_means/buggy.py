@@ -30,3 +30,14 @@ def refine(points: Array, centres: Array) -> tuple[Array, Array]:
     moved = [moved_centre(points, labels == k, centres[k]) for k in range(len(centres))]
     centres = jnp.stack(moved)
     return centres, spread(points, centres)
+
+
+if __name__ == "__main__":
+    from jax import jit
+
+    example = (
+        jnp.array([[0.0, 0.0], [1.0, 0.0], [5.0, 5.0], [6.0, 4.0]]),
+        jnp.array([[0.0, 1.0], [5.0, 4.0], [9.0, 9.0]]),
+    )
+    print("eagerly:", refine(*example))
+    print("under jit:", jit(refine)(*example))

@@ -19,3 +19,11 @@ def record_spikes(log: tuple[Array, Array], readings: Array) -> tuple[Array, Arr
     runtime_assert(needed <= len(buffer), "the log is full", fix_fn=grow, fix_args=needed)
     places = jnp.where(is_spike, count + jnp.cumsum(is_spike) - 1, len(buffer))
     return buffer.at[places].set(readings, mode="drop"), needed
+
+
+if __name__ == "__main__":
+    from jax import jit
+
+    example = (jnp.array([7.0, 0.0, 0.0, 0.0]), jnp.array(1)), jnp.array([1.0, 6.0, 2.0, 9.0])
+    print("eagerly:", record_spikes(*example))
+    print("under jit:", jit(record_spikes)(*example))

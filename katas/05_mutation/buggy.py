@@ -11,3 +11,9 @@ def descend(altitudes: jax.Array, gradient: jax.Array) -> jax.Array:
     step[0] = 0.0
     step[-1] = 0.0
     return altitudes + step
+
+
+if __name__ == "__main__":
+    example = jnp.array([0.0, 10.0, 12.0, 0.0]), jnp.array([9.0, 1.0, -2.0, 9.0])
+    print("eagerly:", descend(*example))
+    print("under jit:", jax.jit(descend)(*example))

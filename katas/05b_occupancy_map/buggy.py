@@ -18,3 +18,12 @@ def update_map(log_odds: Array, hits: Array, is_road: Array) -> Array:
     add_hits(log_odds, hits)
     clear_road(log_odds, is_road)
     return log_odds
+
+
+if __name__ == "__main__":
+    from jax import jit
+    from jax.numpy import array
+
+    example = array([0.0, 0.0, 0.0]), array([0, 2, 0]), array([False, False, True])
+    print("eagerly:", update_map(*example))
+    print("under jit:", jit(update_map)(*example))

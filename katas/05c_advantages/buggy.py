@@ -28,3 +28,15 @@ def policy_targets(rewards: Array, values: Array, done: Array) -> tuple[Array, A
     advantages = fading_sums(surprises, carries_on)
     returns = advantages + values[:-1]
     return advantages, returns
+
+
+if __name__ == "__main__":
+    from jax import jit
+
+    example = (
+        jnp.array([1.0, 0.0, 2.0]),
+        jnp.array([0.5, 0.4, 0.9, 0.1]),
+        jnp.array([False, True, False]),
+    )
+    print("eagerly:", policy_targets(*example))
+    print("under jit:", jit(policy_targets)(*example))

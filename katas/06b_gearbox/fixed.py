@@ -18,3 +18,12 @@ def wheel_torque(gear: Array, speed: Array) -> Array:
     ratio = GEAR_RATIOS[gear]
     rpm = ratio * speed * 60 / (2 * math.pi * WHEEL_RADIUS)
     return ratio * engine_torque(rpm)
+
+
+if __name__ == "__main__":
+    from jax import jit
+    from jax.numpy import array
+
+    example = array(2), array(15.0)
+    print("eagerly:", wheel_torque(*example))
+    print("under jit:", jit(wheel_torque)(*example))

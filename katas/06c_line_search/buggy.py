@@ -31,3 +31,9 @@ def line_search(point: Array, direction: Array) -> tuple[Array, Array]:
     """Return the new point, and the length of the step that led there."""
     step = first_accepted(acceptable_steps(point, direction))
     return point + step * direction, step
+
+
+if __name__ == "__main__":
+    example = jnp.array([0.0, 0.0]), jnp.array([2.0, 0.0])
+    print("eagerly:", line_search(*example))
+    print("under jit:", jax.jit(line_search)(*example))

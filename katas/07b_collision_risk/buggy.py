@@ -12,3 +12,11 @@ def collision_risk(kinds: Array, distances: Array) -> Array:
     clearances = distances - RADII[kinds]
     chances_to_miss = ndtr(clearances / DISTANCE_NOISE)
     return 1 - jnp.prod(chances_to_miss)
+
+
+if __name__ == "__main__":
+    from jax import jit
+
+    example = jnp.array([0, 2]), jnp.array([1.0, 2.0])
+    print("eagerly:", collision_risk(*example))
+    print("under jit:", jit(collision_risk)(*example))

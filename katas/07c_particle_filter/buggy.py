@@ -29,3 +29,12 @@ def locate(particles: Array, ranges: Array) -> tuple[Array, Array]:
     """Return the weighted mean of the particles, and their effective count."""
     weights = normalised_weights(log_likelihoods(particles, ranges))
     return np.dot(weights, particles), effective_count(weights)
+
+
+if __name__ == "__main__":
+    from jax import jit
+    from jax.numpy import array
+
+    example = array([[2.0, 3.0], [2.5, 3.0], [6.0, 1.0]]), array([3.7, 8.4, 7.3])
+    print("eagerly:", locate(*example))
+    print("under jit:", jit(locate)(*example))

@@ -10,3 +10,11 @@ def limit_speeds(velocities: Array) -> Array:
     excess = jnp.maximum(speeds, MAX_SPEED)
     scale = MAX_SPEED / excess
     return velocities * scale
+
+
+if __name__ == "__main__":
+    from jax import jit
+
+    example = jnp.array([[6.0, 0.0, 8.0], [1.0, 2.0, 2.0]])
+    print("eagerly:", limit_speeds(example))
+    print("under jit:", jit(limit_speeds)(example))

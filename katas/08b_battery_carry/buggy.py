@@ -20,3 +20,9 @@ def charge_history(start: Array, samples: Array) -> Array:
     """Return the battery's charge after each sample."""
     _, history = lax.scan(drain, start, samples)
     return history
+
+
+if __name__ == "__main__":
+    example = jnp.array(0.9), jnp.array([[2.0, 15.0], [3.0, -10.0], [1.0, 5.0]])
+    print("eagerly:", charge_history(*example))
+    print("under jit:", jax.jit(charge_history)(*example))

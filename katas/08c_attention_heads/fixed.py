@@ -24,3 +24,9 @@ def self_attention(tokens: Array) -> Array:
     may_see = jnp.tri(len(tokens), dtype=bool)
     weights = jax.nn.softmax(jnp.where(may_see, scores, -jnp.inf))
     return join_heads(weights @ heads)
+
+
+if __name__ == "__main__":
+    example = jnp.linspace(-1.0, 1.0, 24).reshape(4, 6)
+    print("eagerly:", self_attention(example))
+    print("under jit:", jax.jit(self_attention)(example))

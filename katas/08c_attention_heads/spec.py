@@ -16,5 +16,13 @@ def oracle(tokens: np.ndarray) -> np.ndarray:
     return result
 
 
+def split_heads(tokens: np.ndarray) -> np.ndarray:
+    return np.array([tokens[:, :3], tokens[:, 3:]])
+
+
+def join_heads(heads: np.ndarray) -> np.ndarray:
+    return np.hstack([heads[0], heads[1]])
+
+
 def cases(rng: np.random.Generator, size: int) -> Iterator[Case]:
     yield Case("a sentence", rng.uniform(-2, 2, (size, 6)).round(1))

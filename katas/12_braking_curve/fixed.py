@@ -14,3 +14,12 @@ def allowed_speed(distances: Array) -> Array:
 def tracking_cost(speeds: Array, distances: Array) -> Array:
     """Return how far the speeds are from the braking curve."""
     return jnp.mean((speeds - allowed_speed(distances)) ** 2)
+
+
+if __name__ == "__main__":
+    from jax import grad, jit
+
+    example = jnp.array([3.0, 1.0, 0.0]), jnp.array([10.0, 2.0, -1.0])
+    print("eagerly:", tracking_cost(*example))
+    print("under jit:", jit(tracking_cost)(*example))
+    print("gradient:", grad(tracking_cost, argnums=1)(*example))

@@ -16,3 +16,9 @@ def blur(signal: Array, strength: Array) -> Array:
         return values
 
     return diffuse(signal)
+
+
+if __name__ == "__main__":
+    example = jnp.array([0.0, 0.0, 1.0, 0.0, 0.0]), jnp.array(0.5)
+    print("eagerly:", blur(*example))
+    print("under jit:", jax.jit(blur)(*example))

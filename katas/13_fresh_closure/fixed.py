@@ -12,3 +12,9 @@ def blur(signal: Array, strength: Array) -> Array:
         neighbours = (jnp.roll(signal, 1) + jnp.roll(signal, -1)) / 2
         signal = signal + strength * (neighbours - signal)
     return signal
+
+
+if __name__ == "__main__":
+    example = jnp.array([0.0, 0.0, 1.0, 0.0, 0.0]), jnp.array(0.5)
+    print("eagerly:", blur(*example))
+    print("under jit:", jax.jit(blur)(*example))

@@ -112,13 +112,13 @@ def test_after_an_upgrade_a_changed_starter_is_announced_and_the_file_kept(termi
     starter = one_kata_pack(terminal.folder / "pack") / "buggy.py"
     terminal.run("reset", "6", "--course", "pack")
     path = terminal.write("6", "# my work")
-    assert "has changed" not in terminal.run("list", "--course", "pack").stdout
+    assert "starter of kata" not in terminal.run("list", "--course", "pack").stdout
     starter.write_text(starter.read_text() + "# improved\n")
     for command in ("list", "kata"):
         assert "starter of kata 6 has changed" in terminal.run(command, "--course", "pack").stdout
     assert path.read_text() == "# my work"
     terminal.run("reset", "6", "--course", "pack")
-    assert "has changed" not in terminal.run("list", "--course", "pack").stdout
+    assert "starter of kata" not in terminal.run("list", "--course", "pack").stdout
 
 
 def test_hints_come_one_at_a_time_and_stop_at_the_last(terminal):

@@ -64,6 +64,10 @@ def check_pages(address):
         ) as reply:
             return reply.read().decode()
 
+    def article(page):
+        return fetch(page).partition("<article")[2].partition("</article")[0]
+
+    assert all(f"--track {t.name}" in text_of(article("katas/index.html")) for t in COURSE.tracks)
     for crime in CRIMES:
         page = fetch(f"crimes/{crime.slug}.html")
         assert not re.search(r"/tmp/|site-packages", page)
@@ -86,9 +90,13 @@ def check_pages(address):
         assert not re.search(r"~\w+\.|<class", text_of(fetch(f"{name}/reference.html")))
     for kata in COURSE.katas:
         unfolded = re.sub(r"<details.*?</details>", "", fetch(f"katas/{kata.id}.html"), flags=re.S)
-        assert kata.crime.heading in text_of(unfolded)
+        if kata.is_capstone:
+            assert not re.search(r"Crime \d|Its crime", text_of(unfolded.partition("<article")[2]))
+            assert f"katas/{kata.id}.html" not in article(f"crimes/{kata.crime.slug}.html")
+        elif kata.starts_from == "mistake" and not kata.install_advice:
+            assert kata.crime.heading in text_of(unfolded)
+            assert re.search(r"Try: (Finding the change|Follow)", text_of(unfolded))
         assert squeezed(kata.solution) not in text_of(unfolded)
-        assert not re.search(r"Try: (?!\(a spoiler)", text_of(unfolded))
         assert not re.search(r"\d \| .*\.\.\.(</span>)?$", unfolded, flags=re.M)
     assert "fori_loop" not in text_of(fetch("katas/3.html").partition("<details")[0])
     index = text_of(fetch("crimes/errors.html"))

@@ -28,6 +28,7 @@ _TABLE = (
     "invariants.Invariants",
     "statistics.Statistics",
     "values.Values",
+    "helpers.Helpers",
     "fixes.Fixes",
     "precision.Precision",
     "donation.Donation",

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Iterator
 from typing import TYPE_CHECKING
 
 from jaxcrimes.course import Kata
 from jaxcrimes.grading._messages import Problem
 from jaxcrimes.grading.checks._check import KataCheck
+from jaxcrimes.records import Excerpt
 
 if TYPE_CHECKING:
     from jaxcrimes.grading._trees import Leaf
     from jaxcrimes.grading.judge import Judge
     from jaxcrimes.grading.worker import Flat, Inputs, Worker
+
+
+# How every version of JAX prints a traced value.
+_TRACER = re.compile(r"Traced<|Tracer[<(]")
 
 
 class Assertions(KataCheck):
@@ -35,6 +41,8 @@ class Assertions(KataCheck):
             return program, inputs
 
         worker.export(self.key, worker.rules.sizes[0], all_hold)
+        if self.key not in worker.problems and (problem := _shows_a_tracer(worker)):
+            worker.problems[self.key] = problem
 
     def judge(self, judge: Judge) -> Iterator[Problem]:
         from jaxcrimes.grading._trees import leaves_of, pack
@@ -50,3 +58,18 @@ class Assertions(KataCheck):
                 )
                 message = f"For {case.name}, {complaint}.\n{judge.table(case.args)}"
                 yield Problem(self.key, message, example=pack(case.args))
+
+
+def _shows_a_tracer(worker: Worker) -> Problem | None:
+    for assertion in worker.assertions:
+        if _TRACER.search(assertion.message):
+            message = (
+                f"Under `jax.jit` this assertion's message is {assertion.message[:200]!r}: it was "
+                "formatted while JAX traced, before there was a value to show. Leave a placeholder "
+                'in a plain string, and pass the value after it: `"got {x}", {"x": x}`.'
+            )
+            file = worker.definition.file
+            place = re.search(rf"^ *at {re.escape(file)}:(\d+)", str(assertion), re.MULTILINE)
+            excerpt = Excerpt.of_line(file, int(place[1])) if place else None
+            return Problem(Assertions.key, message, excerpt)
+    return None

@@ -21,10 +21,7 @@ if TYPE_CHECKING:
     from jaxcrimes.grading.worker import Worker
 
 _LOOPS = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp)
-_FIX = (
-    "Write the loop's body once: use `lax.fori_loop` or `lax.scan`, or an operation on the whole "
-    "array."
-)
+_FIX = "Write the loop's body once: use `lax.scan`, or an operation on the whole array."
 
 
 class Graph(KataCheck):

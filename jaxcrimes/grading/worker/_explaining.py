@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import inspect
 from collections.abc import Sequence
 
@@ -10,7 +9,6 @@ from jax.core import Tracer
 
 from jaxcrimes._jax_compat.exporting import callbacks_in, lines_of
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
-from jaxcrimes.crimes import FOLLOW_THE_SHAPE
 from jaxcrimes.diagnosis import failing_span
 from jaxcrimes.grading._messages import ExamineRequest, Problem
 from jaxcrimes.grading.worker._loading import Answer, describe_error, lacking
@@ -38,11 +36,8 @@ def explain(
             rule="static-kata-argument",
         )
         return Problem.of_finding(key, finding)
-    for finding in diagnosis.findings[:1]:
-        # In a kata about shapes, the tracker's suggestion would be the model answer.
-        if finding.crime == request.crime and finding.rule == "shapes-differ":
-            finding = dataclasses.replace(finding, fix=FOLLOW_THE_SHAPE)
-        return Problem.of_finding(key, finding)
+    if diagnosis.findings:
+        return Problem.of_finding(key, diagnosis.findings[0])
     parts = [f"`{answer.name}` {describe_error(error)}."]
     if span is None:
         parts += map(str, getattr(error, "__notes__", ()))

@@ -35,7 +35,7 @@ from jaxcrimes.grading._doubts import (
 from jaxcrimes.grading._messages import AnswerFile, Problem
 from jaxcrimes.processes import Report
 from jaxcrimes.records import Doubt, Excerpt, to_json
-from jaxcrimes.source import Span, bound_names, treat_as_user_code
+from jaxcrimes.source import Span, bound_names, is_user_file, traceback_frames, treat_as_user_code
 
 _MODULE_NAME = "answer"
 # The package that stands for its folder, so that `from .helpers import ...` works.
@@ -65,10 +65,16 @@ def describe_error(error: BaseException) -> str:
 
 
 def lacking(error: BaseException) -> Doubt | None:
-    """A doubt, if the error says that this machine lacks a module."""
-    if not isinstance(error, ModuleNotFoundError):
-        return None
-    return missing_module("The answer", str(error.name or error).removeprefix(f"{_FOLDER}."))
+    """A doubt, if the error says that this machine lacks a module, or has a broken one."""
+    if isinstance(error, ModuleNotFoundError):
+        return missing_module("The answer", str(error.name or error).removeprefix(f"{_FOLDER}."))
+    for frame, span in traceback_frames(error.__traceback__):
+        name = str(frame.f_globals.get("__name__")).partition(".")[0]
+        is_library = not is_user_file(span.file) and name not in ("jax", "jaxcrimes", "__main__")
+        if frame.f_code.co_name == "<module>" and is_library:
+            cause = f"The answer needs `{name}`, which cannot be imported here ({summary(error)})."
+            return Doubt("machine", f"{cause} Upgrade it, and grade again.")
+    return None
 
 
 class Answer:

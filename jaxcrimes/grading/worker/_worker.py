@@ -46,6 +46,7 @@ class Worker:
     """An exception that leaves a check's `observe` is a fault of jaxcrimes.
 
     Attributes:
+        variables: The answer's module-level names.
         problems: The failed checks, by key.
         results: Values to send to the judge, by key: one for each sample.
         assertions: Those of the latest call, in a kata about assertions.
@@ -54,7 +55,7 @@ class Worker:
     def __init__(self, answer: Answer, request: ExamineRequest, report: Report) -> None:
         self._answer, self._request, self._report = answer, request, report
         self.name, self.rules, self.samples = answer.name, request.rules, request.samples
-        self.function = answer.load()
+        self.function, self.variables = answer.load(), answer.variables
         self.definition = answer.definition_span()
         self.problems: dict[str, Problem] = {}
         self.results: dict[str, list[PackedTree]] = collections.defaultdict(list)

@@ -10,3 +10,9 @@ def parcel_price(weight: jax.Array, allowance: jax.Array) -> jax.Array:
     if weight > allowance:
         return price + SURCHARGE
     return price
+
+
+if __name__ == "__main__":
+    example = jax.numpy.array(12.0), jax.numpy.array(10.0)
+    print("eagerly:", parcel_price(*example))
+    print("under jit:", jax.jit(parcel_price)(*example))
