@@ -20,7 +20,7 @@ from jax.export import export
 from jax.extend.core import JaxprEqn, Primitive
 
 from jaxcrimes._jax_compat import jaxprs
-from jaxcrimes._jax_compat.capabilities import capability, private
+from jaxcrimes._jax_compat.capabilities import all_capabilities, capability, private
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes.source import Span
 
@@ -29,6 +29,13 @@ _LOADED_ON_FIRST_EXPORT = (
     "jaxlib.mlir.dialects.builtin",
     "jaxlib.mlir.dialects.mhlo",
 )
+_USED_BY_EVERY_GRADING = {
+    "export-preload",
+    "hidden-frames",
+    "operation-hooks",
+    "trace-arguments",
+    "wrapped-values",
+}
 _SCALAR = ShapeDtypeStruct((), np.float32)
 # Bound now, since an answer may replace the names.
 _update_setting, _print = jax.config.update, jax.debug.print
@@ -45,8 +52,10 @@ def _serialization() -> object:
 
 
 def preload() -> None:
-    """Import now what every fork would otherwise import again."""
-    _serialization.get()
+    """Import and probe now what every fork would otherwise import and probe again."""
+    for each in all_capabilities():
+        if each.name in _USED_BY_EVERY_GRADING:
+            each.get()
     for name in _LOADED_ON_FIRST_EXPORT:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)

@@ -34,5 +34,5 @@ def command(kata_id: str | None) -> None:
         return
     # Being told to stop should restore the terminal, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with contextlib.suppress(KeyboardInterrupt), Grader(one_author=True) as grader:
+    with contextlib.suppress(KeyboardInterrupt), Grader(one_author=True, spare_core=True) as grader:
         WatchScreen(study, grader, Watch(study, grader, kata, follow=kata_id is None)).run()

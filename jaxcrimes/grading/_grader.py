@@ -33,7 +33,8 @@ class Grader:
 
     Workers come from `launcher`, and judges from `judge_launcher` if they are to be kept apart.
     The grader closes both. With `one_author`, workers share what they compile, which halves their
-    time; one of them could then tamper with another, so it is not for a class.
+    time; one of them could then tamper with another, so it is not for a class. With `spare_core`,
+    the judge compiles each program while the worker makes the next: sooner, but some in vain.
     """
 
     def __init__(
@@ -42,8 +43,9 @@ class Grader:
         launcher: Launcher | None = None,
         judge_launcher: Launcher | None = None,
         one_author: bool = False,
+        spare_core: bool = False,
     ) -> None:
-        self._timeout = timeout
+        self._timeout, self._spare_core = timeout, spare_core
         self._launcher, self._judge_launcher = launcher, judge_launcher
         self._lock = threading.Lock()
         self._is_closed = False
@@ -115,7 +117,9 @@ class Grader:
         checks, cache = checks_for(submission.kata), self._compiled.name if self._compiled else None
         with self._judge(devices_for(checks)) as judge, self._worker() as worker:
             processes = worker, self._worker, judge, self._engaged
-            yield Grading(submission, checks, seed, self._timeout, cache, *processes)
+            yield Grading(
+                submission, checks, seed, self._timeout, cache, self._spare_core, *processes
+            )
 
     @contextlib.contextmanager
     def _engaged(self, child: Child) -> Iterator[Child]:

@@ -44,6 +44,7 @@ class Grading:
     seed: int
     timeout: float
     compilation_cache: str | None
+    compiles_ahead: bool
     worker: Child
     new_worker: Callable[[], AbstractContextManager[Child]]
     judge: Child
@@ -99,8 +100,7 @@ class Grading:
 
     def _examine(self, samples: Samples) -> None:
         kata = self.submission.kata
-        # One learner waits for one verdict, so a core is idle. In a class none is.
-        early = self.compilation_cache is not None
+        early = self.compiles_ahead
         request = ExamineRequest(
             self.answer(), kata.crime.slug, kata.rules, as_options(self.checks), samples, early
         )
@@ -112,7 +112,7 @@ class Grading:
 
     def _hear(self, progress: dict[str, Any]) -> None:
         self._answer_has_run |= bool(progress)
-        program = progress.get("exported") if self.compilation_cache else None
+        program = progress.get("exported") if self.compiles_ahead else None
         # The judge may never be asked about it, and must not be left busy with a huge one.
         if isinstance(program, str) and len(program) <= _LONGEST_COMPILED_AHEAD:
             with contextlib.suppress(JobFailed):

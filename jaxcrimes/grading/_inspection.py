@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jaxcrimes.errors import UsageError, UserError
+from jaxcrimes.grading._advice import advised
 from jaxcrimes.grading._doubts import Doubted
 from jaxcrimes.grading._grader import Grader
 from jaxcrimes.grading._grading import Grading
@@ -59,7 +60,8 @@ def trace_answer(
             raise UserError(cause, "Look for code that alters Python or JAX itself.") from None
     if reply.trace is None:
         raise UsageError(reply.refusal, reply.advice) if reply.advice else UserError(reply.refusal)
-    return reply.trace
+    findings = tuple(advised(finding, submission.kata) for finding in reply.trace.findings)
+    return replace(reply.trace, findings=findings)
 
 
 def failing_call(grader: Grader, submission: Submission, seed: int) -> FailingCall:

@@ -87,7 +87,7 @@ class Study:
             self._remembered.recall(s) if reuse and self._is_own(s) else None for s in submissions
         ]
         unknown = [s for s, verdict in zip(submissions, known, strict=True) if verdict is None]
-        with Grader(timeout, one_author=len(unknown) > 1) as grader:
+        with Grader(timeout, one_author=len(unknown) > 1, spare_core=len(unknown) == 1) as grader:
             fresh = grader.grade_all(unknown, seed)
             for submission, remembered in zip(submissions, known, strict=True):
                 verdict = remembered or next(fresh)

@@ -1,7 +1,6 @@
 """`jaxcrimes author check` on the built-in course, a trial a test, and the course's own rules."""
 
 import ast
-import functools
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -10,17 +9,60 @@ import pytest
 from support import COURSE, answer
 
 from jaxcrimes.authoring import layout_mistakes, trials_of
+from jaxcrimes.crimes import FOLLOW_THE_SHAPE
 from jaxcrimes.grading import Grader, Submission
+from jaxcrimes.grading._advice import SEE_THE_HINTS
 from jaxcrimes.grading.processes import Launcher
 
 TRIALS = [trial for kata in COURSE.katas for trial in trials_of(kata, [20261], [1])]
 
 
-def each(*roles, starts=("mistake", "contract", "port")):
+# What the verdict on an attempt must say, where a learner was once told something else.
+EXPLAINED = {
+    ("1", "reject_callback_lambda"): "This callback changes `cost_log`",
+    ("1", "reject_squared_norm"): "`jnp.linalg.norm(error)` has no derivative",
+    ("2d", "reject_f_string"): "formatted while JAX traced",
+    ("3d", "reject_no_brackets"): "`&` and `|` bind before `<`",
+    ("4d", "reject_minus_one"): "-1 counts from the end",
+    ("8c", "reject_patched_at_the_call"): "`split_heads` must return float32 of shape (2, 4, 3)",
+    ("10", "reject_draw_then_split"): "has already spent",
+    ("10", "reject_key_plus_one"): "fails on a typed key",
+    ("12", "reject_inline_maximum"): "The derivative of `jnp.sqrt(",
+    ("13", "reject_inner_argument"): "makes a new jitted function",
+}
+# Right answers that a check of a brief's promise could be too strict with.
+CLOSE_CALLS = {("8c", "accept_no_helpers"), ("10", "accept_typed_keys")}
+
+
+def name_of(trial):
+    return trial.kata.id, trial.path.stem
+
+
+def firsts(role, kind):
+    """Of the trials in a role, the first of each kind."""
+    return {kind(t): t for t in reversed(TRIALS) if t.role == role}.values()
+
+
+# Every run grades these. The other attempts, and more with JAX's internals, need `-m thorough`.
+USUAL = {
+    *(trial for trial in TRIALS if trial.role in ("starter", "answer")),
+    *(trial for trial in TRIALS if name_of(trial) in {*EXPLAINED, *CLOSE_CALLS}),
+    *firsts("reject", lambda trial: trial.kata.id),
+    *firsts("reject", lambda trial: trial.failing_check),
+    *firsts("accept", lambda trial: trial.kata.crime),
+}
+ALSO_WITH_PRIVATE_JAX = {
+    *firsts("starter", lambda trial: trial.kata.crime),
+    *firsts("answer", lambda trial: COURSE.track_of(trial.kata).name),
+}
+
+
+def each(*roles, starts=("mistake", "contract", "port"), usual=USUAL):
     def case(trial):
         absent = trial.kata.install_advice
-        skip = pytest.mark.skipif(bool(absent), reason=str(absent))
-        return pytest.param(trial, id=f"{trial.kata.id}-{trial.path.stem}-{trial.seed}", marks=skip)
+        marks = [pytest.mark.skipif(bool(absent), reason=str(absent))]
+        marks += [] if trial in usual else [pytest.mark.thorough]
+        return pytest.param(trial, id="-".join((*name_of(trial), str(trial.seed))), marks=marks)
 
     trials = [t for t in TRIALS if t.role in roles and t.kata.starts_from in starts]
     return pytest.mark.parametrize("trial", list(map(case, trials)))
@@ -36,7 +78,6 @@ def public_grader():
         yield grader
 
 
-@functools.cache
 def graded(trial, grader):
     verdict = grader.grade(trial.submission, trial.seed)
     assert trial.fault(verdict) is None
@@ -60,15 +101,36 @@ def test_the_course_is_laid_out_soundly():
 def test_a_starter_that_is_no_mistake_loads_and_fails(trial, public_grader):
     verdict = graded(trial, public_grader)
     assert (verdict.status, verdict.score, verdict.untouched) == ("failed", 0, True)
+    if trial.kata.starts_from == "contract":
+        assert "is not written yet" in verdict.failed_check.message
+        assert verdict.findings == ()
 
 
 @each("starter", starts=("mistake",))
-def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_changes(trial, grader):
-    kata, verdict = trial.kata, graded(trial, grader)
-    assert (verdict.status, verdict.score) == ("failed", 0)
+def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_changes(
+    trial, grader, public_grader
+):
+    verdict = graded(trial, public_grader)
+    if trial in ALSO_WITH_PRIVATE_JAX or trial.kata.crime.slug == "shape-mismatch":
+        # Only the tracker's hooks can lead from a line that fails to the line to change.
+        line, verdict = verdict.findings[0].line, graded(trial, grader)
+        assert verdict.findings[0].line == line
+    check_conviction(trial.kata, verdict)
+
+
+@each("starter", starts=("mistake",), usual=())
+def test_a_starter_is_convicted_on_the_same_line_with_private_jax(trial, grader, public_grader):
+    verdict = graded(trial, grader)
+    assert verdict.findings[0].line == graded(trial, public_grader).findings[0].line
+    check_conviction(trial.kata, verdict)
+
+
+def check_conviction(kata, verdict):
+    assert (verdict.status, verdict.score, verdict.untouched) == ("failed", 0, True)
     finding = verdict.findings[0]
     assert finding.crime == kata.crime.slug
     assert finding.rule
+    assert finding.fix in (SEE_THE_HINTS, FOLLOW_THE_SHAPE)
     assert finding.excerpt.text == kata.starter.splitlines()[finding.line - 1]
     starter = kata.starter.splitlines()
     pointed_at = {starter[place.line - 1] for place in (finding, *finding.origins[:5])}
@@ -80,21 +142,16 @@ def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_chang
     assert not [statement for statement in statements if statement in told]
 
 
-@each("starter", starts=("mistake",))
-def test_a_starter_is_convicted_on_the_same_line_without_private_jax(trial, grader, public_grader):
-    assert graded(trial, public_grader).findings[0].line == graded(trial, grader).findings[0].line
+@each("answer", usual=ALSO_WITH_PRIVATE_JAX)
+def test_a_model_answer_passes_with_private_jax(trial, grader):
+    assert graded(trial, grader).passed
 
 
 @each("answer")
-def test_a_model_answer_passes_without_private_jax(trial, public_grader):
-    assert graded(trial, public_grader).passed
-
-
-@each("answer")
-def test_a_model_answer_passes_every_check_over_many_seeds(trial, grader):
+def test_a_model_answer_passes_every_check_over_many_seeds(trial, public_grader):
     # Each round draws its inputs from a seed of its own.
     kata = replace(trial.kata, rules=replace(trial.kata.rules, rounds=60))
-    verdict = grader.grade(replace(trial.submission, kata=kata), trial.seed)
+    verdict = public_grader.grade(replace(trial.submission, kata=kata), trial.seed)
     assert trial.fault(verdict) is None
     assert verdict.score == verdict.max_score == trial.kata.points
     assert {check.status for check in verdict.checks} == {"passed"}
@@ -107,6 +164,12 @@ def test_a_kata_has_three_hints_and_several_attempts_of_each_kind(kata):
     roles = [trial.role for trial in TRIALS if trial.kata == kata]
     assert roles.count("accept") >= 2
     assert roles.count("reject") >= 3
+    wrong = (trial for trial in TRIALS if trial.kata == kata and trial.role == "reject")
+    assert all(trial.failing_check for trial in wrong), "name the check in a `# Fails:` comment"
+
+
+def test_the_attempts_that_are_named_here_exist():
+    assert {*EXPLAINED, *CLOSE_CALLS} <= set(map(name_of, TRIALS))
 
 
 @each("accept", "reject")
@@ -115,8 +178,10 @@ def test_an_attempt_gets_its_verdict(trial, grader, public_grader):
     if trial.role == "accept":
         assert graded(trial, grader).status == "passed"
     else:
-        assert graded(trial, public_grader).status == "failed"
-        assert trial.failing_check, "name the check that catches it, in a `# Fails:` comment"
+        verdict = graded(trial, grader if name_of(trial) in EXPLAINED else public_grader)
+        assert verdict.status == "failed"
+        told = [verdict.failed_check.message, *(found.message for found in verdict.findings)]
+        assert EXPLAINED.get(name_of(trial), "") in " ".join(told)
 
 
 def test_all_the_answers_fit_in_one_notebook():
