@@ -59,9 +59,9 @@ def is_linen_module(value: object) -> bool:
 
 
 def is_optimiser_state(value: object) -> bool:
-    """Optax's states are named tuples, in plain tuples where optimisers are chained."""
-    if type(value) in (tuple, list):
-        return bool(value) and all(map(is_optimiser_state, value))  # type: ignore[call-overload]
+    """Optax's states are named tuples, in plain tuples or dicts where optimisers are chained."""
+    if type(value) is tuple or type(value) is dict:
+        return any(map(is_optimiser_state, value.values() if type(value) is dict else value))
     return is_a(value, "optax") and not is_a(value, "optax", "GradientTransformation")
 
 

@@ -64,7 +64,8 @@ def _assigned(
     if not isinstance(target, ast.Name) or target.id in outer_names(scope):
         return None
     own = set(own_nodes(scope))
-    reads = [node for node in ast.walk(scope) if _reads(node, target.id)]
+    names = (node for node in ast.walk(scope) if isinstance(node, ast.Name))
+    reads = [node for node in names if node.id == target.id and isinstance(node.ctx, ast.Load)]
     if any(node not in own and not _is_shadowed(node, span) for node in reads):
         return None  # A function inside may read it at any time.
     reads = [node for node in reads if node in own]
@@ -75,10 +76,6 @@ def _assigned(
     if None in fates:
         return None
     return next((each for each in fates if not isinstance(each, Dropped)), Dropped(target.id))
-
-
-def _reads(node: ast.AST, name: str) -> bool:
-    return isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
 
 
 def _is_shadowed(read: ast.Name, outer: Span) -> bool:

@@ -90,9 +90,9 @@ def pair_not_unpacked(failure: Failure) -> Mistake | None:
 def _is_indexed(node: ast.AST | None, code: Expression) -> bool:
     parts = ast.walk(node) if node else ()
     return any(
-        isinstance(part, ast.Subscript)
+        isinstance(part, ast.Subscript | ast.Starred)
         and part.value is code.node
-        and isinstance(part.slice, ast.Constant)
+        and isinstance(getattr(part, "slice", ast.Constant(0)), ast.Constant)
         for part in parts
     )
 
@@ -146,7 +146,7 @@ def optimiser_arguments(failure: Failure) -> Mistake | None:
         message = f"`update` takes the optimiser's state second, and `{state.name}` is none."
         if found := next((a for a in given if is_optimiser_state(a.value)), None):
             return Mistake(failure.span, f"{message} `{found.name}` is.", order)
-        if isinstance(state.value, tuple) and is_optimiser_state(state.value[-1:]):
+        if isinstance(state.value, tuple):  # A chain of the user's own transformations has such.
             return None
         fix = "Pass what the optimiser's `init(params)`, or its last `update`, returned."
         return Mistake(failure.span, message, fix, state.whole.origins())
@@ -249,9 +249,7 @@ def missing_state(failure: Failure) -> Mistake | None:
     elif is_a(owner, "flax", "TrainState") and attribute == "batch_stats":
         message = "This `TrainState` has fields for the parameters and the optimiser only."
         fix = "Subclass it with a field `batch_stats: dict`, and fill that in `create`."
-    elif defined_as(owner)[0] == "optax" or getattr(owner, "__module__", "").startswith("optax"):
-        if attribute not in ("init", "update") or not callable(owner):
-            return None
+    elif defined_as(owner)[0] == "optax" and attribute in ("init", "update") and callable(owner):
         message = f"{quote(node.value)} makes an optimiser, and has not been called."  # type: ignore[union-attr]
         fix = f"Call it with a learning rate first, as in `optax.{owner.__name__}(1e-3)`."
     elif is_misused and failure.called == "apply_gradients" and failure.call and failure.call.args:

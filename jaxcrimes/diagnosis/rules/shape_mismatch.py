@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import jax
 import numpy as np
 
 from jaxcrimes.crimes import FOLLOW_THE_SHAPE
@@ -12,6 +13,7 @@ from jaxcrimes.diagnosis.observe.training import LibraryCall
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.source import defined_as, package_of, peek_locals
 
+_ARRAYS = (jax.Array, np.ndarray)
 _FOR_CLASSES = "softmax_cross_entropy_with_integer_labels"
 _FOR_ROWS = ("softmax_cross_entropy", "safe_softmax_cross_entropy")
 
@@ -56,9 +58,9 @@ def labels_broadcast_in_a_loss(running: LibraryCall) -> Mistake | None:
 def _other_labels(call: UserCall, loss: str, inside: dict[str, object]) -> Mistake | None:
     given = {each.parameter: each.value for each in call.arguments if hasattr(each.value, "shape")}
     logits, labels = ((inside | given).get(name) for name in ("logits", "labels"))
-    if not hasattr(logits, "shape") or not hasattr(labels, "dtype") or call.argument("axis"):
+    if not (isinstance(logits, _ARRAYS) and isinstance(labels, _ARRAYS)) or call.argument("axis"):
         return None
-    shape, scores = np.shape(labels), np.shape(logits)  # type: ignore[arg-type]
+    shape, scores = labels.shape, logits.shape
     if not scores or scores[-1] < 2:
         return None
     argument = call.argument("labels")
