@@ -15,7 +15,7 @@ from jaxcrimes.diagnosis.observe.expressions import frames_of
 from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.models import Job, is_a, is_linen_module, job_of, job_of_function
 from jaxcrimes.diagnosis.rule import Mistake
-from jaxcrimes.source import UNKNOWN, Origin, Span, enclosing_scopes, peek_locals
+from jaxcrimes.source import UNKNOWN, Origin, Span, enclosing_scopes, function_syntax, peek_locals
 
 
 def job_of_call(call: UserCall) -> Job | None:
@@ -72,12 +72,10 @@ def missing_stream(failure: Failure) -> Mistake | None:
     layer, stream = said.groups()
     call = _binding_call(failure)
     given = call.argument("rngs") if call else None
-    has = "no `rngs`"
+    has = "no key for it"
     fix = f'Pass `rngs={{"{stream}": key}}`, with a new key for each call.'
     if given and isinstance(given.value, Mapping):
         has, fix = f"only {_listed(given.value)}", f'Give `{_code(given)}` a key for "{stream}".'
-    elif given:
-        has = "no key for it"
     if layer.startswith("Dropout"):
         fix += " To evaluate, run the layer with `deterministic=True`, and it needs none."
     message = f'`{layer}` draws from the stream "{stream}", and this call passes {has}.'
@@ -90,7 +88,7 @@ def immutable_collection(failure: Failure) -> Mistake | None:
     variable, path, collection = said.groups()
     call = _binding_call(failure)
     given = call.argument("mutable") if call else None
-    allows = f"`mutable={_code(given)}` does not allow it" if given else "nothing is `mutable` here"
+    allows = f"`mutable={_code(given)}` does not allow it" if given else "that is not `mutable`"
     fix = (
         f'Pass `mutable=["{collection}"]`. `apply` then returns the output and the new variables: '
         f'keep their "{collection}" for the next call.'
@@ -204,6 +202,29 @@ def unbound_module(failure: Failure) -> Mistake | None:
         )
     message = "A Linen module holds no parameters, so it works only inside `init` and `apply`."
     return Mistake(span, message, fix)
+
+
+def own_init(failure: Failure) -> Mistake | None:
+    call = UserCall.of(failure) if failure.says(models.OWN_INIT) else None
+    if call is None:
+        return None
+    owner = getattr(call.expression.node.func, "value", None)  # type: ignore[attr-defined]
+    module = call.expression.scope.value_of(getattr(owner, "func", owner))
+    members = vars(module if isinstance(module, type) else type(module))
+    for name, fix in (
+        ("__post_init__", "End it with `super().__post_init__()`."),
+        (
+            "__init__",
+            "Make the layers in `setup`, and declare the settings as fields of the class.",
+        ),
+    ):
+        if syntax := function_syntax(members.get(name)):
+            span = Span(syntax[0], syntax[1].lineno, syntax[1].lineno)
+            message = (
+                f"This `{name}` replaces Linen's own, which prepares the module for its state."
+            )
+            return Mistake(span, message, fix, (call.expression.origin("it fails here"),))
+    return None
 
 
 def outside_setup(failure: Failure) -> Mistake | None:

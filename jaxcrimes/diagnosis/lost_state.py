@@ -20,6 +20,7 @@ from jaxcrimes.source import (
     enclosing_nodes,
     enclosing_scopes,
     outer_names,
+    own_nodes,
     returned_expression,
 )
 
@@ -90,9 +91,16 @@ def _matters(lost: LostState) -> bool:
         return lost.trains and not lost.is_kept_elsewhere
     if advances(span) or _stores_outside(lost) or not (loop := loop_around(span)):
         return True
-    scope = Scope.at(span)
-    is_timed = any(scope.api_name(node) == "block_until_ready" for node in ast.walk(loop))
-    return kind is not Kind.OPTIMISER and not is_timed and not lost.is_kept_elsewhere
+    return kind is not Kind.OPTIMISER and not lost.is_kept_elsewhere and not _is_timed(span, loop)
+
+
+def _is_timed(span: Span, loop: ast.AST) -> bool:
+    """A benchmark waits for its results, or repeats one and the same call beside a clock."""
+    scope, nearby = Scope.at(span), list(own_nodes(enclosing_scopes(span)[0]))
+    if any(scope.api_name(node) == "block_until_ready" for node in nearby):
+        return True
+    is_same = names_in(statement_path(span)[0]).isdisjoint(bound_names(loop))
+    return is_same and any(scope.library_of(node) in ("time", "timeit") for node in nearby)
 
 
 def _stores_outside(lost: LostState) -> bool:

@@ -121,3 +121,11 @@ DEVICES_SET_LATE = Message(
     r"should be updated before backends are initialized",
     "jax.config.update('jax_num_cpu_devices', 3)",
 )
+SHARDED_TYPES = Message(
+    r"(?:branches|carry input and carry output) must have equal[^@]*\[[\d,]*@.*",
+    f"{_EXPLICIT}with jax.set_mesh(mesh): lax.cond(True, lambda: split, lambda: jnp.ones(8))",
+)
+SHARDED_TYPE = Message(
+    r"has type (\w+\[[^\]]*\])",
+    f"{_EXPLICIT}with jax.set_mesh(mesh): lax.cond(True, lambda: split, lambda: jnp.ones(8))",
+)

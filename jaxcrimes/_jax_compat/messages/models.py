@@ -74,3 +74,11 @@ NNX_MERGE = Message(
     r"Incorrect number of leaves|Not enough leaves",
     f"{_NNX}nnx.merge(nnx.graphdef(net), nnx.state(net, nnx.BatchStat))",
 )
+EXTRA_ARGUMENTS = Message(
+    r"update_fn\(\) missing \d required keyword-only arguments?: (.*)",
+    "tx = optax.lbfgs(); tx.update(v, tx.init(v), v)",
+)
+OWN_INIT = Message(
+    r"Overrode `.__post_init__\(\)` without calling",
+    "class Net(linen.Module):\n  def __post_init__(self): pass\nNet().init(key)",
+)

@@ -66,8 +66,8 @@ def _assigned(
     own = set(own_nodes(scope))
     names = (node for node in ast.walk(scope) if isinstance(node, ast.Name))
     reads = [node for node in names if node.id == target.id and isinstance(node.ctx, ast.Load)]
-    if any(node not in own and not _is_shadowed(node, span) for node in reads):
-        return None  # A function inside may read it at any time.
+    if any(node not in own and _may_read_later(node, span) for node in reads):
+        return None
     reads = [node for node in reads if node in own]
     if loop:  # What is read only after the loop is the last pass's alone.
         return None if any(contains(loop, node) for node in reads) else Dropped(target.id)
@@ -78,15 +78,17 @@ def _assigned(
     return next((each for each in fates if not isinstance(each, Dropped)), Dropped(target.id))
 
 
-def _is_shadowed(read: ast.Name, outer: Span) -> bool:
-    """Whether a function between the read and the outer scope has a variable of that name."""
-    scopes = enclosing_scopes(Span.of_node(outer.file, read))
-    inner = scopes[: len(scopes) - len(enclosing_scopes(outer))]
-    return any(
-        read.id in bound_names(each) - outer_names(each)
-        for each in inner
-        if isinstance(each, Function)
-    )
+def _may_read_later(read: ast.Name, assignment: Span) -> bool:
+    """For a read in an inner function: whether it means this variable, and may run afterwards."""
+    outer = enclosing_scopes(assignment)
+    inner = enclosing_scopes(Span.of_node(assignment.file, read))[: -len(outer)]
+    if not inner or any(read.id in bound_names(each) - outer_names(each) for each in inner):
+        return False
+    if read.lineno > assignment.line or not isinstance(outer[0], Function):
+        return True
+    name, loop = getattr(inner[-1], "name", None), loop_around(assignment)
+    uses = (node for node in own_nodes(outer[0]) if isinstance(node, ast.Name) and node.id == name)
+    return bool(loop) or any(node.lineno > assignment.end_line for node in uses)
 
 
 def advances(span: Span) -> bool:

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxcrimes._jax_compat.messages import derivatives, structures
+from jaxcrimes.diagnosis import habits
 from jaxcrimes.diagnosis.call_wording import blame, counted, display_of, kind_of, pointer
 from jaxcrimes.diagnosis.observe.arguments import Argument, UserCall, failed_wrapper
 from jaxcrimes.diagnosis.observe.expressions import Expression, frames_of
@@ -307,3 +308,8 @@ def no_derivative(failure: Failure) -> Mistake | None:
         "`jax.lax.stop_gradient` around its inputs."
     )
     return blame(failure, failure.forward_span, f"{what}, so JAX has no derivative for it.", fix)
+
+
+@rule("torch-autograd", on=Failure, rank=0)
+def torch_autograd(failure: Failure) -> Mistake | None:
+    return habits.mistake_of(failure, "differentiation")

@@ -17,6 +17,7 @@ from jaxcrimes.diagnosis.observe.models import Job, is_a, is_optimiser_state, jo
 from jaxcrimes.diagnosis.observe.operands import operands
 from jaxcrimes.diagnosis.observe.scope import quote
 from jaxcrimes.diagnosis.observe.training import FreshState, LostState
+from jaxcrimes.diagnosis.refusals import OF_MODELS
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import failing_line, on_failing_line
 from jaxcrimes.source import UNKNOWN, defined_as
@@ -36,6 +37,7 @@ def linen_lacks_state(failure: Failure) -> Mistake | None:
         linen_state.no_variables,
         linen_state.unbound_module,
         linen_state.outside_setup,
+        linen_state.own_init,
     )
     return next(filter(None, (judge(failure) for judge in judges)), None)
 
@@ -271,54 +273,9 @@ def _makes_nnx_module(called: object) -> bool:
     return any(base.__module__.startswith("flax.nnx") for base in bases)
 
 
-# The message, what is wrong, and the fix. `{0}` is what the message's pattern captured.
-_REFUSALS = (
-    (
-        models.NO_MODE,
-        "This layer acts differently in training and in evaluation, and is not told which it is.",
-        "Pass `{0}=not train`, with a flag `train` that the model's `__call__` takes.",
-    ),
-    (
-        models.OLD_STATE,
-        "A layer has already replaced this state with a new one, which was not kept.",
-        "Write `x, state = layer(x, state)` at every layer, and return the last state.",
-    ),
-    (
-        models.STATE_BY_HAND,
-        "This model's state was taken out of it when it was made.",
-        "Keep both results of `model, state = eqx.nn.make_with_state(Model)(...)`.",
-    ),
-    (
-        models.NNX_STREAM,
-        "The `nnx.Rngs` in use has no stream `{0}`, and no default one to fall back on.",
-        "Add `{0}=1` where it is made, or give it a default seed: `nnx.Rngs(0)`.",
-    ),
-    (
-        models.NNX_WRT,
-        "This optimiser is not told which of the model's variables it trains.",
-        "Add `wrt=nnx.Param`.",
-    ),
-    (
-        models.NNX_UPDATE,
-        "An `nnx.Optimizer` holds its own state, and not the model.",
-        "Pass the model along with it, and call `optimizer.update(model, grads)`.",
-    ),
-    (
-        models.NNX_REMAINDER,
-        "The model has variables that none of these filters match, and they would be lost.",
-        "End the filters with `...`, and keep that part of the state too.",
-    ),
-    (
-        models.NNX_MERGE,
-        "This puts a model together from only a part of its state.",
-        "Pass every part that `nnx.split` returned.",
-    ),
-)
-
-
 @rule("refused-state", on=Failure, rank=0)
 def refused_state(failure: Failure) -> Mistake | None:
-    for message, what, fix in _REFUSALS:
+    for message, what, fix in OF_MODELS:
         if said := message.search(failure.text):
             names = said.groups()
             return on_failing_line(failure, what.format(*names), fix.format(*names))

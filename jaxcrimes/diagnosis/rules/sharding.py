@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable
 
 import jax
@@ -14,6 +15,7 @@ from jaxcrimes.diagnosis.observe.arguments import Leaf, UserCall
 from jaxcrimes.diagnosis.observe.expressions import Expression, frames_of
 from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.operands import leaves_on_line
+from jaxcrimes.diagnosis.refusals import OF_SHARDINGS
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import failing_line, on_failing_line
 from jaxcrimes.source import defined_as
@@ -276,11 +278,22 @@ def too_few_devices(failure: Failure) -> Mistake | None:
     )
 
 
+def _types_that_differ_in_sharding(failure: Failure) -> list[str]:
+    """Those of two branches or of a carry, such as `float32[8@data]` and `float32[8]`."""
+    if not failure.says(devices.SHARDED_TYPES):
+        return []
+    types = [found[1] for found in devices.SHARDED_TYPE.findall(failure.text)][:2]
+    return types if len({re.sub(r"@(\w+|\(.*?\))", "", each) for each in types}) == 1 else []
+
+
 @rule("ambiguous-sharding", on=Failure, rank=0)
 def ambiguous_sharding(failure: Failure) -> Mistake | None:
     if failure.says(devices.SPLIT_LOOP_AXIS):
         message = "`vmap` needs its mapped axes split alike, and `scan` needs its first axis whole."
         fix = "Change the odd one with `jax.sharding.reshard`."
+    elif types := _types_that_differ_in_sharding(failure):
+        message = f"The two sides must have one type, and {' and '.join(types)} are split unlike."
+        fix = "Give both one sharding, with `jax.sharding.reshard`."
     elif defined_as(failure.error) == ("jax", "ShardingTypeError"):
         message = "On explicit mesh axes, these operands do not settle how the result is split."
         fix = "Change an operand with `jax.sharding.reshard`."
@@ -301,69 +314,9 @@ def ambiguous_sharding(failure: Failure) -> Mistake | None:
     )
 
 
-# The message, the options that are to change, what is wrong, and the fix.
-_REFUSALS = (
-    (
-        devices.DEVICES_SET_LATE,
-        (),
-        "JAX fixed its devices at its first operation, which ran before this line.",
-        "Move this line up, right below `import jax`.",
-    ),
-    (
-        devices.NOT_REPLICATED,
-        ("out_specs",),
-        "`out_specs` promises one result that is the same on all devices, and each has its own.",
-        "For one total, return `lax.psum` or `lax.pmean` of it. To keep each device's block, name "
-        "the mesh axis in `out_specs`.",
-    ),
-    (
-        devices.VARYING,
-        (),
-        "One side is the same on all devices, and the other differs from device to device.",
-        'Mark the first with `lax.pcast(value, axis, to="varying")`.',
-    ),
-    (
-        devices.SPEC_TREE,
-        ("in_specs", "out_specs", "in_shardings", "out_shardings"),
-        "These specs do not line up with the function's arguments or results.",
-        "Give one entry for each of them, or a single one for all.",
-    ),
-    (
-        devices.AXIS_TWICE,
-        (),
-        "One axis of the mesh is to split two axes of an array.",
-        "Name it once, and put `None` for the other; or make a mesh with two axes.",
-    ),
-    (
-        devices.NO_MESH,
-        ("in_specs", "in_shardings", "out_shardings"),
-        "A bare `PartitionSpec` names axes, and no mesh is set to say which devices they are.",
-        "Run this under `with jax.set_mesh(mesh):`.",
-    ),
-    (
-        devices.NOT_A_PLACE,
-        (),
-        "`device_put` takes one device or one sharding for each array, and this is neither.",
-        'To spread an array over a mesh, pass `NamedSharding(mesh, P("axis"))`.',
-    ),
-    (
-        devices.MESH_NAMES,
-        (),
-        "The devices are arranged along another number of axes than the mesh has names.",
-        'Give one size for each name, as in `jax.make_mesh((2, 2), ("data", "model"))`.',
-    ),
-    (
-        devices.EXPLICIT_CONSTRAINT,
-        (),
-        "This mesh has explicit axes, and a constraint is only a hint for automatic ones.",
-        "Use `jax.sharding.reshard`, or make the mesh with `AxisType.Auto` in `axis_types`.",
-    ),
-)
-
-
 @rule("refused-spec", on=Failure, rank=0)
 def refused_spec(failure: Failure) -> Mistake | None:
-    for message, options, what, fix in _REFUSALS:
+    for message, options, what, fix in OF_SHARDINGS:
         if failure.says(message):
             named = [name for name in options if name in failure.text]
             return _at_setting(failure, _setting(failure, *named or options[:1]), what, fix)
