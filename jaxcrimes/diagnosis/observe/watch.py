@@ -139,7 +139,8 @@ class Watch(hooks.Listener):
         call.jaxpr = program.jaxpr if program else jaxpr
         for observer in self._hearers["on_jit_call"]:
             self._safely(observer, observer.on_jit_call, call)
-        if program and current_mode() is Mode.EAGER:
+        # An eager `shard_map` has tracers of its own, and every call on them is cold.
+        if program and current_mode() is Mode.EAGER and (not is_cold or is_real(result)):
             self._examine(ProgramRun(program.jaxpr, lambda: program.inputs(call), result))
 
     def _interested_in(self, jaxpr: AnyJaxpr) -> list[Observer]:
