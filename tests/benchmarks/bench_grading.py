@@ -1,10 +1,12 @@
 """Whole commands, against one cold pytest run of a one-test JAX file."""
 
-import itertools
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
+from functools import partial
 from pathlib import Path
 
 from measure import heading, median_seconds, report
@@ -18,63 +20,74 @@ import jax.numpy as jnp
 def test_square():
     assert jax.jit(lambda x: x * x)(jnp.array(3.0)) == 9
 """
+_KATAS_FOR_EACH_PYTEST_RUN = 6
+
+
+def seconds_for(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def saves_in_watch(workspace, katas, pytest):
+    """For each kata, the save that mends its starter, over the pytest run that came just before."""
+    command = [sys.executable, "-m", "jaxcrimes", "watch"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=workspace.root, **pipes) as watch:
+
+        def verdict():
+            return next(line for line in watch.stdout if re.match(r"kata \w+: ", line))
+
+        def save(kata, source, outcome):
+            workspace.file_for(kata).write_text(source, encoding="utf-8")
+            assert verdict() == f"kata {kata.id}: {outcome}\n"
+
+        verdict()
+        ratios = {}
+        for number, kata in enumerate(katas):
+            if number % _KATAS_FOR_EACH_PYTEST_RUN == 0:
+                peer = seconds_for(pytest)
+            save(kata, kata.starter, "failed")
+            ratios[kata.id] = seconds_for(partial(save, kata, kata.solution, "passed")) / peer
+        watch.communicate("q")
+    return ratios
 
 
 def main():
+    course = load_course()
+    katas = [kata for kata in course.katas if not kata.install_advice]
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(Path(folder))
         workspace.create()
-        katas = load_course().katas
         for kata in katas:
-            workspace.file_for(kata).write_text(kata.solution)
+            workspace.file_for(kata).write_text(kata.solution, encoding="utf-8")
         Path(folder, "test_one.py").write_text(ONE_TEST)
 
         def command(*words):
             argv = [sys.executable, "-m", *words]
             return lambda: subprocess.run(argv, cwd=folder, check=True, capture_output=True)
 
-        seven = [kata.id for kata in katas if kata.id in set("1234567")]
-        watch = subprocess.Popen(
-            [sys.executable, "-m", "jaxcrimes", "watch"],
-            cwd=folder,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        edits = itertools.count()
-
-        def verdict():
-            return next(line for line in watch.stdout if re.match(r"kata \w+: ", line))
-
-        def save(kata):
-            def edit():
-                # A new constant, so that no cache has seen this program.
-                nudge = f"lambda *a, f={kata.function}: f(*a) + {next(edits)}e-9"
-                workspace.file_for(kata).write_text(f"{kata.solution}{kata.function} = {nudge}")
-                assert verdict() == f"kata {kata.id}: passed\n"
-
-            return edit
-
-        verdict()
-        saves = {
-            f"watch, save to verdict, kata {id}": save(load_course().kata(id))
-            for id in ("3", "7", "3c")
-        }
+        # Plugins that happen to be installed would slow the peer, and flatter us.
+        pytest = command("pytest", "-q", "--disable-plugin-autoload", "test_one.py")
+        saves = saves_in_watch(workspace, katas, pytest)
         seconds = median_seconds(
             {
-                # Plugins that happen to be installed would slow the peer, and flatter us.
-                "pytest": command("pytest", "-q", "--disable-plugin-autoload", "test_one.py"),
+                "pytest": pytest,
                 "grade 3": command("jaxcrimes", "grade", "3", "--seed", "0"),
-                "grade, katas 1 to 7": command("jaxcrimes", "grade", *seven, "--seed", "0"),
+                "grade, katas 1 to 7": command(
+                    "jaxcrimes", "grade", *course.short_course, "--seed", "0"
+                ),
                 "list": command("jaxcrimes", "list"),
-                **saves,
             }
         )
-        watch.communicate("q")
     peer = seconds.pop("pytest")
     heading(f"Grading, over a pytest run of {peer:.2f} s")
-    for name, target in zip(seconds, (2, 4, None, 0.7, 0.7, 0.7), strict=True):
+    for name, target in zip(seconds, (1, 4, None), strict=True):
         report(name, seconds[name] / peer, target, f"{seconds[name]:.2f} s")
+    worst = max(saves, key=saves.get)
+    median = statistics.median(saves.values())
+    report("watch, save to verdict, median", median, 0.25, f"{len(saves)} katas")
+    report("watch, save to verdict, worst", saves[worst], 0.5, f"kata {worst}")
 
 
 if __name__ == "__main__":
