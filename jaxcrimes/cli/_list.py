@@ -8,7 +8,6 @@ from rich.table import Table
 
 from jaxcrimes.cli._feedback import announce_absent_packages, announce_changed_starter
 from jaxcrimes.cli._session import course_option, open_study, print_json, say, typed
-from jaxcrimes.course import Kata
 from jaxcrimes.render import prose, show, status_text
 from jaxcrimes.study import Study
 
@@ -57,12 +56,10 @@ def command(as_json: bool) -> None:
         say(f"Next: {typed('kata', following.id)}")
 
 
-def course_table(study: Study, around: Kata | None = None) -> Table:
-    """With `around`, the tracks that do not hold that kata are folded to their headings."""
+def course_table(study: Study) -> Table:
     table = Table("Kata", "Title", "Crime", "Status", box=box.SIMPLE, show_edge=False)
     for track in study.course.sections:
         statuses = {kata: study.progress.status(kata) for kata in track.katas}
-        is_open = around is None or around in statuses
         if track.title:
             done = f"{list(statuses.values()).count('passed')} of {len(statuses)}"
             table.add_row(
@@ -72,12 +69,11 @@ def course_table(study: Study, around: Kata | None = None) -> Table:
                 done,
                 style="bold",
             )
-        for kata, status in statuses.items() if is_open else ():
+        for kata, status in statuses.items():
             shown = prose("not started", "dim") if status == "missing" else status_text(status)
             if status != "passed" and kata.install_advice:
                 shown = prose("needs a package", "yellow")
             crime = "several" if kata.is_capstone else kata.crime.slug
             table.add_row(kata.id, prose(kata.title), crime, shown)
-        if around is None:
-            table.add_section()
+        table.add_section()
     return table

@@ -132,7 +132,7 @@ class WatchScreen:
             self._tell(f"Every other kata is solved{', or needs a package' * waits}.")
 
     def _list(self) -> None:
-        self._draw(course_table(self._study, around=self._watch.kata), "")
+        self._draw(course_table(self._study), "")
 
     def _reset(self) -> None:
         kata = self._watch.kata
