@@ -106,12 +106,16 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """All that was learned of one run. It has a `coverage` if silent crimes were looked for."""
+    """All that was learned of one run. It has a `coverage` if silent crimes were looked for.
+
+    `raised_at` is the innermost of the user's lines in the traceback, if there was an exception.
+    """
 
     findings: tuple[Finding, ...] = ()
     unexplained: Unexplained | None = None
     failed_rules: tuple[FailedRule, ...] = ()
     coverage: Coverage | None = None
+    raised_at: Excerpt | None = None
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from jaxcrimes.course import Course, Kata, load_course, read_source
+from jaxcrimes.course import DRILLS_FOLDER, Course, Kata, load_course, read_source
 from jaxcrimes.course.storage import unused_name, write_atomically
 from jaxcrimes.errors import UserError
 from jaxcrimes.records import FORMAT, from_json, to_json
@@ -87,6 +87,8 @@ def _draft(course: Course, draft: Path) -> list[Path]:
     """Only what is known to be needed goes. Returns what else was left out."""
     settings = _settings(course.folder / "course.toml") | {"version": course.version}
     write_text(draft / "course.toml", _toml(settings))
+    if (drills := course.folder / DRILLS_FOLDER).is_dir():
+        shutil.copytree(drills, draft / DRILLS_FOLDER, ignore=shutil.ignore_patterns("__pycache__"))
     others: set[Path] = set()
     for kata in course.katas:
         _hand_out(kata, draft / kata.folder.name)

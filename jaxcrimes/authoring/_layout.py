@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jaxcrimes.authoring._trials import trials_of
-from jaxcrimes.course import HIDDEN_CASES, Course, Kata, UnreadableFile, read_source
+from jaxcrimes.course import HIDDEN_CASES, Course, Kata, UnreadableFile, load_drills, read_source
 from jaxcrimes.course.syntax import defines
 from jaxcrimes.errors import did_you_mean
 from jaxcrimes.grading.checks import CHECKS, checks_for
@@ -21,6 +21,7 @@ class Mistake:
 
 
 def layout_mistakes(course: Course, katas: Sequence[Kata]) -> Iterator[Mistake]:
+    load_drills(course.folder)
     listed = {kata.folder for kata in course.katas}
     for settings in sorted(course.folder.glob("*/kata.toml")):
         if settings.parent not in listed and len(katas) == len(course.katas):

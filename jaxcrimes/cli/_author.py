@@ -9,9 +9,10 @@ import click
 
 from jaxcrimes.cli._class import chosen_katas, counted, katas_option, timeout_option
 from jaxcrimes.cli._session import chosen_course, course_folder, course_option, say, typed
-from jaxcrimes.course import Course, load_course
-from jaxcrimes.errors import UsageError
+from jaxcrimes.course import DRILLS_FOLDER, Course, load_course, load_drills, record_outcomes
+from jaxcrimes.errors import UsageError, UserError
 from jaxcrimes.render import short_path
+from jaxcrimes.study import run_drill
 
 _pack_argument = click.argument(
     "folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path)
@@ -90,6 +91,25 @@ def _check(folder: Path | None, katas: str | None, seeds: int, timeout: float) -
     else:
         sound = "The pack is sound." if chosen == course.katas else "Those katas are sound."
         say(sound, "bold green")
+
+
+@command.command("drills")
+@_pack_argument
+@course_option
+def _drills(folder: Path | None) -> None:
+    """Run a pack's new and edited drills, and record what they do."""
+    pack = _pack(folder).folder
+    if not (drills := load_drills(pack, must_be_recorded=False)):
+        raise UserError(f"{pack} has no drills.", f"Put each in {DRILLS_FOLDER}/CRIME/NAME.py.")
+    outcomes = {drill: drill.outcome for drill in drills if drill.outcome}
+    for drill in (each for each in drills if each not in outcomes):
+        if missing := drill.missing_packages:
+            raise UserError(f"`{drill.id}` imports {missing[0]}, which is absent.", "Install it.")
+        outcomes[drill] = run_drill(drill).outcome
+        record_outcomes(pack, outcomes)
+        say(f"{drill.id}: {outcomes[drill]}")
+    record_outcomes(pack, {drill: outcomes[drill] for drill in drills})
+    say(f"The outcomes of {counted(len(drills), 'drill')} are recorded.", "bold green")
 
 
 @command.command("handout")

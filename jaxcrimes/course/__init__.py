@@ -2,6 +2,7 @@
 
 from jaxcrimes.course._answer_file import read_code
 from jaxcrimes.course._case import Case
+from jaxcrimes.course._drills import DRILLS_FOLDER, Drill, Outcome, load_drills, record_outcomes
 from jaxcrimes.course._kata import HIDDEN_CASES, Kata, Rules, kata_id_in
 from jaxcrimes.course._learner_file import UnreadableFile, read_source
 from jaxcrimes.course._pack import Course, load_course
@@ -10,10 +11,13 @@ from jaxcrimes.course._tracks import Track
 from jaxcrimes.course._workspace import Workspace
 
 __all__ = [
+    "DRILLS_FOLDER",
     "HIDDEN_CASES",
     "Case",
     "Course",
+    "Drill",
     "Kata",
+    "Outcome",
     "Progress",
     "Rules",
     "Track",
@@ -21,6 +25,8 @@ __all__ = [
     "Workspace",
     "kata_id_in",
     "load_course",
+    "load_drills",
     "read_code",
     "read_source",
+    "record_outcomes",
 ]

@@ -10,7 +10,7 @@ from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.state_changes import StateChange
 from jaxcrimes.diagnosis.observe.watch import Watch
 from jaxcrimes.diagnosis.wording import unexplained
-from jaxcrimes.records import Diagnosis, FailedRule, Finding, Unexplained
+from jaxcrimes.records import Diagnosis, Excerpt, FailedRule, Finding, Unexplained
 from jaxcrimes.shape_tracker import JaxShapeTracker
 
 
@@ -80,6 +80,7 @@ class Investigation:
             loud if isinstance(loud, Unexplained) else None,
             self._judge.failed_rules(),
             coverage,
+            Excerpt.of_span(failures[0].span) if failures else None,
         )
 
     def _hear(self, event: object) -> None:

@@ -108,7 +108,8 @@ def markdown_view(text: str) -> RenderableType:
     return Markdown(printable(text), code_theme="ansi_dark", hyperlinks=False)
 
 
-def code_view(source: str) -> RenderableType:
+def code_view(source: str, numbered: bool = False) -> RenderableType:
     from rich.syntax import Syntax
 
-    return Syntax(printable(source).rstrip(), "python", theme="ansi_dark", word_wrap=True)
+    code = printable(source).rstrip()
+    return Syntax(code, "python", theme="ansi_dark", word_wrap=True, line_numbers=numbered)

@@ -54,7 +54,7 @@ class JaxShapeTracker:
 
     Attributes:
         failure: The :class:`FailedOperation` if a shape error ended the block, otherwise None.
-        fault: What went wrong in the tracker itself, or None. It is also written to stderr.
+        fault: What went wrong in the tracker itself, or None. It is also in the report.
     """
 
     def __init__(
@@ -156,7 +156,9 @@ class JaxShapeTracker:
 
     def _explain(self, error: BaseException, run: _Run) -> None:
         recorder = run.recorder
-        failure = explain(error, recorder)
+        faults: list[str] = []
+        failure = explain(error, recorder, faults)
+        self.fault = next(iter(faults), None)
         if failure is None:
             return
         self.failure, self._latest = failure, run

@@ -10,11 +10,12 @@ from concurrent.futures import Future
 from rich.console import Group
 from rich.text import Text
 
-from jaxcrimes.course import Course, Kata, Track
+from jaxcrimes.course import Course, Drill, Kata, Track, load_drills
 from jaxcrimes.crimes import CRIMES, Crime
 from jaxcrimes.records import Verdict
 from jaxcrimes.render import brief_trace_view, finding_view, prose, verdict_view
 from jaxcrimes.site import _markdown as md
+from jaxcrimes.site._drills import drill_section
 from jaxcrimes.site._error_index import error_page
 from jaxcrimes.site._examples import Examples, Outcome
 
@@ -24,6 +25,7 @@ _MOST_ERROR_LINES = 2
 
 def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
     """Each page's path and text."""
+    drills = load_drills(course.folder)
     verdicts = {kata: examples.grade_starter(kata) for kata in course.katas}
     for crime in CRIMES:
         for role in crime.examples:
@@ -34,7 +36,8 @@ def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
     screens = {kata: _starter_screen(kata, verdicts[kata].result(), examples) for kata in verdicts}
     for crime in CRIMES:
         practice = {kata: screens[kata] for kata in course.practice_for(crime)}
-        yield f"crimes/{crime.slug}.md", _crime_page(crime, practice, examples)
+        own = [drill for drill in drills if drill.crime == crime]
+        yield f"crimes/{crime.slug}.md", _crime_page(crime, practice, own, examples)
     yield "crimes/errors.md", error_page()
     shown = next((kata for kata in course.katas if kata.id == "3"), course.katas[0])
     yield "katas/screen.txt", _first_screen(shown, verdicts[shown].result())
@@ -104,7 +107,9 @@ def _run(crime: Crime, role: str, examples: Examples) -> Future[Outcome]:
     return examples.run(crime.examples[role], diagnose=role == "buggy", trace=role != "legal")
 
 
-def _crime_page(crime: Crime, practice: dict[Kata, str], examples: Examples) -> str:
+def _crime_page(
+    crime: Crime, practice: dict[Kata, str], drills: list[Drill], examples: Examples
+) -> str:
     sources = crime.examples
 
     def result(role: str) -> str:
@@ -129,7 +134,7 @@ def _crime_page(crime: Crime, practice: dict[Kata, str], examples: Examples) -> 
     }
     text = crime.with_examples(lambda role, _: replacements[role])
     text = text.replace("\n## Why\n", f"\n{result('buggy')}\n## Why\n", 1)
-    return md.join(f"# {crime.heading}", text, *_practice(practice))
+    return md.join(f"# {crime.heading}", text, *drill_section(drills), *_practice(practice))
 
 
 def _traces(crime: Crime, examples: Examples) -> str:

@@ -1,6 +1,7 @@
 """A learner's job: open a kata, check it, watch it, and keep track of how far they are."""
 
+from jaxcrimes.study._drilling import DrillRun, DrillSchedule, run_drill
 from jaxcrimes.study._remembered import site_folder
 from jaxcrimes.study._study import Study, fresh_seed
 
-__all__ = ["Study", "fresh_seed", "site_folder"]
+__all__ = ["DrillRun", "DrillSchedule", "Study", "fresh_seed", "run_drill", "site_folder"]

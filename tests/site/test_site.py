@@ -17,7 +17,8 @@ from jaxcrimes.records import Excerpt, Finding
 from jaxcrimes.render import finding_view, screen_html
 from jaxcrimes.site import _build, build_site, cached_site
 
-OUTLINE = ["What you see", "Why", "The fix", "Disguises", "Legal, though it looks guilty", "Katas"]
+OUTLINE = ["What you see", "Why", "The fix", "Disguises", "Legal, though it looks guilty"]
+OUTLINE += ["Drills", "Katas"]
 PASTED = (
     'File "/home/me/rover.py", line 12, in steer jax.errors.NonConcreteBooleanIndexError: '
     "Array boolean indices must be concrete; got bool[731]"
@@ -75,7 +76,8 @@ def check_pages(address):
         assert ("JAX says: " in text_of(page)) == (crime.number <= 8)
         traces = [text_of(each) for each in re.findall(r'class="trace.*?</pre>', page, re.S)]
         assert [f"✗ Crime {crime.number}:" in each for each in traces] == [True, False]
-        assert re.findall(r"<h2>([^<]+)", page) == OUTLINE
+        headings = re.findall(r"<h2>([^<]+)", page)
+        assert [heading for heading in headings if heading != "Each message"] == OUTLINE
     assert "for t in range(n_steps):" in text_of(fetch("crimes/loops.html"))
     assert "# tracer: deposit f32[], years i32[]" in text_of(fetch("crimes/loops.html"))
     assert re.search(r"# adds: [\w, ]*while", text_of(fetch("crimes/loops.html")))
@@ -130,6 +132,22 @@ def check_in_browser(address, chromium):
         page.goto(address + "search.html?q=mode")
         page.click("ul.search a[href*='getting-started'] >> nth=0")
         page.wait_for_selector("article .highlighted")
+
+        page.goto(address + "search.html?q=TypeError:+can+only+join+an+iterable")
+        assert "No page covers this message" in page.inner_text("#not-covered")
+
+        page.goto(address + "crimes/loops.html")
+        drill = page.locator(".drill:has-text('range(years)')")
+        line = drill.locator("form").get_attribute("data-line")
+        assert not drill.locator("details p").is_visible()
+        drill.locator("input").first.focus()
+        for key in ("ArrowDown", "Tab", *line, "Enter"):
+            page.keyboard.press(key)
+        assert drill.locator("output").inner_text() == "Right."
+        assert "TracerIntegerConversionError" in drill.locator("details").inner_text()
+        drill.locator("input").first.check()
+        drill.locator("button:has-text('Check')").click()
+        assert drill.locator("output").inner_text() == "No."
 
         page.goto(address + "authors.html")
         page.click(".highlight-console .copybtn >> nth=0")

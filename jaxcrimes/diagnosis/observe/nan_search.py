@@ -94,7 +94,8 @@ class NanSearch(Replay):
         self._program, self._note_of = run, note_of
         self.masked: set[NanCause] = set()
         self.tested: set[NanCause] = set()
-        self.met_given_nan = False
+        # Not merely met: `jnp.std` and others hold a NaN in reserve for an empty input.
+        self.chose_given_nan = False
         self._passes: collections.Counter[int] = collections.Counter()
         self._compiled: dict[int, Callable[..., list[Any]]] = {}
         self._known: dict[Hashable, list[Note | None]] = {}
@@ -150,6 +151,7 @@ class NanSearch(Replay):
                 part = Value(np.where(which == number, np.asarray(case.array), 0), case.note)
                 if case.note and case.note.cause.nan and health(part.array) is not Health.NAN:
                     self.masked.add(case.note.cause)
+                self.chose_given_nan |= not case.note and health(part.array) is Health.NAN
                 kept.append(part)
         return kept
 
@@ -160,7 +162,6 @@ class NanSearch(Replay):
         for value, state in zip(inputs, states, strict=True):
             if state is max(states) and value.note and bool(value.note.cause.nan) == is_nan:
                 return value.note
-        self.met_given_nan |= is_nan
         if is_nan and name == "mul" and place.stack and not place.backward:
             for data, mask in (inputs, inputs[::-1]):
                 if _is_meant_to_hide(np.asarray(mask.array), np.asarray(data.array)):

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import jax
+import numpy as np
 
 from jaxcrimes._jax_compat.conversions import TO_TEXT, hearing_conversions
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
@@ -120,7 +121,9 @@ class Nans(Observer):
             self._masked |= gone & self._tested
             self._left_out |= gone
         self._tested |= search.tested
-        self._has_missing_data |= search.met_given_nan
+        arrays = (value.array for value in inputs if not value.note and np.size(value.array) > 1)
+        has_gaps = Health.NAN in map(health, [*getattr(run.jaxpr, "consts", ()), *arrays])
+        self._has_missing_data |= has_gaps or search.chose_given_nan
         for note, real in zip(notes, jax.tree.leaves(run.result), strict=True):
             if note and note.cause.nan and run.is_final:
                 cause = dataclasses.replace(note.cause, is_hidden=health(real) is not Health.NAN)

@@ -58,8 +58,13 @@ def explain_shape_error(exception: BaseException) -> FailedOperation | None:
     return explain(exception, None)
 
 
-def explain(error: BaseException, recorder: Recorder | None) -> FailedOperation | None:
-    """Explain `error` with the help of whatever `recorder` saw before it."""
+def explain(
+    error: BaseException, recorder: Recorder | None, faults: list[str] | None = None
+) -> FailedOperation | None:
+    """Explain `error` with the help of whatever `recorder` saw before it.
+
+    The parts of the explanation that could not run are added to `faults`.
+    """
     if not _recognise.has_suitable_class(error):
         return None
     entries = tracebacks.unfiltered_entries(error)
@@ -88,7 +93,10 @@ def explain(error: BaseException, recorder: Recorder | None) -> FailedOperation 
         raiser.arguments = [raiser.for_user(argument) for argument in raiser.arguments]
     explanation = _Explanation(call, raiser, unfinished, [(frames[i], spans[i]) for i in users])
     mismatch = explanation.find_mismatch(error)
-    return explanation.assemble(mismatch) if mismatch else None
+    failure = explanation.assemble(mismatch) if mismatch else None
+    if faults is not None:
+        faults += explanation.faults
+    return failure
 
 
 class _Explanation:
@@ -98,14 +106,14 @@ class _Explanation:
         self, call: FailedCall, raiser: FailedCall, unfinished: set[Step], stack: Stack
     ) -> None:
         self.call, self.raiser, self.unfinished, self.stack = call, raiser, unfinished, stack
-        self.notes: list[str] = []
+        self.faults: list[str] = []
 
     def attempt(self, job: Callable[..., _Result], *arguments: object) -> _Result | None:
         """A failed call may hold anything, so one part's fault must not cost the whole report."""
         try:
             return job(*arguments)
         except Exception as fault:
-            self.notes.append(f"`{job.__name__}` could not run: {fault!r}. {hooks.OUR_FAULT}")
+            self.faults.append(f"`{job.__name__}` could not run: {fault!r}")
             return None
 
     def find_mismatch(self, error: BaseException) -> Mismatch | None:
@@ -190,7 +198,10 @@ class _Explanation:
             origins=one_per_line(ranked)[:_MOST_ORIGINS],
             rule=mismatch.rule,
             changes=tuple(changes),
-            notes=(*self.notes, *_what_is_lacking(call.recorder)),
+            notes=(
+                *(f"{fault}. {hooks.OUR_FAULT}" for fault in self.faults),
+                *_what_is_lacking(call.recorder),
+            ),
         )
 
 
