@@ -16,7 +16,13 @@ from jaxcrimes.diagnosis.rule import Mistake
 from jaxcrimes.source import UNKNOWN, Origin, Span, defined_as
 
 Place = Span | Expression | Wrapper | None
-_CONTAINERS = {list: "a list", tuple: "a tuple", dict: "a dict", set: "a set", range: "a range"}
+_CONTAINERS: dict[type, str] = {
+    list: "a list",
+    tuple: "a tuple",
+    dict: "a dict",
+    set: "a set",
+    range: "a range",
+}
 
 
 def blame(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -122,8 +121,8 @@ def _children(tree: PyTreeDef) -> dict[tuple[object, str], PyTreeDef]:
     kind, data = tree.node_data()  # type: ignore[misc]
     children = tree.children()
     fields = list(getattr(kind, "_fields", ()))
-    if dataclasses.is_dataclass(kind):
-        fields = [f.name for f in dataclasses.fields(kind) if not is_static_field(kind, f.name)]
+    declared = getattr(kind, "__dataclass_fields__", ())
+    fields = fields or [name for name in declared if not is_static_field(kind, name)]
     keys: list[tuple[object, str]] = [(at, f"[{at}]") for at in range(len(children))]
     if kind is dict:
         keys = [(key, f"[{as_code(key)}]") for key in data]

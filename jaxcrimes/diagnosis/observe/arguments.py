@@ -10,12 +10,19 @@ from typing import Any
 
 import jax
 
-from jaxcrimes._jax_compat.call_frames import passed_arguments
+from jaxcrimes._jax_compat.call_frames import Passed, passed_arguments
 from jaxcrimes.diagnosis.observe.expressions import Expression, Frames, Path, frames_of
 from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.scope import is_users
 from jaxcrimes.diagnosis.observe.wrappers import Callee, Wrapper, callee_of, wrapper_of
 from jaxcrimes.source import UNKNOWN, Function, Origin, Span, enclosing_nodes
+
+# The parameters that take each loop's body and its first carry.
+_LOOPS = {
+    "scan": ("f", "init"),
+    "while_loop": ("body_fun", "init_val"),
+    "fori_loop": ("body_fun", "init_val"),
+}
 
 
 @dataclass(frozen=True)
@@ -104,15 +111,15 @@ class UserCall:
         return filter(None, (cls.of(failure), *outer))
 
     @classmethod
-    def in_frames(cls, frames: Frames) -> UserCall | None:
+    def in_frames(cls, frames: Frames, passed: Passed | None = None) -> UserCall | None:
         """The call that the last of the frames is making."""
         span = frames[-1][1] if frames else None
         node = next(iter(enclosing_nodes(span)), None) if span else None
         is_call = span and isinstance(node, ast.Call)
-        return cls.at(Expression(node, span.file, frames)) if is_call else None  # type: ignore[arg-type, union-attr]
+        return cls.at(Expression(node, span.file, frames), passed) if is_call else None  # type: ignore[arg-type, union-attr]
 
     @classmethod
-    def at(cls, call: Expression, passed: tuple[tuple, dict] | None = None) -> UserCall:
+    def at(cls, call: Expression, passed: Passed | None = None) -> UserCall:
         """`passed` is what the callee really got, which tells what the syntax cannot."""
         assert isinstance(call.node, ast.Call)
         callee = callee_of(call.beside(call.node.func))
@@ -186,6 +193,25 @@ class UserCall:
     def wrapper(self, *names: str) -> Wrapper | None:
         """The outermost transformation with one of these names, as in `wrapper("jit", "pmap")`."""
         return next((each for each in self.callee.wrappers if each.name in names), None)
+
+
+@dataclass(frozen=True)
+class Loop:
+    """A call of `scan`, `while_loop` or `fori_loop`. `carry` is the body's name for the carry."""
+
+    body: Callee
+    first: Argument
+    carry: str
+
+
+def loop_of(call: UserCall | None) -> Loop | None:
+    if call is None or call.is_users or call.name not in _LOOPS:
+        return None
+    function, first = map(call.argument, _LOOPS[call.name])
+    if not (function and function.expression and first):
+        return None
+    body = callee_of(function.expression)
+    return Loop(body, first, body.parameter_at(int(call.name == "fori_loop")))
 
 
 def failed_wrapper(failure: Failure) -> tuple[Wrapper, Callee] | None:

@@ -40,7 +40,7 @@ def registration_of(kind: type, frames: Frames) -> Registration | None:
     methods = []
     for names in (("tree_flatten", "tree_flatten_with_keys"), ("tree_unflatten",)):
         found = (inspect.getattr_static(kind, name, None) for name in names)
-        function = next(filter(None, found), None)
+        function: Any = next(filter(None, found), None)
         if is_users(function := getattr(function, "__func__", function)):
             methods.append(Callee(function.__name__, function, function_syntax(function)))
     return Registration(*methods) if len(methods) == 2 else None
@@ -90,7 +90,7 @@ def static_arrays(name: str, tree: object) -> Iterator[tuple[str, object, str]]:
 def is_static_field(kind: type, name: str) -> bool:
     """As JAX, Equinox and Flax each mark one."""
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    marks = next((field.metadata for field in fields if field.name == name), None) or {}
+    marks: Any = next((field.metadata for field in fields if field.name == name), None) or {}
     return bool(marks.get("static")) or marks.get("pytree_node") is False
 
 
@@ -107,7 +107,7 @@ def class_span(kind: type) -> Span | None:
     """The first line of its definition, which is a decorator if it has one."""
     if (syntax := class_syntax(kind)) is None:
         return None
-    line = min(node.lineno for node in (syntax[1], *syntax[1].decorator_list))
+    line = min([syntax[1].lineno, *(node.lineno for node in syntax[1].decorator_list)])
     return Span(syntax[0], line, line)
 
 
@@ -146,7 +146,7 @@ def _uses_arguments(expression: Expression) -> bool:
 def field_span(kind: type, field: str) -> Span | None:
     """Where the class's body declares a field."""
     for file, node in filter(None, map(class_syntax, kind.__mro__)):
-        for binding in bindings_in(node):
-            if binding.name == field and isinstance(binding.statement, ast.stmt):
-                return Span.of_node(file, binding.statement)
+        for statement in node.body:
+            if isinstance(statement, ast.AnnAssign) and ast.unparse(statement.target) == field:
+                return Span.of_node(file, statement)
     return None

@@ -131,7 +131,7 @@ class Expression:
                 returned = returned_expression(syntax[1])
                 return (self.beside(returned, syntax[0]), path) if returned else None
         if isinstance(node, ast.Name):
-            stored = ast.unparse(ast.Subscript(node, ast.Constant(path[0]))) if path else ""
+            stored = f"{node.id}[{path[0]!r}]" if path else ""
             if (binding := self._latest(stored)) and binding.value:
                 return self.beside(binding.value), path[1:]
         if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):

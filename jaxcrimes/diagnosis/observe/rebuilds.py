@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import types
 from dataclasses import dataclass
@@ -11,10 +12,11 @@ import jax
 import numpy as np
 from jax.extend.core import Var
 
+from jaxcrimes._jax_compat.call_frames import CALL_ARGUMENTS, passed_arguments
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
 from jaxcrimes._jax_compat.observing import Mode, mode_of, unobserved
-from jaxcrimes._jax_compat.tracers import variable_of, wrapped_value
-from jaxcrimes.diagnosis.observe.arguments import UserCall
+from jaxcrimes._jax_compat.tracers import trace_start, variable_of, wrapped_value
+from jaxcrimes.diagnosis.observe.arguments import UserCall, loop_of
 from jaxcrimes.diagnosis.observe.classes import attributes_of, instances_in
 from jaxcrimes.diagnosis.observe.expressions import Frames, live_frames
 from jaxcrimes.diagnosis.observe.observer import Observer, ProgramRun
@@ -51,22 +53,38 @@ class Rebuilds(Observer):
         # A traced attribute has a value only once its program has inputs.
         self._pending: dict[Var, tuple[ChangedField, dict[str, Any]]] = {}
 
+    def watching(self) -> contextlib.AbstractContextManager[object]:
+        CALL_ARGUMENTS.get()  # Its probe traces, which must not happen in the middle of a trace.
+        return contextlib.nullcontext()
+
     def on_traced_frame(self, frame: types.FrameType) -> None:
         code, variables = frame.f_code, peek_locals(frame)
         names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         rebuilt = [pair for name in names for pair in instances_in(name, variables.get(name))]
-        call = UserCall.in_frames(live_frames()[:-1]) if rebuilt else None
-        if call is None or not call.syntax or call.syntax[1] is not _definition(frame):
+        callers = live_frames()[:-1] if rebuilt else ()
+        below = frame
+        while callers and below.f_back and below.f_back is not callers[-1][0]:
+            below = below.f_back
+        if (
+            call := UserCall.in_frames(callers, passed_arguments([below] if callers else []))
+        ) is None:
             return
+        received = {}
+        if call.syntax and call.syntax[1] is _definition(frame):
+            received = {each.parameter: each for each in call.arguments}
+        elif (loop := loop_of(call)) and loop.body.syntax == (code.co_filename, _definition(frame)):
+            received = {loop.carry: loop.first}
         given = {
-            a.parameter + path: (a.name + path, owner)
-            for a in call.arguments
-            for path, owner in instances_in("", a.value)
+            parameter + path: (argument.name + path, owner)
+            for parameter, argument in received.items()
+            for path, owner in instances_in("", argument.value)
         }
         for path, inside in rebuilt:
             name, outside = given.get(path, ("", None))
             if outside is not inside and type(outside) is type(inside):
-                seen = ChangedField(type(inside), name, "", call.name, 0, 0, call.expression.frames)
+                seen = ChangedField(
+                    type(inside), name, "", code.co_name, 0, 0, call.expression.frames
+                )
                 self._compare(seen, attributes_of(outside), attributes_of(inside), frame)
 
     def _compare(
@@ -81,6 +99,7 @@ class Rebuilds(Observer):
             while mode_of(value) is Mode.DIFFERENTIATED:
                 if (value := wrapped_value(value)) is None:
                     return
+            value = _outer_value(value, frame)
             change = dataclasses.replace(seen, field=field, before=outside[field], after=value)
             if not isinstance(value, jax.core.Tracer):
                 with unobserved():
@@ -114,6 +133,13 @@ class Rebuilds(Observer):
         if _are_alike(change.before, change.after) is False:
             sources = (name for name, item in outside.items() if _are_alike(item, change.after))
             self.report(dataclasses.replace(change, taken_from=next(sources, "")))
+
+
+def _outer_value(value: Any, frame: types.FrameType) -> Any:
+    """The real value for which a tracer stands, if it is an input of the trace; or the tracer."""
+    start = trace_start(value, frame) if mode_of(value) is Mode.STAGED else None
+    found = (outer for var, outer in start.arguments if var is variable_of(value)) if start else ()
+    return next((outer for outer in found if _is_numeric(outer)), value)
 
 
 def _definition(frame: types.FrameType) -> Function | None:

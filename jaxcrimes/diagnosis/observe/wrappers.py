@@ -148,6 +148,8 @@ def callee_of(called: Expression) -> Callee:
             callee.owner = owner
         else:
             callee.bound += 1
+    elif _is_users_object(value) and _wrapped(value) is None:
+        callee.owner, callee.bound = called, callee.bound - 1
     if is_users(callee.function):
         callee.syntax = function_syntax(callee.function) or callee.syntax
     is_wrapped = value is not UNKNOWN and value is not callee.function
@@ -234,12 +236,16 @@ def _peel(value: Any, callee: Callee) -> Any:
             callee.bound, value = callee.bound + 1, value.__func__
         elif callable(inner := _wrapped(value)):
             value = inner
-        elif is_users(value) and not isinstance(value, types.FunctionType | type):
+        elif _is_users_object(value):
             method = inspect.getattr_static(type(value), "__call__", None)
             callee.bound, value = callee.bound + 1, method or UNKNOWN
         else:
             break
     return value
+
+
+def _is_users_object(value: object) -> bool:
+    return is_users(value) and not isinstance(value, types.FunctionType | type)
 
 
 def _wrapped(value: object) -> object:

@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxcrimes._jax_compat.messages import axes, structures
+from jaxcrimes._jax_compat.messages import axes, shapes, structures
 from jaxcrimes.diagnosis.call_wording import (
     as_code,
     blame,
@@ -102,6 +102,13 @@ def in_axes_count(failure: Failure) -> Mistake | None:
         if len(entries) < len(given):
             missing = listing(each.name for each in given[len(entries) :])
             fix = f"Add an entry for {missing}: the batch axis, or None if all examples share it."
+        elif (
+            len(given) == 1
+            and type(given[0].value) is tuple
+            and len(given[0].value) == len(entries)
+        ):
+            nested = _entry_text((tuple(entries),))
+            fix = f"To reach inside `{given[0].name}`, write `in_axes={nested}`."
         elif call.callee.bound and not wrapper.is_decorator:
             fix = "Give no entry for the object of a method, or for what a partial has filled in."
         else:
@@ -163,7 +170,7 @@ def no_batch_axis(failure: Failure) -> Mistake | None:
     if failure.demand or not failure.says(axes.NO_SUCH_AXIS):
         return None
     call = UserCall.of(failure)
-    shapes = failure.shapes.origins if failure.shapes else ()
+    tracked = failure.shapes.origins if failure.shapes else ()
     taken: dict[tuple[str, str], int] = {}
     for wrapper in _maps(call):
         assert call
@@ -179,7 +186,7 @@ def no_batch_axis(failure: Failure) -> Mistake | None:
             )
             fix, is_the_wrappers = _axis_advice(wrapper, call, [each[0] for each in short], mapped)
             span = _written(wrapper, "in_axes")
-            origins = [*leaf.origins(), *shapes, pointer(span, "the axes are chosen here")]
+            origins = [*leaf.origins(), *tracked, pointer(span, "the axes are chosen here")]
             return blame(failure, span if is_the_wrappers else None, message, fix, origins)
         for leaf, _ in mapped:
             key = leaf.argument.parameter, leaf.name
@@ -188,7 +195,32 @@ def no_batch_axis(failure: Failure) -> Mistake | None:
         return None  # The `vmap` is a library's, and the user gave it a wrong shape.
     message = "An argument lacks the axis that `vmap` is to map over."
     fix = "Give None in `in_axes` for an argument that all examples share."
-    return blame(failure, _written(_maps(call)[0], "in_axes"), message, fix, shapes)
+    return blame(failure, _written(_maps(call)[0], "in_axes"), message, fix, tracked)
+
+
+@rule("shared-tree-mapped", on=Failure, rank=6)
+def shared_tree_mapped(failure: Failure) -> Mistake | None:
+    """Arrays that share no size among themselves, such as parameters, are not a batch."""
+    call = UserCall.of(failure) if failure.says(shapes.MAPPED_SIZES) else None
+    if not (call and len(maps := _maps(call)) == 1):
+        return None
+    mapped = [
+        (f, axis) for f, axis in _mapped_leaves(maps[0], call) if np.ndim(f.value) > axis >= 0
+    ]
+    sizes: dict[int | None, set[int]] = {}
+    for leaf, axis in mapped:
+        sizes.setdefault(leaf.argument.position, set()).add(np.shape(leaf.value)[axis])
+    batch = {size for each in sizes.values() if len(each) == 1 for size in each}
+    mixed = [f for f, _ in mapped if len(own := sizes[f.argument.position]) > 1 and not own & batch]
+    if len(batch) != 1 or not mixed:
+        return None
+    argument = mixed[0].argument
+    message = (
+        f"`{maps[0].name}` maps over every array in `{argument.name}`, but they have the sizes "
+        f"{sorted(sizes[argument.position])} there, and the batch has {batch.pop()}."
+    )
+    fix, is_the_wrappers = _axis_advice(maps[0], call, mixed, mapped)
+    return blame(failure, _written(maps[0], "in_axes") if is_the_wrappers else None, message, fix)
 
 
 def _mapped_leaves(wrapper: Wrapper, call: UserCall) -> Iterator[tuple[Leaf, int]]:

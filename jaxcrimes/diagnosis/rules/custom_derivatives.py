@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import jax
 
-from jaxcrimes._jax_compat.messages import derivatives, structures
+from jaxcrimes._jax_compat.messages import arguments, derivatives, structures
 from jaxcrimes.diagnosis.call_wording import blame, counted, display_of, listing, pointer, table
 from jaxcrimes.diagnosis.observe.arguments import UserCall
 from jaxcrimes.diagnosis.observe.derivative_rules import CustomFunction, custom_functions
@@ -98,7 +98,7 @@ def backward_rule_result(failure: Failure) -> Mistake | None:
         )
     elif count != len(names):
         message += f" That is {len(names)}, for {listing(names)}, but it returns {words}."
-        fix = f"Return one for each of {listing(names)}, with None where there is no gradient."
+        fix = f"Return one for {listing(names)}, or None where there is no gradient."
         if len(names) == 1 and count is None and backward.result:
             fix = f"Return a tuple, even of one: `({backward.result.text},)`."
         elif function.fixed:
@@ -143,6 +143,11 @@ def _accepts(callee: Callee, count: int) -> bool:
     return least <= count and (count <= most or found.vararg is not None)
 
 
+def _are_swapped(function: CustomFunction) -> bool:
+    counts = map(len, _expected_parameters(function))
+    return all(map(_accepts, reversed(function.rules), counts))
+
+
 @rule("rule-signature", on=Failure, rank=5)
 def rule_signature(failure: Failure) -> Mistake | None:
     if not (said := structures.SIGNATURE.search(failure.text)):
@@ -155,6 +160,10 @@ def rule_signature(failure: Failure) -> Mistake | None:
                 continue
             if (call := UserCall.of(failure)) and call.syntax == each.syntax:
                 return None  # The user's own call of it is what failed.
+            if len(function.rules) == 2 and _are_swapped(function):
+                names = ", ".join(each.name for each in reversed(function.rules))
+                message = "`defvjp` takes the forward rule first, but these fit only the other way."
+                return blame(failure, function.attached, message, f"Write `defvjp({names})`.")
             role = "rule" if len(function.rules) == 1 else ("forward rule", "backward rule")[at]
             message = (
                 f"JAX calls the {role} of `{function.primal.name}` with "
@@ -194,6 +203,24 @@ def rule_unpacking(failure: Failure) -> Mistake | None:
             "the gradient of the output. Unpack just those."
         )
         return blame(failure, None, message, fix, [pointer(saved, "they are saved here")])
+    return None
+
+
+@rule("tuple-not-unpacked", on=Failure, rank=4)
+def tuple_not_unpacked(failure: Failure) -> Mistake | None:
+    if not (failure.node and any(map(failure.says, (arguments.OPERANDS, arguments.NEEDS_ARRAY)))):
+        return None
+    names = [node for node in ast.walk(failure.node) if isinstance(node, ast.Name)]
+    for function in custom_functions(frames_of(failure.error)):
+        last = function.rules[-1]
+        if last.syntax != (failure.span.file, function_around(failure.span)):
+            continue
+        given = [failure.scope.value_of(ast.Name(name)) for name in last.parameters[-2:]]
+        for name in names:
+            value = failure.scope.value_of(name)
+            if isinstance(value, tuple) and any(value is each for each in given):
+                message = f"`{name.id}` is a tuple of {len(value)}, as JAX hands it to the rule."
+                return blame(failure, None, message, f"Unpack it first, or use `{name.id}[0]`.")
     return None
 
 

@@ -16,7 +16,7 @@ from jaxcrimes.diagnosis.observe.expressions import Expression, frames_of
 from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.wrappers import GRADIENTS, JACOBIANS, Callee, Wrapper
 from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.source import Origin, Span, enclosing_nodes
+from jaxcrimes.source import Origin, Span, defined_as, enclosing_nodes
 
 
 def _gradient(failure: Failure) -> tuple[UserCall | None, Wrapper | None, Callee]:
@@ -191,6 +191,10 @@ def integer_input(failure: Failure) -> Mistake | None:
     if dtype.startswith("key") or (floats and not leaf.path and floats[0].leaves[0].path):
         fix = f"Choose the argument that you mean, with {instead}."
         return blame(failure, wrapper.span, message, fix, origins)
+    bases = {defined_as(base)[0] for base in type(leaf.argument.value).__mro__}
+    if "equinox" in bases and wrapper.library == "jax" and wrapper.name in GRADIENTS:
+        fix = f"Use `eqx.filter_{wrapper.name}`, which differentiates only the float arrays."
+        return blame(failure, wrapper, message, fix, origins)
     number = f"`{float(leaf.value)}`" if type(leaf.value) is int else "`dtype=float`"
     fix = f"Make it a float, with {number}."
     if leaf.path:
@@ -240,8 +244,8 @@ def no_such_argnum(failure: Failure) -> Mistake | None:
     positions = wrapper.listed("argnums", 0) if wrapper else ()
     if wrapper and (names := [each for each in positions if isinstance(each, str)]):
         known = callee.parameters[callee.bound :]
-        at = f": `{names[0]}` is {known.index(names[0])}" if names[0] in known else ""
-        return blame(failure, wrapper.span, "`argnums` takes no names.", f"Give positions{at}.")
+        place = f": `{names[0]}` is {known.index(names[0])}" if names[0] in known else ""
+        return blame(failure, wrapper.span, "`argnums` takes no names.", f"Give positions{place}.")
     if not (failure.says(derivatives.ARGNUMS) or (wrapper and failure.says(derivatives.POSITION))):
         return None
     given = call.arguments if call else ()

@@ -12,14 +12,14 @@ import numpy as np
 from jaxcrimes._jax_compat.messages import arguments, axes
 from jaxcrimes.diagnosis.call_wording import as_code, blame, kind_of, listing, pointer
 from jaxcrimes.diagnosis.observe.arguments import Argument, Leaf, UserCall
-from jaxcrimes.diagnosis.observe.classes import attributes_of, class_span, instances_in
+from jaxcrimes.diagnosis.observe.classes import attributes_of, class_span, field_span, instances_in
 from jaxcrimes.diagnosis.observe.expressions import Expression, frames_of
 from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.scope import is_users, unwrapped
 from jaxcrimes.diagnosis.observe.wrappers import GRADIENTS, JACOBIANS, Callee, Wrapper, callee_of
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.structure_wording import keys_in
-from jaxcrimes.source import UNKNOWN, Function, defined_as, is_user_file, syntax_tree
+from jaxcrimes.source import UNKNOWN, Function, Span, defined_as, is_user_file, syntax_tree
 
 _REFUSALS = (arguments.NOT_AN_ARRAY, arguments.INVALID_TYPE, arguments.INVALID_DTYPE)
 _NUMBERS = int | float | complex
@@ -81,19 +81,63 @@ def _traced_leaves(call: UserCall) -> list[Leaf]:
 
 
 def _refused(failure: Failure, call: UserCall, leaf: Leaf) -> Mistake:
-    wrappers, argument, value = call.callee.wrappers, leaf.argument, leaf.value
+    wrappers, argument = call.callee.wrappers, leaf.argument
+    if wrappers and isinstance(argument.value, tuple) and not _holds_data(argument):
+        leaf = argument.whole  # An optimiser, or a record of settings.
+    value = leaf.value
     by = call.wrapper("jit") or next(iter(wrappers), None)
     how = f"under `{by.name}` " if by else ""
     how += f"`{call.name}` takes only arrays and numbers"
-    how += f" in `{argument.parameter}`" * (argument.parameter not in ("", argument.name))
+    how += f" in `{argument.parameter}`" * (
+        call.is_users and argument.parameter not in ("", argument.name)
+    )
     message = f"`{leaf.name}` is {kind_of(value)}, but {how}."
     is_constant = argument.expression and isinstance(argument.expression.node, ast.Constant)
     if is_constant and not argument.parameter:
         message = f"This call passes {kind_of(value)}, but {how}."
+    if (declared := _text_field(leaf)) is not None:
+        return blame(failure, declared[0], message, declared[1], leaf.origins())
     fix, is_the_wrappers = _advice(call, by, leaf)
     defined = pointer(class_span(type(value)), f"`{type(value).__name__}` is not a pytree")
     origins = [*leaf.origins(), defined, pointer(by, f"`{call.name}` is traced here")]
     return blame(failure, by.span if by and is_the_wrappers else None, message, fix, origins)
+
+
+def _holds_data(argument: Argument) -> bool:
+    return any(isinstance(leaf.value, jax.Array | np.ndarray) for leaf in argument.leaves)
+
+
+def _text_field(leaf: Leaf) -> tuple[Span, str] | None:
+    """The field of a registered dataclass that holds the leaf, and how to declare it static."""
+    for path, owner in instances_in(leaf.argument.name, leaf.argument.value):
+        field, kind = leaf.name.removeprefix(f"{path}."), type(owner)
+        is_module = any(defined_as(base)[0] == "equinox" for base in kind.__mro__)
+        is_declared = dataclasses.is_dataclass(kind) and not is_module and field.isidentifier()
+        if (
+            is_declared
+            and not isinstance(leaf.value, np.ndarray)
+            and (span := field_span(kind, field))
+        ):
+            is_flax = hasattr(kind, "_flax_dataclass")
+            mark = (
+                "struct.field(pytree_node=False)" if is_flax else 'field(metadata={"static": True})'
+            )
+            return span, f"Declare `{field}` static, with `{mark}`."
+    return None
+
+
+@rule("object-taken-for-array", on=Failure, rank=6)
+def object_taken_for_array(failure: Failure) -> Mistake | None:
+    """JAX traces anything that has a `dtype`, as Flax's layers do, as if it were an array."""
+    if not (isinstance(failure.error, AttributeError) and isinstance(failure.node, ast.Attribute)):
+        return None
+    owner = failure.node.value
+    if isinstance(failure.scope.value_of(owner), jax.core.Tracer) and isinstance(owner, ast.Name):
+        call = UserCall.in_frames(frames_of(failure.error)[:-1])
+        given = call.argument(owner.id) if call and call.wrapper("jit") else None
+        if call and given and hasattr(type(given.value), failure.node.attr):
+            return None if _is_array(given.value) else _refused(failure, call, given.whole)
+    return None
 
 
 def _advice(call: UserCall, by: Wrapper | None, leaf: Leaf) -> tuple[str, bool]:
@@ -149,7 +193,7 @@ def _keep_out(by: Wrapper, argument: Argument, is_owner: bool) -> tuple[str, boo
     if by.name != "jit" or not (parameter.isidentifier() or argument.position is not None):
         return "Bind it with `functools.partial` before the transformation.", True
     names = (*by.listed("static_argnames"), parameter)
-    positions = (*by.listed("static_argnums"), argument.position)
+    positions = tuple(sorted([*by.listed("static_argnums"), argument.position or 0]))
     if parameter.isidentifier() and "static_argnums" not in by.options:
         option = f"static_argnames={as_code(names[0] if len(names) == 1 else names)}"
     elif argument.position is None:

@@ -32,7 +32,11 @@ _WHY = "JAX looks up the compiled program by its static arguments, so it must ha
 _DEEPEST = 6
 _ARRAYS = jax.Array | np.ndarray
 _OPTIONS = ("static_argnames", "static_argnums", "static_broadcasted_argnums")
-_HASHABLE = {list: "a tuple", set: "a frozenset", dict: "a `NamedTuple` or a frozen dataclass"}
+_HASHABLE: dict[type, str] = {
+    list: "a tuple",
+    set: "a frozenset",
+    dict: "a `NamedTuple` or a frozen dataclass",
+}
 
 
 @rule("unhashable-static", on=Failure, rank=6)
@@ -224,8 +228,8 @@ def _misnamed(wrapper: Wrapper, callee: Callee, is_said: bool) -> tuple[str, str
     if wrong := [each for each in positions if isinstance(each, str)]:
         message = f"`static_argnums` takes positions, but {as_code(wrong[0])} is a name."
         return message, "Write `static_argnames` in its place."
-    if wrong := [each for each in names if isinstance(each, int)]:
-        message = f"`static_argnames` takes names, but {wrong[0]} is a position."
+    if numbers := [each for each in names if isinstance(each, int)]:
+        message = f"`static_argnames` takes names, but {numbers[0]} is a position."
         return message, "Write `static_argnums` in its place."
     known, positional = _parameter_names(callee), callee.parameters[callee.bound :]
     if not is_said:

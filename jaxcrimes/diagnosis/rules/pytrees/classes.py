@@ -22,7 +22,7 @@ from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.rebuilds import ChangedField
 from jaxcrimes.diagnosis.observe.wrappers import Callee
 from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.source import Span
+from jaxcrimes.source import Span, peek_locals
 
 _BYPASS = (
     "Let the constructor only store what it gets, and do the rest in a function that calls it. "
@@ -79,7 +79,8 @@ def rebuilding_fails(failure: Failure) -> Mistake | None:
     code, variables = failure.frame.f_code, failure.scope
     is_builder = code.co_name in BUILDERS and code.co_argcount
     owner = variables.value_of(ast.Name(code.co_varnames[0])) if is_builder else None
-    kinds = [type(owner)] if is_builder else [type(each) for _, each in _passed_classes(failure)]
+    known = (*failure.frame.f_globals.values(), *peek_locals(failure.frame).values())
+    kinds = [type(owner)] if is_builder else [each for each in known if isinstance(each, type)]
     for kind in filter(is_registered, dict.fromkeys(kinds)):
         found = registration_of(kind, frames)
         unflatten = found.unflatten.syntax[1] if found and found.unflatten.syntax else None

@@ -10,28 +10,12 @@ import jax
 from jaxcrimes._jax_compat.call_frames import compared_trees
 from jaxcrimes._jax_compat.messages import structures
 from jaxcrimes.diagnosis.call_wording import blame, counted, display_of, pointer
-from jaxcrimes.diagnosis.observe.arguments import Argument, UserCall
+from jaxcrimes.diagnosis.observe.arguments import Argument, UserCall, loop_of, plain_path
 from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.diagnosis.observe.wrappers import Callee, callee_of
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.structure_wording import ABSENT, Comparison
 from jaxcrimes.source import UNKNOWN
-
-# The parameters of each loop that take its body and its first carry, and the carry's place
-# among the body's own.
-_LOOPS = {
-    "scan": ("f", "init", 0),
-    "while_loop": ("body_fun", "init_val", 0),
-    "fori_loop": ("body_fun", "init_val", 1),
-}
-
-
-def _loop(call: UserCall | None) -> tuple[Callee, Argument] | None:
-    """The body and the first carry, if this is a call of one of JAX's loops."""
-    if call is None or call.is_users or call.name not in _LOOPS:
-        return None
-    body, first = map(call.argument, _LOOPS[call.name][:2])
-    return (callee_of(body.expression), first) if body and body.expression and first else None
 
 
 @rule("carry-structure", on=Failure, rank=6)
@@ -41,13 +25,19 @@ def carry_structure(failure: Failure) -> Mistake | None:
     call = UserCall.of(failure)
     message = "A loop's carry must keep its structure from step to step."
     fix = "Make the body return the structure that it is given."
-    body, first = _loop(call) or (call.callee if call else Callee(""), None)
+    if (loop := loop_of(call)) is None:
+        return _carry_in_library(failure, call, message, fix)
+    body, first = loop.body, loop.first
     result = body.result
     returns = pointer(result, "the new carry is returned here")
-    start = first.expression.made() if first and first.expression else None
+    start = first.expression.made() if first.expression else None
     origins = [returns, pointer(start, "the first carry is made here")]
     span = result.span if result else (None if body.results else body.definition)
     if not (compared := compared_trees(failure.inner_frames)):
+        leaves = jax.tree.leaves_with_path(first.value, is_leaf=lambda part: part is None)
+        if first.expression and (gaps := [path for path, leaf in leaves if leaf is None]):
+            span = first.expression.made(plain_path(gaps[0])).span
+            fix += " The first carry holds None: where the body returns an array, start with zeros."
         return blame(failure, span, message, fix, origins)
     trees = compared[:2]
     if call and call.name == "fori_loop":  # JAX's own counters come first.
@@ -82,11 +72,21 @@ def carry_structure(failure: Failure) -> Mistake | None:
     return blame(failure, span, message, fix, origins, both.rows("first carry", "returned"))
 
 
+def _carry_in_library(failure: Failure, call: UserCall | None, message: str, fix: str) -> Mistake:
+    """The library's carry holds the user's somewhere, so a path in it would mean nothing."""
+    compared = compared_trees(failure.inner_frames)
+    if part := Comparison.of(compared.first, compared.second).difference if compared else None:
+        message += f" The first has {part.first} where the one that is returned has {part.second}."
+    result = call.callee.result if call else None
+    return blame(failure, result, message, fix)
+
+
 @rule("scan-result", on=Failure, rank=6)
 def scan_result(failure: Failure) -> Mistake | None:
     if not failure.says(structures.NO_PAIR):
         return None
-    body = (_loop(UserCall.of(failure)) or [Callee("")])[0]
+    loop = loop_of(UserCall.of(failure))
+    body = loop.body if loop else Callee("")
     result, parts = body.result, display_of(body.result)
     message = "The body of a `scan` must return the pair `(carry, output)`."
     fix = "Return the new carry, and then this step's output or None."
@@ -108,10 +108,10 @@ def carry_unpacked(failure: Failure) -> Mistake | None:
         case _:
             return None
     call = next(iter(calls), None)
-    if not (call and (loop := _loop(call))):
+    if not (call and (loop := loop_of(call))):
         return None
-    (body, first), value = loop, failure.scope.value_of(carry)
-    if body.parameter_at(_LOOPS[call.name][2]) != name or not isinstance(value, tuple | list):
+    body, first, value = loop.body, loop.first, failure.scope.value_of(carry)
+    if loop.carry != name or not isinstance(value, tuple | list):
         return None
     message = (
         f"The carry `{name}` is unpacked into {len(targets)}, but the loop starts it with "
@@ -146,7 +146,9 @@ def branch_structure(failure: Failure) -> Mistake | None:
     message = "Only one branch runs, but all must return the same structure."
     fix = "Return the same parts from each, with `jnp.zeros_like` where one has no value to give."
     if not (compared := compared_trees(failure.inner_frames)):
-        return blame(failure, None, message, fix, origins)
+        counts = [len(display_of(each.result) or [0]) * bool(each.results) for each in branches]
+        span = spans[counts.index(min(counts))] if counts[0] != counts[1] else None
+        return blame(failure, span, message, fix, origins)
     both = Comparison.of(*compared[:2])
     message += " " + both.sentence(*(f"the result of {name}" for name in names))
     sizes = [tree.num_leaves for tree in compared[:2]]
@@ -170,15 +172,9 @@ def trees_differ(failure: Failure) -> Mistake | None:
         pair = [next((e for e in trees if e.value is tree), None) for tree in compared.trees]
         both = Comparison.of(compared.first, compared.second, is_prefix=True)
     elif call and call.name in ("map", "tree_map", "jvp", "apply_updates"):
-        found = (
-            (
-                [trees[0], other],
-                Comparison.of(
-                    *map(jax.tree.structure, (trees[0].value, other.value)), call.name != "jvp"
-                ),
-            )
-            for other in trees[1:]
-        )
+        shapes = [jax.tree.structure(each.value) for each in trees]
+        compared_to = (Comparison.of(shapes[0], other, call.name != "jvp") for other in shapes[1:])
+        found = zip(([trees[0], other] for other in trees[1:]), compared_to, strict=True)
         pair, both = next((each for each in found if each[1].difference), ([], Comparison(())))
     else:
         pair, both = [], Comparison(())
