@@ -15,7 +15,7 @@ from jax.extend.core import Var
 from jaxcrimes._jax_compat.call_frames import CALL_ARGUMENTS, passed_arguments
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
 from jaxcrimes._jax_compat.observing import Mode, mode_of, unobserved
-from jaxcrimes._jax_compat.tracers import trace_start, variable_of, wrapped_value
+from jaxcrimes._jax_compat.tracers import variable_of, wrapped_value
 from jaxcrimes.diagnosis.observe.arguments import UserCall, loop_of
 from jaxcrimes.diagnosis.observe.classes import attributes_of, instances_in
 from jaxcrimes.diagnosis.observe.expressions import Frames, live_frames
@@ -99,7 +99,6 @@ class Rebuilds(Observer):
             while mode_of(value) is Mode.DIFFERENTIATED:
                 if (value := wrapped_value(value)) is None:
                     return
-            value = _outer_value(value, frame)
             change = dataclasses.replace(seen, field=field, before=outside[field], after=value)
             if not isinstance(value, jax.core.Tracer):
                 with unobserved():
@@ -133,13 +132,6 @@ class Rebuilds(Observer):
         if _are_alike(change.before, change.after) is False:
             sources = (name for name, item in outside.items() if _are_alike(item, change.after))
             self.report(dataclasses.replace(change, taken_from=next(sources, "")))
-
-
-def _outer_value(value: Any, frame: types.FrameType) -> Any:
-    """The real value for which a tracer stands, if it is an input of the trace; or the tracer."""
-    start = trace_start(value, frame) if mode_of(value) is Mode.STAGED else None
-    found = (outer for var, outer in start.arguments if var is variable_of(value)) if start else ()
-    return next((outer for outer in found if _is_numeric(outer)), value)
 
 
 def _definition(frame: types.FrameType) -> Function | None:
