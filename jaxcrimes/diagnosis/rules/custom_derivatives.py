@@ -98,7 +98,7 @@ def backward_rule_result(failure: Failure) -> Mistake | None:
         )
     elif count != len(names):
         message += f" That is {len(names)}, for {listing(names)}, but it returns {words}."
-        fix = f"Return one for {listing(names)}, or None where there is no gradient."
+        fix = f"Return a tuple for {listing(names)}, with None where there is no gradient."
         if len(names) == 1 and count is None and backward.result:
             fix = f"Return a tuple, even of one: `({backward.result.text},)`."
         elif function.fixed:

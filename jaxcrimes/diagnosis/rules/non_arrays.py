@@ -74,6 +74,8 @@ def _traced_leaves(call: UserCall) -> list[Leaf]:
         traced = [e for e in traced if e.position is not None or e.parameter in ("init", "xs")]
     elif outer and outer.name in GRADIENTS + JACOBIANS and not call.wrapper("jit"):
         traced = [each for each in traced if each.position in outer.listed("argnums", 0)]
+    elif outer and outer.name.startswith("custom_"):
+        traced = [each for each in traced if each.position not in outer.listed("nondiff_argnums")]
     elif outer and outer.name == "vmap" and not call.wrapper("jit"):
         shared = [at for at, axis in enumerate(outer.listed("in_axes")) if axis is None]
         traced = [each for each in traced if each.position not in shared]
@@ -187,6 +189,8 @@ def _keep_out(by: Wrapper, argument: Argument, is_owner: bool) -> tuple[str, boo
     parameter, value = argument.parameter, argument.value
     if by.name == "vmap" and argument.position is not None:
         return f"Give None as its entry in `in_axes`, at position {argument.position}.", True
+    if by.name.startswith("custom_"):
+        return "List its position in `nondiff_argnums`. The rules then get it first.", True
     if by.name in GRADIENTS + JACOBIANS:
         fix = f"`{by.name}` differentiates the argument at `argnums`, by default the first."
         return f"{fix} Set that to the position of the arrays that you mean.", True

@@ -117,6 +117,7 @@ def _unhashable(
     why = (
         f"{parameter} of `{call.name}`" if not is_filtered else "under `filter_jit` all but arrays"
     )
+    why = "it" if name == argument.parameter and not is_filtered else why
     message = f"`{name}` is {kind_of(part)}, which cannot be hashed, but {why} is static. {_WHY}"
     marked = _marking(jit)
     origins = [*leaf.origins(), pointer(marked, f"{parameter} is marked static here")]

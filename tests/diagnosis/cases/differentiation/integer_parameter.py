@@ -1,7 +1,6 @@
 import jax
 import jax.numpy as jnp
 
-
 params = {
     "w": jnp.ones(2),
     "b": jnp.array([0, 0]),  # ! differentiation: `params["b"]`  # ! cure: "b": jnp.array([0, 0], dtype=float),

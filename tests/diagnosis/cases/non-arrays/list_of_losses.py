@@ -1,6 +1,5 @@
 import jax.numpy as jnp
 
-
 losses = []  # ! origin
 for step in range(2):
     losses.append(jnp.ones(()) * step)

@@ -1,6 +1,4 @@
 import jax
-import jax.numpy as jnp
-
 
 rates = [0.1, 0.2]
 jax.vmap(lambda rate: 2 * rate)(rates)  # ! non-arrays: jnp.asarray(rates)
