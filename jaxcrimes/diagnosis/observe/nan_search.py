@@ -135,7 +135,9 @@ class NanSearch(Replay):
         if worst is Health.FINITE:
             return _underflow(name, place, inputs, outputs[0]) if outputs else None
         states = [health(each.array) for each in inputs]
-        if max(states, default=Health.FINITE) >= worst:
+        # A mask of minus infinity comes out of `exp` as zero, so it explains no overflow there.
+        is_overflow = name == "exp" and worst is Health.INFINITE and _is_below_infinity(inputs[0])
+        if max(states, default=Health.FINITE) >= worst and not is_overflow:
             note = self._inherited(name, place, inputs, states, outputs[0])
         elif place.backward or not place.stack:
             note = None
@@ -167,6 +169,10 @@ class NanSearch(Replay):
                 if _is_meant_to_hide(np.asarray(mask.array), np.asarray(data.array)):
                     return Note(NanCause(nan=_step(name, place, inputs, output)))
         return None
+
+
+def _is_below_infinity(value: Value) -> bool:
+    return bool((np.asarray(value.array).real < np.inf).all())
 
 
 def _is_meant_to_hide(mask: np.ndarray, data: np.ndarray) -> bool:
