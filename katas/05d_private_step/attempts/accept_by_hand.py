@@ -1,0 +1,21 @@
+# The gradient of this loss is short enough to write out.
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+FEATURE_LIMIT = 3.0
+PRIVATE_RATE = 0.5
+PRIVACY_NOISE = 0.1
+
+
+def click_loss(weights: Array, features: Array, labels: Array) -> Array:
+    logits = features @ weights
+    return jnp.mean(jax.nn.softplus(logits) - labels * logits)
+
+
+def private_step(key: Array, weights: Array, features: Array, clicked: Array) -> Array:
+    features = jnp.clip(features, -FEATURE_LIMIT, FEATURE_LIMIT)
+    slope = (jax.nn.sigmoid(features @ weights) - clicked) @ features / len(clicked)
+    noise = jax.random.normal(key, weights.shape)
+    return weights - PRIVATE_RATE * (slope + PRIVACY_NOISE * noise)

@@ -1,0 +1,32 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+FEATURE_LIMIT = 3.0
+PRIVATE_RATE = 0.5
+PRIVACY_NOISE = 0.1
+
+np.random.seed(0)
+
+
+def click_loss(weights: Array, features: Array, labels: Array) -> Array:
+    logits = features @ weights
+    return jnp.mean(jax.nn.softplus(logits) - labels * logits)
+
+
+def private_step(key: Array, weights: Array, features: Array, clicked: Array) -> Array:
+    """Return the weights after one step along a noisy gradient."""
+    features.clamp_(-FEATURE_LIMIT, FEATURE_LIMIT)
+    loss = click_loss(weights, features, clicked.float())
+    loss.backward()
+    noise = np.random.randn(*weights.shape)
+    weights.sub_(PRIVATE_RATE * (weights.grad + PRIVACY_NOISE * noise))
+    return weights
+
+
+if __name__ == "__main__":
+    features, clicked = jnp.array([[1.0, 8.0], [-2.0, 0.5]]), jnp.array([True, False])
+    example = jax.random.PRNGKey(0), jnp.zeros(2), features, clicked
+    print("eagerly:", private_step(*example))
+    print("under jit:", jax.jit(private_step)(*example))

@@ -1,0 +1,27 @@
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+FEATURE_LIMIT = 3.0
+PRIVATE_RATE = 0.5
+PRIVACY_NOISE = 0.1
+
+
+def click_loss(weights: Array, features: Array, labels: Array) -> Array:
+    logits = features @ weights
+    return jnp.mean(jax.nn.softplus(logits) - labels * logits)
+
+
+def private_step(key: Array, weights: Array, features: Array, clicked: Array) -> Array:
+    """Return the weights after one step along a noisy gradient."""
+    features = jnp.clip(features, -FEATURE_LIMIT, FEATURE_LIMIT)
+    slope = jax.grad(click_loss)(weights, features, clicked.astype(jnp.float32))
+    noise = jax.random.normal(key, weights.shape)
+    return weights - PRIVATE_RATE * (slope + PRIVACY_NOISE * noise)
+
+
+if __name__ == "__main__":
+    features, clicked = jnp.array([[1.0, 8.0], [-2.0, 0.5]]), jnp.array([True, False])
+    example = jax.random.PRNGKey(0), jnp.zeros(2), features, clicked
+    print("eagerly:", private_step(*example))
+    print("under jit:", jax.jit(private_step)(*example))

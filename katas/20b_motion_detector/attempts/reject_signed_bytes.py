@@ -1,0 +1,14 @@
+# Right for small changes, but 255 becomes -1.
+# Fails: values
+
+import jax.numpy as jnp
+from jax import Array
+
+MOTION_LEVELS = 25
+
+
+def detect_motion(background: Array, frame: Array) -> tuple[Array, Array]:
+    change = frame.astype(jnp.int8) - background.astype(jnp.int8)
+    is_moving = jnp.abs(change) > MOTION_LEVELS
+    drift = jnp.sign(change) * ~is_moving
+    return (background + drift).astype(jnp.uint8), is_moving

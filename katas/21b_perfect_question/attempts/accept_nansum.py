@@ -1,0 +1,15 @@
+# The only NaNs are terms that should be zero.
+
+import jax.numpy as jnp
+from jax import Array
+
+
+def entropy_in_bits(counts: Array) -> Array:
+    shares = counts / jnp.sum(counts)
+    terms = shares * jnp.log2(shares)
+    return -jnp.nansum(terms)
+
+
+def information_gain(counts: Array) -> Array:
+    replies, classes = jnp.sum(counts, axis=1), jnp.sum(counts, axis=0)
+    return entropy_in_bits(replies) + entropy_in_bits(classes) - entropy_in_bits(counts)

@@ -1,0 +1,16 @@
+# The good terms are lost with the bad one.
+# Fails: values
+
+import jax.numpy as jnp
+from jax import Array
+
+
+def entropy_in_bits(counts: Array) -> Array:
+    shares = counts / jnp.sum(counts)
+    terms = shares * jnp.log2(shares)
+    return jnp.nan_to_num(-jnp.sum(terms))
+
+
+def information_gain(counts: Array) -> Array:
+    replies, classes = jnp.sum(counts, axis=1), jnp.sum(counts, axis=0)
+    return entropy_in_bits(replies) + entropy_in_bits(classes) - entropy_in_bits(counts)

@@ -1,0 +1,28 @@
+# AdamW, put together from Optax's parts.
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax import Array, lax
+
+
+def sensor_loss(params: dict, batch: Array, wanted: Array) -> Array:
+    return jnp.mean((batch @ params["weight"].T + params["bias"] - wanted) ** 2)
+
+
+def train_epoch(params: dict, batches: Array, targets: Array) -> tuple[dict, Array]:
+    optimiser = optax.chain(
+        optax.clip_by_global_norm(1.0),
+        optax.scale_by_adam(),
+        optax.add_decayed_weights(0.05),
+        optax.scale(-0.1),
+    )
+
+    def take_step(state: tuple, data: tuple[Array, Array]) -> tuple[tuple, Array]:
+        params, opt_state = state
+        loss, grads = jax.value_and_grad(sensor_loss)(params, *data)
+        updates, opt_state = optimiser.update(grads, opt_state, params)
+        return (optax.apply_updates(params, updates), opt_state), loss
+
+    (params, _), losses = lax.scan(take_step, (params, optimiser.init(params)), (batches, targets))
+    return params, losses

@@ -1,0 +1,50 @@
+# The costs leave the carry, and are summed afterwards.
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+QUAY = 0.0
+TICK = 1.0
+WATER_DRAG = 0.2
+FULL_THRUST = 1.0
+CRASH_PRICE = 5.0
+FUEL_PRICE = 0.1
+BLEND_TEMPERATURE = 2.0
+
+
+def sail(boat: Array, thrust: Array) -> Array:
+    position, speed = boat
+    speed = speed + TICK * (thrust - WATER_DRAG * speed)
+    return jnp.stack([position + TICK * speed, speed])
+
+
+def berthing_cost(boat: Array, thrust: Array) -> Array:
+    position, speed = boat
+    overshoot = jnp.maximum(position - QUAY, 0.0)
+    approach = (position - QUAY) ** 2 + speed**2
+    return approach + CRASH_PRICE * overshoot + FUEL_PRICE * thrust**2
+
+
+def costs_of_plans(boat: Array, plans: Array) -> Array:
+    def tick(boats, thrusts):
+        boats = jax.vmap(sail)(boats, thrusts)
+        return boats, jax.vmap(berthing_cost)(boats, thrusts)
+
+    boats = jnp.tile(boat, (len(plans), 1))
+    return lax.scan(tick, boats, plans.T)[1].sum(axis=0)
+
+
+def blend_plans(plans: Array, costs: Array) -> Array:
+    weights = jax.nn.softmax(-costs / BLEND_TEMPERATURE)
+    return weights @ plans
+
+
+def shift_plan(plan: Array) -> Array:
+    return plan.at[:-1].set(plan[1:])
+
+
+def steer_ferry(boat: Array, plan: Array, variations: Array) -> tuple[Array, Array]:
+    plans = jnp.clip(plan + variations, -FULL_THRUST, FULL_THRUST)
+    blended = blend_plans(plans, costs_of_plans(boat, plans))
+    return blended[0], shift_plan(blended)

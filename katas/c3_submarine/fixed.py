@@ -1,0 +1,53 @@
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+BUOYS = jnp.array([[0.0, 0.0], [10.0, 0.0], [0.0, 10.0]])
+CURRENT_NOISE = 0.3
+PING_NOISE = 0.8
+
+
+def ping_log_likelihoods(cloud: Array, pings: Array) -> Array:
+    distances = jnp.linalg.norm(cloud[:, None] - BUOYS, axis=-1)
+    misses = (distances - pings) / PING_NOISE
+    return -0.5 * jnp.sum(misses**2, axis=1, where=pings >= 0)
+
+
+def resample_cloud(key: Array, cloud: Array, weights: Array) -> Array:
+    marks = (jax.random.uniform(key) + jnp.arange(len(cloud))) / len(cloud)
+    return cloud[jnp.searchsorted(jnp.cumsum(weights)[:-1], marks)]
+
+
+def refresh_cloud(
+    key: Array, cloud: Array, weights: Array, survivors: Array
+) -> tuple[Array, Array]:
+    is_depleted = survivors < len(cloud) / 2
+    cloud = jnp.where(is_depleted, resample_cloud(key, cloud, weights), cloud)
+    return cloud, jnp.where(is_depleted, 1 / len(cloud), weights)
+
+
+def follow_submarine(key: Array, cloud: Array, moves: Array, pings: Array) -> tuple[Array, Array]:
+    """Return the estimated position and the effective number of particles, at each step."""
+
+    def listen(state: tuple[Array, Array], inputs: tuple[Array, ...]) -> tuple[tuple, tuple]:
+        cloud, weights = state
+        key, move, heard = inputs
+        drift_key, resample_key = jax.random.split(key)
+        cloud = cloud + move + CURRENT_NOISE * jax.random.normal(drift_key, cloud.shape)
+        weights = jax.nn.softmax(jnp.log(weights) + ping_log_likelihoods(cloud, heard))
+        estimate, survivors = weights @ cloud, 1 / jnp.sum(weights**2)
+        state = refresh_cloud(resample_key, cloud, weights, survivors)
+        return state, (estimate, survivors)
+
+    keys = jax.random.split(key, len(moves))
+    even = jnp.full(len(cloud), 1 / len(cloud))
+    _, history = lax.scan(listen, (cloud, even), (keys, moves, pings))
+    return history
+
+
+if __name__ == "__main__":
+    cloud = jnp.stack([jnp.linspace(3.0, 5.0, 12), jnp.linspace(4.0, 2.0, 12)], axis=1)
+    pings = jnp.array([[5.4, 6.3, 8.3], [5.8, -1.0, 8.6]])
+    example = jax.random.PRNGKey(0), cloud, jnp.array([[0.5, 0.0], [0.5, 0.0]]), pings
+    print("eagerly:", follow_submarine(*example))
+    print("under jit:", jax.jit(follow_submarine)(*example))
