@@ -64,7 +64,7 @@ def main():
         growth = run(4 * steps, *deep) / run(steps, *deep)
     heading(f"Diagnosis, over python at {seconds['python']:.1f} s for {steps} steps")
     report("run", seconds["run"] / seconds["python"], 1.15)
-    report("run --deep", seconds["run --deep"] / seconds["python"], 3)
+    report("run --deep", seconds["run --deep"] / seconds["python"], 2.5)
     report("peak memory of --deep, four times the steps", growth, 1.1)
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 import collections
 import functools
+import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,15 +19,26 @@ from jax.extend.core import JaxprEqn, Literal, Var
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
 from jaxcrimes._jax_compat.observing import bind, equation_frames
 from jaxcrimes.diagnosis.observe.flow import statement_path
-from jaxcrimes.diagnosis.observe.jaxprs import INDEXING, contents, type_of
-from jaxcrimes.diagnosis.observe.observer import Observer, ProgramRun
-from jaxcrimes.diagnosis.observe.replay import CannotReplay, Place, Plan, Replay, Visit, as_inputs
+from jaxcrimes.diagnosis.observe.jaxprs import INDEXING, contents, equation_contents, type_of
+from jaxcrimes.diagnosis.observe.observer import Observer, ProgramRun, is_real
+from jaxcrimes.diagnosis.observe.replay import (
+    CannotReplay,
+    Place,
+    Plan,
+    Replay,
+    Value,
+    Visit,
+    array_of,
+    as_inputs,
+)
 from jaxcrimes.diagnosis.observe.scope import Scope
 from jaxcrimes.diagnosis.observe.stacks import live_frames, live_stack, own_stack
 from jaxcrimes.source import Span
 
 _MOST_PLANS = 64
 _MOST_REPORTS = 3
+_PLAIN_REPLAYS = 16
+_CONTROL_FLOW = frozenset({"scan", "while", "cond"})
 
 
 @dataclass(frozen=True)
@@ -53,11 +66,16 @@ class Indices(Observer):
     def prepare(self) -> None:
         self._plan = functools.lru_cache(_MOST_PLANS)(lambda jaxpr: Plan(self._index_operands))
         self._reports: collections.Counter[Span] = collections.Counter()
+        self._check = functools.lru_cache(_MOST_PLANS)(self._compiled_check)
+        self._runs = functools.lru_cache(_MOST_PLANS)(lambda jaxpr: itertools.count())
 
     def wants(self, jaxpr: AnyJaxpr) -> bool:
         return not INDEXING.isdisjoint(contents(jaxpr))
 
     def examine(self, run: ProgramRun, deadline: float) -> None:
+        is_frequent = next(self._runs(run.jaxpr)) >= _PLAIN_REPLAYS
+        if is_frequent and (check := self._check(run.jaxpr)) and not check(run.inputs):
+            return
         found: set[Span] = set()
 
         def visit(equation: JaxprEqn, place: Place, inputs: list[Any], outputs: object) -> None:
@@ -69,10 +87,41 @@ class Indices(Observer):
                 self._reports[span] += 1
                 if self._reports[span] == _MOST_REPORTS:
                     self._plan.cache_clear()
+                    self._check.cache_clear()
                 reaches = functools.partial(_reaches_result, run, equation, deadline)
                 self.report(Overrun(span, syntax, *outside, reaches))
 
         _replay(run, self._plan(run.jaxpr), visit, deadline, wants_outputs=False)
+
+    def _compiled_check(self, jaxpr: AnyJaxpr) -> Callable[[list[Any]], bool] | None:
+        """Tells from a run's inputs whether any index overruns, far faster than a replay does."""
+        body, plan = opened(jaxpr), self._plan(jaxpr)
+        nothing = (False,) * len(body.outvars)
+        _, equations, needed = plan.of(jaxpr, nothing)
+        if not equations:
+            return lambda inputs: False
+        is_straight = all(_CONTROL_FLOW.isdisjoint(equation_contents(each)) for each in equations)
+        if len(equations) == 1 or not is_straight:
+            return None
+
+        @jax.jit
+        def overruns(arrays: list[Any]) -> jax.Array:
+            tests = [jnp.array(False)]
+
+            def visit(equation: JaxprEqn, place: Place, inputs: list[Any], outputs: object) -> None:
+                if self._index_operands(equation) and not place.backward:
+                    for indices, size, width in _ranges(equation, inputs):
+                        wide = jnp.asarray(indices).astype(int)
+                        tests.append(((wide < 0) | (wide > size - width)).any())
+
+            Replay(plan, visit, math.inf).run(jaxpr, list(map(Value, arrays)), nothing, Place(()))
+            return jnp.stack(tests).any()
+
+        def check(inputs: list[Any]) -> bool:
+            pairs = zip(as_inputs(jaxpr, inputs), needed, strict=True)
+            return bool(overruns([array_of(value) if flag else None for value, flag in pairs]))
+
+        return check
 
     def _index_operands(self, equation: JaxprEqn) -> Sequence[Var | Literal]:
         name = equation.primitive.name
@@ -128,21 +177,23 @@ def _replay(
 def first_outside(equation: JaxprEqn, inputs: list[Any]) -> tuple[int, int] | None:
     """An index as it was written, and the size of its axis."""
     for indices, size, width in _ranges(equation, inputs):
+        indices = np.asarray(indices)
         for index in indices[(indices < 0) | (indices > size - width)].flat:
             return int(index - size if index < 0 else index), size
     return None
 
 
-def _ranges(equation: JaxprEqn, inputs: list[Any]) -> Iterator[tuple[np.ndarray, int, int]]:
+def _ranges(equation: JaxprEqn, inputs: list[Any]) -> Iterator[tuple[Any, int, int]]:
     """For each indexed axis: the indices, its size, and how many elements an index covers."""
     name, params = equation.primitive.name, equation.params
     shape = type_of(equation.invars[0]).shape
     if name.startswith("dynamic"):
         widths = params.get("slice_sizes") or type_of(equation.invars[1]).shape
         for start, size, width in zip(inputs[-len(shape) :], shape, widths, strict=True):
-            yield np.asarray(start.array), size, width
+            yield start.array, size, width
         return
-    numbers, indices = params["dimension_numbers"], np.asarray(inputs[1].array)
+    numbers, indices = params["dimension_numbers"], inputs[1].array
+    indices = np.asarray(indices) if is_real(indices) else indices
     axes = numbers.start_index_map if name == "gather" else numbers.scatter_dims_to_operand_dims
     for position, axis in enumerate(axes):
         width = params["slice_sizes"][axis] if name == "gather" else 1

@@ -119,7 +119,8 @@ class Nans(Observer):
         self._masked |= search.masked - kept
         if any(is_float(getattr(value.array, "dtype", None)) for value in outputs):
             self._masked |= gone & self._tested
-            self._left_out |= gone
+        if all(getattr(value.array, "dtype", None) != "int32" for value in outputs):
+            self._left_out |= gone  # An `argmax` of NaN is as wrong as the NaN.
         self._tested |= search.tested
         arrays = (value.array for value in inputs if not value.note and np.size(value.array) > 1)
         has_gaps = Health.NAN in map(health, [*getattr(run.jaxpr, "consts", ()), *arrays])

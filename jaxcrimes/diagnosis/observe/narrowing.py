@@ -43,13 +43,14 @@ class Narrowings(Observer):
 
     def on_primitive(self, name: str, args: Sequence[Any], result: Any) -> None:
         if name in _ENTRIES and args and isinstance(args[0], np.ndarray | np.generic):
-            self._look("conversion", args, getattr(result, "dtype", None))
+            self.look("conversion", args, getattr(result, "dtype", None))
 
     def on_jit_call(self, call: JitCall) -> None:
         if not all(map(_is_inside_jax, call.args)) or call.kwargs:
-            self._look(getattr(call.function, "__name__", ""), (call.args, call.kwargs), None)
+            self.look(getattr(call.function, "__name__", ""), (call.args, call.kwargs), None)
 
-    def _look(self, function: str, given: object, dtype: np.dtype | None) -> None:
+    def look(self, function: str, given: object, dtype: np.dtype | None) -> None:
+        """`function` has been handed the tree `given`, and makes it `dtype` if that is known."""
         if (frame := calling_user_frame()) is None:
             return
         key = frame.f_code, frame.f_lasti, function

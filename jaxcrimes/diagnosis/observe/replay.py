@@ -160,7 +160,7 @@ class Replay:
         if body := called_body(equation):
             return self.run(body, inputs, wanted, place)
         if name == "cond":
-            return self.run(params["branches"][int(_array(inputs[0]))], inputs[1:], wanted, place)
+            return self.run(params["branches"][int(array_of(inputs[0]))], inputs[1:], wanted, place)
         if name == "scan":
             return self._scan(params, inputs, wanted, place)
         if name == "while":
@@ -171,7 +171,7 @@ class Replay:
         # A body that is not opened above could hold a callback, so only plain ones are run.
         if equation.effects or "callback" in name or any(map(_has_callback, jaxprs_in(params))):
             raise CannotReplay
-        arrays = self.compute(equation, [_array(value) for value in inputs])
+        arrays = self.compute(equation, [array_of(value) for value in inputs])
         note = self._visit(equation, place, inputs, arrays)
         return [Value(array, note) for array in arrays]
 
@@ -183,7 +183,7 @@ class Replay:
         used = self._plan.of(body, wanted)[2][consts + carries :]
         carry, rows = inputs[consts : consts + carries], []
         scanned = [
-            (np.asarray(value.array) if _is_plain(_array(value)) else value.array, value.note)
+            (np.asarray(value.array) if _is_plain(array_of(value)) else value.array, value.note)
             if is_used
             else None
             for value, is_used in zip(inputs[consts + carries :], used, strict=True)
@@ -224,10 +224,15 @@ class Replay:
             )
 
 
-def _array(value: Value) -> Any:
-    if isinstance(value.array, jax.Array) and value.array.is_deleted():
+def array_of(value: Value) -> Any:
+    array = value.array
+    if (
+        isinstance(array, jax.Array)
+        and not isinstance(array, jax.core.Tracer)
+        and array.is_deleted()
+    ):
         raise CannotReplay
-    return value.array
+    return array
 
 
 def _stacked(column: Sequence[Any]) -> Value | None:

@@ -174,6 +174,8 @@ def _may_wait(node: ast.AST, near: Expression, depth: int) -> bool:
         return not _is_plain(near.beside(node.test))
     if isinstance(node, ast.FormattedValue):
         return not _is_plain(near.beside(node.value))
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
+        return isinstance(near.beside(node.left).value, str)
     if isinstance(node, ast.Assign):  # Storing into a NumPy array converts.
         stores = [target for target in node.targets if isinstance(target, ast.Subscript)]
         return any(not isinstance(near.beside(s.value).value, dict | list) for s in stores)
@@ -216,7 +218,7 @@ def _is_plain(expression: Expression) -> bool:
 
 
 def _lookups(node: ast.AST) -> Iterator[ast.AST]:
-    if isinstance(node, ast.Attribute) and node.attr in STATIC_FACTS:
+    if isinstance(node, ast.Attribute) and node.attr in (*STATIC_FACTS, "__name__"):
         return
     if isinstance(node, ast.Name | ast.Attribute | ast.Call):
         yield node

@@ -18,8 +18,9 @@ from jaxcrimes.diagnosis.observe.expressions import Expression, live_frames
 from jaxcrimes.diagnosis.observe.flow import loop_around, statement_path
 from jaxcrimes.diagnosis.observe.jaxprs import contents
 from jaxcrimes.diagnosis.observe.observer import JitCall, Observer
+from jaxcrimes.diagnosis.observe.results import feeds_back
 from jaxcrimes.diagnosis.observe.stopwatches import Stopwatch, may_wait_after, stopwatch_around
-from jaxcrimes.source import Span, bound_names, is_user_file
+from jaxcrimes.source import Span, is_user_file
 
 _MOST_PLACES = 5000
 # Making or moving an array, or a key, is not what anyone times.
@@ -106,11 +107,8 @@ def _is_carried(call: Span, stopwatch: Stopwatch | None) -> bool:
     loop, path = loop_around(call), statement_path(call)
     if loop is None or (stopwatch and not stopwatch.holds(loop)):
         return False
-    read = {
-        n.id for n in ast.walk(path[-1]) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)
-    }
-    stores = [n for n in ast.walk(path[-1]) if isinstance(getattr(n, "ctx", None), ast.Store)]
-    is_update = isinstance(path[-1], ast.AugAssign) or any(
-        isinstance(n, ast.Attribute) for n in stores
+    sets_attribute = any(
+        isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        for node in ast.walk(path[-1])
     )
-    return is_update or bool(read & bound_names(path[-1]))
+    return sets_attribute or isinstance(path[-1], ast.AugAssign) or feeds_back(call, call)

@@ -7,6 +7,7 @@ import collections
 import contextlib
 import dataclasses
 import dis
+import inspect
 import re
 import sys
 import threading
@@ -27,6 +28,7 @@ from jaxcrimes._jax_compat.observing import (
     takes_differentiated_float,
 )
 from jaxcrimes.diagnosis.observe.flow import statement_path
+from jaxcrimes.diagnosis.observe.narrowing import Narrowings
 from jaxcrimes.diagnosis.observe.observer import JitCall, Observer
 from jaxcrimes.diagnosis.observe.outer_reads import Read, read_at, stale_reads
 from jaxcrimes.diagnosis.observe.scope import Scope, is_users, remember_globals
@@ -50,6 +52,7 @@ from jaxcrimes.source import (
 _MOST_VISITS = 4
 _NEAREST_CALLERS = 16
 _MOST_READS = 200
+_DEVICE_PUT = getattr(inspect.unwrap(jax.device_put), "__code__", None)
 _LOADS = frozenset(
     code
     for name, code in dis.opmap.items()
@@ -87,6 +90,7 @@ class TracedCode(Observer):
         self._new_reads: list[Read] = []
         self._reads: weakref.WeakKeyDictionary[AnyJaxpr, list[Read]] = weakref.WeakKeyDictionary()
         self._taken: set[Span] = set()
+        self._narrowings = Narrowings(self.report, self.guard, self.tracker)
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
@@ -116,6 +120,8 @@ class TracedCode(Observer):
                 return follow_instructions(frame, self._step) if self._begin(frame) else None
             if code is self._item_code:
                 self._note_item(frame)
+            elif code is _DEVICE_PUT:  # It converts NumPy arrays without any operation.
+                self._narrowings.look("device_put", peek_locals(frame)[code.co_varnames[0]], None)
         except Exception as fault:
             self.guard(fault)
         return None
