@@ -48,7 +48,8 @@ def describe(name: str, value: object) -> Iterator[Value]:
     if any(isinstance(leaf, _ARRAYS) for _, leaf in leaves):
         for path, leaf in leaves[:_MOST_LEAVES]:
             if not callable(leaf):
-                yield _leaf(name + jax.tree_util.keystr(path), leaf)
+                keys = re.sub(r"<flat index (\d+)>", r"\1", jax.tree_util.keystr(path))
+                yield _leaf(name + keys, leaf)
         if rest := [leaf for _, leaf in leaves[_MOST_LEAVES:]]:
             traced = any(isinstance(leaf, jax.core.Tracer) for leaf in rest)
             yield Value(f"{name}[...]", traced, None, None, "and more")

@@ -25,6 +25,9 @@ PASTED = (
 )
 
 
+SILENT = (9, 10, 11, 12, 13, 20, 21, 25, 26)
+
+
 def text_of(page):
     return squeezed(html.unescape(re.sub(r"<[^>]+>", "", page)))
 
@@ -73,7 +76,7 @@ def check_pages(address):
         page = fetch(f"crimes/{crime.slug}.html")
         assert not re.search(r"/tmp/|site-packages", page)
         assert f"jaxcrimes says: {crime.heading}" in text_of(page)
-        assert ("JAX says: " in text_of(page)) == (crime.number <= 8)
+        assert ("JAX says: " in text_of(page)) == (crime.number not in SILENT)
         traces = [text_of(each) for each in re.findall(r'class="trace.*?</pre>', page, re.S)]
         assert [f"✗ Crime {crime.number}:" in each for each in traces] == [True, False]
         headings = re.findall(r"<h2>([^<]+)", page)
