@@ -28,7 +28,7 @@ def oracle(
 def cases(rng: np.random.Generator, size: int) -> Iterator[Case]:
     def batch(name: str, bias: np.ndarray) -> Case:
         hidden, output = rng.uniform(-1, 1, (2, 2)), rng.uniform(-1, 1, (2, 3))
-        # Not rounded, so that no two scores tie.
+        # The bias is not rounded, so that no two scores tie.
         params = {"hidden": hidden.round(2), "output": output.round(2), "bias": bias}
         inputs, labels = rng.uniform(-2, 2, (size, 2)).round(1), rng.integers(3, size=size)
         return Case(name, params, inputs, labels, round(rng.uniform(0.2, 1), 1))
