@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from jaxcrimes.grading._messages import Problem
 from jaxcrimes.grading.checks._check import KataCheck, Turn
-from jaxcrimes.records import Excerpt, Finding
+from jaxcrimes.records import Excerpt, Finding, Origin
 
 if TYPE_CHECKING:
     from jaxcrimes.grading._messages import Sample
@@ -49,7 +49,11 @@ class Timing(KataCheck):
                 "is ready, so this times little more than handing the work over."
             )
             fix = "Wait for the result before the clock stops."
-            finding = Finding.at(device.read_at, "async-timing", message, fix, rule="still-running")
+            call, note = device.called_at, "this returns before its result is ready"
+            origins = (Origin(call.file, call.line, note),) if call else ()
+            finding = Finding.at(
+                device.read_at, "async-timing", message, fix, origins=origins, rule="still-running"
+            )
             return Problem.of_finding(self.key, finding)
         if not device.calls:
             message = "It never calls the function that it is given."

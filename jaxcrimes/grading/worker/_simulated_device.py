@@ -23,6 +23,7 @@ class SimulatedDevice:
 
     Attributes:
         read_at: The line of `file` that last read the clock.
+        called_at: The line of `file` that last called `work`.
         pending: How many calls were unfinished at that reading.
     """
 
@@ -31,6 +32,7 @@ class SimulatedDevice:
         self._now = 1000.0
         self._finishes: list[float] = []
         self.read_at: Span | None = None
+        self.called_at: Span | None = None
         self.pending = 0
 
     @property
@@ -40,17 +42,21 @@ class SimulatedDevice:
     def clock(self) -> float:
         self._now += _PYTHON_SECONDS
         self.pending = sum(finish > self._now for finish in self._finishes)
-        stack = traceback.walk_stack(sys._getframe())
-        lines = (line for frame, line in stack if frame.f_code.co_filename == self._file)
-        self.read_at = next((Span(self._file, line, line) for line in lines), None)
+        self.read_at = self._running_line()
         return self._now
 
     def work(self, argument: jax.Array | PendingArray) -> PendingArray:
         """Stands for a jitted function: the first call compiles, and each returns at once."""
+        self.called_at = self._running_line()
         self._now += _PYTHON_SECONDS if self._finishes else self._compiling
         self._finishes.append(max([self._now, *self._finishes[-1:]]) + self._running)
         wait = functools.partial(self._wait_until, self._finishes[-1])
         return PendingArray(np.ones(argument.shape, np.float32), wait)
+
+    def _running_line(self) -> Span | None:
+        stack = traceback.walk_stack(sys._getframe())
+        lines = (line for frame, line in stack if frame.f_code.co_filename == self._file)
+        return next((Span(self._file, line, line) for line in lines), None)
 
     def _wait_until(self, finish: float) -> None:
         self._now = max(self._now, finish)

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 QUAY = 0.0
-TICK = 1.0
+CONTROL_PERIOD = 1.0
 WATER_DRAG = 0.2
 FULL_THRUST = 1.0
 CRASH_PRICE = 5.0
@@ -16,8 +16,8 @@ BLEND_TEMPERATURE = 2.0
 
 def sail(boat: Array, thrust: Array) -> Array:
     position, speed = boat
-    speed = speed + TICK * (thrust - WATER_DRAG * speed)
-    return jnp.stack([position + TICK * speed, speed])
+    speed = speed + CONTROL_PERIOD * (thrust - WATER_DRAG * speed)
+    return jnp.stack([position + CONTROL_PERIOD * speed, speed])
 
 
 def berthing_cost(boat: Array, thrust: Array) -> Array:
