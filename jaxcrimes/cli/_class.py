@@ -8,12 +8,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from jaxcrimes.cli._grade import positive_seconds
+from jaxcrimes.cli._grade import positive_seconds, waiting_for_packages
 from jaxcrimes.cli._session import chosen_course, course_option, say, warn
 from jaxcrimes.course import Course, Kata
 from jaxcrimes.errors import UsageError
@@ -197,7 +198,11 @@ def _grade(
 
     policy = Policy(late_penalty, weights, out_of, column)
     options = Options(update, katas is not None, policy, marks, roster, entries, zip_encoding)
-    with open_batch(path, out, _assignment(katas, timeout), seed, fresh_seed(), options) as batch:
+    assignment = _assignment(katas, timeout)
+    for kata in waiting_for_packages(assignment.katas) if katas is None else ():
+        warn(kata.install_advice or "", "Left out:")
+        assignment = replace(assignment, katas=tuple(k for k in assignment.katas if k != kata))
+    with open_batch(path, out, assignment, seed, fresh_seed(), options) as batch:
         _introduce(batch)
         try:
             with _progress(batch.answer_count) as advance:

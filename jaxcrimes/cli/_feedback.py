@@ -87,7 +87,9 @@ def say_what_next(study: Study, kata: Kata, verdict: Verdict) -> None:
         say(advice, "bold yellow")
         return
     if kata.install_advice:
-        say(kata.install_advice, "yellow")
+        say(kata.install_advice, "bold yellow")
+        if verdict.doubt:
+            return
     if verdict.status == "missing":
         say(f"Start it with {typed('kata', kata.id)}.")
         return

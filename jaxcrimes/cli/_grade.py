@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -92,6 +93,12 @@ def command(
     sys.exit(0 if all(verdict.passed for verdict in verdicts) else 1)
 
 
+def waiting_for_packages(katas: Sequence[Kata]) -> list[Kata]:
+    """Those to leave out. Never all, since grading nothing would count as a pass."""
+    waiting = [kata for kata in katas if kata.install_advice]
+    return waiting if len(waiting) < len(katas) else []
+
+
 def _chosen(
     study: Study, targets: tuple[str, ...], track: str | None
 ) -> tuple[list[tuple[Kata, Path]], list[Kata]]:
@@ -101,10 +108,7 @@ def _chosen(
     if track is not None:
         group = study.course.track(track).katas
     group = tuple(kata for kata in group if kata not in dict(named))
-    left_out = [kata for kata in group if kata.install_advice]
-    # Or nothing would be graded, and that would count as a pass.
-    if not named and len(left_out) == len(group):
-        left_out = []
+    left_out = waiting_for_packages(group)
     own = [(kata, study.workspace.file_for(kata)) for kata in group if kata not in left_out]
     return [*named, *own], left_out
 

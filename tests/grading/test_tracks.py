@@ -69,6 +69,17 @@ def test_a_kata_without_its_package_is_passed_over_and_fails_nothing(terminal, p
     assert (step.gradings, step.mistakes) == (0, [])
 
 
+def test_a_class_is_graded_on_the_katas_that_can_run(terminal, pack):
+    (pack / "course.toml").write_text(SETTINGS.replace('["c1", "6b", "6", "6c"]', '["6b", "6"]'))
+    (student := terminal.folder / "class" / "ann").mkdir(parents=True)
+    for name in ("kata_6.py", "kata_6b.py"):
+        (student / name).write_text(KATA.solution)
+    done = terminal.run("class", "grade", "class", "--out", "out", "--course", pack)
+    assert "Left out: Kata 6b needs a package" in done.stderr
+    (ann,) = json.loads((terminal.folder / "out" / "results.json").read_bytes())["students"]
+    assert ann["score"] == ann["max_score"] == KATA.points
+
+
 def test_an_unknown_track_is_a_usage_error(terminal):
     error = terminal.run("grade", "--track", "shape", status=2).stderr
     assert "Did you mean `shapes`?" in error
