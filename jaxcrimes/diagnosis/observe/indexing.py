@@ -38,6 +38,7 @@ from jaxcrimes.source import Span
 _MOST_PLANS = 64
 _MOST_REPORTS = 3
 _PLAIN_REPLAYS = 16
+_LONGEST_PLAIN_REPLAY = 40
 _CONTROL_FLOW = frozenset({"scan", "while", "cond"})
 
 
@@ -73,8 +74,10 @@ class Indices(Observer):
         return not INDEXING.isdisjoint(contents(jaxpr))
 
     def examine(self, run: ProgramRun, deadline: float) -> None:
-        is_frequent = next(self._runs(run.jaxpr)) >= _PLAIN_REPLAYS
-        if is_frequent and (check := self._check(run.jaxpr)) and not check(run.inputs):
+        # A replay compiles each operation on its own, so a long one is dear even the first time.
+        is_long = len(opened(run.jaxpr).eqns) > _LONGEST_PLAIN_REPLAY
+        is_dear = is_long or next(self._runs(run.jaxpr)) >= _PLAIN_REPLAYS
+        if is_dear and (check := self._check(run.jaxpr)) and not check(run.inputs):
             return
         found: set[Span] = set()
 

@@ -63,7 +63,7 @@ class Narrowings(Observer):
             return
         parts = [part for part in ast.walk(node) if isinstance(part, ast.expr)] if node else []
         leaves = [leaf for leaf in jax.tree.leaves(given) if not _is_inside_jax(leaf)]
-        wide = [leaf for leaf in leaves if isinstance(leaf, np.ndarray | np.generic)]
+        wide: list[object] = [each for each in leaves if isinstance(each, np.ndarray | np.generic)]
         if function == "conversion" and scope.api_name(node) in _CONSTRUCTORS:
             # A list, or an array with `dtype=`, is cut before any operation hears of it.
             wide += map(scope.value_of, getattr(node, "args", ())[:1])

@@ -75,8 +75,8 @@ def stopwatch_around(call: Expression, is_run_by_timeit: bool) -> Stopwatch | No
             break
         for item in block.items if isinstance(block, ast.With) else ():
             if _is_timer(call.beside(item.context_expr)) and not contains(item, call.node):
-                start = Span.of_node(call.file, item.context_expr)
-                return Stopwatch(call.span, _last(item.context_expr), _last(block), start)
+                opening = Span.of_node(call.file, item.context_expr)
+                return Stopwatch(call.span, _last(item.context_expr), _last(block), opening)
     readings = [node for node in own_nodes(code) if _is_reading(node, scope)]
     before = [node for node in readings if _last(node) <= _first(call.node)]
     after = [node for node in readings if _first(node) >= _last(call.node)]

@@ -19,6 +19,7 @@ from jaxcrimes.diagnosis.observe.flow import loop_around, statement_path
 from jaxcrimes.diagnosis.observe.jaxprs import contents
 from jaxcrimes.diagnosis.observe.observer import JitCall, Observer
 from jaxcrimes.diagnosis.observe.results import feeds_back
+from jaxcrimes.diagnosis.observe.scope import is_users, unwrapped
 from jaxcrimes.diagnosis.observe.stopwatches import Stopwatch, may_wait_after, stopwatch_around
 from jaxcrimes.source import Span, is_user_file
 
@@ -27,6 +28,7 @@ _MOST_PLACES = 5000
 _TRIVIAL = frozenset(
     {"stage", "convert_element_type", "broadcast_in_dim", "iota", "reshape", "squeeze", "slice"}
     | {"dynamic_slice", "device_put", "copy", "concatenate", "transpose", "jit", "unstack"}
+    | {"random_seed", "random_split", "random_wrap", "random_unwrap"}
 )
 
 
@@ -63,7 +65,8 @@ class Timing(Observer):
         place = id(call.function), *_user_places(sys._getframe(1))
         if place not in self._carried_at and len(self._carried_at) < _MOST_PLACES:
             self._carried_at[place] = None
-            if call.jaxpr is not None and contents(call.jaxpr) - _TRIVIAL:
+            is_own = is_users(unwrapped(call.function))
+            if is_own or (call.jaxpr is not None and contents(call.jaxpr) - _TRIVIAL):
                 self._carried_at[place] = self._note()
         if timed := self._carried_at.get(place):
             timed.carried += 1

@@ -72,19 +72,19 @@ def used_after_donation(failure: Failure) -> Mistake | None:
         )
     statement = statement_path(call.span)[-1]
     if call.span.line == span.line and given not in bound_names(statement):
-        when, origins = "on an earlier pass of this line", ()
+        when = "on an earlier pass of this line"
         fix = (
             f"Give the result the name `{given}`, so that the next call gets the new arrays. If "
             "every call should start from the same ones, do not donate them."
         )
     else:
-        when, origins = f"on line {call.span.line}", (donated,)
+        when = f"on line {call.span.line}"
         fix = (
             f"Use what `{_called(call)}` returned. If you need the old values, read or copy them "
             "before the call, or do not donate them."
         )
     message = f"{subject} was donated to `{_called(call)}` {when}, which deleted it."
-    return Mistake(span, message, fix, tuple(o for o in origins if o.line != span.line))
+    return Mistake(span, message, fix, (donated,) if donated.line != span.line else ())
 
 
 @rule("donated-twice", on=Failure)

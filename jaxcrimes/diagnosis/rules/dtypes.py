@@ -61,6 +61,7 @@ def carry_dtype(failure: Failure) -> Mistake | None:
         return None
     start, end = sides
     division = true_division(end.made)
+    blamed: Expression | None
     if kind_of(start.dtype) == _INTEGER and division and _halves(division):
         blamed = division
         fix = (

@@ -8,5 +8,5 @@ class Model(nn.Module):
         return nn.Embed(10, 4)(tokens).mean()  # ! out-of-bounds: id 10 in a table of 10  # ! cure: return nn.Embed(11, 4)(tokens).mean()
 
 
-params = {"params": {"Embed_0": {"embedding": jnp.ones((10, 4))}}}
+params = {"params": {"Embed_0": {"embedding": jnp.ones((10, 4))}}}  # ! cure: params = {"params": {"Embed_0": {"embedding": jnp.ones((11, 4))}}}
 print(jax.jit(Model().apply)(params, jnp.array([1, 10])))
