@@ -34,8 +34,8 @@ def judge_draws(draws: tuple[np.ndarray, np.ndarray], *arguments: np.ndarray) ->
         ("average", wanted, actual),
         ("scatter", abs(wanted - centre), abs(actual - centre)),
     ):
-        # Chance never parts two averages by 7 standard deviations.
-        limit = 7 * np.sqrt((ours.var(axis=0) + theirs.var(axis=0)) / len(actual))
+        # Chance never parts two averages by 7 standard deviations, nor rounding by 0.001.
+        limit = 0.001 + 7 * np.sqrt((ours.var(axis=0) + theirs.var(axis=0)) / len(actual))
         right, found = ours.mean(axis=0), theirs.mean(axis=0)
         for step, part in np.argwhere(~(abs(found - right) <= limit)):
             name = ("estimated x", "estimated y", "effective number of particles")[part]

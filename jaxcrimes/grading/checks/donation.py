@@ -36,6 +36,8 @@ class Donation(KataCheck):
             worker.call(arguments)
             return [[leaf.is_deleted() for leaf in leaves_of(each)] for each in arguments]
 
+        if self.argument not in range(len(worker.samples.parameters)):
+            return
         deleted = worker.attempt(self.key, "its buffers were followed", call)
         for position, are_gone in enumerate(deleted or ()):
             name = worker.samples.parameters[position]

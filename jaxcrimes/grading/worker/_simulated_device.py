@@ -10,6 +10,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from jaxcrimes.source import Span
 
@@ -62,7 +63,7 @@ class SimulatedDevice:
         self._now = max(self._now, finish)
 
 
-class PendingArray:
+class PendingArray(NDArrayOperatorsMixin):
     """Like a JAX array, it waits when its values are needed, and not to compute with them."""
 
     def __init__(self, values: np.ndarray, wait: Callable[[], None]) -> None:
@@ -76,11 +77,18 @@ class PendingArray:
         self._wait()
         return np.array(self._values, dtype)
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        values = (each._values if isinstance(each, PendingArray) else each for each in inputs)
+        return PendingArray(getattr(ufunc, method)(*values, **options), self._wait)
+
     def __jax_array__(self) -> jax.Array:
         return jax.device_put(self.__array__())
 
     def __float__(self) -> float:
         return float(self.__array__())
+
+    def __bool__(self) -> bool:
+        return bool(self.__array__())
 
     def __repr__(self) -> str:
         return repr(self.__array__())
@@ -99,3 +107,11 @@ class PendingArray:
         if name.startswith("_") or not callable(method := getattr(self._values, name, None)):
             raise AttributeError(f"The grader's simulated array has no attribute {name!r}")
         return lambda *args, **options: PendingArray(method(*args, **options), self._wait)
+
+
+# JAX's own functions need real values. So they wait, where they would not for a real array.
+jax.tree_util.register_pytree_node(
+    PendingArray,
+    lambda pending: ([pending.__jax_array__()], None),
+    lambda _, leaves: next(iter(leaves)),
+)
