@@ -84,7 +84,7 @@ def stopwatch_around(call: Expression, is_run_by_timeit: bool) -> Stopwatch | No
         return None
     start, stop = max(before, key=_first), min(after, key=_first)
     spans = [Span.of_node(call.file, node) for node in (start, stop)]  # type: ignore[arg-type]
-    elapsed = _difference(code, *spans)
+    elapsed = _difference(code, stop, spans)
     if elapsed is None or _waits_for_next_reading(call, stop, after):
         return None
     path = statement_path(Span.of_node(call.file, elapsed))
@@ -94,14 +94,13 @@ def stopwatch_around(call: Expression, is_run_by_timeit: bool) -> Stopwatch | No
     return Stopwatch(spans[1], _last(start), _first(stop), spans[0], is_per_step)
 
 
-def _difference(code: ast.AST, start: Span, stop: Span) -> ast.BinOp | None:
+def _difference(code: ast.AST, stop: ast.AST, readings: list[Span]) -> ast.BinOp | None:
     """The subtraction of one reading from the other."""
-    first, second = (statement_path(span) for span in (start, stop))
-    began, ended = ({each.name for each in bindings_in(path[-1])} for path in (first, second))
+    began, ended = ({b.name for b in bindings_in(statement_path(at)[-1])} for at in readings)
     for node in own_nodes(code):
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
-            is_stop = node.left is second[0] or ast.unparse(node.left) in ended
-            if is_stop and ast.unparse(node.right) in began and _last(node) >= _last(second[0]):
+            is_stop = node.left is stop or ast.unparse(node.left) in ended
+            if is_stop and ast.unparse(node.right) in began and _last(node) >= _last(stop):
                 return node
     return None
 
@@ -163,7 +162,10 @@ def may_wait_after(call: Expression, stopwatch: Stopwatch | None) -> bool:
         node
         for node in own_nodes(code)
         if node is not call.node and not contains(call.node, node)
-        for part in [getattr(node, "test", node)]
+        # Python 3.11 gives each field of an f-string the place of the whole string.
+        for part in [
+            node.value if isinstance(node, ast.FormattedValue) else getattr(node, "test", node)
+        ]
         if since <= _last(part) <= stretch.ends and _first(part) >= stretch.begins
     )
     return any(_may_wait(node, call, 0) for node in later)

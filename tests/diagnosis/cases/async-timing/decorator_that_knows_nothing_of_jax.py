@@ -1,13 +1,17 @@
+from timeit import default_timer
+
 import jax
 import jax.numpy as jnp
 
-import timeit as T
-f = jax.jit(lambda x: x @ x); x = jnp.ones((3, 3))
-def timed(fn):
-    def w(*a):
-        s = T.default_timer()
-        r = fn(*a)
-        print(f"{fn.__name__}: {T.default_timer() - s}")  # ! async-timing
-        return r
-    return w
-timed(f)(x)
+
+def timed(function):
+    def wrapper(*args):
+        start = default_timer()
+        result = function(*args)  # ! origin
+        print(f"{function.__name__}: {default_timer() - start}")  # ! async-timing
+        return result
+
+    return wrapper
+
+
+timed(jax.jit(lambda x: x @ x))(jnp.ones((3, 3)))
