@@ -32,7 +32,7 @@ class Registration:
 
 
 def registration_of(kind: type, frames: Frames) -> Registration | None:
-    for file, node in program_nodes(frames):
+    for file, node in program_nodes(frames, *_REGISTERS):
         if isinstance(node, ast.Call) and len(given := node.args) >= 3:
             call = Expression(node, file, frames)
             if call.scope.value_of(given[0]) is kind and call.scope.api_name(node) in _REGISTERS:

@@ -36,7 +36,7 @@ class CustomFunction:
 
 
 def custom_functions(frames: Frames) -> Iterator[CustomFunction]:
-    for file, node in program_nodes(frames):
+    for file, node in program_nodes(frames, "defvjp", "defjvp"):
         match node:
             case ast.Call(func=ast.Attribute(attr="defvjp" | "defjvp") as method):
                 given = [*node.args, *(k.value for k in node.keywords if k.arg in ("fwd", "bwd"))]

@@ -6,6 +6,7 @@ import ast
 import collections
 import dataclasses
 import functools
+import linecache
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -209,10 +210,11 @@ class Expression:
         return None
 
 
-def program_nodes(frames: Frames) -> Iterator[tuple[str, ast.AST]]:
-    """All the syntax in the frames' files and in the user's imported modules."""
+def program_nodes(frames: Frames, *words: str) -> Iterator[tuple[str, ast.AST]]:
+    """The syntax of those of the frames' files and the user's modules that hold one of `words`."""
     for file in dict.fromkeys([*(span.file for _, span in reversed(frames)), *known_files()]):
-        yield from ((file, node) for node in ast.walk(syntax_tree(file) or ast.Pass()))
+        if any(word in line for line in linecache.getlines(file) for word in words):
+            yield from ((file, node) for node in ast.walk(syntax_tree(file) or ast.Pass()))
 
 
 def function_around(span: Span) -> Function | None:
