@@ -47,9 +47,9 @@ def firsts(role, kind):
 USUAL = {
     *(trial for trial in TRIALS if trial.role in ("starter", "answer")),
     *(trial for trial in TRIALS if name_of(trial) in {*EXPLAINED, *CLOSE_CALLS}),
-    *firsts("reject", lambda trial: trial.kata.id),
+    *firsts("reject", lambda trial: trial.kata.crime),
     *firsts("reject", lambda trial: trial.failing_check),
-    *firsts("accept", lambda trial: trial.kata.crime),
+    *firsts("accept", lambda trial: COURSE.track_of(trial.kata).name),
 }
 ALSO_WITH_PRIVATE_JAX = {
     *firsts("starter", lambda trial: trial.kata.crime),
