@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from jaxcrimes._jax_compat import messages
+from jaxcrimes._jax_compat.messages import shape_details
 from jaxcrimes.shape_tracker.explaining._failed_call import Argument
 from jaxcrimes.shape_tracker.recording import Shape
 from jaxcrimes.shape_tracker.report import Change
@@ -60,7 +60,7 @@ def count_axes(count: int) -> str:
 
 def shapes_in(text: str) -> list[Shape]:
     """The shapes that an error message quotes, as in (3, 4) or float32[3,4]."""
-    quoted = (found[1] or found[2] or "" for found in messages.QUOTED_SHAPE.findall(text))
+    quoted = (found[1] or found[2] or "" for found in shape_details.QUOTED_SHAPE.findall(text))
     return [tuple(int(size) for size in sizes.split(",") if size.strip()) for sizes in quoted]
 
 

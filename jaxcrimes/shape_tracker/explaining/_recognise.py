@@ -7,7 +7,7 @@ from types import FrameType
 
 import jax
 
-from jaxcrimes._jax_compat import messages
+from jaxcrimes._jax_compat.messages import shape_details
 from jaxcrimes.shape_tracker.explaining._failed_call import FailedCall
 from jaxcrimes.source import enclosing_nodes, frame_span, package_of
 
@@ -37,27 +37,27 @@ def is_refusal_by_library(error: BaseException, call: FailedCall, raiser: Failed
     return (
         any(package_of(frame) in _JAX_LIBRARIES for frame in call.below)
         or any(isinstance(a.array, jax.Array) or (a.value and a.value.step) for a in call.arguments)
-        or any(map(messages.FRAMES_REMOVED.search, getattr(error, "__notes__", ())))
+        or any(map(shape_details.FRAMES_REMOVED.search, getattr(error, "__notes__", ())))
     )
 
 
 def is_about_something_else(call: FailedCall) -> bool:
     """True for an error that mentions shapes or axes only in passing."""
-    if chex := messages.CHEX_ASSERTION.search(call.text):
-        return not messages.CHEX_SHAPE_ASSERTION.search(chex[0])
-    if any(message.search(call.text) for message in messages.NOT_ABOUT_SHAPES):
+    if chex := shape_details.CHEX_ASSERTION.search(call.text):
+        return not shape_details.CHEX_SHAPE_ASSERTION.search(chex[0])
+    if any(message.search(call.text) for message in shape_details.NOT_ABOUT_SHAPES):
         return True
-    if messages.NEEDS_ONE_NUMBER.search(call.text):
+    if shape_details.NEEDS_ONE_NUMBER.search(call.text):
         # No shape would let a tracer become a Python number.
         arrays = [argument.array for argument in call.arguments]
         return not arrays or any(a is None or isinstance(a, jax.core.Tracer) for a in arrays)
-    shows_tracer = messages.SHOWS_TRACER.search(call.text)
-    return bool(shows_tracer and not messages.NEEDS_SCALAR.search(call.text))
+    shows_tracer = shape_details.SHOWS_TRACER.search(call.text)
+    return bool(shows_tracer and not shape_details.NEEDS_SCALAR.search(call.text))
 
 
 def speaks_of_shapes(call: FailedCall) -> bool:
     """For an error that no rule knows: its words, or the check that raised it, are on shapes."""
-    if any(message.search(call.text) for message in messages.ABOUT_SHAPES):
+    if any(message.search(call.text) for message in shape_details.ABOUT_SHAPES):
         return True
     return bool(call.below) and _was_checking_shapes(call.below[-1], call.text)
 
@@ -70,7 +70,9 @@ def _was_checking_shapes(frame: FrameType, text: str) -> bool:
             nodes = list(ast.walk(check))
         case [ast.Assert(test=check), *_]:
             nodes = list(ast.walk(check))
-        case [_, *_] if messages.INDEX_OUT_OF_RANGE.search(text) or messages.UNPACKING.search(text):
+        case [_, *_] if shape_details.INDEX_OUT_OF_RANGE.search(
+            text
+        ) or shape_details.UNPACKING.search(text):
             nodes = list(ast.walk(statements[0]))
         case _:
             return False

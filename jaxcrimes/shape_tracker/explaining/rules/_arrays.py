@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from jaxcrimes._jax_compat import messages
+from jaxcrimes._jax_compat.messages import shape_details
 from jaxcrimes.shape_tracker.explaining._failed_call import Argument, FailedCall
 from jaxcrimes.shape_tracker.explaining._mismatch import (
     Mismatch,
@@ -79,7 +79,7 @@ def join(call: FailedCall) -> Mismatch | None:
 
 
 def reshape(call: FailedCall) -> Mismatch | None:
-    if not (found := messages.RESHAPE.search(call.text)):
+    if not (found := shape_details.RESHAPE.search(call.text)):
         return None
     old, new = (shapes_in(f"[{found[part].strip(',')}]")[0] for part in ("old", "new"))
     array = next((argument for argument in call.arguments if argument.shape == old), None)
@@ -100,7 +100,7 @@ def reshape(call: FailedCall) -> Mismatch | None:
 def requested_shape(call: FailedCall) -> Mismatch | None:
     """`x.at[...].set(v)` and `broadcast_to`: one array has to fill a given shape."""
     shapes = shapes_in(call.text)
-    if not messages.REQUESTED_SHAPE.search(call.text) or len(shapes) != 2:
+    if not shape_details.REQUESTED_SHAPE.search(call.text) or len(shapes) != 2:
         return None
     given, wanted = shapes
     array = next((a for a in reversed(call.arguments) if a.shape == given), None)
@@ -140,7 +140,7 @@ def _spread(shape: Shape, result: Shape, name: str) -> str:
 
 def broadcast(call: FailedCall) -> Mismatch | None:
     involved = call.arguments
-    if messages.BROADCASTING.search(call.text):
+    if shape_details.BROADCASTING.search(call.text):
         quoted = [without_leading_ones(shape) for shape in shapes_in(call.text)]
         involved = [a for a in involved if without_leading_ones(a.shape) in quoted]
     elif not isinstance(call.node, ast.BinOp | ast.Compare) or call.function == "matmul":
@@ -170,11 +170,11 @@ def _of_rank(call: FailedCall, rank: int) -> Argument | None:
 
 
 def missing_axis(call: FailedCall) -> Mismatch | None:
-    if found := messages.AXIS_OUT_OF_BOUNDS.search(call.text):
+    if found := shape_details.AXIS_OUT_OF_BOUNDS.search(call.text):
         axis, array = int(found[1]), _of_rank(call, int(found[2]))
     else:
         axis, array = call.option("axis"), next(iter(call.arguments), None)
-        if not messages.INDEX_OUT_OF_RANGE.search(call.text) or type(axis) is not int:
+        if not shape_details.INDEX_OUT_OF_RANGE.search(call.text) or type(axis) is not int:
             return None
     if array is None or -len(array.shape) <= axis < len(array.shape):
         return None
@@ -190,7 +190,7 @@ def indexing(call: FailedCall) -> Mismatch | None:
     if not call.arguments:
         return None
     array = call.arguments[0]
-    if found := messages.TOO_MANY_INDICES.search(call.text):
+    if found := shape_details.TOO_MANY_INDICES.search(call.text):
         count = int(found[1])
         return Mismatch(
             "too-many-indices",
@@ -198,7 +198,7 @@ def indexing(call: FailedCall) -> Mismatch | None:
             [(array, None)],
             lambda shape: len(shape) >= count,
         )
-    if messages.MASK_SHAPE.search(call.text) and len(shapes := shapes_in(call.text)) == 2:
+    if shape_details.MASK_SHAPE.search(call.text) and len(shapes := shapes_in(call.text)) == 2:
         for mask in call.arguments[1:]:
             if mask.shape == shapes[0]:
                 problem = f"the mask {shapes_of([mask])}, but the axes of {array} that it selects"
@@ -210,7 +210,7 @@ def indexing(call: FailedCall) -> Mismatch | None:
 
 def stored_parameter(call: FailedCall) -> Mismatch | None:
     """Flax's linen works a parameter's shape out from the input, and holds another."""
-    found = messages.STORED_PARAMETER.search(call.text)
+    found = shape_details.STORED_PARAMETER.search(call.text)
     if not found or len(shapes := shapes_in(call.text)) != 2 or len(shapes[0]) != len(shapes[1]):
         return None
     differing = [(a, b) for a, b in zip(*shapes, strict=True) if a != b]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from jaxcrimes._jax_compat import messages
+from jaxcrimes._jax_compat.messages import shape_details
 from jaxcrimes.shape_tracker.explaining._failed_call import Argument, FailedCall
 from jaxcrimes.shape_tracker.explaining._mismatch import (
     Mismatch,
@@ -29,7 +29,9 @@ def _one_array(call: FailedCall, node: ast.expr) -> Argument | None:
 def unpacking(call: FailedCall) -> Mismatch | None:
     """`rows, cols = image.shape`, or `a, b = array`, with the wrong number of names."""
     statement = call.statement
-    if not isinstance(statement, ast.Assign | ast.For) or not messages.UNPACKING.search(call.text):
+    if not isinstance(statement, ast.Assign | ast.For) or not shape_details.UNPACKING.search(
+        call.text
+    ):
         return None
     is_loop = isinstance(statement, ast.For)
     if isinstance(statement, ast.For):
@@ -70,7 +72,9 @@ def shape_lookup(call: FailedCall) -> Mismatch | None:
     """`x.shape[2]` of an array with fewer axes."""
     match call.node:
         case ast.Subscript(value=ast.Attribute(value=owner, attr="shape"), slice=axis):
-            if messages.INDEX_OUT_OF_RANGE.search(call.text) and (array := _one_array(call, owner)):
+            if shape_details.INDEX_OUT_OF_RANGE.search(call.text) and (
+                array := _one_array(call, owner)
+            ):
                 message = f"{shapes_of([array])}, so it has no axis {ast.unparse(axis)}"
                 return Mismatch("shape-lookup", message, [(array, None)])
     return None
@@ -80,7 +84,7 @@ def quoted(call: FailedCall, in_library: bool) -> Mismatch:
     """The library's own words, followed by the shapes under the user's names."""
     text = call.text
     words = " ".join(text.split("\n\n")[0].split())
-    words = messages.FURTHER_READING.sub("", words).rstrip(".")
+    words = shape_details.FURTHER_READING.sub("", words).rstrip(".")
     if len(words) > _LONGEST_QUOTE:
         words = words[:_LONGEST_QUOTE] + "..."
     shapes = shapes_in(text)
@@ -102,10 +106,10 @@ def quoted(call: FailedCall, in_library: bool) -> Mismatch:
 
 def _library_check(text: str, given: list[Shape]) -> Callable[..., bool] | None:
     """The check that a library made, if its message says that it wants one rank or one shape."""
-    if len(given) == 1 and (rank := messages.WANTS_RANK.search(text)):
+    if len(given) == 1 and (rank := shape_details.WANTS_RANK.search(text)):
         return lambda shape: len(shape) == int(rank[1])
     shapes = set(shapes_in(text))
-    if len(shapes) != 2 or not messages.WANTS_EQUAL_SHAPES.search(text):
+    if len(shapes) != 2 or not shape_details.WANTS_EQUAL_SHAPES.search(text):
         return None
     if len(given) == 2 and set(given) == shapes:
         return lambda first, second: first == second

@@ -12,7 +12,8 @@ import re
 import jax
 from jax.extend.core import ClosedJaxpr
 
-from jaxcrimes._jax_compat import messages, tracers
+from jaxcrimes._jax_compat import tracers
+from jaxcrimes._jax_compat.messages import shape_details
 from jaxcrimes._jax_compat.tracebacks import is_jax_file
 from jaxcrimes.shape_tracker.explaining._failed_call import Argument, FailedCall, Keys
 from jaxcrimes.shape_tracker.explaining._mismatch import (
@@ -91,9 +92,9 @@ def _result_value(call: FailedCall, jaxpr: ClosedJaxpr, index: int, argument: Ar
 
 def _structure(text: str) -> str:
     """JAX's description of the first place where two pytrees differ."""
-    found = messages.STRUCTURE_DIFFERENCE.search(text)
-    sentence = messages.CLASS_NAME.sub(r"\1", found[1] + found[2] if found else text)
-    sentence = messages.DICT_KEYS.sub("dict with keys", sentence)
+    found = shape_details.STRUCTURE_DIFFERENCE.search(text)
+    sentence = shape_details.CLASS_NAME.sub(r"\1", found[1] + found[2] if found else text)
+    sentence = shape_details.DICT_KEYS.sub("dict with keys", sentence)
     return sentence[:1].lower() + sentence[1:].rstrip(".;")
 
 
@@ -106,7 +107,7 @@ def _initial_line(call: FailedCall, keys: Keys, note: str) -> list[Origin]:
 
 
 def carry(call: FailedCall) -> Mismatch | None:
-    if not (kind := messages.CARRY.search(call.text)):
+    if not (kind := shape_details.CARRY.search(call.text)):
         return None
     is_fori, is_scan, loop = call.function == "fori_loop", kind[1] == "scan", call.refused
     given = call.option("f", 0) if call.function == "scan" else call.option("body_fun", 1 + is_fori)
@@ -115,10 +116,10 @@ def carry(call: FailedCall) -> Mismatch | None:
     syntax = function_syntax(body)
     # A library's own loop has its own names, which would mean nothing to the user.
     is_users = all(is_jax_file(frame.f_code.co_filename) for frame in call.below)
-    if not (leaf := messages.CARRY_LEAF.search(call.text)):
+    if not (leaf := shape_details.CARRY_LEAF.search(call.text)):
         pointers = _returned(body, in_pair, "returns the new carry")[1]
         pointers += _initial_line(call, (), "gives the first carry")
-        problem = messages.CARRY_PART.sub(
+        problem = shape_details.CARRY_PART.sub(
             r"\1 `\2` is" if is_users else r"\1 is", _structure(call.text)
         )
         message = f"a loop's carry must keep its structure, but {problem}"
@@ -163,13 +164,13 @@ def _users_name(call: FailedCall, described: Argument) -> str:
 
 
 def branches(call: FailedCall) -> Mismatch | None:
-    if not messages.BRANCHES.search(text := call.text):
+    if not shape_details.BRANCHES.search(text := call.text):
         return None
     given = [call.option("true_fun", 1), call.option("false_fun", 2)]
     if call.function == "switch" and isinstance(given[0], tuple):
         given = list(given[0])
     functions = call.refused.functions or given
-    if not (leaf := messages.BRANCH_LEAF.search(text)):
+    if not (leaf := shape_details.BRANCH_LEAF.search(text)):
         pointers = [o for f in functions for o in _returned(f, (), "returns from a branch")[1]]
         problem = f"all branches must return the same structure, but {_structure(text)}"
         return Mismatch("branch-structure", problem, [], pointers=pointers)
@@ -215,7 +216,7 @@ def _mapped(call: FailedCall) -> list[Argument]:
 
 def vmap_sizes(call: FailedCall) -> Mismatch | None:
     suspects: list[Suspect] = []
-    for found in messages.MAPPED_AXIS.findall(call.text)[:2]:
+    for found in shape_details.MAPPED_AXIS.findall(call.text)[:2]:
         described = _typed("", found[2], found[3])
         described.description = "an argument"
         argument = next(iter(_alike(described, _mapped(call))), described)
@@ -229,7 +230,7 @@ def vmap_sizes(call: FailedCall) -> Mismatch | None:
         return None
     changes = []
     # With a third size, or two arguments of one size, no single entry would be enough.
-    groups = messages.MAPPED_SIZE.findall(call.text)
+    groups = shape_details.MAPPED_SIZE.findall(call.text)
     alone = {int(found[2]) for found in groups if found[1]} if len(groups) == 2 else set()
     for (argument, own), (other, mapped) in (suspects, suspects[::-1]):
         if argument.shape[own or 0] in alone:
@@ -245,7 +246,7 @@ def vmap_sizes(call: FailedCall) -> Mismatch | None:
 
 
 def vmap_rank(call: FailedCall) -> Mismatch | None:
-    if not (found := messages.MAPPED_RANK.search(call.text)):
+    if not (found := shape_details.MAPPED_RANK.search(call.text)):
         return None
     arrays = [a for a in _mapped(call) if len(a.shape) == int(found[2])]
     what = shapes_of(arrays) if len(arrays) == 1 else f"an argument has {found[2]} axes"
@@ -259,7 +260,7 @@ def vmap_rank(call: FailedCall) -> Mismatch | None:
 
 
 def scan_lengths(call: FailedCall) -> Mismatch | None:
-    if not (found := messages.SCAN_LENGTHS.search(call.text)):
+    if not (found := shape_details.SCAN_LENGTHS.search(call.text)):
         return None
     arrays = [a for a in _mapped(call) if a.shape]
     if not call.refused.mapped and (first_carry := call.given("init", 1)):
@@ -276,7 +277,7 @@ def scan_lengths(call: FailedCall) -> Mismatch | None:
 
 
 def gradient(call: FailedCall) -> Mismatch | None:
-    if not (found := messages.NOT_A_SCALAR_OUTPUT.search(call.text)):
+    if not (found := shape_details.NOT_A_SCALAR_OUTPUT.search(call.text)):
         return None
     maker = getattr(call.node, "func", None)
     given = evaluate(
@@ -320,7 +321,7 @@ def gradient(call: FailedCall) -> Mismatch | None:
 def callback_result(call: FailedCall) -> Mismatch | None:
     """A solver or the like called the user's function, and could not use what it returned."""
     shapes = shapes_in(call.text)
-    if not messages.BROADCASTING.search(call.text) or len(shapes) != 2:
+    if not shape_details.BROADCASTING.search(call.text) or len(shapes) != 2:
         return None
     for node in getattr(call.node, "args", ()):
         function = evaluate(node, call.variables)
