@@ -95,7 +95,7 @@ def COMPARED_TREES() -> bool:
 
     def program(x: jax.Array) -> None:
         found = [
-            compared(lambda: jax.lax.scan(lambda carry, _: ([*carry], None), (x,), x)),
+            compared(lambda: jax.lax.scan(lambda carry, _: ([*carry], None), (x,), x)),  # type: ignore[arg-type, return-value]
             compared(lambda: jax.lax.cond(True, lambda: (x,), lambda: [x])),
             compared(lambda: jax.tree.map(jax.lax.add, (x,), [x])),
         ]

@@ -12,6 +12,7 @@ from jaxcrimes.source._places import Span
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _LONGEST_TEXT = 60
+_NOWHERE = ast.Pass(lineno=0, col_offset=0, end_lineno=0, end_col_offset=0)
 
 
 def syntax_tree(file: str) -> ast.Module | None:
@@ -43,7 +44,7 @@ def enclosing_nodes(span: Span) -> list[ast.expr | ast.stmt]:
                 descend(child)
                 if len(found) > before:
                     return
-            elif _contains(child, span):
+            elif _contains(_own_extent(child, parent), span):
                 found.append(child)
                 descend(child)
                 return
@@ -51,6 +52,13 @@ def enclosing_nodes(span: Span) -> list[ast.expr | ast.stmt]:
     if (tree := syntax_tree(span.file)) is not None:
         descend(tree)
     return found[::-1]
+
+
+def _own_extent(node: ast.expr | ast.stmt, parent: ast.AST) -> ast.expr | ast.stmt:
+    """Python 3.11 gives each piece of an f-string the place of the whole string."""
+    if isinstance(parent, ast.JoinedStr) and Span.of_node("", node) == Span.of_node("", parent):
+        return node.value if isinstance(node, ast.FormattedValue) else _NOWHERE
+    return node
 
 
 def _contains(node: ast.expr | ast.stmt, span: Span) -> bool:
