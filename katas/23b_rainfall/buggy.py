@@ -6,7 +6,7 @@ from jax import Array
 WET_AFTER_WET = 0.7
 WET_AFTER_DRY = 0.2
 
-np.random.seed(0)
+np.random.seed(1)
 
 
 def sample_rainfall(key: Array, usual_rain: Array) -> Array:

@@ -59,7 +59,7 @@ class Sharding(KataCheck):
         yield from ()
 
     def _complaint(self, leaf: Leaf) -> str | None:
-        shards = getattr(leaf, "addressable_shards", ())
+        shards = getattr(leaf, "addressable_shards", [])
         if len(shards) != self.devices:
             return f"is on {len(shards)} devices" if len(shards) > 1 else "is on one device"
         if shards[0].data.size * self.devices != leaf.size:
