@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import jax
 import numpy as np
 
-from jaxcrimes._jax_compat.messages import UNPACKING, keys
+from jaxcrimes._jax_compat.messages import keys, shape_details
 from jaxcrimes.diagnosis import habits
 from jaxcrimes.diagnosis.observe.arguments import Leaf, UserCall
 from jaxcrimes.diagnosis.observe.expressions import Expression
@@ -336,7 +336,9 @@ def split_count(failure: Failure) -> Mistake | None:
                 return None
         case _:
             return None
-    if not failure.says(UNPACKING) or any(isinstance(name, ast.Starred) for name in names):
+    if not failure.says(shape_details.UNPACKING) or any(
+        isinstance(name, ast.Starred) for name in names
+    ):
         return None
     return on_failing_line(
         failure,

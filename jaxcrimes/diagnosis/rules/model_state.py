@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping
 
-from jaxcrimes._jax_compat.messages import UNPACKING, models
+from jaxcrimes._jax_compat.messages import models, shape_details
 from jaxcrimes.diagnosis import habits, linen_state, lost_state
 from jaxcrimes.diagnosis.linen_state import job_of_call
 from jaxcrimes.diagnosis.observe.arguments import Argument, UserCall
@@ -106,7 +106,11 @@ def nothing_to_unpack(failure: Failure) -> Mistake | None:
             is_apply = job_of(call, failure.scope) is Job.APPLY and failure.call is None
         case _:
             return None
-    if not is_apply or not failure.says(UNPACKING) or ("got 1" in failure.text and not keywords):
+    if (
+        not is_apply
+        or not failure.says(shape_details.UNPACKING)
+        or ("got 1" in failure.text and not keywords)
+    ):
         return None
     if any(each.arg in ("mutable", "capture_intermediates", None) for each in keywords):
         return None
