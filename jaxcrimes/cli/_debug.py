@@ -28,6 +28,7 @@ _ONLY_UNDER = {
     "jit": "It runs on real arrays, and fails only under `jax.jit`, where values are tracers.",
     "vmap": "It is right for one input at a time, and fails only under `jax.vmap`.",
     "grad": "Its values are right, and it fails only under `jax.grad`.",
+    "custom_gradient": "Its values are right, and it fails only under `jax.grad`.",
     "scan": "One call is right, and it fails only step after step under `lax.scan`.",
 }
 # What these checks find is in the trace, and no value shows it.

@@ -98,6 +98,7 @@ for name, gradient in zip({parameters!r}, jax.grad(total, allow_int=True)(argume
 def debug_script(kata: Kata, call: FailingCall, about: str) -> str:
     """`about` becomes the comment at its top."""
     key = call.verdict.failed_check.key if call.verdict.failed_check and not call.is_hidden else ""
+    key = "grad" if key == "custom_gradient" else key
     imports, calls = [], _EAGER
     if key in ("values", "invariants"):
         calls = _COMPARED.format(rtol=kata.rules.rtol, atol=kata.rules.atol)

@@ -41,9 +41,11 @@ def boolean_mask(failure: Failure) -> Mistake | None:
     if failure.demand is not Demand.MASK:
         return None
     if isinstance(failure.node, ast.Subscript):
+        index = failure.node.slice
+        masks = (part for part in getattr(index, "elts", ()) if failure.scope.tracers_in(part))
         message = (
             f"The length of {quote(failure.node)} depends on how many elements of "
-            f"{quote(failure.node.slice)} are true. {_RULE}"
+            f"{quote(next(masks, index))} are true. {_RULE}"
         )
         return on_failing_line(failure, message, _KEEP_SHAPE)
     message = f"A boolean index selects a number of elements that depends on its values. {_RULE}"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from jaxcrimes.grading._messages import Problem
 from jaxcrimes.grading.checks._check import KataCheck
-from jaxcrimes.grading.checks.grad import _SLACK, Grad
+from jaxcrimes.grading.checks.grad import GRADIENT_SLACK, Grad
 
 if TYPE_CHECKING:
     from jaxcrimes.course import Case
@@ -59,7 +59,7 @@ class CustomGradient(KataCheck):
             incoming = unflatten(jitted.skeleton, map(drawn, jitted.outputs))
             wanted = _stated(judge, case, incoming)
             actual = program([*leaves_of(case.args), *leaves_of(incoming)])
-            if difference := judge.first_difference(list(wanted.values()), actual, _SLACK):
+            if difference := judge.first_difference(list(wanted.values()), actual, GRADIENT_SLACK):
                 name, got = list(wanted)[difference[0]], actual[difference[0]]
                 rows = judge.table(case.args, incoming=incoming, expected=wanted[name], actual=got)
                 message = (
@@ -79,6 +79,6 @@ def _stated(judge: Judge, case: Case, incoming: Tree) -> dict[str, Leaf]:
     stated = leaves_of(judge.spec.ask("gradient", incoming, *case.args))
     if [np.shape(leaf) for leaf in stated] != [leaf.shape for leaf in floats.values()]:
         cause = "`gradient` must return an array like each float input, and None for any other"
-        raise judge.spec._fault("spec.py", cause)
+        raise judge.spec.fault("spec.py", cause)
     pairs = zip(floats.items(), stated, strict=True)
     return {name: np.asarray(slope, leaf.dtype) for (name, leaf), slope in pairs}

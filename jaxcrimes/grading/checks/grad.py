@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from jaxcrimes.grading.worker import Flat, Inputs, Worker
 
 # Gradients lose more digits in single precision than values do.
-_SLACK = 10
+GRADIENT_SLACK = 10
 
 
 class Grad(KataCheck):
@@ -55,7 +55,7 @@ class Grad(KataCheck):
                 continue
             outcome = Outcome(f"For {case.name}", case.args, program(leaves_of(case.args)))
             wanted = judge.spec.gradient(case.args)
-            if difference := judge.first_difference(wanted, outcome.leaves, _SLACK):
+            if difference := judge.first_difference(wanted, outcome.leaves, GRADIENT_SLACK):
                 at, _ = difference
                 name = [name for name, leaf in judge.named_inputs(case) if is_float(leaf)][at]
                 complaint = (

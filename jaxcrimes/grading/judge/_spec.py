@@ -84,14 +84,14 @@ class Spec:
 
     def _function(self, name: str, file: str = _SPEC) -> Callable[..., Tree]:
         if not callable(function := self._names[file].get(name)):
-            raise self._fault(file, f"{file} has no function `{name}`")
+            raise self.fault(file, f"{file} has no function `{name}`")
         return function
 
     def misfit(self, cause: str) -> Doubted:
         """To raise when a check's options do not fit the spec."""
-        return self._fault("kata.toml", cause)
+        return self.fault("kata.toml", cause)
 
-    def _fault(self, file: str, cause: str) -> Doubted:
+    def fault(self, file: str, cause: str) -> Doubted:
         return Doubted(pack_fault(self._kata, str(self._folder / file), cause))
 
     @contextlib.contextmanager
@@ -114,7 +114,7 @@ class Spec:
             cause = type(error).__name__ if self.has_hidden_cases else summary(error)
             if where and is_theirs:
                 cause += f", on line {where.line} of {Path(where.file).name}"
-            raise self._fault(file, cause) from None
+            raise self.fault(file, cause) from None
 
     def cases(self, seed: int, size: int, round_number: int, hidden: bool = False) -> list[Case]:
         """The worker is shown round `SAMPLE_ROUND`, and the judge keeps all the others."""
@@ -132,9 +132,9 @@ class Spec:
         alike = [*cases, *(self.cases(seed, size, round_number)[:1] if hidden else ())]
         if not cases or len({pack(case.args, with_data=False) for case in alike}) > 1:
             cause = f"`cases` must yield inputs of one shape and dtype for size {size}"
-            raise self._fault(file, cause)
+            raise self.fault(file, cause)
         if len(cases[0].args) != len(self.parameters):
-            raise self._fault(file, "a case must have one value for each parameter of `oracle`")
+            raise self.fault(file, "a case must have one value for each parameter of `oracle`")
         return cases
 
     def ask(self, function: str, *arguments: Tree) -> Tree:

@@ -24,8 +24,14 @@ def explain(
     request: ExamineRequest,
 ) -> Problem:
     span, function = failing_span(error), answer.variables.get(answer.name)
+    is_backward = key in ("grad", "custom_gradient")
     # All that a jitted function refuses with this error before its body runs is a static array.
-    if span is None and type(error) is ValueError and hasattr(function, "lower") and key != "grad":
+    if (
+        span is None
+        and type(error) is ValueError
+        and hasattr(function, "lower")
+        and not is_backward
+    ):
         finding = Finding.at(
             answer.definition_span(),
             request.crime,

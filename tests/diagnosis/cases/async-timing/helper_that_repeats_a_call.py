@@ -1,7 +1,6 @@
-import jax
-import jax.numpy as jnp
-
 from time import monotonic as clock
+
+import jax.numpy as jnp
 
 
 def measure(function, *args, repeats=3):

@@ -1,5 +1,5 @@
 import timeit
-import jax
+
 import jax.numpy as jnp
 
 x = jnp.ones((8, 8))

@@ -1,4 +1,5 @@
 import time
+
 import jax
 import jax.numpy as jnp
 

@@ -1,8 +1,7 @@
-import time
-import jax
-import jax.numpy as jnp
-
 import contextlib
+import time
+
+import jax.numpy as jnp
 
 
 @contextlib.contextmanager

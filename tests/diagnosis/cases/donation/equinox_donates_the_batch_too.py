@@ -1,6 +1,7 @@
 import equinox as eqx
 import jax.numpy as jnp
 
+
 @eqx.filter_jit(donate="all")
 def step(weights, batch):
     return weights + batch, 2 * batch

@@ -1,6 +1,7 @@
 import jax
 import jax.numpy as jnp
 
+
 class Simulation:
     def __init__(self):
         self.state = jnp.ones(3)

@@ -1,6 +1,7 @@
 import jax
 import jax.numpy as jnp
 
+
 def make_update():
     def update(state, rate):
         return state * rate

@@ -1,6 +1,8 @@
 from functools import partial
+
 import jax
 import jax.numpy as jnp
+
 
 @partial(jax.jit, donate_argnums=0)
 def learn(params, target):

@@ -1,6 +1,8 @@
 from functools import partial
+
 import jax
 import jax.numpy as jnp
+
 
 def init(params):
     zeros = jnp.zeros_like(params)

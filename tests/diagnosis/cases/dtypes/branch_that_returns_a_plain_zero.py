@@ -1,6 +1,6 @@
 import jax
-import jax.numpy as jnp
 from jax import lax
+
 
 def nothing(x):
     return 0  # ! dtypes: int32 from the false branch  # ! cure: return jnp.asarray(0, jnp.float32)

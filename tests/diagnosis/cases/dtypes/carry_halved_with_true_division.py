@@ -1,6 +1,7 @@
 import jax.numpy as jnp
 from jax import lax
 
+
 def digits(n):
     def body(state):
         rest, count = state

@@ -2,6 +2,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
+
 def running_totals(amounts):
     def step(state, amount):
         total, count = state

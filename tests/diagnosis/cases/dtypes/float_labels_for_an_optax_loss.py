@@ -2,6 +2,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+
 def loss(logits, batch):
     return optax.softmax_cross_entropy_with_integer_labels(logits, batch["label"])  # ! dtypes: `batch["label"]` is float32
 

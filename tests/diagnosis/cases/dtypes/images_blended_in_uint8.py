@@ -1,6 +1,7 @@
 import jax
 import jax.numpy as jnp
 
+
 @jax.jit
 def blend(a, b):
     return (a + b) // 2  # ! dtypes: 200 + 200 is 400  # ! cure: return (a.astype(jnp.int32) + b) // 2

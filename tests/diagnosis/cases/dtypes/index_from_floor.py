@@ -1,6 +1,7 @@
 import jax
 import jax.numpy as jnp
 
+
 @jax.jit
 def look_up(table, position):
     cell = jnp.floor(position * len(table))  # ! dtypes: `floor` returns whole numbers  # ! cure: cell = jnp.asarray(jnp.floor(position * len(table)), jnp.int32)

@@ -1,5 +1,6 @@
 import time
 import timeit
+
 import jax
 import jax.numpy as jnp
 import numpy as np

@@ -3,6 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+
 @jax.jit
 def mix(x):
     x = x * 73856093

@@ -1,5 +1,6 @@
 import jax.numpy as jnp
 
+
 def standardise(table):
     spread = table.std(axis=0)
     return (table - table.mean(axis=0)) / spread  # ! nan-values: 0 / 0 gives NaN, for 2 of 4  # ! cure: return (table - table.mean(axis=0)) / jnp.where(spread == 0, 1, spread)

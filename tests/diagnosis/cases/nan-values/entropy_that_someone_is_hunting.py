@@ -1,6 +1,7 @@
 import jax
 import jax.numpy as jnp
 
+
 def entropy(p):
     return -jnp.sum(p * jnp.log(p))  # ! nan-values: log(0) gives -inf  # ! cure: return -jnp.sum(jax.scipy.special.xlogy(p, p))
 

@@ -1,6 +1,7 @@
 import jax
 import jax.numpy as jnp
 
+
 @jax.jit
 def total(readings, valid):
     return jnp.sum(readings * valid)  # ! nan-values: NaN times 0 is NaN  # ! cure: return jnp.sum(jnp.where(valid, readings, 0))

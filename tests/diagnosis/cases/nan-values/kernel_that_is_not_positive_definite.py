@@ -1,5 +1,6 @@
 import jax.numpy as jnp
 
+
 def sample(cov):
     return jnp.linalg.cholesky(cov) @ jnp.ones(2)  # ! nan-values: not positive definite  # ! cure: return jnp.linalg.cholesky(cov + 1e-4 * jnp.eye(len(cov))) @ jnp.ones(2)
 

@@ -1,6 +1,7 @@
 import jax
 import jax.numpy as jnp
 
+
 def loss(w, x, y):
     p = jax.nn.sigmoid(x * w)
     misses = jnp.log(1 - p)  # ! nan-values: log(0) gives -inf

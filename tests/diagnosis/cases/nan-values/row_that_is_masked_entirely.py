@@ -1,6 +1,7 @@
 import jax
 import jax.numpy as jnp
 
+
 @jax.jit
 def attend(scores, mask):
     return jax.nn.softmax(jnp.where(mask, scores, -jnp.inf))  # ! nan-values: (-inf) - (-inf)  # ! cure: return jax.nn.softmax(jnp.where(mask, scores, -1e9))

@@ -1,6 +1,7 @@
 import jax
 import jax.numpy as jnp
 
+
 @jax.jit
 def shares(scores):
     weights = jnp.exp(scores)  # ! nan-values: exp(100) gives inf in float32  # ! cure: weights = jnp.exp(scores - scores.max())

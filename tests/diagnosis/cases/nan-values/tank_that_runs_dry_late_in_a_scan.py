@@ -2,6 +2,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+
 def step(level, _):
     outflow = jnp.sqrt(level)  # ! nan-values: sqrt(-  # ! cure: outflow = jnp.sqrt(jnp.maximum(level, 0))
     return level - 0.001 * outflow - 0.0001, level

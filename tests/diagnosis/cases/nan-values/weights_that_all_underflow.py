@@ -1,6 +1,7 @@
 import jax
 import jax.numpy as jnp
 
+
 @jax.jit
 def normalised(scores):
     weights = jnp.exp(scores)  # ! nan-values: 0 / 0 gives NaN  # ! cure: weights = jnp.exp(scores - scores.max())

@@ -2,6 +2,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
+
 class Model(nn.Module):
     @nn.compact
     def __call__(self, tokens):

@@ -1,6 +1,7 @@
 import jax
 import jax.numpy as jnp
 
+
 @jax.jit
 def score(table, label):
     return 2 * table[label + 1]  # ! out-of-bounds: index 3 on an axis of size 3
