@@ -14,7 +14,7 @@ nox.options.default_venv_backend = "uv|virtualenv"
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 PROJECT = nox.project.load_toml("pyproject.toml")
-PYTEST = ("pytest", "--numprocesses=auto", "--maxprocesses=4")
+PYTEST = ("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal")
 OLDEST_JAX = "0.10.0"
 # Every pair, the assertion combinations and the field cases.
 SHORT_SET = (

@@ -35,4 +35,5 @@ def test_every_dependency_has_a_bound_and_the_katas_import_no_other():
     provided = {"jaxcrimes", *sys.stdlib_module_names, *(r.partition(">")[0] for r in declared)}
     for kata in COURSE.katas:
         imported = re.findall(r"(?m)^(?:import|from) (\w+)", f"{kata.starter}\n{kata.solution}")
-        assert set(imported) <= provided, kata.id
+        optional = {re.match(r"\w+", requirement)[0] for requirement in kata.requirements}
+        assert set(imported) <= provided | optional, kata.id

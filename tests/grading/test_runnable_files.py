@@ -32,8 +32,9 @@ def outcome_of(path):
     return printed.getvalue(), "", ""
 
 
-def test_every_starter_meets_its_error_and_every_model_answer_runs_clean():
-    katas = [kata for kata in KATAS if not kata.install_advice]
+@pytest.mark.parametrize("step", [4, pytest.param(1, marks=pytest.mark.thorough)])
+def test_every_starter_meets_its_error_and_every_model_answer_runs_clean(step):
+    katas = [kata for kata in KATAS[::step] if not kata.install_advice]
     paths = [str(kata.folder / name) for kata in katas for name in ("buggy.py", "fixed.py")]
     done = subprocess.run([sys.executable, __file__, *paths], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -45,7 +46,8 @@ def test_every_starter_meets_its_error_and_every_model_answer_runs_clean():
         if kata.starts_from == "mistake":
             assert not error.startswith(("NameError", "ImportError", "ModuleNotFound")), kata.id
             if kata.crime.slug in LOUD or kata.id == "1b":
-                assert "jax" in Path(raised_in).parts, (kata.id, error)
+                # Python itself reports a method that a JAX array lacks.
+                assert "jax" in Path(raised_in).parts or "ArrayImpl" in error, (kata.id, error)
 
 
 @pytest.mark.parametrize("kata", KATAS, ids=lambda kata: kata.folder.name)

@@ -7,7 +7,7 @@ def measure(function, *args, repeats=3):
     function(*args).block_until_ready()
     began = clock()
     for _ in range(repeats):
-        function(*args)  # ! origin  # ! cure: jax.block_until_ready(function(*args))
+        function(*args)  # ! origin  # ! cure: function(*args).block_until_ready()
     ended = clock()  # ! async-timing
     return (ended - began) / repeats
 

@@ -12,4 +12,4 @@ def timer(label):
 
 
 with timer("sine"):  # ! origin
-    y = jnp.sin(jnp.ones(8))  # ! async-timing  # ! cure: y = jax.block_until_ready(jnp.sin(jnp.ones(8)))
+    y = jnp.sin(jnp.ones(8))  # ! async-timing  # ! cure: y = jnp.sin(jnp.ones(8)).block_until_ready()
