@@ -11,7 +11,7 @@ permissions:
 jobs:
   matrix:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -19,6 +19,7 @@ jobs:
           python-version: "3.13"
       - run: pip install "nox[uv]"
       - run: nox -s matrix -- newest
+      - run: nox -s tests -- -m thorough
       - name: Show which capabilities this JAX has
         if: ${{ !cancelled() }}
         run: .nox/matrix/bin/jaxcrimes doctor

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import jax
 
 from jaxcrimes.diagnosis.observe.expressions import Expression, function_around
-from jaxcrimes.diagnosis.observe.flow import LOOPS, names_in, statement_path
+from jaxcrimes.diagnosis.observe.flow import LOOPS, loop_around, names_in, statement_path
 from jaxcrimes.diagnosis.observe.scope import STATIC_FACTS, Scope, contains, is_users, unwrapped
 from jaxcrimes.diagnosis.observe.wrappers import callee_of
 from jaxcrimes.source import (
@@ -89,6 +89,9 @@ def stopwatch_around(call: Expression, is_run_by_timeit: bool) -> Stopwatch | No
         return None
     path = statement_path(Span.of_node(call.file, elapsed))
     if any(isinstance(node, ast.Compare) for node in path):  # A deadline, not a measurement.
+        return None
+    loop, began = loop_around(spans[1]), bound_names(statement_path(spans[0])[-1])
+    if loop and began.isdisjoint(bound_names(loop)):  # Progress so far, not a measurement.
         return None
     is_per_step = _is_divided(code, elapsed, bound_names(path[-1]))
     return Stopwatch(spans[1], _last(start), _first(stop), spans[0], is_per_step)
