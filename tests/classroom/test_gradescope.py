@@ -104,6 +104,7 @@ def test_another_file_is_not_overwritten(terminal):
     assert (terminal.folder / "class.zip").read_bytes() == download
 
 
+@pytest.mark.thorough
 def test_a_starter_gets_its_crime_as_plain_text(root):
     results = submit(root, {"work.zip": zipped({FILE: SNOOP.format(root=str(root)) + STARTER})})
     (test,) = results["tests"]

@@ -79,6 +79,7 @@ print(json.dumps([is_used, os.access(cache, os.R_OK), os.access(cache, os.W_OK)]
 """
 
 
+@pytest.mark.thorough
 def test_a_student_uses_the_shared_compilations_but_cannot_list_or_change_them(terminal, pack):
     require_sandbox()
     files = {f"{name}.pdf": "" for name in "bcde"} | {"a.py": RIGHT + LOOK_AT_THE_CACHE}
@@ -87,6 +88,7 @@ def test_a_student_uses_the_shared_compilations_but_cannot_list_or_change_them(t
     assert seen_by(students_in(terminal.folder / "out")["a"]) == [True, False, False]
 
 
+@pytest.mark.thorough
 def test_without_a_sandbox_it_says_so_and_still_keeps_back_the_environment(look_around, tmp_path):
     said, students, places = look_around("b", str(tmp_path / "left"), PATH=str(tmp_path))
     assert "There is no sandbox, because bubblewrap" in said.stderr
@@ -106,6 +108,7 @@ def test_what_is_private_stays_hidden_inside_what_is_shown(tmp_path):
     assert done.stdout.split() == b".: class.zip open.txt pack pack: spec.py".split()
 
 
+@pytest.mark.thorough
 def test_the_judge_is_confined_too(terminal, pack):
     require_sandbox()
     spec = pack / "02_parcel_price/spec.py"
@@ -121,6 +124,7 @@ def test_the_judge_is_confined_too(terminal, pack):
     assert students_in(terminal.folder / "out")["a"]["score"] == 10
 
 
+@pytest.mark.thorough
 def test_a_runaway_answer_costs_only_its_own_kata(terminal, pack):
     require_sandbox()
     runaways = {
@@ -156,6 +160,7 @@ def test_a_runaway_answer_costs_only_its_own_kata(terminal, pack):
         assert cause in verdict["checks"][0]["message"]
 
 
+@pytest.mark.thorough
 def test_an_interrupted_run_leaves_nothing_running_and_resumes(terminal, pack, tmp_path):
     waits = "import os, time\nwhile not os.path.exists(__file__ + '.go'): time.sleep(0.05)\n"
     write_files(terminal.folder / "class", {"a.py": RIGHT, f"b/{FILE}": waits + RIGHT})

@@ -55,6 +55,7 @@ def graded(tmp_path_factory):
     return SimpleNamespace(terminal=terminal, students=students, pages=pages)
 
 
+@pytest.mark.thorough
 def test_right_answers_pass_and_near_misses_get_their_share(graded):
     assert {name: (s["score"], s["review"]) for name, s in graded.students.items()} == {
         **dict.fromkeys(["relative", "runs", "colab", "indented"], (2.5, [])),

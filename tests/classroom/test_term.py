@@ -68,6 +68,7 @@ def page_of(out, name):
     return (out / students_in(out)[name]["feedback"]).read_text(encoding="utf-8")
 
 
+@pytest.mark.thorough
 def test_a_feedback_page_gives_the_command_with_the_pack(out):
     assert "jaxcrimes grade FILE --seed 7 --course &#39;my pack&#39;" in page_of(out, "carol")
 
@@ -108,6 +109,7 @@ def test_editing_a_lesson_regrades_nobody_and_keeps_no_copy(terminal, out):
     assert not (out / "earlier").exists()
 
 
+@pytest.mark.thorough
 def test_a_later_kata_joins_the_earlier_one_with_its_own_lateness(terminal, out):
     name, right = add_twin(terminal.folder / "my pack")
     write_files(terminal.folder / "second", {f"alice_LATE_101_9_{name}": right})
@@ -173,6 +175,7 @@ def test_a_verdict_that_depends_on_the_machine_is_flagged_and_tried_again(termin
     assert (dave["score"], dave["review"]) == (10, [])
 
 
+@pytest.mark.thorough
 def test_a_model_answer_that_fails_stops_the_run_and_the_autograder(terminal, out):
     before = (out / "results.json").read_bytes()
     write_files(terminal.folder, {"my pack/02_parcel_price/fixed.py": WRONG})

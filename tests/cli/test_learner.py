@@ -87,6 +87,7 @@ def test_a_notebook_is_graded_for_each_kata_that_it_answers(terminal):
     assert [(v["id"], v["status"]) for v in verdicts] == [("4", "failed"), ("6", "passed")]
 
 
+@pytest.mark.thorough
 def test_an_unchanged_file_is_checked_again_only_with_a_seed(terminal):
     runs = terminal.folder / "runs"
     source = answer(top=f"open({str(runs)!r}, 'a').write('.')")
@@ -101,6 +102,7 @@ def test_an_unchanged_file_is_checked_again_only_with_a_seed(terminal):
     assert runs.read_text().startswith("...")
 
 
+@pytest.mark.thorough
 def test_a_change_in_an_imported_sibling_is_not_missed(terminal):
     terminal.write("6", answer("reward += BIAS", top="from settings import BIAS"))
     for bias, status in ((0, 0), (1, 1)):
@@ -213,6 +215,7 @@ def test_a_file_in_the_workspaces_place_gets_a_plain_error(terminal):
     assert "Traceback" not in result.stderr
 
 
+@pytest.mark.thorough
 def test_another_pack_needs_no_code(terminal):
     pack = terminal.folder / "my pack"
     folder = one_kata_pack(pack)

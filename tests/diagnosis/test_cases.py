@@ -61,13 +61,13 @@ GUILTY = [path for path in CASES if path not in INNOCENT]
 CURABLE = [path for path in CASES if "# ! cure" in path.read_text()]
 
 
-@pytest.mark.parametrize("path", sampled(INNOCENT, 1, case_id) + sampled(GUILTY, 2, case_id))
+@pytest.mark.parametrize("path", sampled(INNOCENT, 2, case_id) + sampled(GUILTY, 5, case_id))
 def test_just_the_marked_lines_are_reported(path, run_source):
     source = path.read_text()
     check(run_source(LABEL.sub("", source)), source)
 
 
-@pytest.mark.parametrize("path", sampled(CURABLE, 4, case_id))
+@pytest.mark.parametrize("path", sampled(CURABLE, 6, case_id))
 def test_the_advice_cures_the_program(path, run_source):
     lines = LABEL.sub("", path.read_text()).splitlines()
     for number, kind, code in labels(path.read_text()):

@@ -84,6 +84,7 @@ def impatient_grader():
     ],
     ids=["python", "xla in the worker", "xla in the judge"],
 )
+@pytest.mark.thorough
 def test_an_endless_loop_times_out(source, doing, grade, impatient_grader):
     verdict = grade(source, grader=impatient_grader)
     assert verdict.status == "timeout"

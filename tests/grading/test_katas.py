@@ -43,17 +43,16 @@ def firsts(role, kind):
     return {kind(t): t for t in reversed(TRIALS) if t.role == role}.values()
 
 
-# Every run grades these. The other attempts, and more with JAX's internals, need `-m thorough`.
+# Every run grades these. The other files, and more with JAX's internals, need `-m thorough`.
 USUAL = {
-    *(trial for trial in TRIALS if trial.role in ("starter", "answer")),
+    *firsts("starter", lambda trial: (trial.kata.crime, trial.kata.starts_from)),
+    *firsts("answer", lambda trial: trial.kata.crime),
     *(trial for trial in TRIALS if name_of(trial) in {*EXPLAINED, *CLOSE_CALLS}),
-    *firsts("reject", lambda trial: trial.kata.crime),
     *firsts("reject", lambda trial: trial.failing_check),
-    *firsts("accept", lambda trial: COURSE.track_of(trial.kata).name),
 }
 ALSO_WITH_PRIVATE_JAX = {
-    *firsts("starter", lambda trial: trial.kata.crime),
-    *firsts("answer", lambda trial: COURSE.track_of(trial.kata).name),
+    *firsts("starter", lambda trial: COURSE.track_of(trial.kata).name),
+    *firsts("answer", lambda trial: trial.kata.starts_from),
 }
 
 

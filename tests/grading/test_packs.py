@@ -187,6 +187,7 @@ def test_a_workspace_and_a_pack_of_format_1_open(terminal):
     )
 
 
+@pytest.mark.thorough
 def test_the_documented_check_is_one_file_and_one_line(folder, terminal, tmp_path):
     package = Path(jaxcrimes.__file__).parent
     checks = shutil.copytree(package, tmp_path / "source/jaxcrimes") / "grading/checks"

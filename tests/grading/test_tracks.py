@@ -69,6 +69,7 @@ def test_a_kata_without_its_package_is_passed_over_and_fails_nothing(terminal, p
     assert (step.gradings, step.mistakes) == (0, [])
 
 
+@pytest.mark.thorough
 def test_a_class_is_graded_on_the_katas_that_can_run(terminal, pack):
     (pack / "course.toml").write_text(SETTINGS.replace('["c1", "6b", "6", "6c"]', '["6b", "6"]'))
     (student := terminal.folder / "class" / "ann").mkdir(parents=True)

@@ -40,6 +40,7 @@ def submit(tmp_path):
     return submit
 
 
+@pytest.mark.thorough
 def test_a_function_in_a_file_is_traced_although_its_last_line_fails(terminal):
     (terminal.folder / "model.py").write_text(MODEL)
     trace = terminal.json("trace", "model.py:loss", "{'w': bf16[8, 3]}", "200", "-1")

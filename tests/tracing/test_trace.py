@@ -208,6 +208,7 @@ def test_an_error_that_is_no_crime_is_shown_and_a_users_text_stays_text():
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_all_of_this_holds_without_jaxs_private_parts():
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-m", "not slow"]
     environment = os.environ | {"JAXCRIMES_WITHOUT": "all"}
