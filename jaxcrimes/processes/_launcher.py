@@ -36,6 +36,8 @@ _FIXED_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "PYTHONBREAKPOINT": "0",
     "PYTHONHASHSEED": "0",
+    # XLA logs to the answer's output, as JAX 0.10.0 does for every cached compilation.
+    "TF_CPP_MIN_LOG_LEVEL": "3",
     "PYTHONUTF8": "1",
 }
 _LOCATES_PACKAGES = {

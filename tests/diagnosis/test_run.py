@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import squeezed
@@ -145,3 +146,23 @@ def test_loud_crimes_are_named_without_any_capability(terminal):
     assert "Crime 3" in result.stderr
     assert "job.py:4" in result.stderr
     assert "does less" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "told"),
+    [
+        (CRIME, "Crime 3: "),
+        (
+            "import jax.numpy as jnp\nm = jnp.ones((2, 3))\nv = jnp.ones(2)\nm + v\n",
+            "axis 1 of `m` has 3 and axis 0 of `v` has 2",
+        ),
+    ],
+    ids=["loop", "shapes"],
+)
+def test_a_crime_is_named_with_private_jax_out_of_reach(source, told, terminal):
+    (terminal.folder / "job.py").write_text(source)
+    blocker = str(Path(__file__).parents[1] / "grading/no_private_jax")
+    errors = terminal.run("run", "--deep", "job.py", status=1, PYTHONPATH=blocker).stderr
+    assert told in squeezed(errors)
+    assert "job.py:4" in errors
+    assert "does less" in errors
