@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib
-import warnings
 from collections.abc import Callable, Iterator
 
 import jax
@@ -145,17 +144,6 @@ def simulate_devices(count: int) -> None:
     """Only before the process's first array, or with the same count again."""
     if count > 1 and jax.config.jax_num_cpu_devices != count:  # type: ignore[attr-defined]
         _update_setting("jax_num_cpu_devices", count)
-
-
-def keep_compilations_in(folder: str) -> None:
-    """Even the smallest: an eager call compiles each of its operations, at 30 ms apiece."""
-    # Without these settings grading is only slower.
-    with contextlib.suppress(AttributeError):
-        _update_setting("jax_compilation_cache_dir", folder)
-        _update_setting("jax_persistent_cache_min_compile_time_secs", 0.0)
-        _update_setting("jax_persistent_cache_min_entry_size_bytes", -1)
-    # Another worker may be in the middle of writing an entry, which is then compiled again.
-    warnings.filterwarnings("ignore", module=r"jax\..*\.compiler")
 
 
 def settings() -> dict[str, object]:

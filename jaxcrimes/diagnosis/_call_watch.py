@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import dataclasses
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import FrameType
 from typing import Any
 
@@ -21,7 +22,7 @@ from jaxcrimes.diagnosis.observe.state_follower import (
     start_tracing,
 )
 from jaxcrimes.records import Finding
-from jaxcrimes.source import Span, is_user_file, syntax_tree
+from jaxcrimes.source import Span, frame_span, is_user_file, syntax_tree
 
 _MOST_CAUGHT = 100
 
@@ -29,42 +30,81 @@ _MOST_CAUGHT = 100
 class CallWatch:
     """Calls a function, and keeps the first side effect and the first crime that it caught.
 
+    Following a call instruction by instruction slows all of JAX, so of most calls only the state
+    before and after is compared. Once a call has changed state or caught an error, all are followed.
+
     It adds an audit hook, which cannot be removed, so it is for throw-away processes.
     """
 
-    def __init__(self, variables: dict[str, Any], source_file: str) -> None:
-        tree = syntax_tree(source_file) or ast.Module([], [])
+    def __init__(self, variables: dict[str, Any], definition: Span) -> None:
+        tree = syntax_tree(definition.file) or ast.Module([], [])
         self._names = frozenset(
             getattr(node, "attr", None) or getattr(node, "id", None) or getattr(node, "name", "")
             for node in ast.walk(tree)
         )
-        self._variables = variables
+        self._variables, self._definition = variables, definition
         self._judge = Judge(honour_ignores=False)
-        self._writes: list[FileWrite] = []
+        self._changes: list[FileWrite | StateChange] = []
         self._follower: StateFollower | None = None
-        self._is_traced = False
+        self._is_traced = self._is_calling = self._follows_all = False
+        self._follows_next = True
+        self._unplaced: StateChange | None = None
         self._raised: list[BaseException] = []
         self.side_effect: Finding | None = None
         self.swallowed: Finding | None = None
         self.returned_at: Span | None = None
         sys.addaudithook(self._audit)
 
+    def follow_next_call(self) -> None:
+        """That also finds a change that the call undoes. The first call is always followed."""
+        self._follows_next = True
+
     def call(self, function: Callable[..., Any], arguments: Mapping[str, Any], traced: bool) -> Any:
         """Call it with the arguments' values. Only a traced call may fill a cache."""
         imported = {name: sys.modules[name] for name in self._names if name in sys.modules}
         roots = {"": Namespace(self._variables), **arguments, **imported}
-        follower = self._follower = StateFollower(StateSnapshot(roots, self._names), traced)
-        self._is_traced, self._raised = traced, []
+        snapshot = StateSnapshot(roots, self._names)
+        watching = self._following if self._follows_all or self._follows_next else self._comparing
+        self._is_traced, self._raised, self._follows_next = traced, [], False
+        with watching(snapshot):
+            self._is_calling = True
+            try:
+                result = function(*arguments.values())
+            finally:
+                self._is_calling = False
+        self._note_swallowed()
+        return result
+
+    def place_change(self, repeat: Callable[[], object]) -> None:
+        """If a call that was not followed changed something, `repeat` it to find the line."""
+        if (change := self._unplaced) is None:
+            return
+        self._unplaced, is_traced = None, self._is_traced
+        repeat()
+        # What a trace changes once, and never again, is a cache.
+        self._note_side_effect([change] if change.stores_tracer or not is_traced else [])
+
+    @contextlib.contextmanager
+    def _following(self, snapshot: StateSnapshot) -> Iterator[None]:
+        follower = self._follower = StateFollower(snapshot, self._is_traced)
         previous = start_tracing(self._enter)
         try:
-            result = function(*arguments.values())
+            yield
         finally:
             sys.settrace(previous)
             self._follower = None
             follower.finish()
-            self._note_side_effect([*self._writes, *follower.changes])
-        self._note_swallowed()
-        return result
+            self._follows_all |= bool(self._raised) or not snapshot.is_as_it_began()
+            self._note_side_effect(follower.changes)
+
+    @contextlib.contextmanager
+    def _comparing(self, snapshot: StateSnapshot) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            self._unplaced = snapshot.change_made_by(self._definition, excuse_caches=False)
+            self._follows_all |= self._unplaced is not None
+            self._note_side_effect([])
 
     def _enter(self, frame: FrameType, event: str, argument: Any) -> Any:
         if not is_user_file(frame.f_code.co_filename) or frame.f_code.co_name == "<module>":
@@ -81,16 +121,17 @@ class CallWatch:
         return self._step
 
     def _audit(self, event: str, details: tuple[Any, ...]) -> None:
-        if event != "open" or self._follower is None or self._follower.latest is None:
+        if event != "open" or not self._is_calling:
             return
         path, _, flags = details
         is_write = flags & (os.O_WRONLY | os.O_RDWR) and path != os.devnull
-        if is_write and not isinstance(path, int) and _is_the_users_doing(sys._getframe(1)):
-            self._writes.append(FileWrite(self._follower.latest))
+        if is_write and not isinstance(path, int) and (frame := _user_behind(sys._getframe(1))):
+            self._changes.append(FileWrite(frame_span(frame)))
 
-    def _note_side_effect(self, changes: list[FileWrite | StateChange]) -> None:
-        if changes and not self.side_effect:
-            self.side_effect = self._judge.finding_for(changes[0])
+    def _note_side_effect(self, changes: list[StateChange]) -> None:
+        self._changes += changes
+        if self._changes and not self.side_effect:
+            self.side_effect = self._judge.finding_for(self._changes[0])
             if self.side_effect is None:
                 # Here every change is a crime, and the answer must not pass for want of a rule.
                 raise RuntimeError(f"No rule could judge a change: {self._judge.failed_rules()}")
@@ -103,10 +144,10 @@ class CallWatch:
                 self.swallowed = dataclasses.replace(finding, message=f"{finding.message} {caught}")
 
 
-def _is_the_users_doing(frame: FrameType | None) -> bool:
+def _user_behind(frame: FrameType | None) -> FrameType | None:
     """JAX, and modules that are being imported, keep caches on disk for their own sake."""
     while frame is not None and not is_user_file(frame.f_code.co_filename):
         if is_jax_file(frame.f_code.co_filename) or frame.f_code.co_name == "<module>":
-            return False
+            return None
         frame = frame.f_back
-    return frame is not None
+    return frame

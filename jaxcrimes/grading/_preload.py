@@ -4,5 +4,7 @@ import jaxcrimes.assertion
 import jaxcrimes.grading.judge
 import jaxcrimes.grading.worker  # noqa: F401
 from jaxcrimes._jax_compat.exporting import preload
+from jaxcrimes._jax_compat.quick_compiling import favour_compile_time
 
 preload()
+favour_compile_time()

@@ -14,15 +14,20 @@ from typing import Any
 
 from jaxcrimes.source._places import Span
 
-_PACKAGE = Path(__file__).resolve().parent.parent
-_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+
+def _prefix(path: str | os.PathLike[str]) -> str:
+    """What the real path of anything inside it begins with. `pathlib` is ten times slower."""
+    return os.path.join(os.path.normcase(os.path.realpath(path)), "")  # noqa: PTH118
+
+
+_NOT_THE_USERS = (_prefix(Path(__file__).parent.parent), _prefix(sysconfig.get_path("stdlib")))
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
-_user_roots: list[Path] = []
+_user_roots: list[str] = []
 
 
 def treat_as_user_code(path: str | os.PathLike[str]) -> None:
     """Count a file or folder as the user's although it is installed, for the whole process."""
-    _user_roots.append(Path(path).resolve())
+    _user_roots.append(_prefix(path))
     is_user_file.cache_clear()
 
 
@@ -35,12 +40,10 @@ def is_user_file(filename: str) -> bool:
     if filename.endswith((".pyx", ".pxd", ".pxi")):
         # Compiled extensions name their sources by a path that is relative to nothing here.
         return False
-    path = Path(filename).resolve()
-    if any(path.is_relative_to(root) for root in _user_roots):
+    path = _prefix(filename)
+    if path.startswith(tuple(_user_roots)):
         return True
-    if path.is_relative_to(_PACKAGE) or path.is_relative_to(_STANDARD_LIBRARY):
-        return False
-    return _INSTALL_FOLDERS.isdisjoint(path.parts)
+    return not path.startswith(_NOT_THE_USERS) and _INSTALL_FOLDERS.isdisjoint(path.split(os.sep))
 
 
 def span_at(code: CodeType, offset: int, line: int) -> Span:

@@ -142,7 +142,9 @@ def _variables(variables: Mapping[str, Any], names: frozenset[str] | None = None
 
 
 def _attributes(thing: Any) -> dict[str, Any]:
-    is_jitted = isinstance(thing, jax.stages.Wrapped) if callable(thing) else False
+    # The test against JAX's protocol is slow, so plain functions are spared it.
+    may_be_jitted = callable(thing) and not isinstance(thing, types.FunctionType)
+    is_jitted = may_be_jitted and isinstance(thing, jax.stages.Wrapped)
     if not (is_users(thing) or isinstance(thing, _PLAIN_HOLDERS) or is_jitted):
         return {}
     found: dict[str, Any] = {}

@@ -22,7 +22,11 @@ class Eager(EveryKataCheck):
     def observe(self, worker: Worker) -> None:
         traced = worker.problems.get("jit")
         # After a failed trace, one call is enough to tell whether tracing alone is to blame.
-        for sample in worker.samples.cases[: 1 if traced else None]:
+        samples = worker.samples.cases[: 1 if traced else None]
+        for sample in samples:
+            # By then JAX has compiled what it needs, and little else is slowed.
+            if sample is samples[-1]:
+                worker.follow_next_call()
             doing = f"`{worker.name}` ran eagerly on {sample.name}"
             result = worker.attempt(self.key, doing, functools.partial(_call, worker, sample))
             if result and "pure" not in worker.problems:

@@ -15,12 +15,8 @@ from typing import Any, NoReturn
 
 import jax
 
-from jaxcrimes._jax_compat.exporting import (
-    keep_compilations_in,
-    restore_settings,
-    settings,
-    simulate_devices,
-)
+from jaxcrimes._jax_compat.exporting import restore_settings, settings, simulate_devices
+from jaxcrimes._jax_compat.quick_compiling import compile_each_program_once, keep_compilations_in
 from jaxcrimes.course import read_code
 from jaxcrimes.course.syntax import names_needed, script_run_by
 from jaxcrimes.errors import did_you_mean
@@ -82,6 +78,7 @@ class Answer:
 
     def __init__(self, request: AnswerFile, report: Report) -> None:
         simulate_devices(request.devices)
+        compile_each_program_once()
         if request.compilation_cache:
             keep_compilations_in(request.compilation_cache)
         self.file, self.name, self._source = request.file, request.function, request.source
