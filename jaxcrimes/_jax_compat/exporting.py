@@ -8,19 +8,23 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from types import ModuleType
 
 import jax
 import jax.experimental
 import jax.monitoring
 import numpy as np
 from jax import ShapeDtypeStruct, jit, make_jaxpr
-from jax.export import export
+from jax.export import Exported, export
 from jax.extend.core import JaxprEqn, Primitive
+from jax.stages import Lowered
 
 from jaxcrimes._jax_compat import jaxprs
-from jaxcrimes._jax_compat.capabilities import all_capabilities, capability, private
+from jaxcrimes._jax_compat.capabilities import all_capabilities, capability, private, require
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
+from jaxcrimes._jax_compat.tracebacks import Patch
 from jaxcrimes.source import Span
 
 _LOADED_ON_FIRST_EXPORT = (
@@ -36,6 +40,7 @@ _USED_BY_EVERY_GRADING = {
     "wrapped-values",
 }
 _SCALAR = ShapeDtypeStruct((), np.float32)
+_lowering = threading.Lock()
 # Bound now, since an answer may replace the names.
 _update_setting, _print = jax.config.update, jax.debug.print
 _CALLBACKS: dict[str, Callable[[jax.Array], object]] = {
@@ -48,6 +53,23 @@ _CALLBACKS: dict[str, Callable[[jax.Array], object]] = {
 @capability("export-preload", without="Each grading takes a little longer to start.")
 def _serialization() -> object:
     return private("export.serialization")
+
+
+@capability("lapack-on-demand", without="A judge imports SciPy even if no program needs it.")
+def _exporter() -> ModuleType:
+    module: ModuleType = private("export._export")
+    require(callable(module._ensure_backends_initialized), "loads LAPACK for exported programs")
+    return module
+
+
+def lower_exported(exported: Exported, inputs: Sequence[ShapeDtypeStruct]) -> Lowered:
+    """JAX would import SciPy for each, in case it calls LAPACK. That is a quarter of a second."""
+    exporter, needs_lapack = _exporter.get(), b"custom_call" in exported.mlir_module_serialized
+    with _lowering, contextlib.ExitStack() as patches:
+        if exporter and not needs_lapack:
+            skipping = Patch(exporter, "_ensure_backends_initialized", lambda _: lambda *_: None)
+            patches.enter_context(skipping.applied())
+        return jit(exported.call).lower(*inputs)
 
 
 def preload() -> None:

@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 from jaxcrimes.cli._class import chosen_katas, counted, katas_option, timeout_option
-from jaxcrimes.cli._session import chosen_course, course_folder, course_option, say, typed
+from jaxcrimes.cli._course_option import course_folder, course_option
+from jaxcrimes.cli._session import chosen_course, say, typed
 from jaxcrimes.course import DRILLS_FOLDER, Course, load_course, load_drills, record_outcomes
 from jaxcrimes.errors import UsageError, UserError
 from jaxcrimes.render import short_path

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._grade import positive_seconds, waiting_for_packages
-from jaxcrimes.cli._session import chosen_course, course_option, say, warn
+from jaxcrimes.cli._session import chosen_course, say, warn
 from jaxcrimes.course import Course, Kata
 from jaxcrimes.errors import UsageError
 from jaxcrimes.grading import parse_weights

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._feedback import show_verdict, waiting
 from jaxcrimes.cli._grade import positive_seconds
-from jaxcrimes.cli._session import course_option, open_study, say, typed
+from jaxcrimes.cli._session import open_study, say, typed
 from jaxcrimes.errors import UsageError, UserError
 from jaxcrimes.render import printable, short_path
 from jaxcrimes.script import run_script

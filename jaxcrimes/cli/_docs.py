@@ -11,7 +11,8 @@ from pathlib import Path
 
 import click
 
-from jaxcrimes.cli._session import course_option, open_study, say, warn
+from jaxcrimes.cli._course_option import course_option
+from jaxcrimes.cli._session import open_study, say, warn
 from jaxcrimes.course import Course
 from jaxcrimes.render import new_console
 from jaxcrimes.study import site_folder

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from jaxcrimes.cli._session import course_option, print_json, say
+from jaxcrimes.cli._course_option import course_option
+from jaxcrimes.cli._session import print_json, say
 from jaxcrimes.errors import INSTALL_TESTED_JAX
 from jaxcrimes.records import to_json
 

@@ -8,7 +8,8 @@ import click
 from rich.padding import Padding
 from rich.text import Text
 
-from jaxcrimes.cli._session import course_option, open_study, print_json, say, typed, warn
+from jaxcrimes.cli._course_option import course_option
+from jaxcrimes.cli._session import open_study, print_json, say, typed, warn
 from jaxcrimes.course import Drill, load_drills
 from jaxcrimes.crimes import look_up
 from jaxcrimes.errors import UserError

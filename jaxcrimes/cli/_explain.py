@@ -6,7 +6,8 @@ import sys
 
 import click
 
-from jaxcrimes.cli._session import chosen_course, course_option, say, typed
+from jaxcrimes.cli._course_option import course_option
+from jaxcrimes.cli._session import chosen_course, say, typed
 from jaxcrimes.crimes import CRIMES, errors_in, look_up
 from jaxcrimes.render import markdown_view, show
 from jaxcrimes.source import decode

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import click
 
+from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._feedback import checked, say_what_next, show_verdict
-from jaxcrimes.cli._session import course_option, open_study, print_json, say, typed, warn
+from jaxcrimes.cli._session import open_study, print_json, say, typed, warn
 from jaxcrimes.course import Kata
 from jaxcrimes.records import Verdict, as_points, to_json
 from jaxcrimes.render import score_table, show

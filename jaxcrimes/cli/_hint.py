@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import click
 
-from jaxcrimes.cli._session import course_option, open_study, say, typed
+from jaxcrimes.cli._course_option import course_option
+from jaxcrimes.cli._session import open_study, say, typed
 from jaxcrimes.render import prose, show
 
 

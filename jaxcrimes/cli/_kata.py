@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import click
 
+from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._feedback import (
     checked,
     say_heading,
@@ -9,7 +10,7 @@ from jaxcrimes.cli._feedback import (
     say_what_next,
     show_verdict,
 )
-from jaxcrimes.cli._session import course_option, open_study, say, typed
+from jaxcrimes.cli._session import open_study, say, typed
 from jaxcrimes.render import markdown_view, short_path, show
 from jaxcrimes.study import fresh_seed
 

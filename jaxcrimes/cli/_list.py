@@ -6,8 +6,9 @@ import click
 from rich import box
 from rich.table import Table
 
+from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._feedback import announce_absent_packages, announce_changed_starter
-from jaxcrimes.cli._session import course_option, open_study, print_json, say, typed
+from jaxcrimes.cli._session import open_study, print_json, say, typed
 from jaxcrimes.render import prose, show, status_text
 from jaxcrimes.study import Study
 

@@ -3,40 +3,54 @@
 from __future__ import annotations
 
 import errno
+import importlib
 import os
 import sys
 import traceback
-from typing import NoReturn
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
+from typing import Any, NoReturn, cast
 
 import click
 
-from jaxcrimes.cli import (
-    _author,
-    _class,
-    _debug,
-    _docs,
-    _doctor,
-    _drill,
-    _explain,
-    _grade,
-    _hint,
-    _kata,
-    _list,
-    _reset,
-    _run,
-    _solution,
-    _trace,
-    _watch,
-)
-from jaxcrimes.cli._session import course_option, warn
+from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.errors import UserError
-from jaxcrimes.render import own_failure
+
+# In the order in which a learner meets them. Each is `command` in the module of its name.
+_NAMES = (
+    *("kata", "watch", "grade", "list", "hint", "trace", "debug", "solution", "reset", "drill"),
+    *("explain", "run", "docs", "doctor", "class", "author"),
+)
+_USE_THE_GRADER = ("watch", "grade")
+_GRADER_PRELOAD = "jaxcrimes.grading._preload"
+
+
+class _LazyCommands(Mapping[str, click.Command]):
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in _NAMES:
+            raise KeyError(name)
+        return cast(click.Command, importlib.import_module(f"jaxcrimes.cli._{name}").command)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_NAMES)
+
+    def __len__(self) -> int:
+        return len(_NAMES)
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        """In the order in which a learner meets them."""
         return list(self.commands)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in _USE_THE_GRADER and not ctx.resilient_parsing:
+            from jaxcrimes.processes import head_start
+
+            # Most of the wait is for JAX to load, so that begins before our own modules do.
+            ctx.with_resource(head_start(_GRADER_PRELOAD))
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -50,44 +64,33 @@ class _Commands(click.Group):
             advice = "Check the path, its permissions and the free space, then retry."
             _exit_with(UserError(cause, advice))
         except KeyboardInterrupt:
+            from jaxcrimes.cli._session import warn
+
             warn("Your files are as you left them.", "\nInterrupted.")
             sys.exit(130)
         except (click.ClickException, click.Abort, click.exceptions.Exit):
             raise
         except Exception as error:
+            from jaxcrimes.render import own_failure
+
             if os.environ.get("JAXCRIMES_TRACEBACK"):
                 traceback.print_exc()
             _exit_with(own_failure(error))
 
 
 def _exit_with(error: UserError) -> NoReturn:
+    from jaxcrimes.cli._session import warn
+
     warn(error.cause, "Error:", error.next_step)
     sys.exit(error.exit_code)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    commands=ChainMap({}, cast(Any, _LazyCommands())),
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="jaxcrimes")
 @course_option
 def main() -> None:
     """Learn to stop fighting JAX's tracer. Start with `jaxcrimes kata`."""
-
-
-for _module in (
-    _kata,
-    _watch,
-    _grade,
-    _list,
-    _hint,
-    _trace,
-    _debug,
-    _solution,
-    _reset,
-    _drill,
-    _explain,
-    _run,
-    _docs,
-    _doctor,
-    _class,
-    _author,
-):
-    main.add_command(_module.command)

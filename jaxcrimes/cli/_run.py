@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from jaxcrimes.cli._session import chosen_course, course_option, typed
+from jaxcrimes.cli._course_option import course_option
+from jaxcrimes.cli._session import chosen_course, typed
 from jaxcrimes.errors import UsageError
 from jaxcrimes.records import FORMAT, Diagnosis, to_json
 from jaxcrimes.render import report_view, show

@@ -7,41 +7,16 @@ import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import click
 from rich.text import Text
 
+from jaxcrimes.cli._course_option import course_folder
 from jaxcrimes.course import Course, load_course
 from jaxcrimes.records import FORMAT
 from jaxcrimes.render import new_console, printable, prose
 from jaxcrimes.study import Study
-
-_COURSE_KEY = "jaxcrimes.course"
-_Command = TypeVar("_Command", bound=Callable[..., object])
-
-
-def course_option(command: _Command) -> _Command:
-    """`--course` works before the subcommand and after it."""
-
-    def remember(context: click.Context, parameter: click.Parameter, folder: Path | None) -> None:
-        if folder is not None:
-            context.meta[_COURSE_KEY] = folder
-
-    return click.option(
-        "--course",
-        type=click.Path(path_type=Path),
-        metavar="DIR",
-        expose_value=False,
-        callback=remember,
-        help="Use the kata pack in this folder, not the built-in course.",
-    )(command)
-
-
-def course_folder() -> Path | None:
-    return click.get_current_context().meta.get(_COURSE_KEY)
 
 
 def chosen_course() -> Course:

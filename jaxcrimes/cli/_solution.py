@@ -6,7 +6,8 @@ import sys
 
 import click
 
-from jaxcrimes.cli._session import course_option, open_study, say, typed
+from jaxcrimes.cli._course_option import course_option
+from jaxcrimes.cli._session import open_study, say, typed
 from jaxcrimes.errors import UserError
 from jaxcrimes.render import code_view, markdown_view, show
 

@@ -11,10 +11,11 @@ from pathlib import Path
 
 import click
 
+from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._feedback import waiting
 from jaxcrimes.cli._grade import positive_seconds
 from jaxcrimes.cli._own_function import load_function
-from jaxcrimes.cli._session import chosen_course, course_option, open_study, print_json, typed
+from jaxcrimes.cli._session import chosen_course, open_study, print_json, typed
 from jaxcrimes.errors import UsageError
 from jaxcrimes.records import to_json
 from jaxcrimes.render import show, trace_view

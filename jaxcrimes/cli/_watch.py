@@ -7,8 +7,9 @@ import signal
 
 import click
 
+from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._feedback import say_nothing_is_left
-from jaxcrimes.cli._session import course_option, open_study
+from jaxcrimes.cli._session import open_study
 
 
 @click.command("watch")

@@ -5,7 +5,7 @@ file for each crime.
 """
 
 from jaxcrimes.diagnosis._call_watch import CallWatch
-from jaxcrimes.diagnosis._diagnose import diagnose, examine_call
+from jaxcrimes.diagnosis._diagnose import diagnose, examine_call, examine_keys
 from jaxcrimes.diagnosis._investigation import Investigation
 from jaxcrimes.diagnosis.observe.failure import failing_span
 from jaxcrimes.diagnosis.rule import load_rules
@@ -13,4 +13,4 @@ from jaxcrimes.diagnosis.rule import load_rules
 # Now, so that no fork of this process has to.
 load_rules()
 
-__all__ = ["CallWatch", "Investigation", "diagnose", "examine_call", "failing_span"]
+__all__ = ["CallWatch", "Investigation", "diagnose", "examine_call", "examine_keys", "failing_span"]

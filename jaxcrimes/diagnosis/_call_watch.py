@@ -31,7 +31,7 @@ class CallWatch:
     """Calls a function, and keeps the first side effect and the first crime that it caught.
 
     Following a call instruction by instruction slows all of JAX, so of most calls only the state
-    before and after is compared. Once a call has changed state or caught an error, all are followed.
+    before and after is compared. After a call that changes state or raises, all are followed.
 
     It adds an audit hook, which cannot be removed, so it is for throw-away processes.
     """

@@ -12,6 +12,7 @@ import numpy as np
 
 from jaxcrimes._jax_compat.observing import bypassing_caches
 from jaxcrimes.diagnosis._investigation import Investigation
+from jaxcrimes.diagnosis.observe.keys import Keys
 from jaxcrimes.records import Diagnosis, Finding
 
 
@@ -55,6 +56,15 @@ def examine_call(
     except Exception:
         if not any(finding.exception for finding in investigation.findings):
             raise
+    return investigation.diagnosis
+
+
+def examine_keys(fn: Callable[..., Any], args: Sequence[Any]) -> Diagnosis:
+    """Whether a call would use a key twice. Its trace shows that, so nothing is compiled."""
+    investigation = Investigation(deep=True, honour_ignores=False, observers=[Keys])
+    assert investigation.watch
+    with investigation:
+        investigation.watch.trace(functools.partial(_jitted(fn), *args))
     return investigation.diagnosis
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from types import TracebackType
 from typing import Self
 
 from jaxcrimes.diagnosis._judging import Judge
 from jaxcrimes.diagnosis.observe.failure import Failure
+from jaxcrimes.diagnosis.observe.observer import Observer
 from jaxcrimes.diagnosis.observe.state_changes import StateChange
 from jaxcrimes.diagnosis.observe.watch import Watch
 from jaxcrimes.diagnosis.wording import unexplained
@@ -25,19 +27,25 @@ class Investigation:
         may_be_static: False where the caller cannot be changed, so that marking an argument
             static is no way out.
         honour_ignores: False where a `# jaxcrimes: ignore[...]` comment must change nothing.
+        observers: With `deep`, the only ones to use.
     """
 
     def __init__(
-        self, deep: bool = False, may_be_static: bool = True, honour_ignores: bool = True
+        self,
+        deep: bool = False,
+        may_be_static: bool = True,
+        honour_ignores: bool = True,
+        observers: Sequence[type[Observer]] = (),
     ) -> None:
         self.tracker = JaxShapeTracker(quiet=True)
-        self.findings: list[Finding] = []
         self.diagnosis = Diagnosis()
         self._may_be_static = may_be_static
         self._judge = Judge(honour_ignores)
         self._silent: dict[tuple[str, int], Finding] = {}
         self._stores: list[StateChange] = []
-        self.watch = Watch(self._hear, self._judge.note_fault, self.tracker) if deep else None
+        self.watch: Watch | None = None
+        if deep:
+            self.watch = Watch(self._hear, self._judge.note_fault, self.tracker, observers)
 
     @classmethod
     def after_the_fact(cls, error: BaseException) -> list[Finding]:
@@ -49,6 +57,10 @@ class Investigation:
         investigation = cls().__enter__()
         investigation.__exit__(type(error), error, error.__traceback__)
         return investigation
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(self.diagnosis.findings)
 
     @property
     def failed_rules(self) -> tuple[FailedRule, ...]:
@@ -74,9 +86,8 @@ class Investigation:
             self._judge.note_fault("the shape tracker", RuntimeError(self.tracker.fault))
         loud = self._explain(failures, type(error).__name__)
         by_line = {(loud.file, loud.line): loud} if isinstance(loud, Finding) else {}
-        self.findings = list((by_line | self._silent | by_line).values())
         self.diagnosis = Diagnosis(
-            tuple(self.findings),
+            tuple((by_line | self._silent | by_line).values()),
             loud if isinstance(loud, Unexplained) else None,
             self._judge.failed_rules(),
             coverage,

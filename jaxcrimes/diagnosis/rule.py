@@ -9,7 +9,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from jaxcrimes.diagnosis.observe.failure import Failure
 from jaxcrimes.source import Origin, Span
 
 Event = TypeVar("Event")
@@ -38,10 +37,6 @@ class Rule(Generic[Event]):
     listens_to: type[Event]
     judge: Callable[[Event], Mistake | None]
     rank: int
-
-    @property
-    def is_loud(self) -> bool:
-        return self.listens_to is Failure
 
 
 def rule(

@@ -13,14 +13,15 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from jaxcrimes.errors import UserError
+from jaxcrimes.grading._between_checks import BetweenChecks
 from jaxcrimes.grading._doubts import Doubted, our_fault
 from jaxcrimes.grading._grading import Grading
 from jaxcrimes.grading._messages import Problem
 from jaxcrimes.grading._submission import Submission
 from jaxcrimes.grading._verdicts import ungraded, verdict_for
 from jaxcrimes.grading.checks import checks_for, devices_for
-from jaxcrimes.grading.processes import Child, GraderError, Launcher
-from jaxcrimes.processes import StartFailed
+from jaxcrimes.grading.processes import unconfined_launcher
+from jaxcrimes.processes import Child, GraderError, Launcher, StartFailed
 from jaxcrimes.records import Doubt, Verdict, VerdictStatus
 
 DEFAULT_TIMEOUT = 30.0
@@ -35,6 +36,7 @@ class Grader:
     The grader closes both. With `one_author`, workers share what they compile, which halves their
     time; one of them could then tamper with another, so it is not for a class. With `spare_core`,
     the judge compiles each program while the worker makes the next: sooner, but some in vain.
+    With both, it is for one learner's checks one after another, and works between them too.
     """
 
     def __init__(
@@ -55,6 +57,7 @@ class Grader:
         )
         self._busy: set[Child] = set()
         self._compiled = _scratch_folder() if one_author else None
+        self._between: BetweenChecks | None = None
 
     @property
     def launcher(self) -> Launcher:
@@ -62,7 +65,7 @@ class Grader:
         with self._lock:
             if self._is_closed:
                 raise GraderError("The grader has been stopped.")
-            self._launcher = self._launcher or Launcher()
+            self._launcher = self._launcher or unconfined_launcher()
             return self._launcher
 
     def __enter__(self) -> Grader:
@@ -71,6 +74,8 @@ class Grader:
     def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._is_closed = True
+        if self._between:
+            self._between.close()
         for launcher in filter(None, (self._launcher, self._judge_launcher)):
             launcher.close()
         if self._compiled:
@@ -98,7 +103,9 @@ class Grader:
             return verdict_for(submission, checks, status, problem)
         try:
             with self.grading(submission, seed) as grading:
-                return grading.run()
+                verdict = grading.run()
+            self._prepare_for_another(grading)
+            return verdict
         except Doubted as doubted:
             doubt = doubted.doubt
         except StartFailed as error:
@@ -115,11 +122,19 @@ class Grader:
     def grading(self, submission: Submission, seed: int) -> Iterator[Grading]:
         """One that has its processes, and has not begun."""
         checks, cache = checks_for(submission.kata), self._compiled.name if self._compiled else None
-        with self._judge(devices_for(checks)) as judge, self._worker() as worker:
+        devices = devices_for(checks)
+        warm = self._between.end(devices) if self._between else None
+        with self._judge(devices) as judge, self._worker(warm) as worker:
             processes = worker, self._worker, judge, self._engaged
             yield Grading(
                 submission, checks, seed, self._timeout, cache, self._spare_core, *processes
             )
+
+    def _prepare_for_another(self, done: Grading) -> None:
+        with self._lock:
+            if self._compiled and self._spare_core and self._launcher and not self._is_closed:
+                self._between = self._between or BetweenChecks(self._launcher)
+                self._between.begin(done.answer(), done.eager_calls_of_model_answer())
 
     @contextlib.contextmanager
     def _engaged(self, child: Child) -> Iterator[Child]:
@@ -130,8 +145,8 @@ class Grader:
             self._busy.discard(child)
 
     @contextlib.contextmanager
-    def _worker(self) -> Iterator[Child]:
-        with self.launcher.start() as worker, self._engaged(worker):
+    def _worker(self, warm: Child | None = None) -> Iterator[Child]:
+        with warm or self.launcher.start() as worker, self._engaged(worker):
             yield worker
 
     @contextlib.contextmanager

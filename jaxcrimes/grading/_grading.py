@@ -14,6 +14,7 @@ from typing import Any
 from jaxcrimes.grading._doubts import Doubted, our_fault, pack_fault
 from jaxcrimes.grading._messages import (
     AnswerFile,
+    Done,
     Evidence,
     ExamineRequest,
     Judgement,
@@ -52,6 +53,7 @@ class Grading:
     engaged: Callable[[Child], AbstractContextManager[Child]]
     _evidence: Evidence = dataclasses.field(default_factory=Evidence)
     _answer_has_run: bool = False
+    _request: ExamineRequest | None = None
     # What the verdict rests on, once there is one.
     problem: Problem | None = None
 
@@ -59,6 +61,9 @@ class Grading:
         samples = self.samples()
         self.checks = checks_for(self.submission.kata, samples.spec_functions)
         keys = [check.key for check in self.checks]
+        if self.compiles_ahead and "invariants" in keys:
+            with contextlib.suppress(ChildDied):
+                ask(self.judge, "judge:compile_invariants", self._spec(), Done, _SPEC_SECONDS)
         self.worker.wait_until_ready()
         deadline = time.monotonic() + self.timeout
         try:
@@ -101,7 +106,7 @@ class Grading:
     def _examine(self, samples: Samples) -> None:
         kata = self.submission.kata
         early = self.compiles_ahead
-        request = ExamineRequest(
+        request = self._request = ExamineRequest(
             self.answer(), kata.crime.slug, kata.rules, as_options(self.checks), samples, early
         )
         self._evidence = ask(
@@ -153,6 +158,17 @@ class Grading:
         file, source, kata = self.submission.file, self.submission.source, self.submission.kata
         devices = devices_for(self.checks)
         return AnswerFile(file, source or "", kata.function, self.compilation_cache, devices)
+
+    def eager_calls_of_model_answer(self) -> ExamineRequest | None:
+        """After `run`: the same request, for the model answer and the check `eager` alone."""
+        kata, request = self.submission.kata, self._request
+        if not (request and kata.solution and "eager" in request.checks):
+            return None
+        return dataclasses.replace(
+            request,
+            answer=dataclasses.replace(request.answer, file=kata.file_name, source=kata.solution),
+            checks={"eager": request.checks["eager"]},
+        )
 
     def _spec(self) -> SpecRequest:
         kata = self.submission.kata

@@ -191,6 +191,11 @@ class Judgement:
     problem: Problem | None = None
 
 
+@dataclass(frozen=True)
+class Done:
+    """The reply of a job that has nothing to tell."""
+
+
 def job(function: Callable[[Report, _Request], object]) -> Callable[..., object]:
     """The child's end of `ask`. Whatever the function raises is not the answer's doing."""
 

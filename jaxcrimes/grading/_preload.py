@@ -1,10 +1,13 @@
 """What a child imports before its first job. Nothing here may make an array: see `Launcher`."""
 
-import jaxcrimes.assertion
-import jaxcrimes.grading.judge
-import jaxcrimes.grading.worker  # noqa: F401
-from jaxcrimes._jax_compat.exporting import preload
-from jaxcrimes._jax_compat.quick_compiling import favour_compile_time
+from jaxcrimes._jax_compat.optional_imports import hidden_from_jax
+
+with hidden_from_jax():
+    import jaxcrimes.assertion
+    import jaxcrimes.grading.judge
+    import jaxcrimes.grading.worker  # noqa: F401
+    from jaxcrimes._jax_compat.exporting import preload
+    from jaxcrimes._jax_compat.quick_compiling import favour_compile_time
 
 preload()
 favour_compile_time()

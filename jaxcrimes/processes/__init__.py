@@ -11,6 +11,7 @@ from jaxcrimes.processes._child import (
     StartFailed,
 )
 from jaxcrimes.processes._confinement import Confinement
+from jaxcrimes.processes._head_start import head_start, launcher_for
 from jaxcrimes.processes._launcher import Launcher, compile_imports
 from jaxcrimes.processes._sandbox import NoSandbox, Sandbox
 from jaxcrimes.processes._serve import Report
@@ -30,4 +31,6 @@ __all__ = [
     "Sandbox",
     "StartFailed",
     "compile_imports",
+    "head_start",
+    "launcher_for",
 ]

@@ -126,6 +126,10 @@ class Child:
         return reply["result"]
 
     @property
+    def is_running(self) -> bool:
+        return not (self.stopped or self._handle.has_exited())
+
+    @property
     def output(self) -> str:
         """The start and the end of what it printed. Complete once it has been stopped."""
         cut = self._output_size > len(self._head) + len(self._tail)

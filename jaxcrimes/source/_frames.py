@@ -21,7 +21,7 @@ def _prefix(path: str | os.PathLike[str]) -> str:
 
 
 _NOT_THE_USERS = (_prefix(Path(__file__).parent.parent), _prefix(sysconfig.get_path("stdlib")))
-_INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+_INSTALL_FOLDERS = [f"{os.sep}{name}{os.sep}" for name in ("site-packages", "dist-packages")]
 _user_roots: list[str] = []
 
 
@@ -43,7 +43,7 @@ def is_user_file(filename: str) -> bool:
     path = _prefix(filename)
     if path.startswith(tuple(_user_roots)):
         return True
-    return not path.startswith(_NOT_THE_USERS) and _INSTALL_FOLDERS.isdisjoint(path.split(os.sep))
+    return not path.startswith(_NOT_THE_USERS) and not any(f in path for f in _INSTALL_FOLDERS)
 
 
 def span_at(code: CodeType, offset: int, line: int) -> Span:

@@ -50,11 +50,13 @@ class Watch(hooks.Listener):
         report: Callable[[object], None],
         note_fault: Callable[[str, Exception], None],
         tracker: JaxShapeTracker,
+        kinds: Sequence[type[Observer]] = (),
     ) -> None:
+        """`kinds` are the observers to use; by default, all."""
         self._report, self._note_fault = report, note_fault
         self._observers = [
             kind(self._pass_on, functools.partial(note_fault, kind.__name__), tracker)
-            for kind in all_observers()
+            for kind in kinds or all_observers()
         ]
         self._hearers = {
             name: [o for o in self._observers if name in vars(type(o))]
@@ -100,6 +102,10 @@ class Watch(hooks.Listener):
         # Its Python runs here, and the call finds that trace in JAX's cache.
         jaxpr = jax.make_jaxpr(call)()
         self._examine(ProgramRun(jaxpr, list, call()))
+
+    def trace(self, call: Callable[[], object]) -> None:
+        """Examine the program that a call would run, for observers that need no result."""
+        self._examine(ProgramRun(jax.make_jaxpr(call)(), list, None))
 
     def _pass_on(self, event: object) -> None:
         if not isinstance(event, TraceEntered):

@@ -29,11 +29,11 @@ class Keys(KataCheck):
         return kata.rules.random
 
     def observe(self, worker: Worker) -> None:
-        from jaxcrimes.diagnosis import examine_call
+        from jaxcrimes.diagnosis import examine_keys
 
         worker.report(self.key, "its keys were followed")
         arguments = worker.arguments(worker.samples.cases[0])
-        diagnosis = examine_call(worker.function, arguments, honour_ignores=False)
+        diagnosis = examine_keys(worker.function, arguments)
         reuse = next((found for found in diagnosis.findings if found.crime == "key-reuse"), None)
         for failed in diagnosis.failed_rules if reuse is None else ():
             # The answer must not pass for want of a rule.

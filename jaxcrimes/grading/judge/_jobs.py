@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
-import sys
+import contextlib
 import threading
 
 from jaxcrimes._jax_compat.exporting import simulate_devices
 from jaxcrimes.grading._messages import (
+    Done,
     Judgement,
     JudgeRequest,
     Problem,
@@ -35,15 +35,26 @@ def samples(report: Report, request: SpecRequest) -> Samples:
     simulate_devices(request.devices)
     spec = load_spec(request.folder, request.kata)
     cases = {size: spec.cases(request.seed, size, SAMPLE_ROUND) for size in request.sizes}
-    if "scipy.linalg" not in sys.modules:
-        # Calling an exported program imports this; a quarter of a second that the worker can hide.
-        threading.Thread(target=importlib.import_module, args=["scipy.linalg"]).start()
     return Samples(
         spec.parameters,
         spec.functions,
         {str(size): pack(cases[size][0].args, with_data=False) for size in cases},
         tuple(Sample(case.name, pack(case.args)) for case in cases[request.sizes[0]]),
     )
+
+
+@job
+def compile_invariants(report: Report, request: SpecRequest) -> Done:
+    """Start on them while the worker is busy. A mistake in them is left for `rule` to report."""
+    spec = load_spec(request.folder, request.kata)
+
+    def check_the_oracle() -> None:
+        with contextlib.suppress(Exception):
+            arguments = spec.cases(request.seed, request.sizes[0], SAMPLE_ROUND)[0].args
+            spec.broken_invariant(spec.expected(arguments), arguments)
+
+    threading.Thread(target=check_the_oracle, daemon=True).start()
+    return Done()
 
 
 @job

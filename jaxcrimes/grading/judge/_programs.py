@@ -12,6 +12,7 @@ import jax
 import jax.export
 import numpy as np
 
+from jaxcrimes._jax_compat.exporting import lower_exported
 from jaxcrimes.grading._doubts import summary
 from jaxcrimes.grading._messages import Evidence
 from jaxcrimes.processes import Report
@@ -44,7 +45,7 @@ class _Compilation:
                     jax.ShapeDtypeStruct(value.shape, value.dtype, sharding=everywhere)
                     for value in self.exported.in_avals
                 ]
-                self._compiled = jax.jit(self.exported.call).lower(*inputs).compile()
+                self._compiled = lower_exported(self.exported, inputs).compile()
         return self._compiled
 
 

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import contextlib
 
-from jax import device_put
+import jax.numpy as jnp
+import numpy as np
+from jax import device_put, grad, make_jaxpr, vmap
 
-from jaxcrimes.diagnosis import examine_call
+from jaxcrimes._jax_compat.exporting import serialize
+from jaxcrimes.diagnosis import Investigation, examine_call
 from jaxcrimes.grading._messages import (
+    AnswerFile,
+    Done,
     Evidence,
     ExamineRequest,
     Judgement,
@@ -18,10 +23,25 @@ from jaxcrimes.grading._messages import (
 from jaxcrimes.grading._trees import Leaf, leaves_of, unflatten, unpack_leaves
 from jaxcrimes.grading.checks import from_options
 from jaxcrimes.grading.worker._debugging_aids import DebuggingAids
-from jaxcrimes.grading.worker._loading import Answer, NothingToExamine
+from jaxcrimes.grading.worker._loading import Answer, NothingToExamine, set_up_jax
 from jaxcrimes.grading.worker._running_line import keep_reporting
 from jaxcrimes.grading.worker._worker import Worker, muted
 from jaxcrimes.processes import Report
+
+
+@job
+def warm_up(report: Report, request: AnswerFile) -> Done:
+    """Pay now for each first use in this process: the backend, the compiler and the exporter."""
+    set_up_jax(request.devices, request.compilation_cache)
+
+    def sample(x: Leaf) -> Leaf:
+        return jnp.where(x[0] > 0, x * 2, 0).sum()
+
+    with Investigation():
+        batch = device_put(np.ones((2, 2), np.float32))
+        serialize(make_jaxpr(vmap(grad(sample)))(batch))
+        (batch + 1).block_until_ready()
+    return Done()
 
 
 @job

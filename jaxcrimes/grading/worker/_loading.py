@@ -5,6 +5,7 @@ import __future__
 
 import ast
 import builtins
+import functools
 import linecache
 import sys
 import types
@@ -73,14 +74,19 @@ def lacking(error: BaseException) -> Doubt | None:
     return None
 
 
+@functools.cache
+def set_up_jax(devices: int, compilation_cache: str | None) -> None:
+    simulate_devices(devices)
+    compile_each_program_once()
+    if compilation_cache:
+        keep_compilations_in(compilation_cache)
+
+
 class Answer:
     """The learner's file, run as a module that is not `__main__`."""
 
     def __init__(self, request: AnswerFile, report: Report) -> None:
-        simulate_devices(request.devices)
-        compile_each_program_once()
-        if request.compilation_cache:
-            keep_compilations_in(request.compilation_cache)
+        set_up_jax(request.devices, request.compilation_cache)
         self.file, self.name, self._source = request.file, request.function, request.source
         self._report = report
         self._module = types.ModuleType(_MODULE_NAME)
