@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -22,6 +23,9 @@ def waiting(text: str) -> contextlib.AbstractContextManager[object]:
 def checked(
     study: Study, answers: Sequence[tuple[Kata, Path]], seed: int, timeout: float, reuse: bool
 ) -> Iterator[tuple[Kata, Verdict]]:
+    # What recording and showing a verdict import, while the grader is loading JAX in any case.
+    for name in ("filelock", "rich.markdown"):
+        importlib.import_module(name)
     with contextlib.closing(study.check(answers, seed, timeout, reuse)) as verdicts:
         for number, (kata, _) in enumerate(answers, start=1):
             count = f" ({number} of {len(answers)})" if len(answers) > 1 else ""

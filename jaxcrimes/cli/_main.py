@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import errno
+import gc
 import importlib
 import os
 import sys
@@ -50,6 +52,8 @@ class _Commands(click.Group):
 
             # Most of the wait is for JAX to load, so that begins before our own modules do.
             ctx.with_resource(head_start(_GRADER_PRELOAD))
+            # Python would search every module for garbage on its way out.
+            atexit.register(gc.freeze)
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:

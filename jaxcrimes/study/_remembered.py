@@ -30,14 +30,14 @@ def _stamps(folder: Path, pattern: str) -> list[tuple[str, int, int]]:
 
 
 @functools.cache
-def _installation() -> object:
+def installation() -> object:
     from importlib.metadata import version
 
     return version("jax"), version("jaxlib"), os.environ.get(SWITCH), _stamps(_PACKAGE, "*")
 
 
 def _fingerprint(*parts: object) -> str:
-    return hashlib.sha256(ascii((_installation(), *parts)).encode()).hexdigest()[:32]
+    return hashlib.sha256(ascii((installation(), *parts)).encode()).hexdigest()[:32]
 
 
 def site_folder(workspace: Workspace, course: Course) -> Path:

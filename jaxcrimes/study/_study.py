@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from jaxcrimes.course import Course, Kata, Progress, Workspace
 from jaxcrimes.errors import UsageError
 from jaxcrimes.records import Verdict
-from jaxcrimes.study._remembered import RememberedVerdicts
+from jaxcrimes.study._remembered import RememberedVerdicts, installation
 
 if TYPE_CHECKING:
     from jaxcrimes.grading import Submission
@@ -82,6 +82,8 @@ class Study:
         """Grade the files in order. With `reuse`, one that is unchanged keeps its last verdict."""
         from jaxcrimes.grading import Grader
 
+        # It is slow, and just now costs nothing, since the grader is loading JAX.
+        installation()
         submissions = [self.read(kata, path) for kata, path in answers]
         known = [
             self._remembered.recall(s) if reuse and self._is_own(s) else None for s in submissions

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import threading
-
 from jaxcrimes._jax_compat.exporting import simulate_devices
 from jaxcrimes.grading._messages import (
     Done,
@@ -19,7 +16,7 @@ from jaxcrimes.grading._messages import (
 from jaxcrimes.grading._trees import pack
 from jaxcrimes.grading.checks import KataCheck, from_options
 from jaxcrimes.grading.judge._judge import Judge
-from jaxcrimes.grading.judge._programs import UnusableEvidence
+from jaxcrimes.grading.judge._programs import IN_THE_MEANTIME, UnusableEvidence
 from jaxcrimes.grading.judge._spec import SAMPLE_ROUND, load_spec
 from jaxcrimes.processes import Report
 
@@ -49,11 +46,10 @@ def compile_invariants(report: Report, request: SpecRequest) -> Done:
     spec = load_spec(request.folder, request.kata)
 
     def check_the_oracle() -> None:
-        with contextlib.suppress(Exception):
-            arguments = spec.cases(request.seed, request.sizes[0], SAMPLE_ROUND)[0].args
-            spec.broken_invariant(spec.expected(arguments), arguments)
+        arguments = spec.cases(request.seed, request.sizes[0], SAMPLE_ROUND)[0].args
+        spec.broken_invariant(spec.expected(arguments), arguments)
 
-    threading.Thread(target=check_the_oracle, daemon=True).start()
+    IN_THE_MEANTIME.submit(check_the_oracle)
     return Done()
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import base64
 import contextlib
 import functools
+import os
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import jax
 import jax.export
@@ -16,6 +18,9 @@ from jaxcrimes._jax_compat.exporting import lower_exported
 from jaxcrimes.grading._doubts import summary
 from jaxcrimes.grading._messages import Evidence
 from jaxcrimes.processes import Report
+
+# One core is left to the worker, whom the learner is waiting for.
+IN_THE_MEANTIME = ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1))
 
 
 class UnusableEvidence(Exception):
@@ -55,15 +60,9 @@ _compilation_of = functools.lru_cache(maxsize=8)(_Compilation)
 
 def compile_ahead(report: Report, serialized: str) -> None:
     """Start on a program while the worker is still making the next."""
-
-    def compile_quietly(compilation: _Compilation) -> None:
-        with contextlib.suppress(Exception):
-            compilation.result()
-
     # What cannot be loaded or compiled is reported by the check that needs it.
     with contextlib.suppress(Exception):
-        compilation = _compilation_of(serialized)
-        threading.Thread(target=compile_quietly, args=[compilation], daemon=True).start()
+        IN_THE_MEANTIME.submit(_compilation_of(serialized).result)
 
 
 class LoadedProgram:
