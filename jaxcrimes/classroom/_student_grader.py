@@ -20,7 +20,6 @@ from jaxcrimes.grading import Grader, Submission
 from jaxcrimes.grading.processes import Launcher
 from jaxcrimes.records import Verdict, from_json, to_json
 
-# A judge keeps some memory for each program that it compiles.
 _GRADINGS_FOR_A_JUDGE = 100
 _LONGEST_TEXT, _LONGEST_LIST = 10_000, 50
 
@@ -82,10 +81,11 @@ class StudentGrader:
 
     def _unpack(self, student: Student) -> HandIn:
         # The last student's sandbox goes before the next student's files come.
-        if self._gradings >= _GRADINGS_FOR_A_JUDGE:
-            self._stop_processes()
-        elif grader := self._grader:
+        if grader := self._grader:
             grader.launcher.renew()
+            if self._gradings >= _GRADINGS_FOR_A_JUDGE:
+                grader.retire_judges()
+                self._gradings = 0
         self._folder.mkdir(mode=0o700, exist_ok=True)
         for path in self._folder.iterdir():
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()

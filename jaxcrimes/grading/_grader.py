@@ -86,6 +86,12 @@ class Grader:
         for child in list(self._busy):
             child.stop()
 
+    def retire_judges(self) -> None:
+        """A judge keeps some memory for each program that it compiles. Call it between gradings."""
+        for judges in self._idle_judges.values():
+            while not judges.empty():
+                judges.get().stop()
+
     def grade_all(self, submissions: Iterable[Submission], seed: int) -> Iterator[Verdict]:
         """Verdicts in order, worked out side by side."""
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE))

@@ -1,4 +1,4 @@
-"""The program that a launcher runs: a fork server, one spawned child, or only the imports."""
+"""The program that a launcher runs: a fork server or their template, a child, or the imports."""
 
 import gc
 import importlib
@@ -20,5 +20,9 @@ if __name__ == "__main__":
         from jaxcrimes.processes._fork_server import serve_forks
 
         serve_forks()
+    elif mode == "template":
+        from jaxcrimes.processes._fork_server import serve_servers
+
+        serve_servers()
     elif mode == "child":
         serve_requests()

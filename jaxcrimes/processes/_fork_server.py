@@ -13,6 +13,7 @@ from typing import NoReturn
 
 import psutil
 
+from jaxcrimes.processes._joining import is_confined_like, join_sandbox
 from jaxcrimes.processes._serve import serve_requests
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -31,6 +32,42 @@ def serve_forks() -> None:
                 os._exit(1)
         for descriptor in descriptors:
             os.close(descriptor)
+
+
+def serve_servers() -> None:
+    """Each message names a sandbox's process, or 0, and brings a server's input, log and reply."""
+    control = socket.socket(fileno=os.dup(0))
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    while (message := socket.recv_fds(control, 32, 3))[1]:
+        occupant, descriptors, *_ = message
+        if _fork() == 0:
+            try:
+                control.close()
+                _become_server(int(occupant), *descriptors)
+            finally:
+                os._exit(0)
+        for descriptor in descriptors:
+            os.close(descriptor)
+
+
+def _become_server(occupant: int, requests: int, log: int, reply: int) -> None:
+    for standard, descriptor in enumerate((requests, log, log)):
+        os.dup2(descriptor, standard)
+    os.close(requests)
+    os.close(log)
+    if occupant:
+        occupant = join_sandbox(occupant)
+        if _fork():
+            # The sandbox cannot end until its processes have been waited for.
+            os.closerange(0, reply + 1)
+            os.wait()
+            return
+        os.setsid()
+        if not is_confined_like(occupant):
+            return
+    os.write(reply, b"+")
+    os.close(reply)
+    serve_forks()
 
 
 def _fork() -> int:

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import contextlib
-import dataclasses
+import functools
 import importlib.util
 import os
-import select
-import signal
 import socket
-import struct
 import subprocess
 import sys
 import tempfile
 import threading
 import uuid
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from jaxcrimes.errors import UsageError
 from jaxcrimes.processes._child import Child, GraderError, Handle
 from jaxcrimes.processes._confinement import Confinement
 from jaxcrimes.processes._sandbox import SCRATCH
+from jaxcrimes.processes._server_handle import End, ForkServer
+from jaxcrimes.processes._template import RunEntry, ServerTemplate, kill, kill_group
 
 _ENTRY_MODULE = "jaxcrimes.processes._entry"
 _FIXED_ENVIRONMENT = {
@@ -47,10 +44,6 @@ _LOCATES_PACKAGES = {
     "PYTHONPYCACHEPREFIX",
     "PYTHONUSERBASE",
 }
-# A running server forks in milliseconds, unless a child has got at it.
-_FORK_SECONDS = 30
-_RunEntry = Callable[..., subprocess.Popen[bytes]]
-_CREDENTIALS = struct.Struct("iII")
 
 
 class Launcher:
@@ -70,7 +63,8 @@ class Launcher:
         self._scratch = tempfile.TemporaryDirectory(prefix="jaxcrimes-", ignore_cleanup_errors=True)
         if confinement and confinement.user is not None:
             os.chown(self._scratch.name, confinement.user, confinement.user)
-        self._server = _ForkServer(self._run_entry) if forks else None
+        self._template = ServerTemplate(self._run_entry, confinement or Confinement())
+        self._server = ForkServer(self._start_server) if forks else None
 
     def start(self) -> Child:
         """A new child, which may still be loading."""
@@ -89,12 +83,13 @@ class Launcher:
             if self._children and not self._closed:
                 self._end_all()
                 self._children = []
-                self._server = self._server and _ForkServer(self._run_entry)
+                self._server = self._server and ForkServer(self._copy_server)
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
         self._end_all()
+        self._template.close()
         self._scratch.cleanup()
 
     def _end_all(self) -> None:
@@ -102,6 +97,14 @@ class Launcher:
             self._server.close()
         for child in self._children:
             child.stop()
+
+    def _start_server(self, control: socket.socket, log: IO[bytes]) -> End:
+        return functools.partial(
+            kill, self._run_entry("server", stdin=control, stdout=log, stderr=log)
+        )
+
+    def _copy_server(self, control: socket.socket, log: IO[bytes]) -> End:
+        return self._template.copy(control, log) or self._start_server(control, log)
 
     @property
     def _home(self) -> str:
@@ -112,7 +115,9 @@ class Launcher:
             return _run_python([*_python(self._preload), mode], _own_environment(), **streams)
         if (user := confinement.user) is not None:
             streams |= {"user": user, "group": user, "extra_groups": []}
-        command = [*confinement.sandbox, *_python(self._preload), mode, "confined"]
+        # A template runs no job, and its copies join a sandbox before they do.
+        sandbox = () if mode == "template" else confinement.sandbox
+        command = [*sandbox, *_python(self._preload), mode, "confined"]
         return _run_python(
             command, confinement.environment(self._home), cwd=self._scratch.name, **streams
         )
@@ -167,88 +172,12 @@ def _run_python(
     )
 
 
-def _spawn(run_entry: _RunEntry) -> Handle:
+def _spawn(run_entry: RunEntry) -> Handle:
     pipe = subprocess.PIPE
     process = run_entry("child", stdin=pipe, stdout=pipe, stderr=pipe)
 
-    def end() -> int:
-        if hasattr(os, "killpg"):
-            with contextlib.suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
-        return process.wait()
-
+    end = functools.partial(kill_group, process)
     assert process.stdin and process.stdout and process.stderr
     return Handle(
         process.stdin, process.stdout, process.stderr, end, lambda: process.poll() is not None, str
     )
-
-
-class _ForkServer:
-    def __init__(self, run_entry: _RunEntry) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        self._has_forked = False
-        self._control, theirs = socket.socketpair()
-        with theirs:
-            self._process = run_entry("server", stdin=theirs, stdout=self._log, stderr=self._log)
-
-    def fork(self) -> Handle:
-        their_requests, requests = os.pipe()
-        replies, their_replies = os.pipe()
-        output, their_output = os.pipe()
-        lifeline, their_lifeline = socket.socketpair()
-        lifeline.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
-        keepers: list[int] = []
-        theirs = [their_requests, their_replies, their_output, their_lifeline.detach()]
-        # If the server is dead, the pipes close and the child is reported as never ready.
-        with contextlib.suppress(OSError):
-            socket.send_fds(self._control, [b"!"], theirs)
-        for descriptor in theirs:
-            os.close(descriptor)
-
-        def keeper() -> int:
-            if not keepers:
-                greeting, signed, *_ = lifeline.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
-                if not (greeting and signed):
-                    raise ConnectionError("the keeper has gone")
-                keepers.append(_CREDENTIALS.unpack(signed[0][2])[0])
-                self._has_forked = True
-            return keepers[0]
-
-        def end() -> int | None:
-            with lifeline, contextlib.suppress(OSError, ValueError):
-                lifeline.settimeout(10)
-                lifeline.shutdown(socket.SHUT_WR)
-                keeper()
-                return int(lifeline.recv(16))
-            return None
-
-        def has_exited() -> bool:
-            with contextlib.suppress(OSError, ValueError):
-                # Until the keeper's greeting is read, the child's own pipe tells of its death.
-                return bool(keepers and _is_readable(lifeline))
-            return True
-
-        pipes = os.fdopen(requests, "wb"), os.fdopen(replies, "rb"), os.fdopen(output, "rb")
-        handle = Handle(*pipes, end, has_exited, self._read_log, keeper)
-        if self._has_forked:
-            return dataclasses.replace(handle, start_up_seconds=_FORK_SECONDS)
-        return handle
-
-    def _read_log(self) -> str:
-        with contextlib.suppress(OSError, ValueError):
-            return os.pread(self._log.fileno(), 2**16, 0).decode(errors="replace")
-        return ""
-
-    def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        self._control.close()
-        self._log.close()
-
-
-def _is_readable(connection: socket.socket) -> bool:
-    # `select` refuses the high descriptors that many lanes bring.
-    poll = select.poll()
-    poll.register(connection, select.POLLIN)
-    return bool(poll.poll(0))
