@@ -13,6 +13,7 @@ if __name__ == "__main__":
     importlib.import_module(preload)
     # Collections would otherwise copy every page of a fork, to find no garbage in them.
     gc.freeze()
+    gc.set_threshold(20_000)
     gc.enable()
     if "confined" in options:
         limit_this_process()

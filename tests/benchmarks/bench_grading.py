@@ -29,7 +29,16 @@ def seconds_for(action):
     return time.perf_counter() - start
 
 
-def saves_in_watch(workspace, katas, pytest):
+def model_answer(kata):
+    return kata.solution
+
+
+def another_answer(kata):
+    """`watch` compiles the model answer's operations in a pause, so that one would flatter it."""
+    return min(kata.folder.glob("attempts/accept_*.py")).read_text(encoding="utf-8")
+
+
+def saves_in_watch(workspace, katas, pytest, answer, pause):
     """For each kata, the save that mends its starter, over the pytest run that came just before."""
     command = [sys.executable, "-m", "jaxcrimes", "watch"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -48,7 +57,8 @@ def saves_in_watch(workspace, katas, pytest):
             if number % _KATAS_FOR_EACH_PYTEST_RUN == 0:
                 peer = seconds_for(pytest)
             save(kata, kata.starter, "failed")
-            ratios[kata.id] = seconds_for(partial(save, kata, kata.solution, "passed")) / peer
+            time.sleep(pause)
+            ratios[kata.id] = seconds_for(partial(save, kata, answer(kata), "passed")) / peer
         watch.communicate("q")
     return ratios
 
@@ -69,7 +79,6 @@ def main():
 
         # Plugins that happen to be installed would slow the peer, and flatter us.
         pytest = command("pytest", "-q", "--disable-plugin-autoload", "test_one.py")
-        saves = saves_in_watch(workspace, katas, pytest)
         seconds = median_seconds(
             {
                 "pytest": pytest,
@@ -80,14 +89,19 @@ def main():
                 "list": command("jaxcrimes", "list"),
             }
         )
+        sessions = {
+            "the model answer at once": saves_in_watch(workspace, katas, pytest, model_answer, 0),
+            "another after 3 s": saves_in_watch(workspace, katas, pytest, another_answer, 3),
+        }
     peer = seconds.pop("pytest")
     heading(f"Grading, over a pytest run of {peer:.2f} s")
     for name, target in zip(seconds, (1, 4, None), strict=True):
         report(name, seconds[name] / peer, target, f"{seconds[name]:.2f} s")
-    worst = max(saves, key=saves.get)
-    median = statistics.median(saves.values())
-    report("watch, save to verdict, median", median, 0.25, f"{len(saves)} katas")
-    report("watch, save to verdict, worst", saves[worst], 0.5, f"kata {worst}")
+    for name, saves in sessions.items():
+        worst, slow = max(saves, key=saves.get), [id for id in saves if saves[id] > 0.5]
+        median = statistics.median(saves.values())
+        report(f"watch, {name}: median", median, 0.25, f"{len(saves)} katas")
+        report(f"watch, {name}: worst", saves[worst], 0.5, f"kata {worst}; over: {' '.join(slow)}")
 
 
 if __name__ == "__main__":

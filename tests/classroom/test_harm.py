@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -65,6 +66,62 @@ def test_in_the_sandbox_a_student_sees_only_their_own_files(look_around):
     (own_file,) = seen_by(students["a"])
     assert own_file.endswith("mine.txt")
     assert seen_by(students["b"]) == []
+
+
+LOOK_AT_ITSELF = """
+import ctypes, json, os, pathlib, psutil
+
+def refuses_namespaces():
+    if (child := os.fork()) == 0:
+        os._exit(ctypes.CDLL(None).unshare(0x10000000) != 0)
+    return os.waitpid(child, 0)[1] != 0
+
+me, fields = psutil.Process(), ("Uid", "Gid", "Groups", "Cap", "NoNewPrivs", "Seccomp")
+server = me.parent().parent()
+status = pathlib.Path(f"/proc/{server.pid}/status").read_text().splitlines()
+own_files = [f"/proc/self/{name}" for name in ("exe", "root")]
+print(json.dumps({
+    "mode": me.cmdline()[-2],
+    "privileges": [line for line in status if line.startswith(fields)],
+    "writable": [not os.statvfs(path).f_flag & os.ST_RDONLY for path in own_files],
+    "refuses namespaces": refuses_namespaces(),
+    "sees the grader": any("class" in other.cmdline() for other in psutil.process_iter()),
+    "descriptors": sorted(os.listdir(f"/proc/{server.pid}/fd")),
+    "log": pathlib.Path(f"/proc/{server.pid}/fd/1").read_text(),
+    "left behind": os.listdir("/dev/shm"),
+    "environment": sorted(set(os.environ) - {"PWD"}),
+}))
+pathlib.Path("/dev/shm/left").touch()
+pathlib.Path(f"/proc/{server.pid}/fd/1").write_text("for the next student")
+"""
+
+
+def selves_seen(terminal, pack, **environment):
+    write_files(terminal.folder / "class", {f"{n}/{FILE}": LOOK_AT_ITSELF + RIGHT for n in "abc"})
+    terminal.run(*GRADE, "--course", pack, "--jobs", "1", **environment)
+    return [seen_by(student) for student in students_in(terminal.folder / "out").values()]
+
+
+def test_a_server_that_joins_its_sandbox_is_as_confined_as_one_that_starts_in_it(terminal, pack):
+    require_sandbox()
+    first, *later = selves_seen(terminal, pack)
+    assert (first["mode"], first["writable"], first["log"]) == ("server", [False, False], "")
+    assert later == [first | {"mode": "template"}] * 2
+
+
+@pytest.mark.thorough
+def test_a_sandbox_that_cannot_be_matched_is_not_joined(terminal, pack, tmp_path):
+    require_sandbox()
+    # This one's own programs keep a capability, which a process that joins would lack.
+    wrapper = f"""#!{sys.executable}
+import os, sys
+words = sys.argv[1:]
+at = words.index("--") if "--" in words else len(words)
+os.execv({shutil.which("bwrap")!r}, ["bwrap", *words[:at], "--cap-add", "CAP_KILL", *words[at:]])
+"""
+    (write_files(tmp_path / "bin", {"bwrap": wrapper}) / "bwrap").chmod(0o755)
+    seen = selves_seen(terminal, pack, PATH=str(tmp_path / "bin"))
+    assert [each["mode"] for each in seen] == ["server"] * 3
 
 
 LOOK_AT_THE_CACHE = """

@@ -57,6 +57,32 @@ def test_state_is_watched_wherever_it_hides(top, body, holder, grade):
     assert finding.excerpt.text.strip() in (body, top)
 
 
+IS_EAGER = "not isinstance(reward, jax.core.Tracer)"
+
+
+@pytest.mark.parametrize(
+    ("body", "guilty"),
+    [
+        ("if len(online_q) > 5:\n    log.append(reward)", "log.append"),
+        ("if len(online_q) > 5 and not log:\n    log.append(reward)", "def td_target"),
+        ("if len(online_q) > 5:\n    open('log.txt', 'a').close()", "open("),
+        (f"if {IS_EAGER}:\n    log.append(1)", "log.append"),
+        (f"if {IS_EAGER} and not log:\n    log.append(1)", "def td_target"),
+        (f"if {IS_EAGER}:\n    log.append(1)\n    log.pop()", "log.append"),
+    ],
+    ids=["long", "long, once", "long, a file", "eager", "eager, once", "eager, undone"],
+)
+def test_a_side_effect_that_the_first_trace_lacks_is_found(body, guilty, grade):
+    (finding,) = grade(answer(body, "log = []")).findings
+    assert finding.crime == "side-effects"
+    assert finding.excerpt.text.strip().startswith(guilty)
+
+
+def test_a_cache_that_only_long_inputs_fill_is_excused(grade):
+    body = "if len(online_q) > 5 and 'ones' not in kept:\n    kept['ones'] = np.ones(3)"
+    assert grade(answer(body, "kept = {}")).passed
+
+
 def test_ordinary_habits_are_not_side_effects(grade):
     top = """
 import functools, logging, warnings

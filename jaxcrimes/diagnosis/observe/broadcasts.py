@@ -10,7 +10,7 @@ from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
 from jaxcrimes._jax_compat.observing import hears_operations, starts_trace
 from jaxcrimes._jax_compat.tracebacks import is_jax_file
 from jaxcrimes.diagnosis.observe.observer import JitCall, Observer, ProgramRun
-from jaxcrimes.diagnosis.observe.stacks import Stack, live_frames, live_stack, own_stack
+from jaxcrimes.diagnosis.observe.stacks import Stack, live_instructions, live_stack, own_stack
 from jaxcrimes.source import Origin, is_user_file
 
 # The functions of `jax.numpy`, by their primitives.
@@ -85,7 +85,7 @@ class Broadcasts(Observer):
 
 def _is_the_users_operation() -> bool:
     """Or a loss's, which matches predictions with targets on the user's behalf."""
-    for code, _ in live_frames():
+    for code, _ in live_instructions():
         if is_user_file(code.co_filename):
             return True
         file = code.co_filename.replace("\\", "/")

@@ -32,7 +32,7 @@ from jaxcrimes.diagnosis.observe.replay import (
     as_inputs,
 )
 from jaxcrimes.diagnosis.observe.scope import Scope
-from jaxcrimes.diagnosis.observe.stacks import live_frames, live_stack, own_stack
+from jaxcrimes.diagnosis.observe.stacks import live_instructions, live_stack, own_stack
 from jaxcrimes.source import Span
 
 _MOST_PLANS = 64
@@ -146,7 +146,7 @@ def _indexing_of(equation: JaxprEqn, span: Span) -> Indexing | None:
     """Equinox's embedding indexes for the user, and leaves no NaN by which to find an overrun."""
     if (written := indexing_at(span)) is not None:
         return written
-    frames = equation_frames(equation) if own_stack(equation) else live_frames()
+    frames = equation_frames(equation) if own_stack(equation) else live_instructions()
     if not any(code.co_qualname == "Embedding.__call__" for code, _ in frames):
         return None
     node = next(iter(statement_path(span)), None)

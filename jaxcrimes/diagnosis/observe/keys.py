@@ -20,7 +20,7 @@ from jaxcrimes._jax_compat.observing import in_backward_pass, unobserved
 from jaxcrimes.diagnosis.observe.jaxprs import BACKWARD, KEY_USES, contents
 from jaxcrimes.diagnosis.observe.key_terms import Draw, KeyUses, Use
 from jaxcrimes.diagnosis.observe.observer import Observer, ProgramRun, is_real
-from jaxcrimes.diagnosis.observe.stacks import Stack, joined, live_frames, live_stack
+from jaxcrimes.diagnosis.observe.stacks import Stack, joined, live_instructions, live_stack
 from jaxcrimes.source import is_user_file
 
 _MOST_REMEMBERED = 20_000
@@ -137,7 +137,7 @@ class Keys(Observer):
 
 def _library_code_around(frames: Sequence[tuple[CodeType, int]] | None = None) -> Hashable:
     """The libraries' files on a stack, from the innermost of the user's frames outwards."""
-    files = [code.co_filename for code, _ in (live_frames() if frames is None else frames)]
+    files = [code.co_filename for code, _ in (live_instructions() if frames is None else frames)]
     innermost = next((at for at, file in enumerate(files) if is_user_file(file)), 0)
     return frozenset(file for file in files[innermost:] if not is_user_file(file))
 

@@ -30,7 +30,7 @@ def _stack(frames: list[tuple[CodeType, int]]) -> Stack:
     )
 
 
-def live_frames() -> list[tuple[CodeType, int]]:
+def live_instructions() -> list[tuple[CodeType, int]]:
     frames = []
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
@@ -42,7 +42,7 @@ def live_frames() -> list[tuple[CodeType, int]]:
 
 
 def live_stack() -> Stack:
-    return _stack(live_frames())
+    return _stack(live_instructions())
 
 
 def own_stack(equation: JaxprEqn) -> Stack:

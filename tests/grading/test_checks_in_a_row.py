@@ -1,0 +1,69 @@
+"""What is kept or prepared to make a check quicker changes no verdict, and is cleared away."""
+
+import psutil
+import pytest
+from support import COURSE, answer, eventually
+
+from jaxcrimes.grading import Grader
+
+
+@pytest.fixture(scope="module")
+def one_learner():
+    with Grader(120, one_author=True, spare_core=True) as grader:
+        yield grader
+
+
+def test_a_check_inherits_nothing_from_the_one_before(one_learner, grade):
+    leaves_a_mark = answer(top="print(hasattr(jax, 'mark')); jax.mark = 1")
+    verdicts = [grade(leaves_a_mark, grader=one_learner) for _ in range(2)]
+    assert [(verdict.status, verdict.output) for verdict in verdicts] == [("passed", "False\n")] * 2
+    assert grade(answer("reward = reward + 1"), grader=one_learner).status == "failed"
+
+
+def test_the_next_kata_may_need_other_devices(one_learner, grade):
+    sharded = next(kata for kata in COURSE.katas if "sharding" in kata.check_options)
+    for kata in (COURSE.kata("6"), sharded, COURSE.kata("6")):
+        assert grade(kata.solution, kata.id, grader=one_learner).passed
+
+
+def test_a_waiting_worker_that_was_killed_is_replaced(grade):
+    says_its_server = answer(top="import psutil; print(psutil.Process().parent().ppid())")
+    with Grader(120, one_author=True, spare_core=True) as grader:
+        server = psutil.Process(int(grade(says_its_server, grader=grader).output))
+        (judge, *_) = sorted(server.children(), key=lambda keeper: keeper.pid)
+
+        def waiting():
+            return [w for keeper in server.children() if keeper != judge for w in keeper.children()]
+
+        eventually(waiting)
+        for worker in waiting():
+            worker.kill()
+        assert grade(answer(), grader=grader).passed
+        family = server.children(recursive=True)
+    eventually(lambda: not any(p.is_running() and p.status() != "zombie" for p in family), 20)
+
+
+def test_loops_that_differ_only_in_a_constant_are_not_taken_for_each_other(grade):
+    top = """
+def power(base):
+    return jax.lax.fori_loop(0, 3, lambda _, total: total * base, 1)
+
+print(power(2), power(3), power(2))"""
+    assert grade(answer(top=top)).output == "8 27 8\n"
+
+
+def test_a_new_judge_can_run_a_program_that_calls_lapack(grade):
+    solves = answer("reward = jnp.linalg.solve(jnp.ones((1, 1)) + 0 * reward, reward[None])[0]")
+    with Grader(120) as grader:
+        assert grade(solves, grader=grader).passed
+
+
+def test_grade_loads_jax_once_and_leaves_nothing_even_if_it_needs_none(terminal):
+    counts_servers = """
+import psutil
+command = psutil.Process().parents()[2]
+print(len(command.children()), command.cmdline()[-3:])"""
+    terminal.write("6", answer(top=counts_servers))
+    for _ in range(2):  # The second verdict is remembered.
+        assert terminal.json("grade", "6")["katas"][0]["output"] == "1 ['grade', '6', '--json']\n"
+        eventually(lambda: not terminal.survivors(), 20)
