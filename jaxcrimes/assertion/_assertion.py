@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -42,6 +43,19 @@ class _Static:
     has_fix_args: bool
     fix_fn: Fix[Any, Any] | None = field(hash=False)
     static_info: _Info = field(hash=False)
+    # The attributes of an assertion that is made from this, before its arrays are filled in.
+    attributes: dict[str, Any] = field(compare=False, repr=False, init=False)
+
+    def __post_init__(self) -> None:
+        self.attributes = {
+            "message": self.message,
+            "exception_type": self.exception_type,
+            "static_info": self.static_info.items,
+            "fix_fn": self.fix_fn,
+            "fix_args": NO_ARGS,
+            "_origin": self.origin,
+            "_static": self,
+        }
 
 
 @dataclass(eq=False, slots=True)
@@ -186,19 +200,21 @@ class RuntimeAssertion(Generic[State, FixArgs]):
         pairs = zip(levels, positions[:, first], strict=True)
         return tuple(map(int, lanes[first])), [f"{level.value} {index}" for level, index in pairs]
 
-    def tree_flatten(self) -> tuple[tuple[Any, ...], _Static]:
-        """:meta private:"""
-        has_fix_args = self.fix_args is not NO_ARGS
-        fix_args = self.fix_args if has_fix_args else None
-        static = _Static(
+    @functools.cached_property
+    def _static(self) -> _Static:
+        return _Static(
             self.message,
             self.exception_type,
             self._origin,
-            has_fix_args,
+            self.fix_args is not NO_ARGS,
             self.fix_fn,
             _Info(self.static_info),
         )
-        return (self.predicate, self.fmt_args, fix_args, self._iterations), static
+
+    def tree_flatten(self) -> tuple[tuple[Any, ...], _Static]:
+        """:meta private:"""
+        fix_args = None if self.fix_args is NO_ARGS else self.fix_args
+        return (self.predicate, self.fmt_args, fix_args, self._iterations), self._static
 
     def tree_flatten_with_keys(self) -> tuple[list[tuple[object, Any]], _Static]:
         """:meta private:"""
@@ -209,20 +225,13 @@ class RuntimeAssertion(Generic[State, FixArgs]):
     @classmethod
     def tree_unflatten(cls, static: _Static, children: Any) -> RuntimeAssertion[Any, Any]:
         """:meta private:"""
-        predicate, fmt_args, fix_args, iterations = children
         # This runs on every call of a jitted function, and a frozen `__init__` is slow.
         assertion = object.__new__(cls)
-        vars(assertion).update(
-            predicate=predicate,
-            message=static.message,
-            fmt_args=fmt_args,
-            exception_type=static.exception_type,
-            static_info=static.static_info.items,
-            fix_fn=static.fix_fn,
-            fix_args=fix_args if static.has_fix_args else NO_ARGS,
-            _iterations=iterations,
-            _origin=static.origin,
-        )
+        own = assertion.__dict__
+        own |= static.attributes
+        own["predicate"], own["fmt_args"], fix_args, own["_iterations"] = children
+        if static.has_fix_args:
+            own["fix_args"] = fix_args
         return assertion
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import dataclasses
+import dis
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -25,6 +26,7 @@ from jaxcrimes.records import Finding
 from jaxcrimes.source import Span, frame_span, is_user_file, syntax_tree
 
 _MOST_CAUGHT = 100
+_BRANCHES = frozenset(code for name, code in dis.opmap.items() if "_IF_" in name)
 
 
 class CallWatch:
@@ -46,7 +48,7 @@ class CallWatch:
         self._judge = Judge(honour_ignores=False)
         self._changes: list[FileWrite | StateChange] = []
         self._follower: StateFollower | None = None
-        self._is_traced = self._is_calling = self._follows_all = False
+        self._is_traced = self._is_calling = self._follows_all = self._has_branched = False
         self._follows_next = True
         self._unplaced: StateChange | None = None
         self._raised: list[BaseException] = []
@@ -56,8 +58,11 @@ class CallWatch:
         sys.addaudithook(self._audit)
 
     def follow_next_call(self) -> None:
-        """That also finds a change that the call undoes. The first call is always followed."""
-        self._follows_next = True
+        """That also finds a change that the call undoes. The first call is always followed.
+
+        Code that met no branch in that call would only take the same steps again.
+        """
+        self._follows_next |= self._has_branched
 
     def call(self, function: Callable[..., Any], arguments: Mapping[str, Any], traced: bool) -> Any:
         """Call it with the arguments' values. Only a traced call may fill a cache."""
@@ -114,7 +119,9 @@ class CallWatch:
     def _step(self, frame: FrameType, event: str, argument: Any) -> Any:
         if self._follower:
             self._follower.step(frame, event)
-        if event == "exception" and self._is_traced and len(self._raised) < _MOST_CAUGHT:
+        if event == "opcode":
+            self._has_branched |= frame.f_code.co_code[frame.f_lasti] in _BRANCHES
+        elif event == "exception" and self._is_traced and len(self._raised) < _MOST_CAUGHT:
             self._raised.append(argument[1].with_traceback(argument[2]))
         elif event == "return" and self._is_traced:
             self.returned_at = Span(frame.f_code.co_filename, frame.f_lineno, frame.f_lineno)

@@ -29,6 +29,14 @@ def seconds_for(action):
     return time.perf_counter() - start
 
 
+def solved_workspace(folder, katas):
+    workspace = Workspace(folder)
+    workspace.create()
+    for kata in katas:
+        workspace.file_for(kata).write_text(kata.solution, encoding="utf-8")
+    return workspace
+
+
 def model_answer(kata):
     return kata.solution
 
@@ -38,8 +46,9 @@ def another_answer(kata):
     return min(kata.folder.glob("attempts/accept_*.py")).read_text(encoding="utf-8")
 
 
-def saves_in_watch(workspace, katas, pytest, answer, pause):
+def saves_in_watch(folder, katas, pytest, answer, pause):
     """For each kata, the save that mends its starter, over the pytest run that came just before."""
+    workspace = solved_workspace(Path(tempfile.mkdtemp(dir=folder)), katas)
     command = [sys.executable, "-m", "jaxcrimes", "watch"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=workspace.root, **pipes) as watch:
@@ -67,10 +76,7 @@ def main():
     course = load_course()
     katas = [kata for kata in course.katas if not kata.install_advice]
     with tempfile.TemporaryDirectory() as folder:
-        workspace = Workspace(Path(folder))
-        workspace.create()
-        for kata in katas:
-            workspace.file_for(kata).write_text(kata.solution, encoding="utf-8")
+        solved_workspace(Path(folder), katas)
         Path(folder, "test_one.py").write_text(ONE_TEST)
 
         def command(*words):
@@ -90,8 +96,8 @@ def main():
             }
         )
         sessions = {
-            "the model answer at once": saves_in_watch(workspace, katas, pytest, model_answer, 0),
-            "another after 3 s": saves_in_watch(workspace, katas, pytest, another_answer, 3),
+            "the model answer at once": saves_in_watch(folder, katas, pytest, model_answer, 0),
+            "another after 3 s": saves_in_watch(folder, katas, pytest, another_answer, 3),
         }
     peer = seconds.pop("pytest")
     heading(f"Grading, over a pytest run of {peer:.2f} s")
