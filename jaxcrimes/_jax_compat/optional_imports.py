@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 
 # They serve caches in the cloud, and caches of a limited size. Both are slow to import, and
-# filelock adds an audit hook, which slows whatever runs after it.
+# at a fork filelock adds an audit hook, which slows whatever runs after it.
 _PACKAGES = {"etils", "filelock"}
 
 

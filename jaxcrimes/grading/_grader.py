@@ -13,12 +13,12 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from jaxcrimes.errors import UserError
-from jaxcrimes.grading._between_checks import BetweenChecks
 from jaxcrimes.grading._doubts import Doubted, our_fault
 from jaxcrimes.grading._grading import Grading
 from jaxcrimes.grading._messages import Problem
 from jaxcrimes.grading._submission import Submission
 from jaxcrimes.grading._verdicts import ungraded, verdict_for
+from jaxcrimes.grading._waiting_worker import WaitingWorker
 from jaxcrimes.grading.checks import checks_for, devices_for
 from jaxcrimes.grading.processes import unconfined_launcher
 from jaxcrimes.processes import Child, GraderError, Launcher, StartFailed
@@ -57,7 +57,7 @@ class Grader:
         )
         self._busy: set[Child] = set()
         self._compiled = _scratch_folder() if one_author else None
-        self._between: BetweenChecks | None = None
+        self._waiting: WaitingWorker | None = None
 
     @property
     def launcher(self) -> Launcher:
@@ -74,8 +74,6 @@ class Grader:
     def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._is_closed = True
-        if self._between:
-            self._between.close()
         for launcher in filter(None, (self._launcher, self._judge_launcher)):
             launcher.close()
         if self._compiled:
@@ -129,7 +127,9 @@ class Grader:
         """One that has its processes, and has not begun."""
         checks, cache = checks_for(submission.kata), self._compiled.name if self._compiled else None
         devices = devices_for(checks)
-        warm = self._between.end(devices) if self._between else None
+        with self._lock:
+            waiting, self._waiting = self._waiting, None
+        warm = waiting.take(devices) if waiting else None
         with self._judge(devices) as judge, self._worker(warm) as worker:
             processes = worker, self._worker, judge, self._engaged
             yield Grading(
@@ -139,8 +139,8 @@ class Grader:
     def _prepare_for_another(self, done: Grading) -> None:
         with self._lock:
             if self._compiled and self._spare_core and self._launcher and not self._is_closed:
-                self._between = self._between or BetweenChecks(self._launcher)
-                self._between.begin(done.answer(), done.eager_calls_of_model_answer())
+                worker = self._launcher.start()
+                self._waiting = WaitingWorker(worker, done.answer(), done.rehearsal())
 
     @contextlib.contextmanager
     def _engaged(self, child: Child) -> Iterator[Child]:

@@ -159,15 +159,16 @@ class Grading:
         devices = devices_for(self.checks)
         return AnswerFile(file, source or "", kata.function, self.compilation_cache, devices)
 
-    def eager_calls_of_model_answer(self) -> ExamineRequest | None:
-        """After `run`: the same request, for the model answer and the check `eager` alone."""
-        kata, request = self.submission.kata, self._request
-        if not (request and kata.solution and "eager" in request.checks):
+    def rehearsal(self) -> ExamineRequest | None:
+        """After `run`: the same request for the model answer, with the checks that only call it."""
+        solution, request = self.submission.kata.solution, self._request
+        if not (request and solution):
             return None
+        # No finding can point into a file with such a name.
+        answer = dataclasses.replace(request.answer, file="<model answer>", source=solution)
+        checks = as_options(check for check in self.checks if check.is_rehearsed)
         return dataclasses.replace(
-            request,
-            answer=dataclasses.replace(request.answer, file=kata.file_name, source=kata.solution),
-            checks={"eager": request.checks["eager"]},
+            request, answer=answer, checks=checks, sends_programs_early=False
         )
 
     def _spec(self) -> SpecRequest:

@@ -17,14 +17,22 @@ _SETTLE_SECONDS = 0.01
 _GAP_SECONDS = 0.4
 
 
-def _state(path: Path) -> tuple[int, int, bytes] | None:
-    """With the contents, since some file systems keep times to the second only."""
+def _stamp(path: Path) -> tuple[int, ...]:
     try:
         status = path.stat()
+    except OSError:
+        return ()
+    return status.st_mtime_ns, status.st_size
+
+
+def _state(path: Path) -> tuple[tuple[int, ...], bytes] | None:
+    """With the contents, since some file systems keep times to the second only."""
+    try:
+        stamp = _stamp(path)
         if not path.is_file():
             return None
         with path.open("rb") as file:
-            return status.st_mtime_ns, status.st_size, file.read(65536)
+            return stamp, file.read(65536)
     except OSError:
         return None
 
@@ -38,9 +46,14 @@ class Saves(Generic[Key]):
         """The file's present state is about to be checked, and is no longer news."""
         self._seen[key] = _state(self._files[key])
 
-    def poll(self) -> Key | None:
-        """A file that has been saved, once the editor has finished with it."""
+    def poll(self, current: Key) -> Key | None:
+        """A file that has been saved, once the editor has finished with it.
+
+        Only the `current` one can be saved twice in a second, so the others need not be read.
+        """
         for key, path in self._files.items():
+            if key != current and _stamp(path) == (self._seen[key] or [()])[0]:
+                continue
             if (state := _state(path)) == self._seen[key]:
                 continue
             patience = time.monotonic() + _GAP_SECONDS

@@ -10,7 +10,7 @@ from jaxcrimes.records import Verdict
 from jaxcrimes.study._saves import Saves
 from jaxcrimes.study._study import Study, fresh_seed
 
-_POLL_SECONDS = 0.025
+_POLL_SECONDS = 0.0125
 
 
 class Watch:
@@ -45,7 +45,7 @@ class Watch:
 
     def wait_briefly(self) -> Verdict | None:
         """Look for a save, and return the verdict of a check that has just ended."""
-        saved = self._saves.poll()
+        saved = self._saves.poll(self.kata)
         if saved == self.kata or (saved and self._follow):
             self._start_check(saved or self.kata)
         submission, pending = self._check or (None, Future())

@@ -36,6 +36,8 @@ class KataCheck:
         title: Completes "The answer ...". `{function}` stands for the kata's function.
         sizes: Sizes that the worker half traces, besides the kata's own.
         stands_alone: For a function that cannot be traced: of the other checks only `load` is made.
+        is_rehearsed: Whether `watch` may run its worker half on the model answer, in the worker
+            that then gets the learner's. It must leave nothing behind but JAX's caches.
     """
 
     key: ClassVar[str]
@@ -43,6 +45,7 @@ class KataCheck:
     turn: ClassVar[Turn] = Turn.TRACE
     sizes: ClassVar[tuple[int, ...]] = ()
     stands_alone: ClassVar[bool] = False
+    is_rehearsed: ClassVar[bool] = False
 
     @classmethod
     def applies(cls, kata: Kata, spec_functions: Container[str]) -> bool:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Eager(EveryKataCheck):
     key = "eager"
     title = "runs eagerly"
+    is_rehearsed = True
     turn = Turn.FIRST_CALL
 
     def observe(self, worker: Worker) -> None:

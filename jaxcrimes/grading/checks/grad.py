@@ -21,6 +21,7 @@ GRADIENT_SLACK = 10
 class Grad(KataCheck):
     key = "grad"
     title = "has the right gradient under `jax.grad`"
+    is_rehearsed = True
 
     @classmethod
     def applies(cls, kata: Kata, spec_functions: Container[str]) -> bool:

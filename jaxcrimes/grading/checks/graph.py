@@ -27,6 +27,7 @@ _FIX = "Write the loop's body once: use `lax.scan`, or an operation on the whole
 class Graph(KataCheck):
     key = "graph"
     title = "keeps its graph small as the input grows"
+    is_rehearsed = True
     sizes = (16, 32, 64)
 
     @classmethod

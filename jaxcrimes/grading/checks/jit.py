@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 class Jit(EveryKataCheck):
     key = "jit"
     title = "traces under `jax.jit`"
+    is_rehearsed = True
 
     def observe(self, worker: Worker) -> None:
         worker.export(self.key, worker.rules.sizes[0])

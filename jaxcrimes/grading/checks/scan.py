@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class Scan(KataCheck):
     key = "scan"
     title = "is right step after step under `lax.scan`"
+    is_rehearsed = True
 
     @classmethod
     def applies(cls, kata: Kata, spec_functions: Container[str]) -> bool:

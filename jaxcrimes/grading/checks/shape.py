@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 class Shape(EveryKataCheck):
     key = "shape"
     title = "returns the right structure, shape and dtype"
+    is_rehearsed = True
 
     def observe(self, worker: Worker) -> None:
         # After the check of the graph, which spares us exporting a long unrolled loop.

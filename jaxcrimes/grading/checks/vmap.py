@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Vmap(KataCheck):
     key = "vmap"
     title = "is right for a whole batch under `jax.vmap`"
+    is_rehearsed = True
 
     @classmethod
     def applies(cls, kata: Kata, spec_functions: Container[str]) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import io
+import warnings
 
 import jax.numpy as jnp
 import numpy as np
@@ -45,6 +47,18 @@ def warm_up(report: Report, request: AnswerFile) -> Done:
 
 
 @job
+def rehearse(report: Report, request: ExamineRequest) -> Done:
+    """Fill JAX's caches from the model answer. Nothing of it is reported or printed."""
+
+    def ignore(**progress: object) -> None:
+        pass
+
+    with contextlib.redirect_stderr(io.StringIO()), muted(), warnings.catch_warnings():
+        _observe(Worker(Answer(request.answer, ignore), request, ignore), request)
+    return Done()
+
+
+@job
 def examine(report: Report, request: ExamineRequest) -> Evidence:
     """Run the worker half of each check."""
     aids = DebuggingAids(report, request.answer.file)
@@ -58,6 +72,11 @@ def _examine(report: Report, request: ExamineRequest) -> Evidence:
         worker = Worker(answer, request, report)
     except NothingToExamine as failure:
         return Evidence((failure.problem,), answer.notes, doubt_if_failed=answer.doubt)
+    _observe(worker, request)
+    return worker.evidence()
+
+
+def _observe(worker: Worker, request: ExamineRequest) -> None:
     keys = list(request.checks)
     for check in sorted(from_options(request.checks), key=lambda check: check.turn):
         # Only the first failure in the table is shown.
@@ -65,7 +84,6 @@ def _examine(report: Report, request: ExamineRequest) -> Evidence:
             # What the function prints is shown for one trace and the eager calls, and no more.
             with contextlib.nullcontext() if check.key in ("jit", "eager") else muted():
                 check.observe(worker)
-    return worker.evidence()
 
 
 @job

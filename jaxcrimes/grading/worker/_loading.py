@@ -5,12 +5,14 @@ import __future__
 
 import ast
 import builtins
+import contextlib
 import functools
+import inspect
 import linecache
 import sys
 import types
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any, NoReturn
 
@@ -95,6 +97,7 @@ class Answer:
         self._skipped: dict[ast.stmt, BaseException] = {}
         self._settings = settings()
         self._ignored_settings: set[str] = set()
+        self._has_called_a_function = False
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -143,7 +146,8 @@ class Answer:
         builtins.input = _refuse_input
         self._run_statements(self._parse())
         # A demo may have jitted the function, and a cached trace would hide what its body does.
-        _clear_caches()
+        if self._has_called_a_function:
+            _clear_caches()
         return self._function(self.name)
 
     def undo_settings(self) -> None:
@@ -187,13 +191,35 @@ class Answer:
         for statement in self._statements:
             self._report(at=to_json(Excerpt.of_line(self.file, statement.lineno)))
             try:
-                if (script := script_run_by(statement)) is not None:
-                    self._run_script(script)
-                else:
-                    self._run(statement, self.file, flags)
+                with self._noticing_calls(statement):
+                    if (script := script_run_by(statement)) is not None:
+                        self._run_script(script)
+                    else:
+                        self._run(statement, self.file, flags)
             except BaseException as error:
                 self._skipped[statement] = error
             self.undo_settings()
+
+    @contextlib.contextmanager
+    def _noticing_calls(self, statement: ast.stmt) -> Iterator[None]:
+        """Of the user's own functions. Imports are too slow to watch, so a user's module counts."""
+        modules = set(sys.modules)
+
+        def notice(frame: types.FrameType, *event: object) -> None:
+            code = frame.f_code
+            if code.co_flags & inspect.CO_OPTIMIZED and is_user_file(code.co_filename):
+                self._has_called_a_function = True
+                sys.setprofile(None)
+
+        if not (self._has_called_a_function or isinstance(statement, ast.Import | ast.ImportFrom)):
+            sys.setprofile(notice)
+        try:
+            yield
+        finally:
+            sys.setprofile(None)
+            new = (sys.modules[name] for name in sys.modules.keys() - modules)
+            files = filter(None, (getattr(module, "__file__", None) for module in new))
+            self._has_called_a_function |= any(map(is_user_file, files))
 
     def _run(self, node: ast.stmt, file: str, flags: int) -> None:
         exec(compile(ast.Module([node], []), file, "exec", flags, True), self.variables)
