@@ -107,8 +107,10 @@ class Grader:
             return verdict_for(submission, checks, status, problem)
         try:
             with self.grading(submission, seed) as grading:
+                waiting = self._start_next_worker(grading)
                 verdict = grading.run()
-            self._prepare_for_another(grading)
+            if waiting and (model := grading.rehearsal()):
+                waiting.rehearse(model)
             return verdict
         except Doubted as doubted:
             doubt = doubted.doubt
@@ -136,11 +138,11 @@ class Grader:
                 submission, checks, seed, self._timeout, cache, self._spare_core, *processes
             )
 
-    def _prepare_for_another(self, done: Grading) -> None:
-        with self._lock:
-            if self._compiled and self._spare_core and self._launcher and not self._is_closed:
-                worker = self._launcher.start()
-                self._waiting = WaitingWorker(worker, done.answer(), done.rehearsal())
+    def _start_next_worker(self, current: Grading) -> WaitingWorker | None:
+        if not (self._compiled and self._spare_core):
+            return None
+        waiting = self._waiting = WaitingWorker(self.launcher.start(), current.answer())
+        return waiting
 
     @contextlib.contextmanager
     def _engaged(self, child: Child) -> Iterator[Child]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import threading
 
 from jaxcrimes.grading._doubts import Doubted
@@ -21,13 +20,27 @@ class WaitingWorker:
     operations traced and compiled. No program or result is kept that could stand in for a check.
     """
 
-    def __init__(self, worker: Child, like: AnswerFile, model: ExamineRequest | None) -> None:
+    def __init__(self, worker: Child, like: AnswerFile) -> None:
         self._worker, self._devices = worker, like.devices
         self._is_needed = threading.Event()
         self._is_rehearsing = False
         self._lock = threading.Lock()
-        self._thread = threading.Thread(target=self._prepare, args=(like, model), daemon=True)
-        self._thread.start()
+        self._warming = threading.Thread(target=self._ask, args=("warm_up", like), daemon=True)
+        self._warming.start()
+
+    def rehearse(self, model: ExamineRequest) -> None:
+        """Call it when the machine has nothing else to do."""
+
+        def unless_needed() -> None:
+            self._warming.join()
+            self._is_needed.wait(_QUIET_SECONDS)
+            with self._lock:
+                self._is_rehearsing = not self._is_needed.is_set()
+            if self._is_rehearsing:
+                self._ask("rehearse", model)
+                self._is_rehearsing = False
+
+        threading.Thread(target=unless_needed, name="rehearsal", daemon=True).start()
 
     def take(self, devices: int) -> Child | None:
         """None if a new worker would be ready sooner, or this one does not fit."""
@@ -35,22 +48,15 @@ class WaitingWorker:
             self._is_needed.set()
             is_worth_waiting_for = devices == self._devices and not self._is_rehearsing
         if is_worth_waiting_for:
-            self._thread.join()
+            self._warming.join()
             if self._worker.is_running:
                 return self._worker
         threading.Thread(target=self._worker.stop).start()
         return None
 
-    def _prepare(self, like: AnswerFile, model: ExamineRequest | None) -> None:
-        # Whatever goes wrong here goes wrong again in a real check, which reports it.
-        failures = ChildDied, Doubted, GraderError, JobFailed, OSError, ValueError
-        with contextlib.suppress(*failures), contextlib.ExitStack() as on_failure:
-            on_failure.enter_context(self._worker)
-            ask(self._worker, "worker:warm_up", like, Done, _SECONDS)
-            self._is_needed.wait(_QUIET_SECONDS)
-            with self._lock:
-                self._is_rehearsing = bool(model) and not self._is_needed.is_set()
-            if self._is_rehearsing:
-                ask(self._worker, "worker:rehearse", model, Done, _SECONDS)
-                self._is_rehearsing = False
-            on_failure.pop_all()
+    def _ask(self, job: str, request: object) -> None:
+        try:
+            ask(self._worker, f"worker:{job}", request, Done, _SECONDS)
+        except (ChildDied, Doubted, GraderError, JobFailed, OSError, ValueError):
+            # Whatever went wrong goes wrong again in a real check, which reports it.
+            self._worker.stop()

@@ -1,5 +1,7 @@
 """What is kept or prepared to make a check quicker changes no verdict, and is cleared away."""
 
+import threading
+
 import psutil
 import pytest
 from support import COURSE, answer, eventually
@@ -20,6 +22,28 @@ def test_a_check_inherits_nothing_from_the_one_before(one_learner, grade):
     assert grade(answer("reward = reward + 1"), grader=one_learner).status == "failed"
 
 
+@pytest.mark.parametrize("id", ["1", pytest.param("10", marks=pytest.mark.thorough)])
+def test_a_worker_that_has_run_the_model_answer_gives_the_same_verdicts(id, one_learner, grade):
+    def after_a_pause(source):
+        eventually(lambda: all(thread.name != "rehearsal" for thread in threading.enumerate()))
+        return grade(source, id, grader=one_learner)
+
+    sees_the_model = "import linecache; print('<model answer>' in linecache.cache)"
+    assert [after_a_pause(sees_the_model).output for _ in range(2)][1] == "True\n"
+    for source in (COURSE.kata(id).starter, COURSE.kata(id).solution):
+        assert after_a_pause(source) == grade(source, id)
+
+
+@pytest.mark.parametrize("demo", ["noted(jnp.float32(1))", "import demo"])
+def test_a_demo_that_jits_a_helper_does_not_hide_its_side_effect(demo, grade, tmp_path):
+    helper = "import jax\nlog = []\n@jax.jit\ndef noted(x):\n    log.append(1)\n    return x\n"
+    (tmp_path / "helper.py").write_text(helper)
+    (tmp_path / "demo.py").write_text("import helper, jax\nhelper.noted(jax.numpy.float32(1))")
+    top = helper if demo.startswith("noted") else "import helper\nfrom helper import noted, log"
+    verdict = grade(answer("reward = noted(reward)", f"{top}\n{demo}"))
+    assert verdict.failed_check.key == "pure"
+
+
 def test_the_next_kata_may_need_other_devices(one_learner, grade):
     sharded = next(kata for kata in COURSE.katas if "sharding" in kata.check_options)
     for kata in (COURSE.kata("6"), sharded, COURSE.kata("6")):
@@ -38,6 +62,7 @@ def test_a_waiting_worker_that_was_killed_is_replaced(grade):
         eventually(waiting)
         for worker in waiting():
             worker.kill()
+        eventually(lambda: server.children() == [judge])
         assert grade(answer(), grader=grader).passed
         family = server.children(recursive=True)
     eventually(lambda: not any(p.is_running() and p.status() != "zombie" for p in family), 20)
