@@ -16,6 +16,12 @@ os.environ["JAXCRIMES_RAISE_FAULTS"] = "1"
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(pytestconfig):
+    """The commands keep what they compile there, and not in the home of whoever runs the tests."""
+    os.environ["XDG_CACHE_HOME"] = str(pytestconfig.cache.mkdir("user-cache"))
+
+
 @pytest.fixture(scope="session")
 def grader():
     with Grader(timeout=120, one_author=True) as shared:

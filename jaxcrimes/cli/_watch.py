@@ -26,6 +26,7 @@ def command(kata_id: str | None) -> None:
     """
     from jaxcrimes.cli._watch_screen import WatchScreen
     from jaxcrimes.grading import Grader
+    from jaxcrimes.study._compiled import compiled_folder
     from jaxcrimes.study._watch import Watch
 
     study = open_study()
@@ -35,5 +36,6 @@ def command(kata_id: str | None) -> None:
         return
     # Being told to stop should restore the terminal, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with contextlib.suppress(KeyboardInterrupt), Grader(one_author=True, spare_core=True) as grader:
+    grader = Grader(one_author=True, spare_core=True, in_a_row=True, compiled=compiled_folder())
+    with contextlib.suppress(KeyboardInterrupt), grader:
         WatchScreen(study, grader, Watch(study, grader, kata, follow=kata_id is None)).run()

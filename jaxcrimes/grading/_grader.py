@@ -5,17 +5,19 @@ from __future__ import annotations
 import collections
 import contextlib
 import dataclasses
+import functools
 import os
 import queue
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from jaxcrimes.errors import UserError
 from jaxcrimes.grading._doubts import Doubted, our_fault
 from jaxcrimes.grading._grading import Grading
-from jaxcrimes.grading._messages import Problem
+from jaxcrimes.grading._messages import AnswerFile, Problem
 from jaxcrimes.grading._submission import Submission
 from jaxcrimes.grading._verdicts import ungraded, verdict_for
 from jaxcrimes.grading._waiting_worker import WaitingWorker
@@ -34,9 +36,10 @@ class Grader:
 
     Workers come from `launcher`, and judges from `judge_launcher` if they are to be kept apart.
     The grader closes both. With `one_author`, workers share what they compile, which halves their
-    time; one of them could then tamper with another, so it is not for a class. With `spare_core`,
-    the judge compiles each program while the worker makes the next: sooner, but some in vain.
-    With both, it is for one learner's checks one after another, and works between them too.
+    time; one of them could then tamper with another, so it is not for a class. They keep that in
+    the folder `compiled`, or else in a temporary one. With `spare_core`, the judge compiles each
+    program while the worker makes the next: sooner, but some in vain. With `in_a_row`, a worker is
+    made ready for the next check.
     """
 
     def __init__(
@@ -46,8 +49,10 @@ class Grader:
         judge_launcher: Launcher | None = None,
         one_author: bool = False,
         spare_core: bool = False,
+        in_a_row: bool = False,
+        compiled: Path | None = None,
     ) -> None:
-        self._timeout, self._spare_core = timeout, spare_core
+        self._timeout, self._spare_core, self._in_a_row = timeout, spare_core, in_a_row
         self._launcher, self._judge_launcher = launcher, judge_launcher
         self._lock = threading.Lock()
         self._is_closed = False
@@ -56,7 +61,8 @@ class Grader:
             queue.SimpleQueue
         )
         self._busy: set[Child] = set()
-        self._compiled = _scratch_folder() if one_author else None
+        self._scratch = _scratch_folder() if one_author and not compiled else None
+        self._compiled = self._scratch.name if self._scratch else compiled and str(compiled)
         self._waiting: WaitingWorker | None = None
 
     @property
@@ -76,8 +82,8 @@ class Grader:
             self._is_closed = True
         for launcher in filter(None, (self._launcher, self._judge_launcher)):
             launcher.close()
-        if self._compiled:
-            self._compiled.cleanup()
+        if self._scratch:
+            self._scratch.cleanup()
 
     def abandon(self) -> None:
         """Cut short the checks that are running. What they then return or raise means nothing."""
@@ -107,9 +113,10 @@ class Grader:
             return verdict_for(submission, checks, status, problem)
         try:
             with self.grading(submission, seed) as grading:
-                waiting = self._start_next_worker(grading)
-                verdict = grading.run()
-            if waiting and (model := grading.rehearsal()):
+                next_worker = functools.cache(lambda: self._start_next_worker(grading.answer()))
+                # An answer that has failed leaves a core free.
+                verdict = grading.run(on_failure=next_worker)
+            if (waiting := next_worker()) and (model := grading.rehearsal()):
                 waiting.rehearse(model)
             return verdict
         except Doubted as doubted:
@@ -127,7 +134,7 @@ class Grader:
     @contextlib.contextmanager
     def grading(self, submission: Submission, seed: int) -> Iterator[Grading]:
         """One that has its processes, and has not begun."""
-        checks, cache = checks_for(submission.kata), self._compiled.name if self._compiled else None
+        checks, cache = checks_for(submission.kata), self._compiled
         devices = devices_for(checks)
         with self._lock:
             waiting, self._waiting = self._waiting, None
@@ -138,10 +145,12 @@ class Grader:
                 submission, checks, seed, self._timeout, cache, self._spare_core, *processes
             )
 
-    def _start_next_worker(self, current: Grading) -> WaitingWorker | None:
-        if not (self._compiled and self._spare_core):
-            return None
-        waiting = self._waiting = WaitingWorker(self.launcher.start(), current.answer())
+    def _start_next_worker(self, like: AnswerFile) -> WaitingWorker | None:
+        waiting = None
+        # The verdict must not depend on this.
+        with contextlib.suppress(GraderError, OSError):
+            if self._in_a_row:
+                waiting = self._waiting = WaitingWorker(self.launcher.start(), like)
         return waiting
 
     @contextlib.contextmanager

@@ -54,10 +54,13 @@ class Grading:
     _evidence: Evidence = dataclasses.field(default_factory=Evidence)
     _answer_has_run: bool = False
     _request: ExamineRequest | None = None
+    _on_failure: Callable[[], object] = dataclasses.field(init=False)
     # What the verdict rests on, once there is one.
     problem: Problem | None = None
 
-    def run(self) -> Verdict:
+    def run(self, on_failure: Callable[[], object] = lambda: None) -> Verdict:
+        """`on_failure` is called, maybe more than once, as soon as the answer is known to fail."""
+        self._on_failure = on_failure
         samples = self.samples()
         self.checks = checks_for(self.submission.kata, samples.spec_functions)
         keys = [check.key for check in self.checks]
@@ -117,6 +120,8 @@ class Grading:
 
     def _hear(self, progress: dict[str, Any]) -> None:
         self._answer_has_run |= bool(progress)
+        if progress.get("has_failed"):
+            self._on_failure()
         program = progress.get("exported") if self.compiles_ahead else None
         # The judge may never be asked about it, and must not be left busy with a huge one.
         if isinstance(program, str) and len(program) <= _LONGEST_COMPILED_AHEAD:
@@ -131,6 +136,7 @@ class Grading:
             problem = ask(self.judge, "judge:rule", request, Judgement, seconds).problem
         if problem is None or problem.finding:
             return problem
+        self._on_failure()
         return dataclasses.replace(problem, finding=self._replay(problem, deadline))
 
     def _replay(self, problem: Problem, deadline: float) -> Finding | None:

@@ -108,7 +108,7 @@ class KataMagic:
         return prose("\n".join(lines))
 
     def _grade(self, kata: Kata, cell: str) -> RenderableType:
-        self._grader = self._grader or Grader(one_author=True, spare_core=True)
+        self._grader = self._grader or Grader(one_author=True, spare_core=True, in_a_row=True)
         # The blank line stands for the magic's own, so that line numbers are the cell's.
         verdict = self._grader.grade(Submission(kata, kata.file_name, f"\n{cell}"), fresh_seed())
         if next_step := not_judged(verdict, DOCTOR):

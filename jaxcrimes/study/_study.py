@@ -81,6 +81,7 @@ class Study:
     ) -> Generator[Verdict]:
         """Grade the files in order. With `reuse`, one that is unchanged keeps its last verdict."""
         from jaxcrimes.grading import Grader
+        from jaxcrimes.study._compiled import compiled_folder
 
         # It is slow, and just now costs nothing, since the grader is loading JAX.
         installation()
@@ -89,7 +90,9 @@ class Study:
             self._remembered.recall(s) if reuse and self._is_own(s) else None for s in submissions
         ]
         unknown = [s for s, verdict in zip(submissions, known, strict=True) if verdict is None]
-        with Grader(timeout, one_author=len(unknown) > 1, spare_core=len(unknown) == 1) as grader:
+        compiled = compiled_folder() if unknown and all(map(self._is_own, unknown)) else None
+        is_one = len(unknown) == 1
+        with Grader(timeout, one_author=not is_one, spare_core=is_one, compiled=compiled) as grader:
             fresh = grader.grade_all(unknown, seed)
             for submission, remembered in zip(submissions, known, strict=True):
                 verdict = remembered or next(fresh)

@@ -1,5 +1,6 @@
 """Whole commands, against one cold pytest run of a one-test JAX file."""
 
+import os
 import re
 import statistics
 import subprocess
@@ -37,6 +38,11 @@ def solved_workspace(folder, katas):
     return workspace
 
 
+def with_new_cache(folder):
+    """An environment in which nothing has been compiled yet, on Linux."""
+    return os.environ | {"XDG_CACHE_HOME": tempfile.mkdtemp(dir=folder)}
+
+
 def model_answer(kata):
     return kata.solution
 
@@ -51,7 +57,9 @@ def saves_in_watch(folder, katas, pytest, answer, pause):
     workspace = solved_workspace(Path(tempfile.mkdtemp(dir=folder)), katas)
     command = [sys.executable, "-m", "jaxcrimes", "watch"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=workspace.root, **pipes) as watch:
+    with subprocess.Popen(
+        command, cwd=workspace.root, env=with_new_cache(folder), **pipes
+    ) as watch:
 
         def verdict():
             return next(line for line in watch.stdout if re.match(r"kata \w+: ", line))
@@ -79,16 +87,21 @@ def main():
         solved_workspace(Path(folder), katas)
         Path(folder, "test_one.py").write_text(ONE_TEST)
 
-        def command(*words):
-            argv = [sys.executable, "-m", *words]
-            return lambda: subprocess.run(argv, cwd=folder, check=True, capture_output=True)
+        def command(*words, env=None):
+            argv, options = [sys.executable, "-m", *words], {"check": True, "capture_output": True}
+            return lambda: subprocess.run(
+                argv, cwd=folder, env=env or with_new_cache(folder), **options
+            )
+
+        grade_3 = "jaxcrimes", "grade", "3", "--seed", "0"
 
         # Plugins that happen to be installed would slow the peer, and flatter us.
         pytest = command("pytest", "-q", "--disable-plugin-autoload", "test_one.py")
         seconds = median_seconds(
             {
                 "pytest": pytest,
-                "grade 3": command("jaxcrimes", "grade", "3", "--seed", "0"),
+                "grade 3, for the first time": command(*grade_3),
+                "grade 3, again": command(*grade_3, env=with_new_cache(folder)),
                 "grade, katas 1 to 7": command(
                     "jaxcrimes", "grade", *course.short_course, "--seed", "0"
                 ),
@@ -101,7 +114,7 @@ def main():
         }
     peer = seconds.pop("pytest")
     heading(f"Grading, over a pytest run of {peer:.2f} s")
-    for name, target in zip(seconds, (1, 4, None), strict=True):
+    for name, target in zip(seconds, (1, 1, 4, None), strict=True):
         report(name, seconds[name] / peer, target, f"{seconds[name]:.2f} s")
     for name, saves in sessions.items():
         worst, slow = max(saves, key=saves.get), [id for id in saves if saves[id] > 0.5]

@@ -11,7 +11,7 @@ from jaxcrimes.grading import Grader
 
 @pytest.fixture(scope="module")
 def one_learner():
-    with Grader(120, one_author=True, spare_core=True) as grader:
+    with Grader(120, one_author=True, spare_core=True, in_a_row=True) as grader:
         yield grader
 
 
@@ -52,7 +52,7 @@ def test_the_next_kata_may_need_other_devices(one_learner, grade):
 
 def test_a_waiting_worker_that_was_killed_is_replaced(grade):
     says_its_server = answer(top="import psutil; print(psutil.Process().parent().ppid())")
-    with Grader(120, one_author=True, spare_core=True) as grader:
+    with Grader(120, one_author=True, spare_core=True, in_a_row=True) as grader:
         server = psutil.Process(int(grade(says_its_server, grader=grader).output))
         (judge, *_) = sorted(server.children(), key=lambda keeper: keeper.pid)
 

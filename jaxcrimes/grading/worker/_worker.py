@@ -123,6 +123,8 @@ class Worker:
         self._investigation = None
         self._answer.undo_settings()
         self.fail("pure", self._watch.side_effect)
+        if self.problems:
+            self._report(has_failed=True)
         return result
 
     def follow_next_call(self) -> None:
