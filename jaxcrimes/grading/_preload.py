@@ -3,11 +3,13 @@
 from jaxcrimes._jax_compat.optional_imports import hidden_from_jax
 
 with hidden_from_jax():
-    import jaxcrimes.assertion
-    import jaxcrimes.grading.judge
-    import jaxcrimes.grading.worker  # noqa: F401
-    from jaxcrimes._jax_compat.exporting import preload
-    from jaxcrimes._jax_compat.quick_compiling import favour_compile_time
+    import jax  # noqa: F401
+
+import jaxcrimes.assertion
+import jaxcrimes.grading.judge
+import jaxcrimes.grading.worker  # noqa: F401
+from jaxcrimes._jax_compat.exporting import preload
+from jaxcrimes._jax_compat.quick_compiling import favour_compile_time
 
 preload()
 favour_compile_time()
