@@ -109,9 +109,10 @@ def main():
             lambda depth=depth: at_depth(depth, lambda: mixed_operations(x, weights, 100)),
             at_most=1.5,
             calls=100 * 9,
+            rounds=21,
         )
-    compare("eager, jnp.sin alone", lambda: cheapest_operation(x, 5000), 1.5, 5000)
-    compare("eager, a reduction alone", lambda: reductions(x, 5000), 1.5, 5000)
+    compare("eager, jnp.sin alone", lambda: cheapest_operation(x, 5000), 1.5, 5000, rounds=45)
+    compare("eager, a reduction alone", lambda: reductions(x, 5000), 1.5, 5000, rounds=45)
     compare(
         "tracing, mixed operations",
         lambda: jax.make_jaxpr(lambda x: mixed_operations(x, weights, 30))(x),

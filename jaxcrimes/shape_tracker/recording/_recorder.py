@@ -107,15 +107,17 @@ class Recorder(hooks.Listener):
         jaxpr: ClosedJaxpr | None,
     ) -> None:
         """Most events are a warm `jax.numpy` call on the user's line; those are handled here."""
-        if kwargs and not _NEVER_ARRAYS.issuperset(map(type, kwargs.values())):
-            args = (*args, *kwargs.values())
+        if kwargs:
+            for item in kwargs.values():
+                if item is not None and type(item) not in _NEVER_ARRAYS:
+                    args += (item,)
         simple = self._simple.get(function) if jaxpr is None else None
         if simple is None or type(result) is not simple[1] or self._unsettled is not None:
             self._record_call(caller, function, args, result, jaxpr)
             return
         frame: Any = caller
-        entry = None
-        while (role := self.roles[(code := frame.f_code).co_filename]) is _FORWARDS:
+        entry, roles = None, self.roles
+        while (role := roles[(code := frame.f_code).co_filename]) is _FORWARDS:
             entry, frame = frame, frame.f_back
         if role is not None or (entry is not None and not entry.f_trace_lines):
             self._record(caller, simple[0][0], args, result, None)
