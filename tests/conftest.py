@@ -17,9 +17,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_cache(pytestconfig):
+def own_cache(tmp_path_factory):
     """The commands keep what they compile there, and not in the home of whoever runs the tests."""
-    os.environ["XDG_CACHE_HOME"] = str(pytestconfig.cache.mkdir("user-cache"))
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("user-cache"))
 
 
 @pytest.fixture(scope="session")
