@@ -67,17 +67,22 @@ def _remembering(compile_program: Callable[..., object]) -> Callable[..., object
     signature = inspect.signature(compile_program)
     compiled: dict[object, object] = {}
 
-    @functools.wraps(compile_program)
-    def compile_once(*args: Any, **kwargs: Any) -> object:
+    def key_of(*args: Any, **kwargs: Any) -> tuple[object, ...] | None:
         given = signature.bind(*args, **kwargs).arguments
         if given["host_callbacks"] or len(compiled) >= _MOST_REMEMBERED:
-            return compile_program(*args, **kwargs)
+            return None
         given["computation"].operation.write_bytecode(program := io.BytesIO())
-        key = (
-            hashlib.sha256(program.getbuffer()).digest(),
-            given["compile_options"].SerializeAsString(),
-            given["executable_devices"],
-        )
+        options, devices = given["compile_options"], given["executable_devices"]
+        return hashlib.sha256(program.getbuffer()).digest(), options.SerializeAsString(), *devices
+
+    @functools.wraps(compile_program)
+    def compile_once(*args: Any, **kwargs: Any) -> object:
+        key = None
+        # A JAX that passes something else here must cost time, and not a verdict.
+        with contextlib.suppress(AttributeError, TypeError):
+            key = key_of(*args, **kwargs)
+        if key is None:
+            return compile_program(*args, **kwargs)
         if key not in compiled:
             compiled[key] = compile_program(*args, **kwargs)
         return compiled[key]

@@ -23,7 +23,7 @@ _NAMES = (
     *("kata", "watch", "grade", "list", "hint", "trace", "debug", "solution", "reset", "drill"),
     *("explain", "run", "docs", "doctor", "class", "author"),
 )
-_USE_THE_GRADER = ("watch", "grade")
+_USE_THE_GRADER = ("kata", "watch", "grade")
 _GRADER_PRELOAD = "jaxcrimes.grading._preload"
 
 

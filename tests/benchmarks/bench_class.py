@@ -1,6 +1,7 @@
 """A class of 30 by 7 katas, against one cold pytest run for each file; and Gradescope's memory.
 
-`--large` also grades 300 students, to show that time is linear and memory flat.
+`--large` also grades 300 students, to show that time is linear and memory flat. `--katas 2,6`
+chooses other katas.
 """
 
 import ast
@@ -21,7 +22,7 @@ from measure import heading, median_seconds, report
 from jaxcrimes.course import load_course
 from jaxcrimes.source import own_nodes
 
-IDS = "1,2,3,4,5,6,7"
+IDS = sys.argv[sys.argv.index("--katas") + 1] if "--katas" in sys.argv else "1,2,3,4,5,6,7"
 KATAS = [load_course().kata(id) for id in IDS.split(",")]
 JAXCRIMES = [sys.executable, "-m", "jaxcrimes"]
 
@@ -120,7 +121,7 @@ def main():
         seconds, memory, parent = grade_class(folder, 30)
         speed_up = 30 * len(KATAS) * peer / seconds
         detail = f"{seconds:.0f} s, {speed_up:.1f} times as fast, {memory:.0f} MB"
-        report("30 students by 7 katas", 1 / speed_up, 1 / 5, detail)
+        report(f"30 students by {len(KATAS)} katas", 1 / speed_up, 1 / 5, detail)
         if "--large" in sys.argv:
             large = grade_class(folder, 300)
             time_for_each = large[0] / seconds / 10

@@ -77,6 +77,18 @@ print(power(2), power(3), power(2))"""
     assert grade(answer(top=top)).output == "8 27 8\n"
 
 
+def test_a_workspace_keeps_its_compiled_operations_and_survives_their_loss(terminal, tmp_path):
+    terminal.write("6", answer())
+    cache = tmp_path / "cache"
+    terminal.run("grade", "6", "--seed", "0", XDG_CACHE_HOME=str(cache))
+    entries = list(cache.glob("jaxcrimes/compiled-*/*"))
+    assert entries
+    for entry in entries:
+        entry.write_bytes(entry.read_bytes()[:20])
+    verdict = terminal.json("grade", "6", "--seed", "0", XDG_CACHE_HOME=str(cache))["katas"][0]
+    assert (verdict["status"], verdict["output"]) == ("passed", "")
+
+
 def test_a_new_judge_can_run_a_program_that_calls_lapack(grade):
     solves = answer("reward = jnp.linalg.solve(jnp.ones((1, 1)) + 0 * reward, reward[None])[0]")
     with Grader(120) as grader:

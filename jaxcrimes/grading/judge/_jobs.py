@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from jaxcrimes._jax_compat.exporting import simulate_devices
+from jaxcrimes.grading._doubts import Doubted
 from jaxcrimes.grading._messages import (
     Done,
     Judgement,
@@ -44,12 +47,10 @@ def samples(report: Report, request: SpecRequest) -> Samples:
 def compile_invariants(report: Report, request: SpecRequest) -> Done:
     """Start on them while the worker is busy. A mistake in them is left for `rule` to report."""
     spec = load_spec(request.folder, request.kata)
-
-    def check_the_oracle() -> None:
+    # Only the invariants run in another thread, since `cases` may keep state.
+    with contextlib.suppress(Doubted):
         arguments = spec.cases(request.seed, request.sizes[0], SAMPLE_ROUND)[0].args
-        spec.broken_invariant(spec.expected(arguments), arguments)
-
-    IN_THE_MEANTIME.submit(check_the_oracle)
+        IN_THE_MEANTIME.submit(spec.broken_invariant, spec.expected(arguments), arguments)
     return Done()
 
 
