@@ -121,7 +121,7 @@ def main():
         seconds, memory, parent = grade_class(folder, 30)
         speed_up = 30 * len(KATAS) * peer / seconds
         detail = f"{seconds:.0f} s, {speed_up:.1f} times as fast, {memory:.0f} MB"
-        report(f"30 students by {len(KATAS)} katas", 1 / speed_up, 1 / 5, detail)
+        report(f"30 students, katas {IDS}", 1 / speed_up, 1 / 5, detail)
         if "--large" in sys.argv:
             large = grade_class(folder, 300)
             time_for_each = large[0] / seconds / 10
