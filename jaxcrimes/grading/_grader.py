@@ -62,7 +62,8 @@ class Grader:
         )
         self._busy: set[Child] = set()
         self._scratch = _scratch_folder() if one_author and not compiled else None
-        self._compiled = self._scratch.name if self._scratch else compiled and str(compiled)
+        folder = self._scratch.name if self._scratch else compiled
+        self._compiled = str(folder) if folder else None
         self._waiting: WaitingWorker | None = None
 
     @property
