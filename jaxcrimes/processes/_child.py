@@ -25,7 +25,7 @@ MEMORY_LIMIT_BYTES = 2 * 2**30
 OUTPUT_LIMIT_BYTES = 10 * 2**20
 _MESSAGE_LIMIT_BYTES = 64 * 2**20
 _OUTPUT_KEPT_BYTES = 4000
-_START_UP_SECONDS = 300
+START_UP_SECONDS = 300
 _POLL_SECONDS = 0.025
 # Listing descendants reads the whole process table, so it is done less often than polling.
 _CENSUS_SECONDS = 0.25
@@ -74,7 +74,7 @@ class Handle:
     has_exited: Callable[[], bool]
     start_up_log: Callable[[], str]
     keeper: Callable[[], int] | None = None
-    start_up_seconds: float = _START_UP_SECONDS
+    start_up_seconds: float = START_UP_SECONDS
 
 
 class Child:

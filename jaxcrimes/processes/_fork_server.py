@@ -9,6 +9,7 @@ import select
 import signal
 import socket
 import warnings
+from collections.abc import Callable
 from typing import NoReturn
 
 import psutil
@@ -21,31 +22,27 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 def serve_forks() -> None:
     """Each message on standard input brings a child's three pipes and its keeper's lifeline."""
-    control = socket.socket(fileno=os.dup(0))
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    while descriptors := socket.recv_fds(control, 1, 4)[1]:
-        if _fork() == 0:
-            try:
-                control.close()
-                _keep(descriptors[:3], descriptors[3])
-            finally:
-                os._exit(1)
-        for descriptor in descriptors:
-            os.close(descriptor)
+    _fork_for_each_message(1, 4, lambda _, descriptors: _keep(descriptors[:3], descriptors[3]))
 
 
 def serve_servers() -> None:
     """Each message names a sandbox's process, or 0, and brings a server's input, log and reply."""
+    _fork_for_each_message(32, 3, lambda text, descriptors: _become_server(int(text), *descriptors))
+
+
+def _fork_for_each_message(
+    most_bytes: int, descriptor_count: int, in_fork: Callable[[bytes, list[int]], None]
+) -> None:
     control = socket.socket(fileno=os.dup(0))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    while (message := socket.recv_fds(control, 32, 3))[1]:
-        occupant, descriptors, *_ = message
+    while (message := socket.recv_fds(control, most_bytes, descriptor_count))[1]:
+        text, descriptors, *_ = message
         if _fork() == 0:
             try:
                 control.close()
-                _become_server(int(occupant), *descriptors)
+                in_fork(text, descriptors)
             finally:
-                os._exit(0)
+                os._exit(1)
         for descriptor in descriptors:
             os.close(descriptor)
 

@@ -14,11 +14,11 @@ from typing import IO
 
 import psutil
 
+from jaxcrimes.processes._child import START_UP_SECONDS
 from jaxcrimes.processes._confinement import Confinement, bare_environment
 from jaxcrimes.processes._sandbox import SCRATCH
 from jaxcrimes.processes._server_handle import End
 
-_START_UP_SECONDS = 300
 _WAITS = (sys.executable, "-I", "-S", "-c", "print(flush=True); input()")
 
 RunEntry = Callable[..., subprocess.Popen[bytes]]
@@ -68,7 +68,7 @@ class ServerTemplate:
         with reply:
             with theirs:
                 socket.send_fds(self._control, [b"%d" % occupant], [*descriptors, theirs.fileno()])
-            reply.settimeout(_START_UP_SECONDS)
+            reply.settimeout(START_UP_SECONDS)
             return bool(reply.recv(1))
 
     def _start(self, occupant: int) -> socket.socket:
