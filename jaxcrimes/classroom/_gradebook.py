@@ -6,9 +6,10 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from jaxcrimes.classroom._people import Directory, Person, pair_up, words_of
-from jaxcrimes.classroom._results import Assignment, Item, Result, kata_digest
-from jaxcrimes.classroom.intake import ClassList, Enrolled, Mark, Row
+from jaxcrimes.classroom._enrolment import enrol
+from jaxcrimes.classroom._people import Directory, Person
+from jaxcrimes.classroom._results import Assignment, Result, kata_digest
+from jaxcrimes.classroom.intake import ClassList, Mark, Row
 from jaxcrimes.errors import did_you_mean
 from jaxcrimes.grading import rescore
 
@@ -45,9 +46,10 @@ class Gradebook:
     def of(cls, assignment: Assignment, policy: Policy, results: Sequence[Result]) -> Gradebook:
         """`results` are of those who handed something in, with an item for each kata."""
         digests = {kata.id: kata_digest(kata) for kata in assignment.katas}
-        book = cls(assignment, policy, [_scored(result, policy, digests) for result in results])
+        book = cls(assignment, policy, list(results))
         if policy.roster:
-            book._enrol(policy.roster)
+            book.results, book.notices = enrol(results, policy.roster, assignment.katas)
+        book.results = [_scored(result, policy, digests) for result in book.results]
         book.results.sort(key=lambda r: (r.person.name.casefold(), r.person.label))
         book._apply_marks()
         return book
@@ -76,51 +78,6 @@ class Gradebook:
                 cause = f"{mark.person.label} has another mark for this on an earlier line"
                 raise row.mistake(cause, "Keep one of the two.")
         return list(resolved.values())
-
-    def _enrol(self, roster: ClassList) -> None:
-        people = [student.person for student in roster.students]
-        pairs = pair_up([result.person for result in self.results], people)
-        directory, unmatched, groups = Directory(people), [], 0
-        for index, result in enumerate(self.results):
-            if index in pairs:
-                self.results[index] = _enrolled_as(result, roster.students[pairs[index]])
-                groups += _looks_like_a_group(result.person, people[pairs[index]])
-                continue
-            could_be = " or ".join(people[i].label for i in directory.find(result.person))
-            remark = f"This submission matches nobody in the roster, {roster.file}."
-            if could_be:
-                remark = (
-                    f"This submission matches no one row of the roster: it could be {could_be}."
-                )
-            self.results[index] = dataclasses.replace(result, remarks=(*result.remarks, remark))
-            unmatched.append(result.person.label)
-        absent = [roster.students[i] for i in sorted({*range(len(people))} - {*pairs.values()})]
-        if unmatched:
-            some = ", ".join(unmatched[:5]) + ", ..." * (len(unmatched) > 5)
-            self.notices.append(f"These submissions match nobody in {roster.file}: {some}")
-        is_unsure = bool(absent) and 2 * (len(unmatched) + groups) > len(self.results)
-        if is_unsure:
-            self.notices.append(
-                "Most submissions are not under a name in the roster, as happens with groups and "
-                "anonymous grading. Those who seem to have handed in nothing have 0 in grades.csv, "
-                "and no mark in the sheet for Canvas or Moodle."
-            )
-        self.results += [self._absent(student, bool(unmatched), is_unsure) for student in absent]
-
-    def _absent(self, student: Enrolled, has_unmatched: bool, is_unsure: bool) -> Result:
-        is_submitted = student.person.system == "Moodle" and student.late is not None
-        remarks = ["One of the submissions that match nobody may be theirs."] * has_unmatched
-        remarks += ["Moodle has a submission of theirs that the download lacks."] * is_submitted
-        return Result(
-            student.person,
-            tuple(map(Item.not_handed_in, self.assignment.katas)),
-            ("Nothing was handed in.",),
-            remarks=tuple(remarks),
-            handed_in=False,
-            may_have_handed_in=is_unsure or is_submitted,
-            enrolled=student,
-            late_percent=self.policy.late_penalty or 0,
-        )
 
     def _apply_marks(self) -> None:
         directory, katas = self.directory(), {kata.id for kata in self.assignment.katas}
@@ -153,23 +110,9 @@ def _scored(result: Result, policy: Policy, digests: dict[str, str]) -> Result:
         if item.status != "missing" and item.kata_digest not in ("", digests[item.kata.id])
     ]
     remark = f"Kata {', '.join(outdated)} has changed since this was graded. Grade it again."
-    remarks = (remark,) if outdated else ()
+    remarks = (*result.remarks, *[remark] * bool(outdated))
     percent = policy.late_penalty or 0
     return dataclasses.replace(result, items=items, remarks=remarks, late_percent=percent)
-
-
-def _enrolled_as(result: Result, student: Enrolled) -> Result:
-    person = result.person
-    if person.id is None:
-        person = dataclasses.replace(person, id=student.person.id)
-    return dataclasses.replace(result, person=person, enrolled=student)
-
-
-def _looks_like_a_group(submitter: Person, enrolled: Person) -> bool:
-    """Canvas gives a group's files the group's name and the id of one member."""
-    name = "".join(words_of(submitter.name))
-    is_canvas = submitter.system == enrolled.system == "Canvas"
-    return is_canvas and not any(word in name for word in words_of(enrolled.name) if word[1:])
 
 
 def _with_aliases(result: Result) -> Person:

@@ -113,6 +113,7 @@ class Result:
         remarks: Reasons for a human look that each run works out afresh.
         handed_in: False for a student who is only in the roster.
         may_have_handed_in: Whether such a student's work could exist after all.
+        is_withheld: Whether the sheet to import must leave this student's grade as it is.
         comment: The instructor's, on the whole submission.
         late_percent: What is taken off each late answer.
     """
@@ -124,6 +125,7 @@ class Result:
     remarks: tuple[str, ...] = ()
     handed_in: bool = True
     may_have_handed_in: bool = False
+    is_withheld: bool = False
     enrolled: Enrolled | None = None
     comment: str = ""
     late_percent: float = 0
@@ -149,7 +151,8 @@ class Result:
     def score_to_import(self) -> float | None:
         """A 0 that is in doubt must not replace a grade in Canvas or Moodle."""
         is_marked = any(item.is_marked for item in self.items)
-        return None if self.may_have_handed_in and not is_marked else self.score
+        is_unsure = self.may_have_handed_in and not is_marked
+        return None if is_unsure or self.is_withheld else self.score
 
     @property
     def comments(self) -> list[str]:
