@@ -8,9 +8,6 @@ from jaxcrimes.classroom.intake._table import Row, heading_key
 from jaxcrimes.classroom.intake._tree import OnDisk
 from jaxcrimes.classroom.intake._unpacking import HandIn, unpack
 
-# The names that the first release gave these.
-Roster, open_roster = Download, open_download
-
 __all__ = [
     "Answer",
     "ClassList",
@@ -21,14 +18,12 @@ __all__ = [
     "HandIn",
     "Mark",
     "OnDisk",
-    "Roster",
     "Row",
     "Student",
     "find_answer",
     "heading_key",
     "number_in",
     "open_download",
-    "open_roster",
     "read_marks",
     "read_roster",
     "unpack",

@@ -54,6 +54,7 @@ class Student:
     """`files` pairs each thing that they handed in with the name that they gave it.
 
     `late` is None where the download does not tell. `doubts` are sentences about who this is.
+    `order` is a number from the system that is larger for a later submission of theirs.
     """
 
     name: str
@@ -62,6 +63,7 @@ class Student:
     system: System = "plain"
     files: list[tuple[str, Node]] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    order: int | None = None
 
     @property
     def person(self) -> Person:
@@ -304,6 +306,8 @@ def _students(uploads: list[Upload]) -> list[Student]:
         student = Student(name, person.id, upload.late, person.system)
         student = students.setdefault((name, person.id or ""), student)
         student.late = student.late or upload.late
+        if upload.order is not None:
+            student.order = max(upload.order, student.order or 0)
         if upload.name is not None:
             student.files.append((upload.name, upload.node))
         if upload.doubt and upload.doubt not in student.doubts:

@@ -19,7 +19,7 @@ _CANVAS = re.compile(
     r"_(?:(?P<attachment>\d+)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))",
     re.DOTALL,
 )
-_AFTER_A_GROUP = re.compile(r"[1-9]\d*_(?P<file>.+)|(?:text|link)\.html", re.DOTALL)
+_AFTER_A_GROUP = re.compile(r"(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?:text|link)\.html", re.DOTALL)
 _GROUP = re.compile(r".*(team|group|grp|pair|squad|gruppe|groupe|grupo|equipo|équipe)")
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 _BLACKBOARD = re.compile(
@@ -37,6 +37,7 @@ class Upload:
     name: str | None
     late: bool | None = None
     doubt: str = ""
+    order: int | None = None
 
 
 def is_moodle_folder(node: Node) -> bool:
@@ -75,14 +76,17 @@ def _canvas(files: list[Node], known_ids: Container[str]) -> list[Upload]:
     for node, match in matches:
         late, name = bool(match["late"] or match["late_anon"]), match["file"] or match["entry"]
         person, doubt = Person(match["name"] or match["id"], match["id"], "Canvas"), ""
+        attachment = match["attachment"]
         if match["anon"]:
             # Canvas's gradebook does not know this id.
             person = Person(f"anon_{match['anon']}", match["anon"])
         elif (rest := _may_be_a_group(match)) and (match["name"], match["id"]) not in certain:
             group = Person(f"{person.name}_{person.id}", match["attachment"], "Canvas")
             is_group, doubt = _is_a_group(person, group, known_ids)
-            person, name = (group, rest["file"] or name) if is_group else (person, name)
-        uploads.append(Upload(person, node, name, late, doubt))
+            if is_group:
+                person, name, attachment = group, rest["file"] or name, rest["attachment"]
+        order = int(attachment) if attachment else None
+        uploads.append(Upload(person, node, name, late, doubt, order))
     return uploads
 
 
@@ -115,7 +119,8 @@ def _blackboard(files: list[Node]) -> list[Upload]:
         head, user = match["head"], usernames.get(match["head"])
         if not (user and head.endswith(f"_{user}")):
             user = head.removeprefix(f"{title}_") if title else head.rpartition("_")[2]
-        uploads[user, match["file"]] = Upload(Person(user, user, "Blackboard"), node, match["file"])
+        person, order = Person(user, user, "Blackboard"), int(match["time"].replace("-", ""))
+        uploads[user, match["file"]] = Upload(person, node, match["file"], order=order)
     return list(uploads.values())
 
 

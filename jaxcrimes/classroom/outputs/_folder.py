@@ -14,6 +14,7 @@ from jaxcrimes.classroom._isolation import Isolation
 from jaxcrimes.classroom._people import Person
 from jaxcrimes.classroom._saved_verdicts import FOLDER, SavedVerdicts
 from jaxcrimes.classroom._stored import RESULTS, results_json
+from jaxcrimes.classroom.outputs._overwriting import without_overwriting
 from jaxcrimes.classroom.outputs._pages import grade_command, page
 from jaxcrimes.classroom.outputs._sheets import SHEETS
 from jaxcrimes.classroom.outputs._tally import Tally
@@ -51,6 +52,7 @@ class Outputs:
         isolation: Isolation,
         saved: SavedVerdicts,
     ) -> None:
+        book = without_overwriting(book, out)
         self._out, self._book, self._left_out = out, book, left_out
         self._isolation, self._saved = isolation, saved
         self.tally = Tally(book.assignment, book.results)
