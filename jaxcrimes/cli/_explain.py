@@ -8,7 +8,7 @@ import click
 
 from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._session import chosen_course, say, typed
-from jaxcrimes.crimes import CRIMES, errors_in, look_up
+from jaxcrimes.crimes import CRIMES, errors_in, look_up, shortened
 from jaxcrimes.render import markdown_view, show
 from jaxcrimes.source import decode
 
@@ -27,7 +27,7 @@ def command(words: tuple[str, ...]) -> None:
             say(f"{crime.number:>2}  {crime.slug:<19} {crime.title}")
         say(f"\nRead one with {typed('explain', CRIMES[0].slug)}.")
         return
-    name = decode(sys.stdin.buffer.read()) if words == ("-",) else " ".join(words)
+    name = shortened(decode(sys.stdin.buffer.read()) if words == ("-",) else " ".join(words))
     crime, *others = look_up(name)
     say(f"{crime.heading} ({crime.slug})\n", "bold")
     show(markdown_view(crime.explanation))

@@ -1,7 +1,7 @@
 """The catalogue of crimes, with one Markdown explanation each, and the index of errors."""
 
 from jaxcrimes.crimes._catalogue import CRIMES, FOLLOW_THE_SHAPE, Crime, crime_named
-from jaxcrimes.crimes._errors import KnownError, errors_in, known_errors, look_up
+from jaxcrimes.crimes._errors import KnownError, errors_in, known_errors, look_up, shortened
 
 __all__ = [
     "CRIMES",
@@ -12,4 +12,5 @@ __all__ = [
     "errors_in",
     "known_errors",
     "look_up",
+    "shortened",
 ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import collections
 import functools
 import re
 from dataclasses import dataclass
@@ -10,6 +11,11 @@ from dataclasses import dataclass
 from jaxcrimes._jax_compat.messages import all_messages
 from jaxcrimes.crimes._catalogue import CRIMES, Crime, ErrorSection, crime_named
 from jaxcrimes.errors import UsageError, did_you_mean
+
+_ERROR_LINE = re.compile(r"(?:Error|Exception)(?:\x1b\[[\d;]*m)*:.{0,60}")
+_MOST_ERROR_LINES = 50_000
+_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
+_MOST_PASSAGES, _PASSAGE_LENGTH, _LONGEST_NAME = 20, 2000, 80
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,19 @@ def known_errors() -> tuple[KnownError, ...]:
         )
 
     return tuple(known(crime, section) for crime in CRIMES for section in crime.errors)
+
+
+def shortened(log: str) -> str:
+    """Of a long log, its last few errors and its end. The patterns are too slow for all of it."""
+    if len(log) <= _MOST_PASSAGES * _PASSAGE_LENGTH:
+        return log
+    # A message that is repeated with other numbers counts once.
+    starts: dict[str, int] = {}
+    for match in collections.deque(_ERROR_LINE.finditer(log), _MOST_ERROR_LINES):
+        starts.setdefault(match[0].translate(_WITHOUT_DIGITS), match.start())
+    chosen = [*list(starts.values())[-_MOST_PASSAGES:], len(log) - _PASSAGE_LENGTH]
+    passages = (log[max(at - _LONGEST_NAME, 0) : at + _PASSAGE_LENGTH] for at in chosen)
+    return "\n...\n".join(["", *passages, ""])
 
 
 def errors_in(message: str) -> list[KnownError]:
