@@ -6,6 +6,7 @@ import dataclasses
 import math
 import re
 from collections.abc import Mapping
+from fractions import Fraction
 
 from jaxcrimes.course import Kata
 from jaxcrimes.errors import UsageError, did_you_mean
@@ -13,6 +14,7 @@ from jaxcrimes.grading.checks import CHECKS
 from jaxcrimes.records import Verdict
 
 _EXAMPLE = "Write weights as `jit=1,values=3`."
+_MOST_PERCENT_IF_FAILED = 99
 
 
 def rescore(verdict: Verdict, kata: Kata, weights: Mapping[str, float] | None = None) -> Verdict:
@@ -20,10 +22,13 @@ def rescore(verdict: Verdict, kata: Kata, weights: Mapping[str, float] | None = 
 
     A failed answer earns the share of the weight that lies on the checks that it passed, and a
     check that is not named weighs nothing. It earns nothing if it is the starter, or still commits
-    the kata's crime.
+    the kata's crime, and it never earns all the points.
     """
-    share = _share(verdict, kata, kata.weights if weights is None else weights)
-    return dataclasses.replace(verdict, score=share * kata.points, max_score=kata.points)
+    score = kata.points * _share(verdict, kata, kata.weights if weights is None else weights)
+    if not verdict.passed:
+        # In whole hundredths, so that rounding it to two decimals cannot give full marks.
+        score = min(score, math.floor(round(_MOST_PERCENT_IF_FAILED * kata.points, 6)) / 100)
+    return dataclasses.replace(verdict, score=score, max_score=kata.points)
 
 
 def _share(verdict: Verdict, kata: Kata, weights: Mapping[str, float]) -> float:
@@ -34,8 +39,13 @@ def _share(verdict: Verdict, kata: Kata, weights: Mapping[str, float]) -> float:
     # A verdict that an earlier release stored has its checks' titles, and no keys.
     keys = {check.title.format(function=kata.function): key for key, check in CHECKS.items()}
     weighed = [(c.status, weights.get(c.key or keys.get(c.name, ""), 0)) for c in verdict.checks]
-    total = sum(weight for _, weight in weighed)
-    return total and sum(weight for status, weight in weighed if status == "passed") / total
+    # Fractions, since a sum of floats can overflow, or lose a small weight.
+    total = sum(Fraction(weight) for _, weight in weighed)
+    earned = [Fraction(weight) for status, weight in weighed if status == "passed" and weight]
+    if earned and sum(earned) == total:
+        # It fails beyond the last weight, so it comes halfway between failing there and passing.
+        earned[-1] /= 2
+    return float(sum(earned) / total) if total else 0
 
 
 def parse_weights(text: str) -> dict[str, float]:
