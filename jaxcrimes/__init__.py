@@ -17,7 +17,19 @@ __all__ = ["Finding", "diagnose", "load_ipython_extension", "trace", "unload_ipy
 _DEFINED_IN = {"Finding": "records", "diagnose": "diagnosis", "trace": "integrations.trace"}
 
 
+def _installed_version() -> str:
+    from importlib import metadata  # It is slow to import.
+
+    try:
+        return metadata.version("jaxcrimes")
+    except metadata.PackageNotFoundError:
+        # The package was copied, as it is into a Gradescope image, and not installed.
+        return "0+unknown"
+
+
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return _installed_version()
     if name not in _DEFINED_IN:
         raise AttributeError(f"module 'jaxcrimes' has no attribute {name!r}")
     return getattr(importlib.import_module(f"jaxcrimes.{_DEFINED_IN[name]}"), name)
