@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import contextlib
 import dataclasses
-import dis
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -15,6 +14,8 @@ from typing import Any
 from jaxcrimes._jax_compat.tracebacks import is_jax_file
 from jaxcrimes.diagnosis._judging import Judge
 from jaxcrimes.diagnosis.observe.failure import Failure
+from jaxcrimes.diagnosis.observe.inert_code import is_out_of_harms_way, only_computes
+from jaxcrimes.diagnosis.observe.settings import SettingsWatch
 from jaxcrimes.diagnosis.observe.state import Namespace
 from jaxcrimes.diagnosis.observe.state_changes import FileWrite, StateChange, StateSnapshot
 from jaxcrimes.diagnosis.observe.state_follower import (
@@ -26,52 +27,44 @@ from jaxcrimes.records import Finding
 from jaxcrimes.source import Span, frame_span, is_user_file, syntax_tree
 
 _MOST_CAUGHT = 100
-_BRANCHES = frozenset(code for name, code in dis.opmap.items() if "_IF_" in name)
 
 
 class CallWatch:
     """Calls a function, and keeps the first side effect and the first crime that it caught.
 
-    Following a call instruction by instruction slows all of JAX, so of most calls only the state
-    before and after is compared. After a call that changes state or raises, all are followed.
+    Following a call instruction by instruction slows all of JAX. So where the code has no means to
+    undo a change, only the first call is followed, and the others are compared before and after.
 
     It adds an audit hook, which cannot be removed, so it is for throw-away processes.
     """
 
     def __init__(self, variables: dict[str, Any], definition: Span) -> None:
-        tree = syntax_tree(definition.file) or ast.Module([], [])
+        tree = syntax_tree(definition.file)
         self._names = frozenset(
             getattr(node, "attr", None) or getattr(node, "id", None) or getattr(node, "name", "")
-            for node in ast.walk(tree)
+            for node in ast.walk(tree or ast.Module([], []))
         )
+        self._only_computes = tree is not None and only_computes(tree, self._names)
         self._variables, self._definition = variables, definition
         self._judge = Judge(honour_ignores=False)
         self._changes: list[FileWrite | StateChange] = []
         self._follower: StateFollower | None = None
-        self._is_traced = self._is_calling = self._follows_all = self._has_branched = False
-        self._follows_next = True
-        self._unplaced: StateChange | None = None
+        self._is_traced = self._is_calling = self._has_called = False
         self._raised: list[BaseException] = []
         self.side_effect: Finding | None = None
         self.swallowed: Finding | None = None
         self.returned_at: Span | None = None
         sys.addaudithook(self._audit)
 
-    def follow_next_call(self) -> None:
-        """That also finds a change that the call undoes. The first call is always followed.
-
-        Code that met no branch in that call would only take the same steps again.
-        """
-        self._follows_next |= self._has_branched
-
     def call(self, function: Callable[..., Any], arguments: Mapping[str, Any], traced: bool) -> Any:
         """Call it with the arguments' values. Only a traced call may fill a cache."""
         imported = {name: sys.modules[name] for name in self._names if name in sys.modules}
         roots = {"": Namespace(self._variables), **arguments, **imported}
         snapshot = StateSnapshot(roots, self._names)
-        watching = self._following if self._follows_all or self._follows_next else self._comparing
-        self._is_traced, self._raised, self._follows_next = traced, [], False
-        with watching(snapshot):
+        is_inert = self._only_computes and is_out_of_harms_way(snapshot.held, self._variables)
+        watching = self._comparing if is_inert and self._has_called else self._following
+        self._is_traced, self._raised, self._has_called = traced, [], True
+        with watching(snapshot, SettingsWatch()):
             self._is_calling = True
             try:
                 result = function(*arguments.values())
@@ -80,18 +73,9 @@ class CallWatch:
         self._note_swallowed()
         return result
 
-    def place_change(self, repeat: Callable[[], object]) -> None:
-        """If a call that was not followed changed something, `repeat` it to find the line."""
-        if (change := self._unplaced) is None:
-            return
-        self._unplaced, is_traced = None, self._is_traced
-        repeat()
-        # What a trace changes once, and never again, is a cache.
-        self._note_side_effect([change] if change.stores_tracer or not is_traced else [])
-
     @contextlib.contextmanager
-    def _following(self, snapshot: StateSnapshot) -> Iterator[None]:
-        follower = self._follower = StateFollower(snapshot, self._is_traced)
+    def _following(self, snapshot: StateSnapshot, settings: SettingsWatch) -> Iterator[None]:
+        follower = self._follower = StateFollower(snapshot, self._is_traced, settings)
         previous = start_tracing(self._enter)
         try:
             yield
@@ -99,17 +83,16 @@ class CallWatch:
             sys.settrace(previous)
             self._follower = None
             follower.finish()
-            self._follows_all |= bool(self._raised) or not snapshot.is_as_it_began()
-            self._note_side_effect(follower.changes)
+            self._note_side_effect([*follower.changes, *settings.changes])
 
     @contextlib.contextmanager
-    def _comparing(self, snapshot: StateSnapshot) -> Iterator[None]:
+    def _comparing(self, snapshot: StateSnapshot, settings: SettingsWatch) -> Iterator[None]:
         try:
             yield
         finally:
-            self._unplaced = snapshot.change_made_by(self._definition, excuse_caches=False)
-            self._follows_all |= self._unplaced is not None
-            self._note_side_effect([])
+            settings.compare(self._definition)
+            change = snapshot.change_made_by(self._definition, self._is_traced)
+            self._note_side_effect([change] if change else settings.changes)
 
     def _enter(self, frame: FrameType, event: str, argument: Any) -> Any:
         if not is_user_file(frame.f_code.co_filename) or frame.f_code.co_name == "<module>":
@@ -119,9 +102,7 @@ class CallWatch:
     def _step(self, frame: FrameType, event: str, argument: Any) -> Any:
         if self._follower:
             self._follower.step(frame, event)
-        if event == "opcode":
-            self._has_branched |= frame.f_code.co_code[frame.f_lasti] in _BRANCHES
-        elif event == "exception" and self._is_traced and len(self._raised) < _MOST_CAUGHT:
+        if event == "exception" and self._is_traced and len(self._raised) < _MOST_CAUGHT:
             self._raised.append(argument[1].with_traceback(argument[2]))
         elif event == "return" and self._is_traced:
             self.returned_at = Span(frame.f_code.co_filename, frame.f_lineno, frame.f_lineno)

@@ -64,10 +64,10 @@ IS_EAGER = "not isinstance(reward, jax.core.Tracer)"
     ("body", "guilty"),
     [
         ("if len(online_q) > 5:\n    log.append(reward)", "log.append"),
-        ("if len(online_q) > 5 and not log:\n    log.append(reward)", "def td_target"),
+        ("if len(online_q) > 5 and not log:\n    log.append(reward)", "log.append"),
         ("if len(online_q) > 5:\n    open('log.txt', 'a').close()", "open("),
         (f"if {IS_EAGER}:\n    log.append(1)", "log.append"),
-        (f"if {IS_EAGER} and not log:\n    log.append(1)", "def td_target"),
+        (f"if {IS_EAGER} and not log:\n    log.append(1)", "log.append"),
         (f"if {IS_EAGER}:\n    log.append(1)\n    log.pop()", "log.append"),
     ],
     ids=["long", "long, once", "long, a file", "eager", "eager, once", "eager, undone"],

@@ -17,6 +17,7 @@ import random
 import sys
 import threading
 import types
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -102,7 +103,8 @@ def reachable(roots: Mapping[str, Any], names: frozenset[str]) -> Iterator[tuple
     pending = collections.deque(roots.items())
     while pending and len(seen) < _MOST_OBJECTS:
         path, thing = pending.popleft()
-        if isinstance(thing, _ATOMS) or id(thing) in seen:
+        # `catch_warnings` swaps that module's variables for a while, and harms nothing.
+        if isinstance(thing, _ATOMS) or id(thing) in seen or thing is warnings:
             continue
         seen.add(id(thing))
         if isinstance(thing, types.ModuleType):

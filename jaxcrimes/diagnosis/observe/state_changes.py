@@ -51,7 +51,8 @@ class StateSnapshot:
     """Objects made after the snapshot, such as a function's own lists, are never in it."""
 
     def __init__(self, roots: Mapping[str, Any], names: frozenset[str]) -> None:
-        held = ((path, thing, contents_of(thing)) for path, thing in reachable(roots, names))
+        held = [(path, thing, contents_of(thing)) for path, thing in reachable(roots, names)]
+        self.held = [(thing, contents) for _, thing, contents in held]
         self._watched = [
             (path, thing, contents)
             for path, thing, contents in held

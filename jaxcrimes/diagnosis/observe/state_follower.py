@@ -8,6 +8,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from jaxcrimes.diagnosis.observe.settings import SettingsWatch
 from jaxcrimes.diagnosis.observe.state_changes import StateChange, StateSnapshot
 from jaxcrimes.source import Span, frame_span
 
@@ -37,8 +38,10 @@ def follow_instructions(frame: FrameType, step: Callable[..., Any]) -> Callable[
 
 
 class StateFollower:
-    def __init__(self, snapshot: StateSnapshot, excuse_caches: bool) -> None:
-        self.snapshot, self._excuse_caches = snapshot, excuse_caches
+    def __init__(
+        self, snapshot: StateSnapshot, excuse_caches: bool, settings: SettingsWatch | None = None
+    ) -> None:
+        self.snapshot, self._excuse_caches, self._settings = snapshot, excuse_caches, settings
         self._pending: dict[FrameType, Span] = {}
         self._comparisons = 0
         self.latest: Span | None = None
@@ -46,6 +49,8 @@ class StateFollower:
 
     def step(self, frame: FrameType, event: str) -> Span | None:
         """Takes each trace event. Returns the span of a call or a store that is about to run."""
+        if self._settings:
+            self._settings.excuse_imports()
         span = self._pending.pop(frame, None)
         if span and self._comparisons < _MOST_COMPARISONS:
             self._comparisons += 1
@@ -63,5 +68,7 @@ class StateFollower:
         return self._comparisons < _MOST_COMPARISONS
 
     def _compare(self, span: Span) -> None:
+        if self._settings:
+            self._settings.compare(span)
         if change := self.snapshot.change_made_by(span, self._excuse_caches):
             self.changes.append(change)

@@ -25,9 +25,6 @@ class Eager(EveryKataCheck):
         # After a failed trace, one call is enough to tell whether tracing alone is to blame.
         samples = worker.samples.cases[: 1 if traced else None]
         for sample in samples:
-            # By then JAX has compiled what it needs, and little else is slowed.
-            if sample is samples[-1]:
-                worker.follow_next_call()
             doing = f"`{worker.name}` ran eagerly on {sample.name}"
             result = worker.attempt(self.key, doing, functools.partial(_call, worker, sample))
             if result and "pure" not in worker.problems:

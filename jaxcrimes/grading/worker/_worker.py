@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import jax.numpy as jnp
-from jax import ShapeDtypeStruct, clear_caches, device_put, jit, make_jaxpr
+from jax import ShapeDtypeStruct, device_put, jit, make_jaxpr
 
 from jaxcrimes._jax_compat.exporting import serialize
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
@@ -119,17 +119,12 @@ class Worker:
             if self._is_ours(error, action, answers):
                 raise
             self.problems[key] = problem
-        self._watch.place_change(lambda: self._repeat(action))
         self._investigation = None
         self._answer.undo_settings()
         self.fail("pure", self._watch.side_effect)
         if self.problems:
             self._report(has_failed=True)
         return result
-
-    def follow_next_call(self) -> None:
-        """Watch it line by line, as the first trace is: slower, but it shows an undone change."""
-        self._watch.follow_next_call()
 
     def call(self, arguments: Sequence[Tree], traced: bool = False) -> tuple[Skeleton, list[Leaf]]:
         """Call the answer once, inside an `attempt`. Gives its result's skeleton and leaves."""
@@ -204,13 +199,6 @@ class Worker:
             return [jnp.asarray(leaf) for leaf in results]
 
         return transform(flat, inputs) if transform else (flat, inputs)
-
-    def _repeat(self, action: Callable[[], object]) -> None:
-        """For the watch alone: what the action gives or raises is known already."""
-        # A jitted body would not run again.
-        clear_caches()
-        with contextlib.suppress(Exception), muted(), Investigation() as self._investigation:
-            action()
 
     def _is_ours(
         self, error: BaseException, action: Callable[[], object], answers: _Errors
