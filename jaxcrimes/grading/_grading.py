@@ -110,7 +110,13 @@ class Grading:
         kata = self.submission.kata
         early = self.compiles_ahead
         request = self._request = ExamineRequest(
-            self.answer(), kata.crime.slug, kata.rules, as_options(self.checks), samples, early
+            self.answer(),
+            kata.crime.slug,
+            kata.rules,
+            as_options(self.checks),
+            samples,
+            early,
+            kata.starter,
         )
         self._evidence = ask(
             self.worker, "worker:examine", request, Evidence, self.timeout, self._hear
@@ -181,7 +187,15 @@ class Grading:
         kata = self.submission.kata
         sizes = (*kata.rules.sizes, *(size for check in self.checks for size in check.sizes))
         devices = devices_for(self.checks)
-        return SpecRequest(str(kata.folder), kata.id, kata.rules, self.seed, sizes, devices)
+        return SpecRequest(
+            str(kata.folder),
+            kata.id,
+            kata.rules,
+            self.seed,
+            sizes,
+            devices,
+            as_options(self.checks),
+        )
 
     def _died(
         self, death: ChildDied, may_be_the_answers: bool, unproven: Sequence[str] = ()

@@ -19,6 +19,8 @@ _Reply = TypeVar("_Reply")
 
 # For each check of a kata, in order: its key, and its options from kata.toml.
 CheckOptions = dict[str, dict[str, Any]]
+# Where the input for one of the answer's helpers came from.
+HelperInput = Literal["spec", "starter", "answer", "arbitrary"]
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ class SpecRequest:
     seed: int
     sizes: tuple[int, ...]
     devices: int
+    checks: CheckOptions = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,8 @@ class Samples:
     spec_functions: tuple[str, ...]
     signatures: dict[str, PackedTree]
     cases: tuple[Sample, ...]
+    # Further inputs that a check has made for its own use, by its key.
+    of_checks: dict[str, tuple[Sample, ...]]
 
 
 @dataclass(frozen=True)
@@ -125,6 +130,7 @@ class ExamineRequest:
     checks: CheckOptions
     samples: Samples
     sends_programs_early: bool
+    starter: str = ""
 
 
 @dataclass(frozen=True)
@@ -135,6 +141,24 @@ class Program:
     size: int
     skeleton: Skeleton
     serialized: str
+
+
+@dataclass(frozen=True)
+class HelperCall:
+    """One of the answer's helpers, called by itself. It gave a `result` or an `error`.
+
+    For an input that the starter passed, the last three fields hold the position of the sample on
+    which it did so, its result there, and that of its own helper. None stands for an exception.
+    """
+
+    name: str
+    source: HelperInput
+    arguments: PackedTree
+    result: PackedTree | None = None
+    error: Problem | None = None
+    sample: int = 0
+    starter_result: PackedTree | None = None
+    starter_helper_result: PackedTree | None = None
 
 
 @dataclass(frozen=True)
@@ -150,6 +174,7 @@ class Evidence:
     doubt_if_failed: Doubt | None = None
     printed: tuple[Printed, ...] = ()
     breakpoint_line: int | None = None
+    helper_calls: tuple[HelperCall, ...] = ()
 
 
 @dataclass(frozen=True)

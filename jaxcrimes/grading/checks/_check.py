@@ -7,12 +7,12 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from jaxcrimes.course import Kata
-from jaxcrimes.grading._messages import Problem
+from jaxcrimes.course import Case, Kata
+from jaxcrimes.grading._messages import Problem, Sample
 
 if TYPE_CHECKING:
     from jaxcrimes.grading._trees import Leaf
-    from jaxcrimes.grading.judge import Judge
+    from jaxcrimes.grading.judge import Judge, Spec
     from jaxcrimes.grading.worker import Flat, Worker
 
 
@@ -59,6 +59,10 @@ class KataCheck:
 
     def title_for(self, kata: Kata) -> str:
         return self.title.format(function=kata.function)
+
+    def samples(self, spec: Spec, cases: Sequence[Case], seed: int) -> Iterator[Sample]:
+        """Inputs for the worker half besides the kata's own `cases`. It runs in the judge."""
+        yield from ()
 
     def observe(self, worker: Worker) -> None:
         """The worker half: it has the answer's Python and samples, and no oracle."""

@@ -35,11 +35,13 @@ def samples(report: Report, request: SpecRequest) -> Samples:
     simulate_devices(request.devices)
     spec = load_spec(request.folder, request.kata)
     cases = {size: spec.cases(request.seed, size, SAMPLE_ROUND) for size in request.sizes}
+    shown, checks = cases[request.sizes[0]], from_options(request.checks)
     return Samples(
         spec.parameters,
         spec.functions,
         {str(size): pack(cases[size][0].args, with_data=False) for size in cases},
-        tuple(Sample(case.name, pack(case.args)) for case in cases[request.sizes[0]]),
+        tuple(Sample(case.name, pack(case.args)) for case in shown),
+        {check.key: tuple(check.samples(spec, shown, request.seed)) for check in checks},
     )
 
 

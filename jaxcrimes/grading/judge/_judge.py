@@ -47,7 +47,7 @@ class Judge:
 
     def __init__(self, spec: Spec, request: JudgeRequest, report: Report, hidden: bool) -> None:
         self.spec, self.evidence, self._report = spec, request.evidence, report
-        self.rules, self.seed, self._is_hidden = request.spec.rules, request.spec.seed, hidden
+        self.rules, self.seed, self.is_hidden = request.spec.rules, request.spec.seed, hidden
         self.smallest = self.rules.sizes[0]
         self.rounds = range(SAMPLE_ROUND + 1, SAMPLE_ROUND + 1 + self.rules.rounds)
         self.few_rounds = self.rounds[::3]
@@ -72,7 +72,7 @@ class Judge:
 
     def sample_results(self, key: str) -> list[tuple[Case, Skeleton, list[np.ndarray]]]:
         """What a worker half put in `worker.results[key]`. No hidden case is among the samples."""
-        if self._is_hidden:
+        if self.is_hidden:
             return []
         cases = self.cases(self.smallest, SAMPLE_ROUND)
         with distrusting():

@@ -61,8 +61,11 @@ class Spec:
         self.has_hidden_cases = (folder / HIDDEN_CASES).is_file()
         files = [_SPEC, HIDDEN_CASES] if self.has_hidden_cases else [_SPEC]
         self._names = {file: self._run(file) for file in files}
-        self.functions = tuple(name for name, f in self._names[_SPEC].items() if callable(f))
+        self.variables = self._names[_SPEC]
+        self.functions = tuple(name for name, f in self.variables.items() if callable(f))
         self.parameters = tuple(inspect.signature(self._function("oracle")).parameters)
+        # The globals that the oracle reads. `variables` is only a copy of those of spec.py.
+        self.oracle_variables = getattr(inspect.unwrap(self._function("oracle")), "__globals__", {})
 
     def _run(self, file: str) -> dict[str, object]:
         """It may import its neighbours, which another kata's judging must not then find."""
@@ -136,6 +139,12 @@ class Spec:
         if len(cases[0].args) != len(self.parameters):
             raise self.fault(file, "a case must have one value for each parameter of `oracle`")
         return cases
+
+    def yielded_by(self, function: str, seed: int) -> list[Case]:
+        """The cases of a function of the spec that takes only a generator of random numbers."""
+        with self._blaming_the_pack():
+            cases = self._function(function)(np.random.default_rng(seed))
+            return [Case(str(case.name), *map_leaves(canonical, case.args)) for case in cases]
 
     def ask(self, function: str, *arguments: Tree) -> Tree:
         """Call one of the spec's functions, on double-precision copies."""

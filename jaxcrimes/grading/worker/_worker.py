@@ -8,12 +8,12 @@ import contextlib
 import dataclasses
 import io
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax.numpy as jnp
 from jax import ShapeDtypeStruct, device_put, jit, make_jaxpr
 
-from jaxcrimes._jax_compat.exporting import serialize
+from jaxcrimes._jax_compat.exporting import restore_settings, serialize, settings
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes.assertion import RuntimeAssertion, runtime_assert, with_runtime_assertions
 from jaxcrimes.diagnosis import CallWatch, Investigation
@@ -21,6 +21,7 @@ from jaxcrimes.grading._doubts import Doubted, is_in, is_refusal, our_fault, rai
 from jaxcrimes.grading._messages import (
     Evidence,
     ExamineRequest,
+    HelperCall,
     PackedTree,
     Problem,
     Program,
@@ -49,6 +50,7 @@ class Worker:
         variables: The answer's module-level names.
         problems: The failed checks, by key.
         results: Values to send to the judge, by key: one for each sample.
+        helper_calls: Also for the judge.
         assertions: Those of the latest call, in a kata about assertions.
     """
 
@@ -59,6 +61,7 @@ class Worker:
         self.definition = answer.definition_span()
         self.problems: dict[str, Problem] = {}
         self.results: dict[str, list[PackedTree]] = collections.defaultdict(list)
+        self.helper_calls: list[HelperCall] = []
         self.assertions: Sequence[RuntimeAssertion] = ()
         self._watch = CallWatch(answer.variables, self.definition)
         self._investigation: Investigation | None = None
@@ -76,6 +79,7 @@ class Worker:
             self._returned_at,
             self._origins or (),
             self._answer.doubt,
+            helper_calls=tuple(self.helper_calls),
         )
 
     def fail(self, key: str, finding: Finding | None) -> None:
@@ -95,6 +99,15 @@ class Worker:
         """New arrays each time, since an answer may donate them."""
         packed = sample.arguments
         return tuple(unflatten(packed.skeleton, device_put(unpack_leaves(packed))))
+
+    def load_starter(self) -> dict[str, Any]:
+        """The variables of the kata's starter, as far as it runs here."""
+        # A dataclass looks its module up by name, so the starter borrows the answer's.
+        variables, before = {"__name__": self.variables.get("__name__")}, settings()
+        with contextlib.suppress(Exception, SystemExit):
+            exec(compile(self._request.starter, "<starter>", "exec", dont_inherit=True), variables)
+        restore_settings(before)
+        return variables
 
     def stacked(self, inputs: Inputs) -> Inputs:
         """With a new first axis, as long as one of the judge's batches."""
