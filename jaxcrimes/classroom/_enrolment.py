@@ -5,78 +5,134 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Sequence
 
-from jaxcrimes.classroom._people import Directory, Person, pair_up, words_of
+from jaxcrimes.classroom._groups import has_a_group_word, is_canvas_group, is_own_folder, members_of
+from jaxcrimes.classroom._people import Directory, Person, pair_up
 from jaxcrimes.classroom._results import Item, Result
-from jaxcrimes.classroom.intake import ClassList, Enrolled
+from jaxcrimes.classroom.intake import ClassList, Enrolled, is_draft, may_hold_work
 from jaxcrimes.course import Kata
+
+_MOST_SHOWN = 5
 
 
 def rows_of(submitters: Sequence[Person], roster: ClassList) -> dict[int, list[Enrolled]]:
     """For each position in `submitters`, the students in the roster whose work that is."""
-    pairs = pair_up(submitters, [student.person for student in roster.students])
-    return {index: [roster.students[other]] for index, other in pairs.items()}
+    students, positions = roster.students, members_of(submitters, roster)
+    in_groups = {member for members in positions.values() for member in members}
+    has_groups = any(roster.row_of(student).get("group") for student in students)
+    rest = [index for index in range(len(submitters)) if index not in positions]
+    pairs = pair_up([submitters[i] for i in rest], [student.person for student in students])
+    for place, other in pairs.items():
+        submitter, person = submitters[rest[place]], students[other].person
+        is_theirs = submitter.system != "Moodle" or is_own_folder(submitter, person, has_groups)
+        if is_theirs and other not in in_groups:
+            positions[rest[place]] = [other]
+    return {index: [students[i] for i in positions[index]] for index in sorted(positions)}
 
 
 def enrol(
     submitted: Sequence[Result], roster: ClassList, katas: Sequence[Kata]
 ) -> tuple[list[Result], list[str]]:
-    """A row for each submission and each absent student; and warnings about the whole class."""
-    results, notices = list(submitted), []
+    """A row for each student and each unmatched submission; and warnings about the whole class."""
+    submitters = [result.person for result in submitted]
+    rows, moodle_groups = rows_of(submitters, roster), members_of(submitters, roster)
     people = [student.person for student in roster.students]
-    pairs = pair_up([result.person for result in results], people)
-    directory, unmatched, groups = Directory(people), [], 0
-    for index, result in enumerate(results):
-        if index in pairs:
-            results[index] = _enrolled_as(result, roster.students[pairs[index]])
-            groups += _looks_like_a_group(result.person, people[pairs[index]])
-            continue
-        could_be = " or ".join(people[i].label for i in directory.find(result.person))
-        remark = f"This submission matches nobody in the roster, {roster.file}."
-        if could_be:
-            remark = f"This submission matches no one row of the roster: it could be {could_be}."
-        results[index] = dataclasses.replace(result, remarks=(*result.remarks, remark))
-        unmatched.append(result.person.label)
-    absent = [roster.students[i] for i in sorted({*range(len(people))} - {*pairs.values()})]
-    if unmatched:
-        some = ", ".join(unmatched[:5]) + ", ..." * (len(unmatched) > 5)
-        notices.append(f"These submissions match nobody in {roster.file}: {some}")
-    is_unsure = bool(absent) and 2 * (len(unmatched) + groups) > len(results)
-    if is_unsure:
+    directory = Directory(people)
+    results: list[Result] = []
+    unmatched: list[Person] = []
+    groups: list[Person] = []
+    for index, result in enumerate(submitted):
+        students = rows.get(index, [])
+        if is_canvas_group(result.person, students[0].person if students else None):
+            groups.append(result.person)
+            remark = f"Canvas calls this `{result.person.name}`, so it may be a group's work."
+            result = _with_remark(result, f"{remark} Give any partners theirs with `--marks`.")
+        if index in moodle_groups:
+            results += [_as_a_member(result, student, students, roster) for student in students]
+        elif students:
+            results.append(_enrolled_as(result, students[0], roster))
+        else:
+            unmatched.append(result.person)
+            remark = f"This submission matches nobody in the roster, {roster.file}."
+            if could_be := " or ".join(people[i].label for i in directory.find(result.person)):
+                remark = (
+                    f"This submission matches no one row of the roster: it could be {could_be}."
+                )
+            results.append(_with_remark(result, remark))
+
+    present = {student for students in rows.values() for student in students}
+    absent = [student for student in roster.students if student not in present]
+    notices = [f"These submissions match nobody in {roster.file}: {_some(unmatched)}"] * bool(
+        unmatched
+    )
+    is_mostly_unmatched = 2 * len(unmatched) > len(submitted)
+    unclaimed = [p for p in unmatched if is_mostly_unmatched or not _is_an_outsider(p, people)]
+    doubts = [f"They may be a partner in {_some(groups)}."] * bool(groups)
+    doubts += [f"One of these submissions may be theirs: {_some(unclaimed)}."] * bool(unclaimed)
+    if absent and doubts:
         notices.append(
-            "Most submissions are not under a name in the roster, as happens with groups and "
+            "Some submissions are not under a name in the roster, as happens with groups and "
             "anonymous grading. Those who seem to have handed in nothing have 0 in grades.csv, "
             "and no mark in the sheet for Canvas or Moodle."
         )
-    results += [_absent(student, katas, bool(unmatched), is_unsure) for student in absent]
+    at_work = {roster.row_of(student).get("group") for student in present} - {""}
+    for student in absent:
+        row = roster.row_of(student)
+        is_lacking = may_hold_work(row) or row.get("group") in at_work
+        lacks = "Moodle has work of theirs that the download lacks, so download it again."
+        results.append(_absent(student, katas, doubts + [lacks] * is_lacking))
     return results, notices
 
 
-def _absent(
-    student: Enrolled, katas: Sequence[Kata], has_unmatched: bool, is_unsure: bool
-) -> Result:
-    is_submitted = student.person.system == "Moodle" and student.late is not None
-    remarks = ["One of the submissions that match nobody may be theirs."] * has_unmatched
-    remarks += ["Moodle has a submission of theirs that the download lacks."] * is_submitted
+def _is_an_outsider(submitter: Person, people: Sequence[Person]) -> bool:
+    """Whether an unmatched submission's id shows that it is by one student who is not listed."""
+    return submitter.system == people[0].system == "Canvas" and not has_a_group_word(submitter)
+
+
+def _absent(student: Enrolled, katas: Sequence[Kata], doubts: list[str]) -> Result:
+    """`doubts` are the reasons why they may have handed something in after all."""
+    advice = "The sheet to import has no grade for them unless you give a score with `--marks`."
     return Result(
         student.person,
         tuple(map(Item.not_handed_in, katas)),
         ("Nothing was handed in.",),
-        remarks=tuple(remarks),
+        remarks=(" ".join([*doubts, advice]),) if doubts else (),
         handed_in=False,
-        may_have_handed_in=is_unsure or is_submitted,
+        may_have_handed_in=bool(doubts),
         enrolled=student,
     )
 
 
-def _enrolled_as(result: Result, student: Enrolled) -> Result:
-    person = result.person
-    if person.id is None:
-        person = dataclasses.replace(person, id=student.person.id)
-    return dataclasses.replace(result, person=person, enrolled=student)
+def _as_a_member(
+    result: Result, student: Enrolled, members: Sequence[Enrolled], roster: ClassList
+) -> Result:
+    """A group's result, as that of one member. Moodle grants an extension to each alone."""
+    if student.late is False and any(member.late for member in members):
+        items = tuple(dataclasses.replace(item, late=False) for item in result.items)
+        result = dataclasses.replace(result, items=items)
+    return dataclasses.replace(_enrolled_as(result, student, roster), person=student.person)
 
 
-def _looks_like_a_group(submitter: Person, enrolled: Person) -> bool:
-    """Canvas gives a group's files the group's name and the id of one member."""
-    name = "".join(words_of(submitter.name))
-    is_canvas = submitter.system == enrolled.system == "Canvas"
-    return is_canvas and not any(word in name for word in words_of(enrolled.name) if word[1:])
+def _enrolled_as(result: Result, student: Enrolled, roster: ClassList) -> Result:
+    """Under the roster's name. That in the download becomes an alias, so a mark can use either."""
+    person, listed = result.person, student.person
+    keeps_name = not listed.has_name or person.system == listed.system == "plain"
+    name = person.name if keeps_name else listed.name
+    if person.name != listed.name:
+        listed = dataclasses.replace(listed, aliases=(*listed.aliases, person.name))
+    if is_draft(roster.row_of(student)):
+        remark = "In Moodle this is a draft that was never submitted. It is graded as it stands."
+        result = _with_remark(result, remark)
+    return dataclasses.replace(
+        result,
+        person=dataclasses.replace(person, name=name, id=person.id or listed.id),
+        enrolled=dataclasses.replace(student, person=listed),
+    )
+
+
+def _with_remark(result: Result, remark: str) -> Result:
+    return dataclasses.replace(result, remarks=(*result.remarks, remark))
+
+
+def _some(people: Sequence[Person]) -> str:
+    labels = sorted(person.label for person in people)
+    return ", ".join(labels[:_MOST_SHOWN]) + ", ..." * (len(labels) > _MOST_SHOWN)

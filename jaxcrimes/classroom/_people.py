@@ -11,6 +11,8 @@ from typing import Literal
 
 System = Literal["Canvas", "Moodle", "Blackboard", "plain"]
 
+GROUP_WORDS = "team|group|grp|pair|squad|gruppe|groupe|grupo|gruppo|groep|equipo|[eé]quipe"
+
 
 @dataclass(frozen=True)
 class Person:
@@ -24,6 +26,11 @@ class Person:
     @property
     def label(self) -> str:
         return f"{self.name} ({self.id})" if self.id and self.id != self.name else self.name
+
+    @property
+    def has_name(self) -> bool:
+        """False if an id or a login stands in for it, as under blind marking."""
+        return self.name not in (self.id, f"Participant {self.id}", *self.aliases)
 
 
 def words_of(name: str) -> list[str]:
@@ -64,6 +71,9 @@ class Directory:
         same_system = {i for i in named | numbered if self._shares_ids(person, i)}
         if person.system != "plain":
             numbered = {i for i in numbered if self._people[i].system in ("plain", person.system)}
+        if numbered and person.system == "Moodle" and not numbered & named:
+            # The number may be that of a group, whose name is an alias of its members.
+            return sorted(numbered | named)
         if numbered:
             return sorted(numbered & same_system or numbered & named or numbered | named)
         named -= same_system

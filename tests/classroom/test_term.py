@@ -155,10 +155,10 @@ def test_a_canvas_gradebook_gives_rows_the_column_and_the_scale(terminal, out):
     ]
     assert sheet(out / "canvas.csv") == expected
     assert "matches nobody" in students_in(out)["dave"]["review"][0]
-    assert "Late: 10% off" in page_of(out, "bob")
+    assert "Late: 10% off" in page_of(out, "Bob, B")
     # An update keeps all of those choices, and the row of one who had handed in nothing.
     write_files(terminal.folder / "late", {f"erine_LATE_105_5_{FILE}": RIGHT})
-    assert "1 student erine (105): 0 -> 9 " in grade(terminal, "late", "--update")
+    assert "1 student Erin, E (105): 0 -> 9 " in grade(terminal, "late", "--update")
     expected[-1][-1] = "22.5"
     assert sheet(out / "canvas.csv") == expected
 

@@ -8,8 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jaxcrimes.classroom._people import Person
-from jaxcrimes.classroom.intake._roster import PERSON_KEYS, names_people, number_in, person_in
-from jaxcrimes.classroom.intake._table import Row, read_table
+from jaxcrimes.classroom.intake._roster import (
+    PERSON_KEYS,
+    names_people,
+    number_in,
+    only_lists_people,
+    person_in,
+)
+from jaxcrimes.classroom.intake._table import Row, Table, heading_key, read_tables
 from jaxcrimes.course import Course, Kata
 from jaxcrimes.errors import UsageError, UserError
 from jaxcrimes.records import as_points
@@ -17,6 +23,7 @@ from jaxcrimes.records import as_points
 _SCORES = ("score", "mark", "points", "grade")
 _COMMENTS = ("comment", "comments", "feedback")
 _NOT_SCORES = (*PERSON_KEYS, *_COMMENTS, "kata", "late")
+_KATA_KEY = r"katac?\d+[a-z]?"
 
 
 @dataclass(frozen=True)
@@ -45,17 +52,26 @@ def read_marks(path: Path, course: Course, katas: Sequence[Kata]) -> list[tuple[
     def is_header(keys: set[str]) -> bool:
         return names_people(keys) and bool(keys & {*_SCORES, *_COMMENTS, "late"})
 
-    table = read_table(path, is_header, "the columns `name` or `id`, `kata`, `score` and `comment`")
+    wanted = "the columns `name` or `id`, `kata`, `score` and `comment`"
+    tables = read_tables(path, is_header, wanted, only_lists_people)
+    return [pair for table in tables for pair in _marks_in(table, course, katas)]
+
+
+def _marks_in(table: Table, course: Course, katas: Sequence[Kata]) -> list[tuple[Row, Mark]]:
     has_scores = any(key in _SCORES for key in table.keys)
     for heading, key in zip(table.header, table.keys, strict=True):
         # Scores under a heading that is not understood would be dropped without a word.
         has_numbers = key not in _NOT_SCORES and any(number_in(r.get(key)) for r in table.rows)
-        if re.fullmatch(r"katac?\d+[a-z]?", key) or (has_numbers and not has_scores):
+        if re.fullmatch(_KATA_KEY, key) or (has_numbers and not has_scores):
             advice = "Give `--marks` a row for each mark, with the columns `kata` and `score`."
-            raise UserError(f"{path} seems to have scores under `{heading}`.", advice)
+            raise UserError(f"{table.place} seems to have scores under `{heading}`.", advice)
     for meaning in (_SCORES, ("kata",), ("name",), ("id",)):
         if sum(key in meaning for key in table.keys) > 1:
-            raise UserError(f"{path} has two columns for the {meaning[0]}.", "Keep one of them.")
+            raise UserError(
+                f"{table.place} has two columns for the {meaning[0]}.", "Keep one of them."
+            )
+    # A workbook may have a tab for each kata, in place of the column.
+    is_for_one_kata = "kata" not in table.keys and re.fullmatch(_KATA_KEY, heading_key(table.tab))
     marks = []
     for row in table.rows:
         score, comment, late = row.get(*_SCORES), row.get(*_COMMENTS), row.yes_or_no("late")
@@ -63,7 +79,8 @@ def read_marks(path: Path, course: Course, katas: Sequence[Kata]) -> list[tuple[
             continue
         if (person := person_in(row)) is None:
             raise row.mistake("it names no student", "Fill in the `name` or the `id`.")
-        kata = _kata(row, course) or (katas[0] if score and len(katas) == 1 else None)
+        word = table.tab.strip() if is_for_one_kata else row.get("kata")
+        kata = _kata(row, word, course) or (katas[0] if score and len(katas) == 1 else None)
         if score and kata is None:
             raise row.mistake("the score is for no kata", "Fill in the `kata`, such as `3b`.")
         points = _points(row, score, kata) if kata and score else None
@@ -71,8 +88,8 @@ def read_marks(path: Path, course: Course, katas: Sequence[Kata]) -> list[tuple[
     return marks
 
 
-def _kata(row: Row, course: Course) -> Kata | None:
-    word = re.sub(r"^kata[\s_-]*|[.,]0+$|\.py$", "", row.get("kata"), flags=re.IGNORECASE)
+def _kata(row: Row, word: str, course: Course) -> Kata | None:
+    word = re.sub(r"^kata[\s_-]*|[.,]0+$|\.py$", "", word, flags=re.IGNORECASE)
     try:
         return course.kata(word) if word else None
     except UsageError as error:

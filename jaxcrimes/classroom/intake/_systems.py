@@ -8,7 +8,7 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from jaxcrimes.classroom._people import Person
+from jaxcrimes.classroom._people import GROUP_WORDS, Person
 from jaxcrimes.classroom.intake._tree import Node, is_paperwork
 from jaxcrimes.course.code import Refused
 from jaxcrimes.source import decode
@@ -20,8 +20,9 @@ _CANVAS = re.compile(
     re.DOTALL,
 )
 _AFTER_A_GROUP = re.compile(r"(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?:text|link)\.html", re.DOTALL)
-_GROUP = re.compile(r".*(team|group|grp|pair|squad|gruppe|groupe|grupo|equipo|équipe)")
-_MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
+_GROUP = re.compile(f".*({GROUP_WORDS})")
+# The folder of the default group, for students who are in no other, has no number.
+_MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 _BLACKBOARD = re.compile(
     r"(?P<head>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)", re.DOTALL
 )

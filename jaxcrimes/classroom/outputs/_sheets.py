@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from jaxcrimes.classroom._gradebook import Gradebook, Policy
 from jaxcrimes.classroom._people import Person, System
 from jaxcrimes.classroom._results import UNGRADED, Result
-from jaxcrimes.classroom.intake import heading_key, number_in
+from jaxcrimes.classroom.intake import CanvasColumn, ClassList, Enrolled, heading_key, number_in
 from jaxcrimes.errors import UsageError, did_you_mean
 from jaxcrimes.records import as_points
 from jaxcrimes.render import printable
@@ -33,7 +33,7 @@ def grades_sheet(book: Gradebook) -> bytes:
     if policy.late_penalty:
         extras["late_penalty"] = lambda result: result.late_penalty
     if out_of := policy.out_of:
-        extras[f"out of {out_of:g}"] = lambda r: _or_ungraded(_scaled(r.score, top, out_of))
+        extras[f"out of {out_of:g}"] = lambda r: _or_ungraded(scaled(r.score, top, out_of))
     if any(result.comments for result in book.results):
         extras["comments"] = lambda result: " ".join(" ".join(result.comments).split())
     header = ["name", "id", "late", *(f"kata {kata.id}" for kata in katas), "score", "max_score"]
@@ -54,24 +54,35 @@ def grades_sheet(book: Gradebook) -> bytes:
     return _csv([[*header, "review", *extras], *rows]).encode("utf-8-sig")
 
 
-def canvas_column(policy: Policy, title: str) -> tuple[str, float | None]:
-    """The assignment's heading, and the points that the total is scaled to, if any."""
-    columns, wanted = policy.roster.columns if policy.roster else (), policy.column or title
-    titles = [column.heading.rpartition(" (")[0] for column in columns]
-    found = [
-        column
-        for column, title in zip(columns, titles, strict=True)
-        if wanted.casefold() in (column.heading.casefold(), title.casefold())
-    ]
-    if len(found) == 1:
-        return found[0].heading, policy.out_of or found[0].points
-    if policy.column and columns:
+def target_column(policy: Policy, title: str) -> CanvasColumn | None:
+    """The assignment in Canvas's export that the sheet is for, if there is one."""
+    if not (policy.roster and policy.roster.columns):
+        return None
+    wanted, columns = policy.column or title, policy.roster.columns
+    found = policy.roster.columns_named(wanted)
+    if len(found) > 1 or (policy.column and not found):
         choices = ", ".join(column.heading for column in found or columns)
+        guess = "" if found else did_you_mean(wanted, (column.title for column in columns))
         raise UsageError(
             f"The gradebook has {'several assignments' if found else 'no assignment'} `{wanted}`.",
-            f"{'' if found else did_you_mean(wanted, titles)}Give `--assignment` one of: {choices}",
+            f"{guess}Give `--assignment` one of: {choices}",
         )
-    return wanted, policy.out_of
+    return found[0] if found else None
+
+
+def canvas_column(policy: Policy, title: str) -> tuple[str, float | None]:
+    """The assignment's heading, and the points that the total is scaled to, if any."""
+    if column := target_column(policy, title):
+        return column.heading, policy.out_of or column.points
+    return policy.column or title, policy.out_of
+
+
+def exported_grade(roster: ClassList, student: Enrolled, column: CanvasColumn | None) -> str:
+    """What Canvas or Moodle had for this student when the roster was exported, if anything."""
+    grade = roster.row_of(student).get("grade")
+    if column and student.grades:
+        grade = student.grades[roster.columns.index(column)]
+    return "" if grade == "-" else grade
 
 
 def canvas_sheet(book: Gradebook) -> bytes | None:
@@ -85,7 +96,7 @@ def canvas_sheet(book: Gradebook) -> bytes | None:
         ["Points Possible", "", "", "", "", as_points(out_of or top)],
     ]
     for person, cells, result in students:
-        if (score := _scaled(result.score_to_import, top, out_of)) is not None:
+        if (score := scaled(result.score_to_import, top, out_of)) is not None:
             rows.append([person.name, person.id or "", *(cells or ("", "", "")), score])
     return _csv(rows).encode()
 
@@ -106,8 +117,8 @@ def moodle_sheet(book: Gradebook) -> bytes | None:
         most = (
             number_in(cells[keys.index("maximumgrade")]) if cells and "maximumgrade" in keys else 0
         )
-        score = result.score_to_import
-        score = _scaled(score, book.assignment.max_score, book.policy.out_of or most)
+        score = None if roster and roster.has_scale else result.score_to_import
+        score = scaled(score, book.assignment.max_score, book.policy.out_of or most)
         row[keys.index("grade")] = "" if score is None else score
         if result.comments and "feedbackcomments" in keys:
             lines = "\n".join(result.comments).splitlines()
@@ -127,7 +138,7 @@ SHEETS: dict[str, Callable[[Gradebook], bytes | None]] = {
 
 def sheet_notices(book: Gradebook) -> Iterator[str]:
     """What would make a mark wrong without showing in the sheets."""
-    policy, top = book.policy, book.assignment.max_score
+    policy = book.policy
     unknown = sum(result.handed_in and result.late is None for result in book.results)
     if policy.late_penalty and unknown:
         yield (
@@ -140,18 +151,53 @@ def sheet_notices(book: Gradebook) -> Iterator[str]:
             f"This machine may be why {in_doubt} of the answers failed. The sheets count them as "
             "failed, so see the review list before you import. Each run tries them again."
         )
-    columns = policy.roster.columns if policy.roster else ()
-    heading, _ = canvas_column(policy, book.assignment.course.title)
-    if columns and heading not in (column.heading for column in columns):
+    if any(_known_to("Canvas", book)):
+        yield from _canvas_notices(book)
+    if any(_known_to("Moodle", book)):
+        yield from _moodle_notices(book)
+
+
+def _canvas_notices(book: Gradebook) -> Iterator[str]:
+    roster, title = book.policy.roster, book.assignment.course.title
+    column = target_column(book.policy, title)
+    if roster and roster.columns and not column:
         yield (
-            f"canvas.csv would make a new assignment, {heading}. To fill in one that exists, on "
+            f"canvas.csv would make a new assignment, {title}. To fill in one that exists, on "
             "its own scale, name it with `--assignment`."
         )
-    has_worksheet = policy.roster and "maximumgrade" in map(heading_key, policy.roster.header)
-    if any(_known_to("Moodle", book)) and not (has_worksheet or policy.out_of):
+    elif not (roster and roster.students[0].grades):
         yield (
-            f"moodle.csv gives marks out of {top}. If the assignment's maximum differs, give its "
-            "grading worksheet as `--roster`, or `--out-of`."
+            "canvas.csv would replace any EX or grade that was entered by hand. To keep those, "
+            "give a fresh gradebook export as `--roster`, with `--assignment`."
+        )
+    elif overruled := [
+        result.person.label
+        for result in book.results
+        if result.enrolled
+        and exported_grade(roster, result.enrolled, column).upper() == "EX"
+        and any(item.is_marked for item in result.items)
+    ]:
+        yield f"Your own marks replace the EX that Canvas has for: {'; '.join(overruled)}"
+
+
+def _moodle_notices(book: Gradebook) -> Iterator[str]:
+    roster = book.policy.roster
+    if roster and roster.has_scale:
+        yield (
+            "This assignment has a scale in Moodle, so moodle.csv has comments but no grades. "
+            "Choose them from grades.csv, or set the assignment to points and give a fresh "
+            "worksheet as `--roster`."
+        )
+    elif not (book.policy.out_of or (roster and "maximumgrade" in roster.keys)):
+        yield (
+            f"moodle.csv gives marks out of {book.assignment.max_score}. If the assignment's "
+            "maximum differs, give its grading worksheet as `--roster`, or `--out-of`."
+        )
+    if not (roster and roster.header):
+        yield (
+            "moodle.csv takes each folder for one student's, and would replace a grade that was "
+            "entered by hand. If there are groups or such grades, give the grading worksheet as "
+            "`--roster`."
         )
 
 
@@ -168,7 +214,7 @@ def _known_to(system: System, book: Gradebook) -> Iterator[tuple[Person, Sequenc
             yield person, cells, result
 
 
-def _scaled(score: float | None, top: float, out_of: float | None) -> float | None:
+def scaled(score: float | None, top: float, out_of: float | None) -> float | None:
     return as_points(round(score * out_of / top, 2)) if score and out_of else score
 
 
