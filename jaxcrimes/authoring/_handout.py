@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import hashlib
 import json
 import re
@@ -13,13 +14,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from jaxcrimes.course import DRILLS_FOLDER, Course, Kata, load_course, read_source
+from jaxcrimes.authoring._extra_files import ExtraFiles, choose_extra_files
+from jaxcrimes.course import Course, Kata, load_course, read_source
 from jaxcrimes.course.storage import unused_name, write_atomically
 from jaxcrimes.errors import UserError
 from jaxcrimes.records import FORMAT, from_json, to_json
 
-_NEVER_HANDED_OUT = re.compile(r"(fixed|hidden)\b.*|attempts|__pycache__|\..*", re.IGNORECASE)
-_KATA_FILES = {"kata.toml", "lesson.md", "buggy.py", "spec.py"}
 _MANIFEST, _BACKUPS = ".handout.json", ".backups"
 
 
@@ -28,16 +28,18 @@ class Handout:
     """What `write_handout` did.
 
     Attributes:
-        left_out: Files that stayed behind, beyond the answers.
+        extras: What became of the files that not every kata has.
         replaced: The version that the folder held, if it held a handout.
         regraded: The ids of the katas that the earlier handout graded differently.
         backups: Copies of the replaced files that someone may have edited.
+        taken_back: Files that the earlier handout had, and that must stay behind.
     """
 
-    left_out: list[Path]
+    extras: ExtraFiles
     replaced: str | None
     regraded: list[str]
     backups: list[Path]
+    taken_back: list[Path]
 
 
 @dataclass(frozen=True)
@@ -50,19 +52,21 @@ class _Manifest:
 
 def make_handout(course: Course, folder: Path) -> list[Path]:
     """`write_handout`, returning only what was left out."""
-    return write_handout(course, folder).left_out
+    return write_handout(course, folder).extras.left_out
 
 
 def write_handout(course: Course, folder: Path) -> Handout:
     """`folder` is new, or a handout of the same pack, in which all other files are left alone."""
     earlier = None if is_empty(folder) else _earlier_handout(course, folder)
     before = {kata.id: kata.fingerprint for kata in earlier.katas} if earlier else {}
+    extras = choose_extra_files(course)
     with tempfile.TemporaryDirectory(prefix="jaxcrimes-") as scratch:
-        left_out = _draft(course, Path(scratch))
-        backups = _install(Path(scratch), folder)
+        _draft(course, extras.going, Path(scratch))
+        taken_back, backups = _take_back(course, extras.withheld, folder)
+        backups += _install(Path(scratch), folder)
     katas = load_course(folder).katas
     regraded = [k.id for k in katas if before.get(k.id, k.fingerprint) != k.fingerprint]
-    return Handout(left_out, earlier.version if earlier else None, regraded, backups)
+    return Handout(extras, earlier.version if earlier else None, regraded, backups, taken_back)
 
 
 def is_empty(folder: Path) -> bool:
@@ -83,28 +87,39 @@ def _earlier_handout(course: Course, folder: Path) -> Course:
     )
 
 
-def _draft(course: Course, draft: Path) -> list[Path]:
-    """Only what is known to be needed goes. Returns what else was left out."""
+def _draft(course: Course, extras: list[Path], draft: Path) -> None:
     settings = _settings(course.folder / "course.toml") | {"version": course.version}
     write_text(draft / "course.toml", _toml(settings))
-    if (drills := course.folder / DRILLS_FOLDER).is_dir():
-        shutil.copytree(drills, draft / DRILLS_FOLDER, ignore=shutil.ignore_patterns("__pycache__"))
-    others: set[Path] = set()
     for kata in course.katas:
         _hand_out(kata, draft / kata.folder.name)
-        paths = {*kata.folder.iterdir(), *course.folder.glob("*.py")}
-        paths = {
-            p for p in paths if not (p.name in _KATA_FILES or _NEVER_HANDED_OUT.fullmatch(p.name))
-        }
-        others |= paths
-        mentions = "\n".join([read_source(kata.folder / "spec.py"), kata.starter, kata.brief])
-        while needed := {path for path in paths if _is_mentioned(path, mentions)}:
-            paths -= needed
-            for path in needed:
-                if not (copy := draft / path.relative_to(course.folder)).exists():
-                    (shutil.copytree if path.is_dir() else shutil.copyfile)(path, copy)
-                mentions += f"\n{read_source(path)}" if path.suffix == ".py" else ""
-    return sorted(p for p in others if not (draft / p.relative_to(course.folder)).exists())
+    for path in extras:
+        (copy := draft / path.relative_to(course.folder)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, copy)
+
+
+def _take_back(course: Course, withheld: list[Path], folder: Path) -> tuple[list[Path], list[Path]]:
+    """Removes the handout's copies of files that stay behind. Returns them, and the backups made.
+
+    A copy that differs may still be a secret, so its backup is kept with the pack.
+    """
+    given, removed, backups = _given(folder), [], []
+    for original in withheld:
+        name = original.relative_to(course.folder)
+        in_backups = (folder / _BACKUPS / name).parent.glob("*")
+        copies = [p for p in in_backups if p.is_file() and p.read_bytes() == original.read_bytes()]
+        if (path := folder / name).is_file():
+            data, digest = path.read_bytes(), given.get(name.as_posix())
+            is_same = data == original.read_bytes()
+            # A handout may have a README of its own, say. An early one kept no list of its files.
+            is_of_a_kata = any(original.is_relative_to(kata.folder) for kata in course.katas)
+            if digest or (is_of_a_kata and (is_same or not given)):
+                copies.append(path)
+                if not (is_same or _digest(data) == digest):
+                    backups.append(_back_up(data, course.folder / _BACKUPS / name))
+        for copy in copies:
+            _remove(copy)
+        removed += copies
+    return removed, backups
 
 
 def _install(draft: Path, folder: Path) -> list[Path]:
@@ -112,28 +127,46 @@ def _install(draft: Path, folder: Path) -> list[Path]:
     files = {
         p.relative_to(draft).as_posix(): p.read_bytes() for p in draft.rglob("*") if p.is_file()
     }
-    given: dict[str, str] = {}
-    with contextlib.suppress(OSError, ValueError):
-        given = from_json(_Manifest, json.loads((folder / _MANIFEST).read_bytes())).files
+    given = _given(folder)
     present = {p.relative_to(folder).as_posix(): p for p in folder.rglob("*") if p.is_file()}
     backups = []
     for name, path in sorted(present.items()):
-        if not (name in files or name in given) or (data := path.read_bytes()) == files.get(name):
+        if not (path.exists() and (name in files or name in given)) or (
+            data := path.read_bytes()
+        ) == files.get(name):
             continue
         if _digest(data) != given.get(name):
-            (kept := (folder / _BACKUPS / name).parent).mkdir(parents=True, exist_ok=True)
-            backups.append(unused_name(kept, path.stem, path.suffix))
-            write_atomically(backups[-1], data)
+            backups.append(_back_up(data, folder / _BACKUPS / name))
         if name not in files:
-            path.unlink()
-            with contextlib.suppress(OSError):
-                path.parent.rmdir()
+            _remove(path)
     manifest = _Manifest(FORMAT, {name: _digest(data) for name, data in sorted(files.items())})
     files[_MANIFEST] = json.dumps(to_json(manifest), indent=1).encode()
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(folder / name, data)
     return backups
+
+
+def _given(folder: Path) -> dict[str, str]:
+    with contextlib.suppress(OSError, ValueError):
+        return from_json(_Manifest, json.loads((folder / _MANIFEST).read_bytes())).files
+    return {}
+
+
+def _back_up(data: bytes, like: Path) -> Path:
+    like.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(backup := unused_name(like.parent, like.stem, like.suffix), data)
+    return backup
+
+
+def _remove(path: Path) -> None:
+    """With its compiled form, and the folders that it leaves empty."""
+    compiled = (path.parent / "__pycache__").glob(f"{glob.escape(path.stem)}.*.pyc")
+    for file in [*compiled, path]:
+        file.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            for parent in file.parents:
+                parent.rmdir()
 
 
 def _digest(data: bytes) -> str:
@@ -149,13 +182,6 @@ def _hand_out(kata: Kata, folder: Path) -> None:
     write_text(folder / "lesson.md", kata.brief + "\n")
     for name in ("buggy.py", "spec.py"):
         shutil.copyfile(kata.folder / name, folder / name)
-
-
-def _is_mentioned(path: Path, text: str) -> bool:
-    name, module = re.escape(path.name), re.escape(path.stem)
-    as_path = rf"""["'/(]{name}["'/)]"""
-    as_import = rf"^\s*(from|import) {module}\b" if path.suffix == ".py" else as_path
-    return bool(re.search(f"{as_path}|{as_import}", text, re.MULTILINE))
 
 
 def write_text(path: Path, text: str) -> None:

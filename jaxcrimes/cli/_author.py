@@ -142,8 +142,14 @@ def _handout(folder: Path | None, out: Path) -> None:
         say(f"The grading has changed, and the version has not. {advice}", "yellow")
     for path in handout.backups:
         say(f"Kept a file that may have been edited: {short_path(str(path))}")
-    for path in handout.left_out:
-        say(f"Also left out, since no spec, starter or brief names it: {short_path(str(path))}")
+    for remark, paths, style in (
+        ("Also left out, since students do not need it", handout.extras.left_out, ""),
+        ("Handed out only because a script names it", handout.extras.only_named, "yellow"),
+        ("Handed out for spec.py, and hidden cases use it too", handout.extras.shared, "yellow"),
+        ("Removed, though students may have seen it", handout.taken_back, "yellow"),
+    ):
+        for path in paths:
+            say(f"{remark}: {short_path(str(path))}", style)
     if course.requirements:
         say(f"Students also need: pip install {shlex.join(course.requirements)}")
     say("Each spec.py goes with it, so students can read the oracle.", "bold")

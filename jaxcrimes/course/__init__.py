@@ -2,9 +2,17 @@
 
 from jaxcrimes.course._answer_file import read_code
 from jaxcrimes.course._case import Case
-from jaxcrimes.course._drills import DRILLS_FOLDER, Drill, Outcome, load_drills, record_outcomes
+from jaxcrimes.course._drills import (
+    DRILLS_FOLDER,
+    Drill,
+    Outcome,
+    drill_files,
+    load_drills,
+    record_outcomes,
+)
 from jaxcrimes.course._kata import HIDDEN_CASES, Kata, Rules, kata_id_in
 from jaxcrimes.course._learner_file import UnreadableFile, read_source
+from jaxcrimes.course._model_answers import files_in, looks_like_an_answer
 from jaxcrimes.course._pack import Course, load_course
 from jaxcrimes.course._progress import Progress
 from jaxcrimes.course._tracks import Track
@@ -23,9 +31,12 @@ __all__ = [
     "Track",
     "UnreadableFile",
     "Workspace",
+    "drill_files",
+    "files_in",
     "kata_id_in",
     "load_course",
     "load_drills",
+    "looks_like_an_answer",
     "read_code",
     "read_source",
     "record_outcomes",

@@ -88,6 +88,12 @@ class _Recorded:
     outcomes: dict[str, Outcome]
 
 
+def drill_files(pack: Path) -> list[Path]:
+    """The drills, and the record of their outcomes."""
+    folder = pack / DRILLS_FOLDER
+    return [*sorted(folder.glob("*/[!.]*.py")), *folder.glob(_OUTCOMES)]
+
+
 def load_drills(pack: Path, must_be_recorded: bool = True) -> list[Drill]:
     """In the order of their crimes."""
     folder = pack / DRILLS_FOLDER
@@ -95,7 +101,7 @@ def load_drills(pack: Path, must_be_recorded: bool = True) -> list[Drill]:
         recorded = from_json(_Recorded, json.loads((folder / _OUTCOMES).read_bytes())).outcomes
     except (FileNotFoundError, ValueError):
         recorded = {}
-    drills = [_read(path, recorded) for path in sorted(folder.glob("*/[!.]*.py"))]
+    drills = [_read(path, recorded) for path in drill_files(pack) if path.suffix == ".py"]
     for drill in drills if must_be_recorded else ():
         if drill.outcome is None:
             raise UserError(f"{folder / drill.id}.py has not been run as it is now.", _RECORD_THEM)

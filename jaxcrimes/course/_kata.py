@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jaxcrimes.course._learner_file import read_source
+from jaxcrimes.course._model_answers import without_answers
 from jaxcrimes.course.syntax import essence, top_level_names
 from jaxcrimes.crimes import Crime
 
@@ -57,6 +58,7 @@ class Kata:
     """`version` is its pack's, and `requirements` and `weights` include what the pack sets.
 
     `check_options` holds each `[checks.KEY]` table as written; the check itself reads it.
+    `pack_functions` are the functions of all the katas in its pack.
     """
 
     id: str
@@ -73,6 +75,7 @@ class Kata:
     check_options: Mapping[str, Mapping[str, object]] = field(default_factory=dict, hash=False)
     starts_from: str = STARTS[0]
     other_crimes: tuple[str, ...] = ()
+    pack_functions: tuple[str, ...] = ()
 
     @property
     def is_capstone(self) -> bool:
@@ -131,6 +134,12 @@ class Kata:
     @property
     def judge_files(self) -> list[Path]:
         """What judging can read: its folder and the pack's scripts, less texts and answers."""
+        scripts = [self.folder / "spec.py", self.folder / HIDDEN_CASES]
+        return without_answers(self._own_files, {self.function, *self.pack_functions}, scripts)
+
+    @property
+    def _own_files(self) -> list[Path]:
+        """`judge_files`, before a look at what the files and folders hold."""
         paths = [*self.folder.iterdir(), *self.folder.parent.glob("*.py")]
         return sorted(path for path in paths if not _NOT_FOR_THE_JUDGE.fullmatch(path.name))
 
@@ -141,7 +150,7 @@ class Kata:
         starter = sorted(essence(self.starter, self.function))
         checks = self.function, self.crime.slug, self.rules, self.check_options
         digest = hashlib.sha256(ascii((self.id, checks, scoring, starter)).encode())
-        for top in self.judge_files:
+        for top in self._own_files:
             for path in sorted([top, *top.rglob("*")]):
                 if path.is_file() and path.suffix != ".pyc":
                     digest.update(ascii(path.relative_to(top.parent).parts).encode())

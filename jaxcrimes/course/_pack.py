@@ -152,7 +152,8 @@ def load_course(folder: Path | None = None) -> Course:
     requirements, weights = _requirements(table), _weights(table)
     katas = tuple(_load_kata(folder / entry, requirements, weights) for entry in order)
     version = version or _version_of(katas)
-    katas = tuple(replace(kata, version=version) for kata in katas)
+    functions = tuple(kata.function for kata in katas)
+    katas = tuple(replace(kata, version=version, pack_functions=functions) for kata in katas)
     ids = [kata.id for kata in katas]
     for repeated in (id for id in ids if ids.count(id) > 1):
         raise table.mistake("katas", f"has two with the id {repeated}", "Give each its own.")

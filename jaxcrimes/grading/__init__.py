@@ -3,6 +3,7 @@
 from jaxcrimes.grading._grader import DEFAULT_TIMEOUT, Grader
 from jaxcrimes.grading._inspection import FailingCall, failing_call, trace_answer
 from jaxcrimes.grading._scoring import parse_weights, rescore
+from jaxcrimes.grading._spec_needs import spec_needs
 from jaxcrimes.grading._submission import Submission
 from jaxcrimes.processes import GraderError
 
@@ -15,5 +16,6 @@ __all__ = [
     "failing_call",
     "parse_weights",
     "rescore",
+    "spec_needs",
     "trace_answer",
 ]

@@ -212,6 +212,28 @@ class Traced:
 
 
 @dataclass(frozen=True)
+class NeedsRequest:
+    """`spec` is in a scratch copy of `pack`, which has the `unsure` files and not the `secrets`."""
+
+    spec: SpecRequest
+    pack: str
+    unsure: tuple[str, ...]
+    secrets: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The files without which spec.py, or hidden.py, does something else.
+
+    `only_loaded` are those of spec.py whose numbers only hidden cases use.
+    """
+
+    of_spec: tuple[str, ...]
+    of_hidden: tuple[str, ...] = ()
+    only_loaded: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Judgement:
     problem: Problem | None = None
 

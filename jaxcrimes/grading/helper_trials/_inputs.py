@@ -64,4 +64,4 @@ def only_rearranges(spec: Spec, name: str, shapes: Shapes) -> bool:
         if len(before) < 2 or sorted(before) != sorted(after):
             return False
         moves.append(np.argsort(before)[np.argsort(np.argsort(after))])
-    return np.array_equal(*moves)
+    return np.array_equal(moves[0], moves[1])

@@ -2,6 +2,7 @@
 
 from jaxcrimes.grading.judge._jobs import compile_invariants, rule, samples
 from jaxcrimes.grading.judge._judge import Judge, Outcome, row
+from jaxcrimes.grading.judge._needed_files import needed_files
 from jaxcrimes.grading.judge._programs import compile_ahead, distrusting
 from jaxcrimes.grading.judge._spec import SAMPLE_ROUND, Spec
 from jaxcrimes.grading.judge._wording import table
@@ -14,6 +15,7 @@ __all__ = [
     "compile_ahead",
     "compile_invariants",
     "distrusting",
+    "needed_files",
     "row",
     "rule",
     "samples",

@@ -55,10 +55,10 @@ def _load(folder: Path, kata: str, modified: frozenset[int]) -> Spec:
 class Spec:
     """Whatever goes wrong in the pack's code raises `Doubted`, and blames the pack."""
 
-    def __init__(self, folder: Path, kata: str) -> None:
+    def __init__(self, folder: Path, kata: str, with_hidden_cases: bool = True) -> None:
         self._folder, self._kata = folder, kata
         treat_as_user_code(folder)
-        self.has_hidden_cases = (folder / HIDDEN_CASES).is_file()
+        self.has_hidden_cases = with_hidden_cases and (folder / HIDDEN_CASES).is_file()
         files = [_SPEC, HIDDEN_CASES] if self.has_hidden_cases else [_SPEC]
         self._names = {file: self._run(file) for file in files}
         self.variables = self._names[_SPEC]
