@@ -137,10 +137,12 @@ class Doubt:
         kind: `jaxcrimes` for an exception of ours, `pack` for a fault in the kata's spec.py, and
             `machine` for a timeout, a memory limit, or an import that this machine lacks.
         reason: The cause, in whole sentences.
+        is_limit: Whether the answer ran into the limit on time or on memory.
     """
 
     kind: Literal["jaxcrimes", "pack", "machine"]
     reason: str
+    is_limit: bool = False
 
 
 @dataclass(frozen=True)
@@ -161,7 +163,7 @@ def as_points(value: float) -> float:
 class Verdict:
     """The result of grading one file against one kata.
 
-    With a `doubt`, `score` is no mark: grade the file again, or have a person look at it.
+    Unless it `has_score`, `score` is no mark: grade the file again, or have a person look at it.
     `version` is that of the kata's pack. `untouched` says that the answer is the starter.
     `printed` is `output` again, step by step; it is empty if the answer's process died.
     """
@@ -188,6 +190,11 @@ class Verdict:
     @property
     def passed(self) -> bool:
         return self.status == "passed"
+
+    @property
+    def has_score(self) -> bool:
+        """False if the answer could not be judged. One that ran into a limit was judged."""
+        return self.doubt is None or self.doubt.is_limit or self.status == "timeout"
 
     @property
     def failed_check(self) -> Check | None:

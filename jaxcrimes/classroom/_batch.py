@@ -1,4 +1,4 @@
-"""Runs a class: checks the pack, spreads the students over the cores, and writes the results."""
+"""Runs a class: records what was given, grades what has no verdict yet, and writes the results."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import threading
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,14 +16,24 @@ from pathlib import Path
 import filelock
 import psutil
 
+from jaxcrimes.classroom._gradebook import Gradebook
+from jaxcrimes.classroom._history import HistoryGrader
 from jaxcrimes.classroom._isolation import Isolation
-from jaxcrimes.classroom._merging import changes
 from jaxcrimes.classroom._model_answers import ModelCheck, check_model_answers, compilation_caches
-from jaxcrimes.classroom._plan import Options, Plan
-from jaxcrimes.classroom._results import Assignment, Item, Result
-from jaxcrimes.classroom._saved_verdicts import FOLDER, SavedVerdicts
+from jaxcrimes.classroom._plan import Plan, Request
+from jaxcrimes.classroom._results import Result
 from jaxcrimes.classroom._student_grader import Stopped, StudentGrader
-from jaxcrimes.classroom.outputs import Outputs, Tally, refuse_to_overwrite, sheet_notices
+from jaxcrimes.classroom._verdict_cache import CACHE, VerdictCache
+from jaxcrimes.classroom.ledger import History, set_aside, write_ledger
+from jaxcrimes.classroom.outputs import (
+    Outputs,
+    Tally,
+    changes,
+    is_our_folder,
+    refuse_to_overwrite,
+    sheet_notices,
+    without_overwriting,
+)
 from jaxcrimes.errors import UsageError, UserError
 
 _JOB_BYTES = 600 * 2**20
@@ -39,7 +49,7 @@ def default_jobs() -> int:
 
 @dataclass(frozen=True)
 class Summary:
-    """`changes` is None unless earlier results were updated. `kept` is where those now are."""
+    """`changes` is None unless there were earlier results. `kept` is where those now are."""
 
     tally: Tally
     recalled: int
@@ -51,96 +61,115 @@ class Summary:
 
 
 @contextlib.contextmanager
-def open_batch(
-    path: Path,
-    out: Path,
-    assignment: Assignment,
-    seed: int | None,
-    fresh_seed: int,
-    options: Options | None = None,
-) -> Iterator[Batch]:
-    if out.resolve() == path.resolve():
+def open_batch(request: Request) -> Iterator[Batch]:
+    """All that was given is in the ledger before any answer is run."""
+    out, path = request.out, request.path
+    if path and out.resolve() == path.resolve():
         raise UsageError(f"{out} holds the submissions.", "Give `--out` a folder of its own.")
     refuse_to_overwrite(out)
     with contextlib.ExitStack() as stack:
         # A run that is refused makes no folder, so a new one is locked only after the planning.
-        if is_old := (out / FOLDER).is_dir():
+        if is_old := is_our_folder(out):
             stack.enter_context(_sole_use_of(out))
-        plan = Plan(path, out, assignment, options or Options(), stack)
+        plan = Plan(request, stack)
+        private = [out, *filter(None, [path, request.marks, request.roster])]
+        isolation = Isolation.required(plan.assignment, private, request.no_sandbox)
         if not is_old:
             stack.enter_context(_sole_use_of(out))
-        isolation = Isolation.best(plan.assignment, path, out)
-        fresh_seed = plan.earlier.seed if plan.earlier else fresh_seed
-        yield Batch(plan, isolation, SavedVerdicts(out, isolation, seed, fresh_seed), out)
+        plan.store.save()
+        if request.start_again and (copy := set_aside(out)):
+            plan.warnings.append(f"The ledger that this run replaces is now {copy}.")
+        write_ledger(out, plan.ledger)
+        yield Batch(plan, isolation)
 
 
 def _sole_use_of(out: Path) -> contextlib.AbstractContextManager[object]:
-    (out / FOLDER).mkdir(parents=True, exist_ok=True)
+    (out / CACHE).mkdir(parents=True, exist_ok=True)
     try:
-        return filelock.FileLock(out / FOLDER / "lock").acquire(timeout=0)
+        return filelock.FileLock(out / CACHE / "lock").acquire(timeout=0)
     except filelock.Timeout:
         advice = "Wait until it ends, or give `--out` another folder."
         raise UserError(f"{out} is busy: another run is grading into it.", advice) from None
 
 
+@dataclass(frozen=True)
+class _Graded:
+    result: Result
+    recalled: int
+    has_unsure_limit: bool
+
+
 class Batch:
-    def __init__(self, plan: Plan, isolation: Isolation, saved: SavedVerdicts, out: Path) -> None:
-        self.plan, self.roster, self.isolation = plan, plan.download, isolation
-        self.seed, self._saved, self._out = saved.seed, saved, out
+    def __init__(self, plan: Plan, isolation: Isolation) -> None:
+        self.plan, self.isolation = plan, isolation
+        self._ledger, self._out = plan.ledger, plan.request.out
+        self._cache = VerdictCache(self._out, isolation)
         self._graders: dict[int, StudentGrader] = {}
         self._lock = threading.Lock()
         self._stopped = False
-        self._scratch = f"jaxcrimes-{zlib.crc32(os.fsencode(out.resolve())):08x}-"
+        self._scratch = f"jaxcrimes-{zlib.crc32(os.fsencode(self._out.resolve())):08x}-"
         self._own_scratch = f"{self._scratch}{os.getpid()}-"
 
     @property
     def answer_count(self) -> int:
-        return sum(len(self.plan.katas_for(index)) for index in range(len(self.roster.students)))
+        return len(self._ledger.students) * len(self.plan.assignment.katas)
 
     def run(self, jobs: int, on_item: Callable[[bool], None]) -> Summary:
         """`on_item` is told, from any thread, whether an item was recalled from an earlier run."""
+        ledger, assignment = self._ledger, self.plan.assignment
         self._clear_abandoned_scratch()
         with compilation_caches(self.isolation, self._own_scratch) as self.isolation:
             models = self._check_model_answers(jobs)
-            graded = self._grade_all(jobs, on_item)
-        book, earlier = (
-            self.plan.gradebook([models.applied_to(result) for result, _ in graded]),
-            self.plan.earlier,
-        )
-        outputs = Outputs(self._out, book, self.roster.left_out, self.isolation, self._saved)
+            graded = self._grade_all(ledger.students, jobs, on_item, alone_on=())
+            # A timeout may be the doing of the answers that ran beside it.
+            again = [index for index, each in enumerate(graded) if each.has_unsure_limit]
+            fair = [kata.id for kata in assignment.katas if kata.id not in models.too_slow]
+            retried = self._grade_all([ledger.students[i] for i in again], 1, lambda _: None, fair)
+            for index, each in zip(again, retried, strict=True):
+                graded[index] = each
+        results = [models.applied_to(each.result) for each in graded]
+        ledger.policy = Gradebook.of(assignment, ledger.policy, results).with_answers_noted()
+        write_ledger(self._out, ledger)
+        book = without_overwriting(Gradebook.of(assignment, ledger.policy, results), self._out)
+        changed = changes(self._out, book.results)
+        outputs = Outputs(self._out, book, ledger, self.isolation)
         written = outputs.write()
-        is_update = self.plan.options.update
         return Summary(
             outputs.tally,
-            sum(recalled for _, recalled in graded),
+            sum(each.recalled for each in graded),
             written,
             outputs.backups,
             outputs.kept,
-            list(changes(earlier.scores, book.results)) if earlier and is_update else None,
+            changed,
             (*models.warnings, *book.notices, *sheet_notices(book)),
         )
 
     def _check_model_answers(self, jobs: int) -> ModelCheck:
         """Each is graded once, unless many students could use what it compiles."""
-        models = self._saved.of_model_answers()
-        saved = (self._saved.of(student.person) for student in self.roster.students)
-        to_grade = sum(not verdicts.are_current(self.plan.katas) for verdicts in saved)
+        seed, cache = self._ledger.settings.seed, self._cache
+        latest = [history.arrivals[-1].files for history in self._ledger.students]
         katas = [
             kata
             for kata in self.plan.assignment.katas
-            if (to_grade >= _WORTH_SHARING_COMPILATIONS and kata in self.plan.katas)
-            or (kata.solution and not models.recall(kata, kata.solution))
+            if sum(not cache.has(kata, seed, files) for files in latest if files)
+            >= _WORTH_SHARING_COMPILATIONS
+            or (kata.solution and not cache.recall(kata, seed, "model", kata.solution))
         ]
-        check = check_model_answers(self.isolation, katas, self.seed, jobs)
+        check = check_model_answers(self.isolation, katas, seed, jobs)
         for kata, verdict in check.passed:
-            models.record(kata, kata.solution, verdict)
+            cache.record(kata, seed, "model", kata.solution, verdict)
         return check
 
-    def _grade_all(self, jobs: int, on_item: Callable[[bool], None]) -> list[tuple[Result, int]]:
-        pool = ThreadPoolExecutor(jobs)
+    def _grade_all(
+        self,
+        students: Sequence[History],
+        jobs: int,
+        on_item: Callable[[bool], None],
+        alone_on: Sequence[str],
+    ) -> list[_Graded]:
+        pool, self._graders, self._stopped = ThreadPoolExecutor(jobs), {}, False
         try:
-            indices = range(len(self.roster.students))
-            return list(pool.map(lambda index: self._grade(index, on_item), indices))
+            return list(pool.map(lambda each: self._grade(each, on_item, alone_on), students))
         finally:
             self._stop()
             pool.shutdown(cancel_futures=True)
@@ -156,27 +185,29 @@ class Batch:
                     (folder / "workers").chmod(0o700)
                 shutil.rmtree(folder, ignore_errors=True)
 
-    def _grade(self, index: int, on_item: Callable[[bool], None]) -> tuple[Result, int]:
-        """The result, and how many of its verdicts were recalled."""
-        student = self.roster.students[index]
-        saved, counted = self._saved.of(student.person), 0
+    def _grade(
+        self, history: History, on_item: Callable[[bool], None], alone_on: Sequence[str]
+    ) -> _Graded:
+        grader = self._grader()
+        grader.alone_on, grader.has_unsure_limit = alone_on, False
+        gradings, recalled = grader.gradings, 0
 
-        def count(item: Item) -> None:
-            nonlocal counted
-            on_item(saved.recalled > counted)
-            counted = saved.recalled
+        def count() -> None:
+            nonlocal gradings, recalled
+            on_item(is_recalled := grader.gradings == gradings)
+            gradings, recalled = grader.gradings, recalled + is_recalled
 
-        result = self._grader().grade(student, self.plan.katas_for(index), saved, count)
-        return result, saved.recalled
+        reader = HistoryGrader(self.plan.assignment, self._ledger, self.plan.store, grader)
+        result = reader.result(history, count)
+        return _Graded(result, recalled, grader.has_unsure_limit)
 
     def _grader(self) -> StudentGrader:
         with self._lock:
             if self._stopped:
                 raise Stopped
             if (thread := threading.get_ident()) not in self._graders:
-                self._graders[thread] = StudentGrader(
-                    self.isolation, self.seed, self._own_scratch, self.plan.options.zip_encoding
-                )
+                grader = StudentGrader(self.isolation, self._cache, self._own_scratch)
+                self._graders[thread] = grader
             return self._graders[thread]
 
     def _stop(self) -> None:

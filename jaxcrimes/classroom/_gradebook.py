@@ -8,29 +8,11 @@ from dataclasses import dataclass, field
 
 from jaxcrimes.classroom._enrolment import enrol
 from jaxcrimes.classroom._people import Directory, Person
-from jaxcrimes.classroom._results import Assignment, Result, kata_digest
-from jaxcrimes.classroom.intake import ClassList, Mark, Row
+from jaxcrimes.classroom._results import Assignment, Result
+from jaxcrimes.classroom.intake import Mark, Row
+from jaxcrimes.classroom.ledger import Policy
 from jaxcrimes.errors import did_you_mean
 from jaxcrimes.grading import rescore
-
-
-@dataclass(frozen=True)
-class Policy:
-    """The instructor's choices. They are stored with the results, so that an update keeps them.
-
-    Attributes:
-        late_penalty: The percentage that is taken off late answers.
-        weights: Of the checks, in place of the pack's.
-        out_of: What the total is scaled to.
-        column: The heading of the assignment in Canvas's gradebook.
-    """
-
-    late_penalty: float | None = None
-    weights: dict[str, float] | None = None
-    out_of: float | None = None
-    column: str | None = None
-    roster: ClassList | None = None
-    marks: tuple[Mark, ...] = ()
 
 
 @dataclass
@@ -45,11 +27,10 @@ class Gradebook:
     @classmethod
     def of(cls, assignment: Assignment, policy: Policy, results: Sequence[Result]) -> Gradebook:
         """`results` are of those who handed something in, with an item for each kata."""
-        digests = {kata.id: kata_digest(kata) for kata in assignment.katas}
         book = cls(assignment, policy, list(results))
         if policy.roster:
             book.results, book.notices = enrol(results, policy.roster, assignment.katas)
-        book.results = [_scored(result, policy, digests) for result in book.results]
+        book.results = [_scored(result, policy) for result in book.results]
         book.results.sort(key=lambda r: (r.person.name.casefold(), r.person.label))
         book._apply_marks()
         return book
@@ -70,14 +51,24 @@ class Gradebook:
                 raise row.mistake(f"{mark.person.label} could be {could_be}", advice)
             if not found and mark.kata in (*katas, ""):
                 guess = did_you_mean(mark.person.name, (r.person.name for r in self.results))
-                advice = "Use `--roster` for those who handed in nothing, and `--update` for those "
-                advice += "who were graded earlier."
+                advice = "Use `--roster` for those who handed in nothing."
                 raise row.mistake(f"there is no student {mark.person.label}", guess + advice)
             mark = dataclasses.replace(mark, person=found[0] if found else mark.person)
             if resolved.setdefault((mark.person, mark.kata), mark) != mark:
                 cause = f"{mark.person.label} has another mark for this on an earlier line"
                 raise row.mistake(cause, "Keep one of the two.")
         return list(resolved.values())
+
+    def with_answers_noted(self) -> Policy:
+        """The policy, with each new mark tied to the answer that has just been graded."""
+        directory, marks = self.directory(), []
+        for mark in self.policy.marks:
+            items = (
+                item for row in directory.find(mark.person) for item in self.results[row].items
+            )
+            digest = next((item.answer_digest for item in items if item.kata.id == mark.kata), "")
+            marks.append(dataclasses.replace(mark, answer_digest=mark.answer_digest or digest))
+        return dataclasses.replace(self.policy, marks=tuple(marks))
 
     def _apply_marks(self) -> None:
         directory, katas = self.directory(), {kata.id for kata in self.assignment.katas}
@@ -97,22 +88,14 @@ class Gradebook:
             )
 
 
-def _scored(result: Result, policy: Policy, digests: dict[str, str]) -> Result:
+def _scored(result: Result, policy: Policy) -> Result:
     items = tuple(
         dataclasses.replace(item, verdict=rescore(item.verdict, item.kata, policy.weights))
         if item.verdict
         else item
         for item in result.items
     )
-    outdated = [
-        item.kata.id
-        for item in items
-        if item.status != "missing" and item.kata_digest not in ("", digests[item.kata.id])
-    ]
-    remark = f"Kata {', '.join(outdated)} has changed since this was graded. Grade it again."
-    remarks = (*result.remarks, *[remark] * bool(outdated))
-    percent = policy.late_penalty or 0
-    return dataclasses.replace(result, items=items, remarks=remarks, late_percent=percent)
+    return dataclasses.replace(result, items=items, late_percent=policy.late_penalty or 0)
 
 
 def _with_aliases(result: Result) -> Person:

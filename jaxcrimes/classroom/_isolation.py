@@ -6,11 +6,13 @@ import compileall
 import contextlib
 import re
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from jaxcrimes.bundled import bundled_folder
 from jaxcrimes.classroom._results import Assignment
+from jaxcrimes.errors import UserError
 from jaxcrimes.grading.processes import Confinement, NoSandbox, Sandbox, compile_imports
 
 
@@ -22,6 +24,7 @@ class Isolation:
     private: tuple[Path, ...]
     sandbox: Sandbox | None
     why_not: str = ""
+    how_to_get_one: str = ""
     worker_user: int | None = None
     judge_user: int | None = None
     spare_memory: int | None = None
@@ -42,7 +45,21 @@ class Isolation:
         try:
             return cls(assignment, tuple(secrets), Sandbox.find())
         except NoSandbox as reason:
-            return cls(assignment, tuple(secrets), None, str(reason))
+            return cls(assignment, tuple(secrets), None, str(reason), reason.next_step)
+
+    @classmethod
+    def required(cls, assignment: Assignment, private: Sequence[Path], waived: bool) -> Isolation:
+        """A sandbox, unless the instructor has `waived` it. UserError if there is none."""
+        best = cls.best(assignment, *private)
+        if waived:
+            return replace(best, sandbox=None, why_not="`--no-sandbox` was given")
+        if best.sandbox is None:
+            raise UserError(
+                f"There is no sandbox for students' code, because {best.why_not}. Nothing was run.",
+                f"{best.how_to_get_one}\nOr add `--no-sandbox`, with which their code can use the "
+                "network, read the answers, and change your files.",
+            )
+        return best
 
     def for_workers(self, folder: Path) -> Confinement:
         return self._confinement([folder], self.worker_user, self.worker_cache, fills_cache=False)
@@ -52,7 +69,7 @@ class Isolation:
         return self._confinement([], self.worker_user, self.worker_cache, fills_cache=True)
 
     def for_judges(self) -> Confinement:
-        files = [path for kata in self.assignment.katas for path in self.assignment.files_of(kata)]
+        files = [path for kata in self.assignment.katas for path in kata.judge_files]
         return self._confinement(files, self.judge_user, self.judge_cache, fills_cache=True)
 
     def _confinement(

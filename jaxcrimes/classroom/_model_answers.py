@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from jaxcrimes.classroom._isolation import Isolation
-from jaxcrimes.classroom._results import Result
+from jaxcrimes.classroom._results import Item, Result
 from jaxcrimes.course import Kata
 from jaxcrimes.errors import UserError
 from jaxcrimes.grading import Grader, Submission
@@ -35,21 +35,23 @@ def compilation_caches(isolation: Isolation, prefix: str) -> Iterator[Isolation]
 
 @dataclasses.dataclass
 class ModelCheck:
-    """`cannot_run` says, by kata id, what this machine lacks for the model answer."""
+    """By kata id, `cannot_run` and `too_slow` say why the model answer did not pass here."""
 
     passed: list[tuple[Kata, Verdict]] = dataclasses.field(default_factory=list)
     cannot_run: dict[str, str] = dataclasses.field(default_factory=dict)
+    too_slow: dict[str, str] = dataclasses.field(default_factory=dict)
     warnings: list[str] = dataclasses.field(default_factory=list)
 
     def applied_to(self, result: Result) -> Result:
         """Where the model answer cannot run, a failure says nothing about a student's."""
-        items = (
-            dataclasses.replace(item, verdict=None, failure=self.cannot_run[item.kata.id])
-            if item.kata.id in self.cannot_run and item.status not in ("passed", "missing")
-            else item
-            for item in result.items
-        )
-        return dataclasses.replace(result, items=tuple(items))
+        return dataclasses.replace(result, items=tuple(map(self._applied_to, result.items)))
+
+    def _applied_to(self, item: Item) -> Item:
+        why = self.too_slow.get(item.kata.id) if item.status == "timeout" else None
+        if (why := why or self.cannot_run.get(item.kata.id)) is None:
+            return item
+        is_known = item.status in ("passed", "missing")
+        return item if is_known else dataclasses.replace(item, verdict=None, failure=why)
 
 
 def check_model_answers(
@@ -63,7 +65,9 @@ def check_model_answers(
         if verdict.passed:
             check.passed.append((kata, verdict))
         elif verdict.status == "timeout":
-            check.warnings.append(f"Kata {kata.id}'s model answer timed out. Raise `--timeout`.")
+            cause = f"Kata {kata.id}'s model answer timed out. Raise `--timeout`."
+            check.too_slow[kata.id] = cause
+            check.warnings.append(cause)
         elif verdict.doubt:
             cause = f"The model answer to kata {kata.id} cannot be graded. {verdict.doubt.reason}"
             check.cannot_run[kata.id] = cause
@@ -92,4 +96,9 @@ def _graded(
     grader = Grader(isolation.assignment.timeout, *launchers)
     answers = [Submission(kata, kata.file_name, kata.solution or kata.starter) for kata in katas]
     with ThreadPoolExecutor(jobs) as pool, grader:
-        return list(pool.map(lambda answer: (answer.kata, grader.grade(answer, seed)), answers))
+        verdicts = list(pool.map(lambda answer: grader.grade(answer, seed), answers))
+        # A timeout may be the doing of the answers that ran beside it.
+        return [
+            (answer.kata, grader.grade(answer, seed) if verdict.status == "timeout" else verdict)
+            for answer, verdict in zip(answers, verdicts, strict=True)
+        ]

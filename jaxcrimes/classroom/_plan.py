@@ -1,195 +1,287 @@
-"""Reads and checks all that the instructor gave, so that no mistake shows only after grading."""
+"""Checks a command against the ledger, and works out the new ledger. It writes nothing."""
 
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
-from jaxcrimes.classroom._gradebook import Gradebook, Policy
-from jaxcrimes.classroom._merging import merge
-from jaxcrimes.classroom._people import Person, pair_up
-from jaxcrimes.classroom._results import Assignment, Item, Result
-from jaxcrimes.classroom._saved_verdicts import FOLDER
-from jaxcrimes.classroom._stored import RESULTS, EarlierResults
+from jaxcrimes.classroom._gradebook import Gradebook
+from jaxcrimes.classroom._people import pair_up
+from jaxcrimes.classroom._results import RESULTS, Assignment, Item, Result, is_built_in
+from jaxcrimes.classroom._verdict_cache import CACHE
 from jaxcrimes.classroom.intake import (
     Clues,
+    Download,
     Entries,
-    Mark,
     open_download,
     read_marks,
     read_roster,
 )
+from jaxcrimes.classroom.ledger import (
+    LEDGER,
+    Arrival,
+    FileStore,
+    Ledger,
+    Pack,
+    Policy,
+    Settings,
+    migrated,
+    read_ledger,
+)
 from jaxcrimes.classroom.outputs import canvas_column
-from jaxcrimes.course import Kata
-from jaxcrimes.errors import UserError
+from jaxcrimes.course import Course, Kata
+from jaxcrimes.errors import UsageError, UserError
 
-_FLAGS = {
-    "late_penalty": "--late-penalty",
-    "weights": "--weights",
-    "out_of": "--out-of",
-    "column": "--assignment",
-    "roster": "--roster",
+# The flag that sets each field of the policy, and of the settings.
+_POLICY = {
+    "late-penalty": "late_penalty",
+    "weights": "weights",
+    "out-of": "out_of",
+    "assignment": "column",
+    "roster": "roster",
+    "handout": "handout",
 }
+_SETTINGS = {"timeout": "timeout", "zip-encoding": "zip_encoding"}
+_AFRESH = "`--start-again` sets the stored submissions aside and starts afresh."
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
-class Options:
-    """The flags of `class grade`. Without `names_katas`, an update grades those set before."""
+class Request:
+    """The arguments of `class grade`. None stands for one that was not given.
 
+    Attributes:
+        left_out: The katas that wait for a package, and are set only if they are named.
+        forget: The flags whose stored values are dropped.
+    """
+
+    out: Path
+    course: Course
+    path: Path | None = None
+    katas: tuple[Kata, ...] | None = None
+    left_out: Sequence[Kata] = ()
+    timeout: float | None = None
+    seed: int | None = None
     update: bool = False
-    names_katas: bool = True
+    start_again: bool = False
+    forget: Sequence[str] = ()
     policy: Policy = field(default_factory=Policy)
     marks: Path | None = None
     roster: Path | None = None
     entries: Entries | None = None
     zip_encoding: str | None = None
+    no_sandbox: bool = False
+
+
+def stored_course(out: Path) -> Path | None:
+    """The folder of the pack that was last used, unless that is the built-in one."""
+    with contextlib.suppress(ValueError):
+        if (ledger := read_ledger(out)) and ledger.pack.folder:
+            if (folder := (out.resolve() / ledger.pack.folder).resolve()).is_dir():
+                return folder
+            cause = f"{out} was graded with the pack {ledger.pack.name}, which was in {folder}."
+            raise UsageError(cause, "Say where it is now with `--course`.")
+    return None
 
 
 class Plan:
-    """Who is graded on what. `assignment` holds the katas of the earlier results too, if any."""
+    """`remembered` are the settings that the command left to the ledger."""
 
-    def __init__(
-        self,
-        path: Path,
-        out: Path,
-        assignment: Assignment,
-        options: Options,
-        stack: contextlib.ExitStack,
-    ) -> None:
-        self.options, self._out, course = options, out, assignment.course
+    def __init__(self, request: Request, stack: contextlib.ExitStack) -> None:
+        self.request, self.store = request, FileStore(request.out)
         self.remembered: list[str] = []
         self.warnings: list[str] = []
-        self.earlier = self._read_earlier()
-        self.katas, self._carried = assignment.katas, []
-        if options.update and self.earlier:
-            before = self.earlier.katas(course)
-            self.katas = self.katas if options.names_katas else before
-            every = tuple(dict.fromkeys([*before, *self.katas]))
-            assignment = dataclasses.replace(assignment, katas=every)
-            self._carried = self.earlier.results(course)
-        self.assignment = assignment
-        self._policy = self._chosen_policy()
-        canvas_column(self._policy, course.title)
+        self.download: Download | None = None
+        self.ledger = ledger = self._opened_ledger()
+        self._choose_settings()
+        katas = self._chosen_katas()
+        self.assignment = Assignment(request.course, katas, ledger.settings.timeout)
+        canvas_column(ledger.policy, request.course.title)
+        arrivals = self._add_download(request.path, stack) if request.path else []
+        if request.roster and ledger.policy.roster:
+            ledger.add_lateness(ledger.policy.roster, arrivals)
+        if request.marks:
+            self._add_marks(request.marks)
+        given = request.marks and self._from_out(request.marks)
+        files = dict.fromkeys(mark.file for mark in ledger.policy.marks if mark.file != given)
+        self.remembered += [f"your marks from {Path(file).name}" for file in files]
 
-        enrolled = self._policy.roster.students if self._policy.roster else ()
-        known = [*(s.person for s in enrolled), *(result.person for result in self._carried)]
-        functions = {kata.function for kata in course.katas}
-        clues = Clues(functions, known, options.entries, options.zip_encoding)
-        outs = [saved.parent for saved in path.glob(f"*/{FOLDER}")] if path.is_dir() else []
-        own = [out, *outs, course.folder, *filter(None, (options.marks, options.roster))]
-        self.download = stack.enter_context(open_download(path, own, clues))
-
-        people = [student.person for student in self.download.students]
-        self._returning = pair_up(people, [result.person for result in self._carried])
-        if self.earlier and not options.update:
-            before_now = [s.person for s in self.earlier.scores if s.handed_in]
-            if gone := len(before_now) - len(pair_up(before_now, people)):
-                self.warnings.append(
-                    f"This download lacks {gone} of the students who were graded before. Without "
-                    "`--update`, their marks are not in the new sheets."
-                )
-        if options.marks:
-            self._read_marks(options.marks, people)
-
-    def katas_for(self, index: int) -> Sequence[Kata]:
-        """A student who is new to the results is graded on all that they hold."""
-        return self.katas if index in self._returning else self.assignment.katas
-
-    def gradebook(self, graded: Sequence[Result]) -> Gradebook:
-        results, notices = merge(self._carried, graded, self.assignment.katas)
-        results = self._with_roster_lateness(results)
-        book = Gradebook.of(self.assignment, self._policy, results)
-        book = Gradebook.of(self.assignment, _with_answers_noted(book), results)
-        book.notices[:0] = notices
-        return book
-
-    def _read_earlier(self) -> EarlierResults | None:
+    def _opened_ledger(self) -> Ledger:
+        request, out, course = self.request, self.request.out, self.request.course
+        pack = Pack.of(course, "" if is_built_in(course) else self._from_out(course.folder))
         try:
-            earlier = EarlierResults.read(self._out)
+            earlier = read_ledger(out) or migrated(out, course)
         except ValueError as error:
-            cause = f"{self._out / RESULTS} is damaged ({error})."
-            if self.options.update:
-                advice = "Restore it, or leave out `--update` to start afresh."
-                raise UserError(cause, advice) from None
-            self.warnings.append(f"{cause} If it held marks of yours, give `--marks` again.")
-            return None
-        if self.options.update and earlier is None:
-            self.warnings.append(
-                f"There are no results in {self._out} to update, so it starts anew."
+            if not request.start_again:
+                path = out / (LEDGER if (out / LEDGER).exists() else RESULTS)
+                advice = f"Restore it from a backup. {_AFRESH}"
+                raise UserError(f"{path} is damaged ({error}).", advice) from None
+            earlier = None
+        if earlier and not request.start_again:
+            _refuse_another_pack(earlier, pack, out)
+            return replace(earlier, pack=pack)
+        if request.path is None:
+            cause = "`--start-again` needs a download." if earlier else f"{out} has no submissions."
+            raise UsageError(cause, "Give the downloaded zip, or a folder of submissions.")
+        if request.update and not request.start_again:
+            self.warnings.append(f"There are no results in {out} to update, so it starts anew.")
+        marks = earlier.policy.marks if earlier and not _difference(earlier, pack) else ()
+        return Ledger(pack, Settings(random.SystemRandom().randrange(10**6)), Policy(marks=marks))
+
+    def _choose_settings(self) -> None:
+        request, ledger = self.request, self.ledger
+        roster = read_roster(request.roster) if request.roster else None
+        policy, forgotten = replace(request.policy, roster=roster), {*request.forget}
+        # Another column may be worth other points.
+        if policy.column and ledger.policy.column not in (None, policy.column):
+            forgotten.add("out-of")
+        seed = ledger.settings.seed if request.seed is None else request.seed
+
+        def chosen(flags: dict[str, str], given: object, stored: object, default: object) -> dict:
+            values = {}
+            for flag, name in flags.items():
+                value, usual = getattr(given, name), getattr(default, name)
+                if value is None:
+                    value = usual if flag in forgotten else getattr(stored, name)
+                    self.remembered += [f"`--{flag}`"] * (value != usual)
+                values[name] = value
+            return values
+
+        ledger.policy = replace(ledger.policy, **chosen(_POLICY, policy, ledger.policy, Policy()))
+        settings = chosen(_SETTINGS, request, ledger.settings, Settings(seed))
+        ledger.settings = replace(ledger.settings, seed=seed, **settings)
+
+    def _chosen_katas(self) -> tuple[Kata, ...]:
+        request, settings = self.request, self.ledger.settings
+        by_id = {kata.id: kata for kata in request.course.katas}
+        before = () if "katas" in request.forget else settings.katas
+        is_whole = settings.is_whole_pack or not before
+        if request.katas:
+            named = tuple(kata.id for kata in request.katas)
+            ids, is_whole = (*before, *named) if request.update else named, False
+        elif is_whole and not (request.update and before):
+            waiting = [kata for kata in request.left_out if kata.id not in before]
+            self.warnings += [f"Left out: {kata.install_advice}" for kata in waiting]
+            ids = tuple(id for id, kata in by_id.items() if kata not in waiting)
+        else:
+            ids = before
+            self.remembered += ["`--katas`"] * (not is_whole)
+        if lost := [id for id in before if id not in ids or id not in by_id]:
+            keep = "Add `--update` to keep" if set(lost) <= by_id.keys() else "Restore the pack's"
+            raise UsageError(
+                f"This run would drop kata {', '.join(lost)} from {request.out}, with every "
+                "student's mark for it.",
+                f"{keep} kata {', '.join(lost)}, or `--forget katas` to drop it.",
             )
-        return earlier
+        ids = tuple(dict.fromkeys(ids))
+        self.ledger.settings = replace(settings, katas=ids, is_whole_pack=is_whole)
+        return tuple(by_id[id] for id in ids)
 
-    def _chosen_policy(self) -> Policy:
-        """An update keeps each earlier choice that is not made again. Marks outlast any run."""
-        options = self.options
-        roster = read_roster(options.roster) if options.roster else None
-        policy = dataclasses.replace(options.policy, roster=roster)
-        if not self.earlier or self.earlier.course not in (None, self.assignment.course.name):
-            return policy
-        before = self.earlier.policy
-        kept = {n: getattr(before, n) for n in _FLAGS if getattr(policy, n) is None}
-        kept = {name: value for name, value in kept.items() if value}
-        if policy.column:
-            # Another column may be worth other points.
-            kept.pop("out_of", None)
-        flags = [f"`{_FLAGS[name]}`" for name in kept]
-        if options.update:
-            self.remembered += flags
-            policy = dataclasses.replace(policy, **kept)
-        elif flags:
-            self.warnings.append(f"The last run had {', '.join(flags)}, and this one does not.")
-        # A sheet that is given again replaces all that it held before.
-        given = self._sheet_name(options.marks) if options.marks else None
-        marks = tuple(mark for mark in before.marks if mark.file != given)
-        names = dict.fromkeys(Path(mark.file).name for mark in marks)
-        self.remembered += [f"your marks from {name}" for name in names]
-        return dataclasses.replace(policy, marks=marks)
+    def _add_download(self, path: Path, stack: contextlib.ExitStack) -> list[Arrival]:
+        request, ledger = self.request, self.ledger
+        self.download = download = self._opened_download(path, stack)
+        named = [kata.id for kata in request.katas or self.assignment.katas]
+        arrivals = [
+            Arrival(
+                student.person,
+                self.store.note(student.files),
+                datetime.now(UTC).isoformat(timespec="seconds"),
+                student.order,
+                student.late,
+                tuple(student.doubts),
+                is_after_feedback=(request.out / RESULTS).exists(),
+                not_for=tuple(id for id in ledger.settings.katas if id not in named),
+            )
+            for student in download.students
+        ]
+        if not (request.update or ledger.has_seen(arrivals)):
+            people = ledger.people
+            here = pair_up([arrival.person for arrival in arrivals], people).values()
+            if lost := [people[i].label for i in sorted({*range(len(people))} - {*here})]:
+                raise UsageError(
+                    f"This download lacks {len(lost)} of the students in {request.out}, whose "
+                    f"work and marks would be dropped: {_some(lost)}.",
+                    f"Add `--update` to keep them. {_AFRESH}",
+                )
+        self.warnings += ledger.add_download(arrivals)
+        ledger.left_out = tuple(sorted({*ledger.left_out, *download.left_out}))
+        return arrivals
 
-    def _sheet_name(self, path: Path) -> str:
+    def _opened_download(self, path: Path, stack: contextlib.ExitStack) -> Download:
+        request, ledger, settings = self.request, self.ledger, self.ledger.settings
+        enrolled = ledger.policy.roster.students if ledger.policy.roster else ()
+        known = [*(student.person for student in enrolled), *ledger.people]
+        functions = {kata.function for kata in request.course.katas}
+        ours = (CACHE, LEDGER)
+        outs = [d for d in path.glob("*") if any((d / name).exists() for name in ours)]
+        own = [request.out, *outs, request.course.folder, request.marks, request.roster]
+
+        def opened(entries: Entries | None) -> Download:
+            clues = Clues(functions, known, entries, settings.zip_encoding)
+            return stack.enter_context(open_download(path, filter(None, own), clues))
+
+        if entries := request.entries or settings.entries.get(self._from_out(path)):
+            settings.entries[self._from_out(path)] = entries
+            return opened(entries)
+        try:
+            return opened(None)
+        except UserError:
+            # What was said of an earlier download decides only where this one is unclear.
+            if not settings.entries:
+                raise
+            self.remembered.append("`--entries`")
+            return opened([*settings.entries.values()][-1])
+
+    def _add_marks(self, path: Path) -> None:
+        rows = read_marks(path, self.assignment.course, self.assignment.katas)
+        blank = tuple(map(Item.not_handed_in, self.assignment.katas))
+        results = [Result(history.person, blank) for history in self.ledger.students]
+        marks = Gradebook.of(self.assignment, self.ledger.policy, results).resolve(rows)
+        self.ledger.add_marks(self._from_out(path), marks)
+        counting = {(mark.person, mark.kata): mark for mark in self.ledger.policy.marks}
+        for mark in marks:
+            later = counting.get((mark.person, mark.kata), mark)
+            if (later.score, later.comment, later.late) != (mark.score, mark.comment, mark.late):
+                self.warnings.append(
+                    f"{mark.person.label}: the mark in {Path(later.file).name} was given later "
+                    f"than that in {path.name}, and stands. Change either row to overrule it."
+                )
+
+    def _from_out(self, path: Path) -> str:
+        """A path that still holds when a term's whole folder is moved."""
         with contextlib.suppress(ValueError):  # Windows has no path from one drive to another.
-            return Path(os.path.relpath(path.resolve(), self._out.resolve())).as_posix()
+            return Path(os.path.relpath(path.resolve(), self.request.out.resolve())).as_posix()
         return path.resolve().as_posix()
 
-    def _read_marks(self, path: Path, people: list[Person]) -> None:
-        rows = read_marks(path, self.assignment.course, self.assignment.katas)
-        blank = tuple(map(Item.not_handed_in, self.katas))
-        marks = self.gradebook([Result(person, blank) for person in people]).resolve(rows)
-        earlier = self.earlier.policy.marks if self.earlier else ()
-        unchanged = {(mark.person, mark.kata, mark.score) for mark in earlier}
-        digests = self.earlier.answer_digests() if self.earlier else {}
 
-        def stored(mark: Mark) -> Mark:
-            # A score that was given before is about the answer that was there then.
-            is_old = (mark.person, mark.kata, mark.score) in unchanged
-            digest = digests.get((mark.person, mark.kata), "") if is_old else ""
-            return dataclasses.replace(mark, file=self._sheet_name(path), answer_digest=digest)
-
-        replaced = {(mark.person, mark.kata) for mark in marks}
-        others = [m for m in self._policy.marks if (m.person, m.kata) not in replaced]
-        self._policy = dataclasses.replace(self._policy, marks=(*others, *map(stored, marks)))
-
-    def _with_roster_lateness(self, results: list[Result]) -> list[Result]:
-        """Only from a roster that was given now: a stored one knows nothing of later work."""
-        if not (self.options.roster and self._policy.roster):
-            return results
-        enrolled = self._policy.roster.students
-        pairs = pair_up([result.person for result in results], [s.person for s in enrolled])
-        for index, other in pairs.items():
-            if (late := enrolled[other].late) is not None:
-                items = tuple(dataclasses.replace(item, late=late) for item in results[index].items)
-                results[index] = dataclasses.replace(results[index], items=items)
-        return results
+def _difference(earlier: Ledger, pack: Pack) -> str:
+    """How a pack is more than a correction of the ledger's, or "" if it is not."""
+    if pack.name != earlier.pack.name:
+        return f"are of the pack {earlier.pack.name}, not {pack.name}"
+    for id in earlier.settings.katas:
+        before, now = earlier.pack.functions.get(id), pack.functions.get(id)
+        if before and now and before != now:
+            return f"are of a pack whose kata {id} asks for `{before}`, not `{now}`"
+    if earlier.pack.has_model_answers and not pack.has_model_answers:
+        return "are of a pack with model answers, and this one, like a handout, has none"
+    return ""
 
 
-def _with_answers_noted(book: Gradebook) -> Policy:
-    """A new mark is about the answer that has just been graded."""
-    directory, marks = book.directory(), []
-    for mark in book.policy.marks:
-        items = [item for row in directory.find(mark.person) for item in book.results[row].items]
-        digest = next((item.answer_digest for item in items if item.kata.id == mark.kata), "")
-        marks.append(dataclasses.replace(mark, answer_digest=mark.answer_digest or digest))
-    return dataclasses.replace(book.policy, marks=tuple(marks))
+def _refuse_another_pack(earlier: Ledger, pack: Pack, out: Path) -> None:
+    if difference := _difference(earlier, pack):
+        raise UsageError(
+            f"The results in {out} {difference}. This run would drop the marks of all "
+            f"{len(earlier.students)} of its students.",
+            f"Give the same `--course` as before, or `--out` a new folder. {_AFRESH}",
+        )
+
+
+def _some(names: Iterable[str]) -> str:
+    names = list(names)
+    more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+    return ", ".join(names[:_MOST_NAMED]) + more

@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
+import hashlib
+import json
 from dataclasses import dataclass
-from pathlib import Path
 
+from jaxcrimes.bundled import bundled_folder
 from jaxcrimes.classroom._people import Person
 from jaxcrimes.classroom.intake import Enrolled, Mark
 from jaxcrimes.course import Course, Kata
 from jaxcrimes.records import Verdict, as_points
 
-UNGRADED = "ungraded"
+RESULTS, UNGRADED = "results.json", "ungraded"
+_STALE_MARK = (
+    "The answer has changed since you marked it. Your mark stands; to confirm it, change that "
+    "row's comment."
+)
 
 
 @dataclass(frozen=True)
@@ -24,9 +30,17 @@ class Assignment:
     def max_score(self) -> float:
         return as_points(sum(kata.points for kata in self.katas))
 
-    def files_of(self, kata: Kata) -> list[Path]:
-        """What judging a kata can need."""
-        return kata.judge_files
+
+def is_built_in(course: Course) -> bool:
+    return course.folder.resolve() == bundled_folder("katas").resolve()
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+
+
+def answer_digest(source: str | None) -> str:
+    return digest_of(source)[:16]
 
 
 def kata_digest(kata: Kata) -> str:
@@ -34,16 +48,14 @@ def kata_digest(kata: Kata) -> str:
     return dataclasses.replace(kata, points=1, weights={}).fingerprint[:16]
 
 
-def grader_failure(verdict: Verdict) -> str:
+def why_unjudged(verdict: Verdict) -> str:
     """Why the answer was never judged, or "" if it was. Such a verdict's 0 is no score."""
-    doubt, check = verdict.doubt, verdict.failed_check
-    is_unjudged = doubt and (doubt.kind != "machine" or (check and check.key == "grader"))
-    return doubt.reason if doubt and is_unjudged else ""
+    return verdict.doubt.reason if verdict.doubt and not verdict.has_score else ""
 
 
 @dataclass(frozen=True)
 class Item:
-    """One student's work on one kata. If the grader failed, there is a `failure` and no verdict.
+    """One student's work on one kata. With a `failure`, which says why, it has no score.
 
     Attributes:
         flags: Reasons for a human look that the verdict does not show.
@@ -65,13 +77,21 @@ class Item:
     mark: Mark | None = None
 
     @classmethod
-    def not_handed_in(cls, kata: Kata, *flags: str) -> Item:
+    def not_handed_in(cls, kata: Kata) -> Item:
         verdict = Verdict(kata.id, kata.file_name, "missing", 0, kata.points, ())
-        return cls(kata, kata.file_name, verdict, flags=flags)
+        return cls(kata, kata.file_name, verdict, answer_digest=answer_digest(None))
 
     @property
     def status(self) -> str:
-        return self.verdict.status if self.verdict else UNGRADED
+        return self.verdict.status if self.verdict and not self.failure else UNGRADED
+
+    @property
+    def lacks_something(self) -> bool:
+        """Whether it has no score because the answer needs what this machine does not have."""
+        verdict = self.verdict
+        doubt, check = (verdict.doubt, verdict.failed_check) if verdict else (None, None)
+        is_machine = doubt and doubt.kind == "machine" and check and check.key != "grader"
+        return bool(is_machine and doubt and self.failure == doubt.reason)
 
     @property
     def is_marked(self) -> bool:
@@ -81,7 +101,11 @@ class Item:
     def score(self) -> float | None:
         if self.mark and self.is_marked:
             return self.mark.score
-        return self.verdict.score if self.verdict else None
+        return self.grader_score
+
+    @property
+    def grader_score(self) -> float | None:
+        return self.verdict.score if self.verdict and not self.failure else None
 
     @property
     def is_late(self) -> bool | None:
@@ -91,10 +115,11 @@ class Item:
         """Why a person should look at it, less the problems that are `known` already."""
         if self.mark and self.is_marked:
             is_stale = self.mark.answer_digest not in ("", self.answer_digest)
-            return ["The answer has changed since you marked it. Your mark stands."] * is_stale
+            is_too_high = (self.score or 0) > self.kata.points
+            return [_STALE_MARK] * is_stale + ["Your mark is more than it is worth."] * is_too_high
         reasons = list(self.flags)
-        if self.verdict is None:
-            return [*reasons, f"The grader failed, so there is no score. {self.failure}"]
+        if self.verdict is None or self.failure:
+            return [f"It could not be judged, so it has no score. {self.failure}", *reasons]
         if self.verdict.doubt:
             reasons.append(self.verdict.doubt.reason)
         elif self.status in ("error", "timeout") and (check := self.verdict.failed_check):

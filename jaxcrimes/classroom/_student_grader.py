@@ -1,4 +1,4 @@
-"""Grades students one after another, each in a sandbox of their own, before one warm judge."""
+"""Grades submissions one after another, each in a sandbox of its own, before one warm judge."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from jaxcrimes.classroom._isolation import Isolation
-from jaxcrimes.classroom._results import Item, Result, grader_failure, kata_digest
-from jaxcrimes.classroom._saved_verdicts import StudentVerdicts, digest_of
-from jaxcrimes.classroom.intake import Answer, HandIn, Student, find_answer, unpack
+from jaxcrimes.classroom._results import Item, answer_digest, kata_digest, why_unjudged
+from jaxcrimes.classroom._verdict_cache import VerdictCache
+from jaxcrimes.classroom.intake import Answer, HandIn, Node, unpack
 from jaxcrimes.course import Kata
 from jaxcrimes.errors import UserError
 from jaxcrimes.grading import Grader, Submission
@@ -28,50 +28,74 @@ class Stopped(Exception):
     """The grader was closed, so whatever it was grading has no verdict."""
 
 
+@dataclasses.dataclass(frozen=True)
+class Work:
+    """One submission's files, a `key` that changes with them, and the seeds to judge them by."""
+
+    key: str
+    files: list[tuple[str, Node]]
+    seeds: Sequence[int]
+    zip_encoding: str | None = None
+
+
 class StudentGrader:
-    """Use it from one thread, since a sandbox dies with its thread. Any thread may close it."""
+    """Use it from one thread, since a sandbox dies with its thread. Any thread may close it.
+
+    Attributes:
+        alone_on: The ids of the katas on which reaching a limit is the answer's own doing, since
+            nothing else is running. Only there is such a verdict saved.
+        gradings: How many answers it has run, as against recalled.
+        has_unsure_limit: Set when an answer to any other kata reaches a limit.
+    """
 
     def __init__(
-        self,
-        isolation: Isolation,
-        seed: int,
-        folder_prefix: str = "jaxcrimes-",
-        zip_encoding: str | None = None,
+        self, isolation: Isolation, cache: VerdictCache, folder_prefix: str = "jaxcrimes-"
     ) -> None:
-        self._isolation, self._assignment, self._seed = isolation, isolation.assignment, seed
-        self._zip_encoding = zip_encoding
+        self._isolation, self._assignment, self._cache = isolation, isolation.assignment, cache
         self._digests = {kata.id: kata_digest(kata) for kata in self._assignment.katas}
         self._folder = Path(tempfile.mkdtemp(prefix=folder_prefix)).resolve()
         if isolation.worker_user is not None:
             os.chown(self._folder, isolation.worker_user, isolation.worker_user)
         self._lock = threading.Lock()
         self._grader: Grader | None = None
-        self._gradings = 0
+        self._laid_out: Work | None = None
         self._closed = False
+        self.alone_on: Sequence[str] = ()
+        self.gradings = self._gradings_at_new_judges = 0
+        self.has_unsure_limit = False
 
-    def grade(
-        self,
-        student: Student,
-        katas: Sequence[Kata],
-        saved: StudentVerdicts,
-        on_item: Callable[[Item], None],
-    ) -> Result:
-        """Whatever goes wrong costs at most this student's items."""
+    def read(self, work: Work) -> HandIn:
+        """Unpacks it in place of the last. OSError means that this machine is at fault."""
+        # The last student's sandbox goes before the next student's files come.
+        if grader := self._grader:
+            grader.launcher.renew()
+            if self.gradings - self._gradings_at_new_judges >= _GRADINGS_FOR_A_JUDGE:
+                grader.retire_judges()
+                self._gradings_at_new_judges = self.gradings
+        self._laid_out = None
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        for path in self._folder.iterdir():
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        hand_in = unpack(work.files, self._folder, work.zip_encoding)
+        self._laid_out = work
+        return hand_in
+
+    def grade(self, work: Work, kata: Kata, answer: Answer) -> Item:
+        """Its worst verdict over the seeds. Whatever goes wrong costs only this item its score."""
+        flags = [answer.ambiguity]
         try:
-            hand_in, failure = self._unpack(student), ""
-        except OSError as error:
-            hand_in, failure = HandIn(), f"The files could not be unpacked: {_describe(error)}"
-        items = []
-        for kata in katas:
-            item = Item(kata, "", None, failure) if failure else self._item(kata, hand_in, saved)
-            items.append(
-                dataclasses.replace(item, late=student.late, kata_digest=self._digests[kata.id])
-            )
-            on_item(items[-1])
-        problems = list(hand_in.problems.values())
-        if not problems and all(item.status == "missing" for item in items):
-            problems.append(_nothing_found(hand_in))
-        return Result(student.person, tuple(items), tuple(problems), tuple(student.doubts))
+            verdicts = [self._verdict(work, kata, answer, work.seeds[0])]
+            if verdicts[0].status in ("passed", "failed") and not verdicts[0].doubt:
+                verdicts += [self._verdict(work, kata, answer, seed) for seed in work.seeds[1:]]
+            worst = min(verdicts, key=lambda v: sum(check.status == "passed" for check in v.checks))
+            flags += [answer.doubt_about_failing(kata)] * (worst.status == "failed")
+            verdict, failure = _annotated(worst, kata, answer, flags), why_unjudged(worst)
+        except Exception as error:  # Even a bug of ours must not stop the class, or score a zero.
+            if self._closed:
+                raise Stopped from None
+            verdict, failure = None, describe(error)
+        digests = answer_digest(answer.source(kata)), self._digests[kata.id]
+        return Item(kata, answer.path, verdict, failure, tuple(filter(None, flags)), None, *digests)
 
     def close(self) -> None:
         with self._lock:
@@ -79,52 +103,33 @@ class StudentGrader:
         self._stop_processes()
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _unpack(self, student: Student) -> HandIn:
-        # The last student's sandbox goes before the next student's files come.
-        if grader := self._grader:
-            grader.launcher.renew()
-            if self._gradings >= _GRADINGS_FOR_A_JUDGE:
-                grader.retire_judges()
-                self._gradings = 0
-        self._folder.mkdir(mode=0o700, exist_ok=True)
-        for path in self._folder.iterdir():
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-        return unpack(student.files, self._folder, self._zip_encoding)
+    def _verdict(self, work: Work, kata: Kata, answer: Answer, seed: int) -> Verdict:
+        source = answer.source(kata)
+        key = kata, seed, work.key, (answer.path, source, answer.unreadable, work.zip_encoding)
+        if verdict := self._cache.recall(*key):
+            return verdict
+        if self._laid_out is not work:
+            self.read(work)
+        file = str(self._folder / answer.path)
+        verdict = self._run(Submission(kata, file, source, answer.unreadable), seed)
+        is_limit = verdict.doubt is not None and verdict.doubt.is_limit
+        self.has_unsure_limit |= is_limit and kata.id not in self.alone_on
+        if verdict.doubt is None or (is_limit and kata.id in self.alone_on):
+            self._cache.record(*key, verdict)
+        return verdict
 
-    def _item(self, kata: Kata, hand_in: HandIn, saved: StudentVerdicts) -> Item:
-        answer, failure, flags, digest = Answer(kata.file_name), "", [], ""
+    def _run(self, submission: Submission, seed: int) -> Verdict:
         try:
-            answer = find_answer(kata, hand_in, self._assignment.course.katas)
-            source = answer.code.source(kata.function) if answer.code else None
-            flags, digest = [answer.ambiguity], digest_of(source)[:16]
-            evidence = [answer.path, source, answer.unreadable, hand_in.digest]
-            if (verdict := saved.recall(kata, evidence)) is None:
-                file = str(self._folder / answer.path)
-                verdict = self._verdict(Submission(kata, file, source, answer.unreadable))
-                saved.record(kata, evidence, verdict)
-            if cause := grader_failure(verdict):
-                raise UserError(cause)
-            flags += [answer.doubt_about_failing(kata)] if verdict.status == "failed" else []
-            verdict = _annotated(verdict, kata, answer, flags)
-        except Exception as error:  # Even a bug of ours must not stop the class, or score a zero.
-            if self._closed:
-                raise Stopped from None
-            verdict, failure = None, _describe(error)
-        flagged = tuple(filter(None, flags))
-        return Item(kata, answer.path, verdict, failure, flagged, answer_digest=digest)
-
-    def _verdict(self, submission: Submission) -> Verdict:
-        try:
-            verdict = self._open_grader().grade(submission, self._seed)
+            verdict = self._open_grader().grade(submission, seed)
         except UserError:
             verdict = None
-        if verdict is None or (grader_failure(verdict) and not _is_the_packs_fault(verdict)):
+        if verdict is None or _may_be_the_servers_fault(verdict):
             # An earlier answer may have broken the server, so a fresh one gets a second try.
             self._stop_processes()
-            verdict = self._open_grader().grade(submission, self._seed)
+            verdict = self._open_grader().grade(submission, seed)
         if self._closed:
             raise Stopped
-        self._gradings += submission.source is not None
+        self.gradings += 1
         return from_json(Verdict, self._tidied(to_json(verdict)))
 
     def _open_grader(self) -> Grader:
@@ -134,7 +139,7 @@ class StudentGrader:
             if self._grader is None:
                 workers = Launcher(self._isolation.for_workers(self._folder))
                 judges = Launcher(self._isolation.for_judges())
-                self._grader, self._gradings = Grader(self._assignment.timeout, workers, judges), 0
+                self._grader = Grader(self._assignment.timeout, workers, judges)
             return self._grader
 
     def _stop_processes(self) -> None:
@@ -155,8 +160,9 @@ class StudentGrader:
         return value
 
 
-def _is_the_packs_fault(verdict: Verdict) -> bool:
-    return verdict.doubt is not None and verdict.doubt.kind == "pack"
+def _may_be_the_servers_fault(verdict: Verdict) -> bool:
+    doubt, check = verdict.doubt, verdict.failed_check
+    return bool(doubt and doubt.kind != "pack" and check and check.key == "grader")
 
 
 def _annotated(verdict: Verdict, kata: Kata, answer: Answer, flags: list[str]) -> Verdict:
@@ -171,12 +177,5 @@ def _annotated(verdict: Verdict, kata: Kata, answer: Answer, flags: list[str]) -
     return dataclasses.replace(verdict, notes=(*notes, *verdict.notes), version=kata.version)
 
 
-def _nothing_found(hand_in: HandIn) -> str:
-    files = [*(code.path for code in hand_in.code), *hand_in.others]
-    if not files:
-        return "Nothing was handed in."
-    return f"No answer was found in {', '.join(files[:5])}{' or the rest' * (len(files) > 5)}."
-
-
-def _describe(error: Exception) -> str:
+def describe(error: Exception) -> str:
     return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}."

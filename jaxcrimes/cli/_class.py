@@ -8,26 +8,28 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from jaxcrimes.cli._course_option import course_option
+from jaxcrimes.cli._course_option import course_folder, course_option
 from jaxcrimes.cli._grade import positive_seconds, waiting_for_packages
 from jaxcrimes.cli._session import chosen_course, say, warn
-from jaxcrimes.course import Course, Kata
+from jaxcrimes.course import Course, Kata, load_course
 from jaxcrimes.errors import UsageError
 from jaxcrimes.grading import parse_weights
 from jaxcrimes.render import new_console
-from jaxcrimes.study import fresh_seed
 
 if TYPE_CHECKING:
-    from jaxcrimes.classroom import Assignment, Batch, Summary
-    from jaxcrimes.classroom.intake import Entries
+    from jaxcrimes.classroom import Batch, Summary
 
 _SECONDS_BETWEEN_LINES = 10
+_MOST_WARNINGS = 12
+_REMEMBERED = (
+    *("katas", "timeout", "roster", "late-penalty", "weights"),
+    *("out-of", "assignment", "zip-encoding", "handout"),
+)
 
 katas_option = click.option(
     "--katas", metavar="ID,ID", help="Only these katas, not the whole course."
@@ -47,6 +49,14 @@ _weights_option = click.option(
     metavar="CHECK=N,...",
     callback=lambda context, parameter, text: None if text is None else parse_weights(text),
     help="Give partial credit for the checks that an answer passes, such as jit=1,values=3.",
+)
+
+
+_handout_option = click.option(
+    "--handout",
+    metavar="NAME",
+    help="The name of the students' copy of the pack, for the commands in their feedback. "
+    "By default, handout.",
 )
 
 
@@ -89,13 +99,6 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
-def _assignment(ids: str | None, timeout: float) -> Assignment:
-    from jaxcrimes.classroom import Assignment
-
-    course = chosen_course()
-    return Assignment(course, chosen_katas(course, ids), timeout)
-
-
 @click.group("class")
 @course_option
 def command() -> None:
@@ -103,13 +106,13 @@ def command() -> None:
 
 
 @command.command("grade")
-@click.argument("path", type=click.Path(path_type=Path))
+@click.argument("path", required=False, type=click.Path(path_type=Path))
 @click.option(
     "--out",
     required=True,
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="The folder for the results. Give the same one again to resume.",
+    help="The assignment's folder. It keeps every submission, setting and mark.",
 )
 @katas_option
 @click.option(
@@ -118,7 +121,13 @@ def command() -> None:
     metavar="N",
     help="Students graded at once. By default, one for each core.",
 )
-@timeout_option
+@click.option(
+    "--timeout",
+    type=float,
+    metavar="S",
+    callback=_above_zero,
+    help="Seconds allowed for each answer. At first, 30.",
+)
 @click.option(
     "--seed",
     type=click.IntRange(min=0),
@@ -128,7 +137,19 @@ def command() -> None:
 @click.option(
     "--update",
     is_flag=True,
-    help="Merge this run into the results in DIR, and list each mark that changed.",
+    help="Add to DIR a download, or katas, that are only a part of the whole.",
+)
+@click.option(
+    "--start-again",
+    is_flag=True,
+    help="Set aside the submissions and settings in DIR, and start from this download.",
+)
+@click.option(
+    "--forget",
+    multiple=True,
+    metavar="FLAG",
+    type=click.Choice(_REMEMBERED),
+    help=f"Drop a setting that DIR keeps: {', '.join(_REMEMBERED)}.",
 )
 @click.option(
     "--marks",
@@ -173,37 +194,41 @@ def command() -> None:
     callback=_encoding,
     help="The encoding of file names in zips from older Windows tools, such as cp850 or gbk.",
 )
+@_handout_option
+@click.option(
+    "--no-sandbox",
+    is_flag=True,
+    help="Run students' code unconfined. Without this, a run that has no sandbox is refused.",
+)
 @course_option
 def _grade(
-    path: Path,
     out: Path,
     katas: str | None,
     jobs: int | None,
-    timeout: float,
-    seed: int | None,
-    update: bool,
-    marks: Path | None,
-    roster: Path | None,
     late_penalty: float | None,
     weights: dict[str, float] | None,
     out_of: float | None,
     column: str | None,
-    entries: Entries | None,
-    zip_encoding: str | None,
+    handout: str | None,
+    **flags: Any,
 ) -> None:
     """Grade a zip from Canvas, Moodle or Blackboard, or a folder with an entry for each student.
 
-    The exit status is 0 if every answer got a score, whatever it is.
+    Without PATH, grade the submissions that DIR keeps. A setting that is not given is as it was in
+    the last run. The exit status is 0 if every answer got a score, whatever it is.
     """
-    from jaxcrimes.classroom import Options, Policy, default_jobs, open_batch
+    from jaxcrimes.classroom import Policy, Request, default_jobs, open_batch, stored_course
 
-    policy = Policy(late_penalty, weights, out_of, column)
-    options = Options(update, katas is not None, policy, marks, roster, entries, zip_encoding)
-    assignment = _assignment(katas, timeout)
-    for kata in waiting_for_packages(assignment.katas) if katas is None else ():
-        warn(kata.install_advice or "", "Left out:")
-        assignment = replace(assignment, katas=tuple(k for k in assignment.katas if k != kata))
-    with open_batch(path, out, assignment, seed, fresh_seed(), options) as batch:
+    course = load_course(course_folder() or (None if flags["start_again"] else stored_course(out)))
+    request = Request(
+        out,
+        course,
+        katas=None if katas is None else chosen_katas(course, katas),
+        left_out=waiting_for_packages(course.katas),
+        policy=Policy(late_penalty, weights, out_of, column, handout=handout),
+        **flags,
+    )
+    with open_batch(request) as batch:
         _introduce(batch)
         try:
             with _progress(batch.answer_count) as advance:
@@ -215,29 +240,32 @@ def _grade(
 
 
 def _introduce(batch: Batch) -> None:
-    plan, download = batch.plan, batch.plan.download
-    origin = "" if download.layout == "plain" else f" from {download.layout}"
-    students, katas = counted(len(download.students), "student"), counted(len(plan.katas), "kata")
-    version = plan.assignment.course.version
-    say(f"Grading {students}{origin} on {katas} (seed {batch.seed}), pack version {version}.")
-    if plan.remembered:
-        say(f"Kept from the last run: {', '.join(plan.remembered)}.")
-    for warning in plan.warnings:
+    plan, download, course = batch.plan, batch.plan.download, batch.plan.assignment.course
+    origin = f" from {download.layout}" if download and download.layout != "plain" else ""
+    students = counted(len(plan.ledger.students), "student")
+    katas, seed = counted(len(plan.assignment.katas), "kata"), plan.ledger.settings.seed
+    say(f"Grading {students}{origin} on {katas} (seed {seed}), pack version {course.version}.")
+    remembered = ["`--course`"] * bool(plan.ledger.pack.folder and not course_folder())
+    if remembered := remembered + plan.remembered:
+        say(f"Kept from the last run: {', '.join(remembered)}.")
+    for warning in plan.warnings[:_MOST_WARNINGS]:
         warn(warning)
-    if download.left_out:
+    if more := len(plan.warnings[_MOST_WARNINGS:]):
+        warn(f"And {more} more like these.")
+    if download and download.left_out:
         warn(f"These belong to no student, and are left out: {', '.join(download.left_out[:10])}")
-    if download.garbled:
+    if download and download.garbled:
         warn(
             f"The zip does not say how its names are encoded. One reads {download.garbled[0]}.",
-            next_step="If that is garbled, give `--zip-encoding`, such as cp850, cp932 or gbk.",
+            next_step="If that is garbled, run this again with `--start-again` and "
+            "`--zip-encoding`, such as cp850, cp932 or gbk.",
         )
     if batch.isolation.sandbox:
         say("Students' code runs in a bubblewrap sandbox.")
     else:
         warn(
             f"There is no sandbox, because {batch.isolation.why_not}. Students' code runs with "
-            "process limits only: it can use the network, and read and change your files.",
-            next_step="To confine it, grade on Linux with the `bubblewrap` package installed.",
+            "process limits only: it can use the network, and read and change your files."
         )
 
 
@@ -270,12 +298,14 @@ def _conclude(summary: Summary, out: Path) -> None:
             next_step="To keep a mark of your own through every regrade, give it with `--marks`.",
         )
     if summary.kept:
-        advice = " To merge a run into them, give `--update`." * (summary.changes is None)
-        say(f"The earlier results are kept in {summary.kept}.{advice}")
+        say(f"The earlier results are kept in {summary.kept}.")
     say(f"Wrote {', '.join(summary.written)} to {out}. Start with {out / summary.written[0]}.")
     if tally.ungraded:
-        cause = f"The grader failed on {counted(tally.ungraded, 'answer')}, now marked `ungraded`."
-        warn(cause, "Error:", "Put right what the report names, and run the same command again.")
+        cause = f"{counted(tally.ungraded, 'answer')} could not be judged, and got no score."
+        advice = (
+            "Put right what the report names and run the same command again, or give `--marks`."
+        )
+        warn(cause, "Error:", advice)
         sys.exit(1)
 
 
@@ -318,6 +348,7 @@ def _progress(total: int) -> Iterator[Callable[[bool], None]]:
 @katas_option
 @timeout_option
 @_weights_option
+@_handout_option
 @click.option(
     "--minutes",
     default=10,
@@ -338,14 +369,17 @@ def _gradescope(
     katas: str | None,
     timeout: float,
     weights: dict[str, float] | None,
+    handout: str | None,
     minutes: int,
     cpus: float,
 ) -> None:
     """Check the model answers, and build an autograder to upload to Gradescope."""
+    from jaxcrimes.classroom import Assignment
     from jaxcrimes.classroom.gradescope import Settings, build_autograder
 
-    assignment = _assignment(katas, timeout)
-    settings = Settings.of(assignment, minutes, cpus, weights)
+    course = chosen_course()
+    assignment = Assignment(course, chosen_katas(course, katas), timeout)
+    settings = Settings.of(assignment, minutes, cpus, weights, handout)
     for warning in build_autograder(assignment, out, settings):
         warn(warning)
     say(f"Wrote {out}, which grades {counted(len(assignment.katas), 'kata')}.")

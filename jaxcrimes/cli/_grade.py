@@ -65,12 +65,15 @@ def command(
     )
     if as_json:
         seeds = {verdict.seed for verdict in verdicts} - {None}
+        unjudged = {verdict.id for verdict in verdicts if not verdict.has_score}
+        if short and not unjudged.isdisjoint(short["ids"]):
+            short["score"] = None
         print_json(
             seed=seeds.pop() if len(seeds) == 1 else seed,
-            score=as_points(sum(verdict.score for verdict in verdicts)),
+            score=None if unjudged else as_points(sum(verdict.score for verdict in verdicts)),
             max_score=as_points(sum(verdict.max_score for verdict in verdicts)),
             short_course=short,
-            katas=[to_json(verdict) for verdict in verdicts],
+            katas=[to_json(v) | {"score": v.score if v.has_score else None} for v in verdicts],
             left_out=[kata.id for kata in left_out],
         )
     elif len(results) == 1 and targets:
@@ -88,7 +91,7 @@ def command(
         warn(kata.install_advice or "", "Left out:")
     # Where the verdicts go to a file or a program, whoever is watching must still learn of this.
     if as_json or not sys.stdout.isatty():
-        doubts = (v.doubt for v in verdicts if v.doubt and v.doubt.kind != "machine")
+        doubts = (v.doubt for v in verdicts if v.doubt and not v.has_score)
         for reason in dict.fromkeys(doubt.reason for doubt in doubts):
             warn(reason, "Not graded:")
     sys.exit(0 if all(verdict.passed for verdict in verdicts) else 1)

@@ -124,7 +124,8 @@ def _find_sandbox() -> Iterator[Result]:
     try:
         yield Result(True, f"`class grade` runs students' code in {Sandbox.find().program}.")
     except NoSandbox as reason:
-        yield Result(False, f"There is none, since {reason}. Only `class grade` uses one.")
+        need = f"There is none, since {reason}. Only `class grade` needs one."
+        yield Result(False, f"{need} {reason.next_step}")
 
 
 def _find_workspace(folder: Path) -> Iterator[Result]:

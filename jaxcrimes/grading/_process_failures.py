@@ -20,7 +20,8 @@ def explain_death(death: ChildDied, timeout: float, keys: Sequence[str]) -> Prob
         progress = Progress()
     event, advice = _event_and_advice(death, timeout)
     event += f" while {progress.doing}." if progress.doing else "."
-    doubt = Doubt("machine", event) if depends_on_the_machine(death) else None
+    is_limit = death.cause in ("timeout", "memory")
+    doubt = Doubt("machine", event, is_limit) if depends_on_the_machine(death) else None
     key = progress.check if progress.check in keys else keys[0]
     return Problem(key, f"{event} {advice}", progress.at, doubt=doubt)
 

@@ -45,7 +45,7 @@ def verdict_for(
             passed = reached and check.key not in unproven
             outcomes.append(Check(title, "passed" if passed else "skipped", key=check.key))
     doubt = problem.doubt if problem else None
-    if doubt and doubt.kind == "machine" and kata.requirements and status != "timeout":
+    if doubt and doubt.kind == "machine" and kata.requirements and not doubt.is_limit:
         needs = f"The kata needs `pip install {shlex.join(kata.requirements)}`."
         doubt = Doubt(doubt.kind, f"{doubt.reason} {needs}")
     verdict = Verdict(

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib.util
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -25,10 +27,40 @@ _APART = (
     *("--hostname", "sandbox", "--cap-drop", "ALL", "--die-with-parent"),
 )
 _TRIAL_SECONDS = 120
+_INSTALLING = {
+    "apt": "apt install bubblewrap",
+    "dnf": "dnf install bubblewrap",
+    "pacman": "pacman -S bubblewrap",
+    "zypper": "zypper install bubblewrap",
+}
+_APPARMOR_RULE = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_PROFILE = "/etc/apparmor.d/bwrap"
 
 
 class NoSandbox(Exception):
     """Why there is none here, as a clause."""
+
+    @property
+    def next_step(self) -> str:
+        """How to get one on this system."""
+        if sys.platform != "linux":
+            return "Grade on Linux: a virtual machine or WSL 2 will do."
+        if (program := shutil.which("bwrap")) is None:
+            found = (command for tool, command in _INSTALLING.items() if shutil.which(tool))
+            return f"Install it with `sudo {next(found, _INSTALLING['apt'])}`."
+        with contextlib.suppress(OSError):
+            if _APPARMOR_RULE.read_text().strip() == "1":
+                profile = f"abi <abi/4.0>, profile bwrap {os.path.realpath(program)} "
+                profile += "flags=(unconfined) { userns, }"
+                return (
+                    "AppArmor denies it user namespaces, as on Ubuntu 24.04. To allow them, run\n"
+                    f"  echo {shlex.quote(profile)} | sudo tee {_APPARMOR_PROFILE}\n"
+                    f"  sudo apparmor_parser -r {_APPARMOR_PROFILE}"
+                )
+        return (
+            "It needs unprivileged user namespaces, which most containers lack. Grade outside the "
+            "container, or turn them on with `sudo sysctl user.max_user_namespaces=15000`."
+        )
 
 
 @dataclass(frozen=True)

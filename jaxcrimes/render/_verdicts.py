@@ -125,6 +125,6 @@ def _score(verdicts: Sequence[Verdict]) -> str:
     """A question mark stands for what could not be graded, which is no zero."""
     score = as_points(sum(verdict.score for verdict in verdicts))
     most = as_points(sum(verdict.max_score for verdict in verdicts))
-    if any(verdict.doubt and verdict.doubt.kind != "machine" for verdict in verdicts):
+    if not all(verdict.has_score for verdict in verdicts):
         return f"{score}+?/{most}" if score else f"?/{most}"
     return f"{score}/{most}"

@@ -17,7 +17,7 @@ from pathlib import Path
 from jaxcrimes.classroom._isolation import Isolation
 from jaxcrimes.classroom._model_answers import check_model_answers
 from jaxcrimes.classroom._results import Assignment
-from jaxcrimes.classroom.outputs import pack_folder_name
+from jaxcrimes.classroom.outputs import handout_name
 from jaxcrimes.course.storage import write_atomically
 from jaxcrimes.errors import UserError
 from jaxcrimes.records import FORMAT, to_json
@@ -62,9 +62,10 @@ class Settings:
         minutes: float = 10,
         cpus: float = 0.5,
         weights: dict[str, float] | None = None,
+        handout: str | None = None,
     ) -> Settings:
         ids, course = tuple(kata.id for kata in assignment.katas), assignment.course
-        pack = pack_folder_name(course), course.version
+        pack = handout_name(course, handout), course.version
         return cls(ids, assignment.timeout, minutes, cpus, weights, *pack)
 
     @property

@@ -12,16 +12,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from jaxcrimes.classroom._isolation import Isolation
 from jaxcrimes.classroom._results import Assignment, Item
-from jaxcrimes.classroom._saved_verdicts import StudentVerdicts
-from jaxcrimes.classroom._student_grader import StudentGrader
+from jaxcrimes.classroom._student_grader import StudentGrader, Work
+from jaxcrimes.classroom._verdict_cache import VerdictCache
 from jaxcrimes.classroom.gradescope._build import PACK, SETTINGS, Settings
-from jaxcrimes.classroom.intake import OnDisk, Student
-from jaxcrimes.classroom.outputs import grade_command
+from jaxcrimes.classroom.intake import OnDisk, find_answer, problems_of
+from jaxcrimes.classroom.outputs import next_steps
 from jaxcrimes.course import Kata, load_course
 from jaxcrimes.course.storage import write_atomically
 from jaxcrimes.grading import rescore
@@ -49,24 +49,26 @@ def main(root: Path, is_self_test: bool) -> int:
     assignment = Assignment(course, katas, settings.answer_seconds)
     with _isolated(assignment, root) as isolation:
         seed = random.SystemRandom().randrange(1_000_000)
-        with contextlib.closing(StudentGrader(isolation, seed)) as grader:
-            katas = isolation.assignment.katas
+        with contextlib.closing(StudentGrader(isolation, VerdictCache(None, isolation))) as grader:
+            assignment = isolation.assignment
             if is_self_test:
-                return _self_test(grader, katas[0])
-            results = _Results(root / "results" / "results.json", assignment, settings, seed)
-            student = Student("", files=[("", OnDisk((root / "submission").resolve()))])
+                return _self_test(grader, assignment.katas[0], seed)
+            results = _Results(root / "results" / "results.json", assignment, settings)
+            work = Work("", [("", OnDisk((root / "submission").resolve()))], [seed])
+            hand_in = grader.read(work)
+            answers = [find_answer(k, hand_in, assignment.course.katas) for k in assignment.katas]
             with contextlib.suppress(_OutOfTime):
-                results.write(grader.grade(student, katas, StudentVerdicts(), results.add).problems)
+                for kata, answer in zip(assignment.katas, answers, strict=True):
+                    results.add(grader.grade(work, kata, answer))
+                results.write(problems_of(hand_in, answers))
     return 0
 
 
-def _self_test(grader: StudentGrader, kata: Kata) -> int:
-    starter = Student("", files=[(kata.file_name, OnDisk(kata.folder / "buggy.py"))])
-    (item,) = grader.grade(starter, [kata], StudentVerdicts(), lambda item: None).items
+def _self_test(grader: StudentGrader, kata: Kata, seed: int) -> int:
+    starter = Work("", [(kata.file_name, OnDisk(kata.folder / "buggy.py"))], [seed])
+    item = grader.grade(starter, kata, find_answer(kata, grader.read(starter), [kata]))
     print(f"The starter of kata {kata.id}: {item.status}. {item.failure}")
-    doubt = item.verdict and item.verdict.doubt
-    print(doubt.reason if doubt else "", end="")
-    return 0 if item.status == "failed" and not doubt else 1
+    return 0 if item.status == "failed" else 1
 
 
 @contextlib.contextmanager
@@ -111,8 +113,8 @@ def _memory() -> int:
 class _Results:
     """Written again after each kata, so that it holds what is known whenever the run ends."""
 
-    def __init__(self, path: Path, assignment: Assignment, settings: Settings, seed: int) -> None:
-        self._path, self._assignment, self._settings, self._seed = path, assignment, settings, seed
+    def __init__(self, path: Path, assignment: Assignment, settings: Settings) -> None:
+        self._path, self._assignment, self._settings = path, assignment, settings
         self._items: dict[str, Item] = {}
         self._started = time.monotonic()
 
@@ -127,14 +129,9 @@ class _Results:
             print("Time ran out: raise the limit, and build with `--minutes`.", file=sys.stderr)
             raise _OutOfTime
 
-    def write(self, problems: tuple[str, ...]) -> None:
+    def write(self, problems: Sequence[str]) -> None:
         tests = [self._test(kata) for kata in self._assignment.katas]
-        command = grade_command(self._assignment.course, self._seed, self._settings.pack_folder)
-        verdicts = filter(None, (item.verdict for item in self._items.values()))
-        doubts = [
-            f"Kata {v.id} may need a human look: {v.doubt.reason}" for v in verdicts if v.doubt
-        ]
-        lines = [*problems, *doubts, f"To grade a file on the same inputs: {command}"]
+        lines = [*problems]
         scores = [float(test["score"]) for test in tests if "score" in test]
         # A total would count a kata with no score as 0. Without one, Gradescope takes no mark.
         total = {"score": as_points(sum(scores))} if len(scores) == len(tests) else {}
@@ -158,17 +155,19 @@ class _Results:
         }
         test |= {"output_format": "text", "visibility": "visible", "status": "failed"}
         item = self._items.get(kata.id)
-        if item is None or item.verdict is None:
+        if item is None or item.verdict is None or (item.failure and not item.lacks_something):
             why = "The grader failed." if item else "The run ended before it reached this kata."
             return test | {"output": f"NOT GRADED. {why} {_NOT_A_ZERO}"}
         graded = "" if item.status == "missing" else f"Graded: {printable(item.file)}\n\n"
         verdict = rescore(item.verdict, kata, self._settings.weights)
         verdict = dataclasses.replace(verdict, version=self._settings.version or verdict.version)
-        return test | {
-            "score": verdict.score,
-            "status": "passed" if verdict.passed else "failed",
-            "output": graded + screen_text(verdict_view(verdict)),
-        }
+        lines = [graded + screen_text(verdict_view(verdict))]
+        for step in next_steps(item, self._settings.pack_folder, self._settings.timeout):
+            lines += ["", step.text, *[f"    {step.command}"] * bool(step.command)]
+        if item.failure:
+            return test | {"output": "\n".join(["NOT GRADED. This is not a grade.", *lines])}
+        status = "passed" if verdict.passed else "failed"
+        return test | {"score": verdict.score, "status": status, "output": "\n".join(lines)}
 
 
 if __name__ == "__main__":

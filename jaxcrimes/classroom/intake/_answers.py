@@ -23,6 +23,9 @@ class Answer:
     unreadable: str = ""
     ambiguity: str = ""
 
+    def source(self, kata: Kata) -> str | None:
+        return self.code.source(kata.function) if self.code else None
+
     def doubt_about_failing(self, kata: Kata) -> str:
         """In one file for several katas, one kata's constant can replace another's."""
         names = changed_later(self.code.source(kata.function), kata.function) if self.code else []
@@ -50,6 +53,16 @@ def find_answer(kata: Kata, hand_in: HandIn, course: Sequence[Kata]) -> Answer:
     if candidates := _candidates(kata, sources, course, has_own_file):
         return _choose(kata, {code: sources[code] for code in candidates})
     return _absent(kata, hand_in, course)
+
+
+def problems_of(hand_in: HandIn, answers: Sequence[Answer]) -> list[str]:
+    """What is wrong with the submission as a whole."""
+    if hand_in.problems or any(answer.code for answer in answers):
+        return list(hand_in.problems.values())
+    if not (files := [*(code.path for code in hand_in.code), *hand_in.others]):
+        return ["Nothing was handed in."]
+    rest = " or the rest" * (len(files) > _MOST_NAMED)
+    return [f"No answer was found in {', '.join(files[:_MOST_NAMED])}{rest}."]
 
 
 def _candidates(

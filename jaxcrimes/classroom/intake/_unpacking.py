@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import errno
 import gzip
-import hashlib
 import io
 import itertools
 import re
@@ -32,8 +31,8 @@ from jaxcrimes.render import printable
 
 _MB = 10**6
 _SCRIPT_BYTES, _NOTEBOOK_BYTES = _MB, MAX_NOTEBOOK_BYTES
-_UNPACKED_BYTES, _CODE_BYTES, _DATA_BYTES = 5000 * _MB, 20 * _MB, 50 * _MB
-_DEEPEST_ARCHIVE, _DEEPEST_FOLDER = 3, 30
+UNPACKED_BYTES, _CODE_BYTES, _DATA_BYTES = 5000 * _MB, 20 * _MB, 50 * _MB
+_DEEPEST_ARCHIVE, DEEPEST_FOLDER = 3, 30
 _MOST_CODE_FILES = _MOST_DATA_FILES = 2000
 _MOST_PROBLEMS = 20
 
@@ -63,13 +62,11 @@ class HandIn:
     Attributes:
         problems: For the path of each file that could hold an answer and was not read, why.
         others: The paths of the first few files that are not code.
-        digest: Changes whenever any file that their code could read does.
     """
 
     code: list[Code] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)
     others: list[str] = field(default_factory=list)
-    digest: str = ""
 
 
 class _TooMuch(Exception):
@@ -85,15 +82,38 @@ def unpack(files: list[tuple[str, Node]], root: Path, zip_encoding: str | None =
     except _TooMuch as excess:
         unpacker.hand_in.problems[""] = f"The submission {excess}, so the rest was not read."
     unpacker.restore_module_names()
-    unpacker.hand_in.digest = unpacker.digest.hexdigest()
     return unpacker.hand_in
+
+
+def students_own(folder: Node) -> list[Node]:
+    """The entries of a folder that are a student's work."""
+    children = listing(folder)
+    names = {child.name for child in children}
+    # A virtual environment can be made in the folder that holds the answers.
+    left_out = {"bin", "lib", "lib64", "Lib", "Scripts", "include", "Include", "share"}
+    left_out = left_out if "pyvenv.cfg" in names else set()
+    # A copy of the course holds answers that are not the student's.
+    left_out |= {"fixed.py", "attempts"} if "kata.toml" in names else set()
+    return [child for child in children if child.name not in left_out]
+
+
+def largest_read(name: str) -> int:
+    """In bytes: no larger file of this name is ever opened."""
+    return ARCHIVE_BYTES if _ARCHIVE.fullmatch(name) else _NOTEBOOK_BYTES
+
+
+def why_unreadable(error: Exception) -> str:
+    """The rest of a sentence about a file. If this machine is at fault, it raises the error."""
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) in _OUR_FAULT:
+        raise error
+    said = getattr(error, "strerror", None) or str(error)[:200] or type(error).__name__
+    return str(error) if isinstance(error, Refused) else f"is damaged or unreadable ({said})"
 
 
 class _Unpacker:
     def __init__(self, root: Path, zip_encoding: str | None) -> None:
         self._root, self._zip_encoding = root, zip_encoding
         self.hand_in = HandIn()
-        self.digest = hashlib.sha256()
         self._files = self._unpacked_bytes = self._code_bytes = 0
         self._data_files = self._data_bytes = 0
 
@@ -104,8 +124,8 @@ class _Unpacker:
         if self._files > MOST_FILES:
             raise _TooMuch(f"holds more than {MOST_FILES:,} files")
         with self._blaming(path):
-            if len(path.relative_to(self._root).parts) > _DEEPEST_FOLDER:
-                raise Refused(f"lies more than {_DEEPEST_FOLDER} folders deep")
+            if len(path.relative_to(self._root).parts) > DEEPEST_FOLDER:
+                raise Refused(f"lies more than {DEEPEST_FOLDER} folders deep")
             if node.kind == "folder":
                 self._visit_folder(node, path, archives)
             elif node.kind == "file":
@@ -117,13 +137,10 @@ class _Unpacker:
     def _blaming(self, path: Path) -> Iterator[None]:
         try:
             yield
-        except (_TooMuch, MemoryError):
+        except _TooMuch:
             raise
         except Exception as error:  # Damaged archives raise errors of a dozen unrelated classes.
-            if isinstance(error, OSError) and error.errno in _OUR_FAULT:
-                raise
-            said = getattr(error, "strerror", None) or str(error)[:200] or type(error).__name__
-            why = error if isinstance(error, Refused) else f"is damaged or unreadable ({said})"
+            why = why_unreadable(error)
             if len(self.hand_in.problems) < _MOST_PROBLEMS:
                 shown = self._shown(path)
                 self.hand_in.problems[shown] = printable(f"{shown or 'The submission'} {why}.")
@@ -132,17 +149,9 @@ class _Unpacker:
         return "/".join(path.relative_to(self._root).parts)
 
     def _visit_folder(self, node: Node, path: Path, archives: int) -> None:
-        children = listing(node)
-        names = {child.name for child in children}
-        # A virtual environment can be made in the folder that holds the answers.
-        left_out = {"bin", "lib", "lib64", "Lib", "Scripts", "include", "Include", "share"}
-        left_out = left_out if "pyvenv.cfg" in names else set()
-        # A copy of the course holds answers that are not the student's.
-        left_out |= {"fixed.py", "attempts"} if "kata.toml" in names else set()
         path = _unused(path) if path.is_file() else path
-        for child in children:
-            if child.name not in left_out:
-                self.visit(child, child.name, path, archives)
+        for child in students_own(node):
+            self.visit(child, child.name, path, archives)
 
     def _visit_file(self, node: Node, path: Path, archives: int) -> None:
         name = path.name
@@ -191,8 +200,8 @@ class _Unpacker:
             archive = self._open_zip(copy, stack) if is_zip else stack.enter_context(open_tar(copy))
             if archive.count > MOST_FILES:
                 raise Refused(f"holds more than {MOST_FILES:,} files")
-            if archive.size > _UNPACKED_BYTES:
-                raise Refused(f"unpacks to more than {_UNPACKED_BYTES // 10**9} GB")
+            if archive.size > UNPACKED_BYTES:
+                raise Refused(f"unpacks to more than {UNPACKED_BYTES // 10**9} GB")
             self._visit_folder(archive.root, path, depth)
 
     def _open_zip(self, file: IO[bytes], stack: contextlib.ExitStack) -> Archive:
@@ -207,8 +216,8 @@ class _Unpacker:
         start = block = source.read(2**20)
         while block:
             self._unpacked_bytes += len(block)
-            if self._unpacked_bytes > _UNPACKED_BYTES:
-                raise _TooMuch(f"unpacks to more than {_UNPACKED_BYTES // 10**9} GB")
+            if self._unpacked_bytes > UNPACKED_BYTES:
+                raise _TooMuch(f"unpacks to more than {UNPACKED_BYTES // 10**9} GB")
             _refuse_past(target.tell() + len(block), most_bytes)
             target.write(block)
             block = source.read(2**20)
@@ -222,7 +231,6 @@ class _Unpacker:
         return data.getvalue()
 
     def _store(self, path: Path, data: bytes) -> None:
-        self.digest.update(f"{self._shown(path)}\0{len(data)}\0".encode() + data)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import hashlib
 import itertools
+import json
 import re
 import shutil
 import unicodedata
@@ -12,10 +15,12 @@ from pathlib import Path
 from jaxcrimes.classroom._gradebook import Gradebook
 from jaxcrimes.classroom._isolation import Isolation
 from jaxcrimes.classroom._people import Person
-from jaxcrimes.classroom._saved_verdicts import FOLDER, SavedVerdicts
-from jaxcrimes.classroom._stored import RESULTS, results_json
-from jaxcrimes.classroom.outputs._overwriting import without_overwriting
-from jaxcrimes.classroom.outputs._pages import grade_command, page
+from jaxcrimes.classroom._results import RESULTS
+from jaxcrimes.classroom._verdict_cache import CACHE
+from jaxcrimes.classroom.ledger import LEDGER, Ledger
+from jaxcrimes.classroom.outputs._json import results_json
+from jaxcrimes.classroom.outputs._next_steps import handout_name, next_steps
+from jaxcrimes.classroom.outputs._pages import page
 from jaxcrimes.classroom.outputs._sheets import SHEETS
 from jaxcrimes.classroom.outputs._tally import Tally
 from jaxcrimes.course.storage import unused_name, write_atomically
@@ -23,16 +28,21 @@ from jaxcrimes.errors import UserError
 
 _REPORT, _FEEDBACK, _EARLIER = "report.html", "feedback", "earlier"
 _OURS = (_REPORT, *SHEETS, RESULTS, _FEEDBACK)
+_NOTES = f"{CACHE}/run.json"
 _DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 _OUR_MARK = b'<meta name="generator" content="jaxcrimes">'
+
+
+def is_our_folder(out: Path) -> bool:
+    return (out / CACHE).is_dir() or (out / LEDGER).exists() or _is_our_page(out / _REPORT)
 
 
 def refuse_to_overwrite(out: Path) -> None:
     if out.exists() and not out.is_dir():
         raise UserError(f"{out} is not a folder.", "Give `--out` a new folder.")
-    if (out / FOLDER).is_dir() or _is_our_page(out / _REPORT):
+    if is_our_folder(out):
         return
-    for name in _OURS:
+    for name in (*_OURS, LEDGER.parent.name):
         if (out / name).exists():
             raise UserError(f"Grading would overwrite {out / name}.", "Give `--out` a new folder.")
 
@@ -44,17 +54,11 @@ def _is_our_page(path: Path) -> bool:
 class Outputs:
     """After `write`, `kept` holds the earlier results, and `backups` any edited sheets."""
 
-    def __init__(
-        self,
-        out: Path,
-        book: Gradebook,
-        left_out: list[str],
-        isolation: Isolation,
-        saved: SavedVerdicts,
-    ) -> None:
-        book = without_overwriting(book, out)
-        self._out, self._book, self._left_out = out, book, left_out
-        self._isolation, self._saved = isolation, saved
+    def __init__(self, out: Path, book: Gradebook, ledger: Ledger, isolation: Isolation) -> None:
+        self._out, self._book, self._ledger, self._isolation = out, book, ledger, isolation
+        self._notes: dict[str, object] = {}
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            self._notes = dict(json.loads((out / _NOTES).read_bytes()))
         self.tally = Tally(book.assignment, book.results)
         self.backups: list[Path] = []
         self.kept: Path | None = None
@@ -69,36 +73,41 @@ class Outputs:
                 self._replace(self._out / name, data, is_sheet=name in SHEETS)
             except OSError as error:
                 raise _cannot_write(self._out / name, error) from None
-        self._saved.run.save(kept=None)
+        self._note(kept=None)
         for path in (self._out / _FEEDBACK).glob("*.html"):
             name = unicodedata.normalize("NFC", f"{_FEEDBACK}/{path.name}")
             if name not in files and _is_our_page(path):
                 path.unlink()
         # A run that was killed leaves what it was in the middle of writing.
-        for pattern in (f"{FOLDER}/.*.tmp", f"{FOLDER}/*.draft", f"{_FEEDBACK}/.*.html.*.tmp"):
+        for pattern in (
+            f"{CACHE}/**/.*.tmp",
+            f"{LEDGER.parent}/.*.tmp",
+            f"{_FEEDBACK}/.*.html.*.tmp",
+        ):
             for abandoned in self._out.glob(pattern):
                 abandoned.unlink(missing_ok=True)
         return [*(name for name in _OURS if files.get(name)), f"{_FEEDBACK}/"]
 
     def _contents(self) -> dict[str, bytes | None]:
-        """In the order of writing: what Excel may hold first, and what an update reads last."""
-        book, seed, names = self._book, self._saved.seed, set[str]()
+        """In the order of writing: what Excel may hold first, and results.json last."""
+        book, seed, names = self._book, self._ledger.settings.seed, set[str]()
         files = {name: sheet(book) for name, sheet in SHEETS.items()}
         pages = [f"{_FEEDBACK}/{_page_name(result.person, names)}" for result in book.results]
+        handout = handout_name(book.assignment.course, book.policy.handout)
+        steps = functools.partial(next_steps, handout=handout, timeout=book.assignment.timeout)
         for result, name in zip(book.results, pages, strict=True):
-            seeds = [item.verdict.seed for item in result.items if item.verdict]
-            own_seeds = dict.fromkeys(seed for seed in seeds if seed is not None) or [seed]
-            commands = [grade_command(book.assignment.course, seed) for seed in own_seeds]
-            files[name] = page("feedback.html", result=result, book=book, commands=commands)
+            files[name] = page(
+                "feedback.html", result=result, book=book, handout=handout, steps=steps
+            )
         rows = list(zip(book.results, pages, strict=True))
-        about = {"left_out": self._left_out, "isolation": self._isolation, "seed": seed}
+        about = {"left_out": self._ledger.left_out, "isolation": self._isolation, "seed": seed}
         files[_REPORT] = page("report.html", book=book, tally=self.tally, rows=rows, **about)
         files[RESULTS] = results_json(book, pages, seed, bool(self._isolation.sandbox))
         return files
 
     def _keep_earlier_results(self) -> None:
         """After a write that failed halfway, the copy from before it is the true one."""
-        if isinstance(name := self._saved.run.values.get("kept"), str):
+        if isinstance(name := self._notes.get("kept"), str):
             self.kept = self._out / name if name else None
             if not name or (self._out / name).is_dir():
                 return
@@ -114,22 +123,29 @@ class Outputs:
             except OSError as error:
                 shutil.rmtree(self.kept, ignore_errors=True)
                 raise _cannot_write(Path(error.filename or self.kept), error) from None
-        self._saved.run.save(kept=f"{_EARLIER}/{self.kept.name}" if self.kept else "")
+        self._note(kept=f"{_EARLIER}/{self.kept.name}" if self.kept else "")
 
     def _replace(self, path: Path, data: bytes | None, is_sheet: bool) -> None:
         """People adjust marks in sheets, so an edited one is kept beside the new."""
         if (old := _contents_of(path)) == data:
             return
-        if is_sheet and old is not None and _digest(old) != self._saved.run.values.get(path.name):
+        known = self._notes.get(path.name), self._notes.get(f"next {path.name}")
+        if is_sheet and old is not None and _digest(old) not in known:
+            old = None
             self.backups.append(unused_name(self._out, f"{path.stem}.edited", path.suffix))
             path.rename(self.backups[-1])
         if data is None:
             path.unlink(missing_ok=True)
             return
         path.parent.mkdir(exist_ok=True)
-        write_atomically(path, data)
         if is_sheet:
-            self._saved.run.save(**{path.name: _digest(data)})
+            # Whenever the run is killed, the sheet that it leaves is known to be ours.
+            self._note(**{path.name: old and _digest(old), f"next {path.name}": _digest(data)})
+        write_atomically(path, data)
+
+    def _note(self, **values: object) -> None:
+        self._notes |= values
+        write_atomically(self._out / _NOTES, json.dumps(self._notes).encode())
 
 
 def _contents_of(path: Path) -> bytes | None:

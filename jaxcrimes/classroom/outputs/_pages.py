@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import re
-import shlex
 
 import jinja2
 from markupsafe import Markup, escape
 
-from jaxcrimes.bundled import bundled_folder
-from jaxcrimes.course import Course
 from jaxcrimes.records import Verdict
 from jaxcrimes.render import printable, screen_html, verdict_view
 
@@ -35,22 +32,6 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(prose=_prose, screen=_screen)
-
-
-def grade_command(course: Course, seed: int, folder: str | None = None) -> str:
-    """What a student types to grade a file on the same inputs. `folder` stands for their pack."""
-    if folder is None:
-        folder = pack_folder_name(course)
-    return shlex.join(
-        ["jaxcrimes", "grade", "FILE", "--seed", str(seed)] + ["--course", folder] * bool(folder)
-    )
-
-
-def pack_folder_name(course: Course) -> str:
-    """Empty for the built-in course. The rest of the path is the instructor's own business."""
-    return (
-        "" if course.folder.resolve() == bundled_folder("katas").resolve() else course.folder.name
-    )
 
 
 def page(template: str, **values: object) -> bytes:
