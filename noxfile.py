@@ -21,7 +21,7 @@ SHORT_SET = (
     "tests/grading/test_katas.py",
     "tests/assertion/test_combinations.py",
     "tests/diagnosis/test_field.py",
-    *("-m", "", "-k", "not an_attempt_gets and not with_private_jax"),
+    *("-m", "", "-k", "not an_attempt_gets and not without_private_jax"),
 )
 COLAB = {
     "jax": "0.11.1",

@@ -1,13 +1,18 @@
 import contextlib
 import os
 import signal
+import sys
+import tempfile
+from pathlib import Path
 
 import jax
 import psutil
 import pytest
+from compiling import SHARED_CACHE, compile_quickly, shared_cache
 from support import COURSE, Terminal
 
 from jaxcrimes.grading import Grader, Submission
+from jaxcrimes.processes import Launcher
 
 # shard_map needs several devices, and their number is fixed once the backend starts.
 jax.config.update("jax_num_cpu_devices", 4)
@@ -16,15 +21,20 @@ os.environ["JAXCRIMES_RAISE_FAULTS"] = "1"
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
-    """The commands keep what they compile there, and not in the home of whoever runs the tests."""
-    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("user-cache"))
+def pytest_configure(config):
+    """The first process of a run makes one cache folder, which every other inherits."""
+    if SHARED_CACHE not in os.environ:
+        folder = tempfile.TemporaryDirectory(prefix="tests-cache-", ignore_cleanup_errors=True)
+        config.add_cleanup(folder.cleanup)
+        os.environ[SHARED_CACHE] = folder.name
+    # The commands keep what they compile there, and not in the home of whoever runs the tests.
+    os.environ["XDG_CACHE_HOME"] = str(shared_cache("user"))
+    compile_quickly()
 
 
 @pytest.fixture(scope="session")
 def grader():
-    with Grader(timeout=120, one_author=True) as shared:
+    with Grader(timeout=120, one_author=True, compiled=shared_cache("workers")) as shared:
         yield shared
 
 
@@ -50,3 +60,25 @@ def terminal(tmp_path):
     for process in terminal.survivors():
         with contextlib.suppress(psutil.NoSuchProcess):
             process.kill()
+
+
+@pytest.fixture(scope="session")
+def warm_launcher():
+    if sys.platform != "linux":
+        yield None
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent), os.pathsep)
+        launcher = Launcher("warm_command")
+    with launcher:
+        yield launcher
+
+
+@pytest.fixture
+def warm(terminal, warm_launcher):
+    """`terminal.run` and `terminal.json` fork a process that has done the imports.
+
+    A call that passes a variable, an input or an option of Python still starts a new Python. Leave
+    this out of a test of start-up, of signals or of the processes that a command leaves behind.
+    """
+    terminal.launcher = warm_launcher

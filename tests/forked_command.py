@@ -2,13 +2,20 @@
 
 import contextlib
 import importlib
+import pkgutil
+import time
+import types
 
+from compiling import compile_quickly
+
+from jaxcrimes._jax_compat.messages import all_messages
 from jaxcrimes._jax_compat.observing import missing_for_deep_runs
 from jaxcrimes.cli import main
+from jaxcrimes.diagnosis import observe
 
 for name in (
     "jaxcrimes.cli._run",
-    "jaxcrimes.diagnosis",
+    "jaxlib.mlir.dialects.mhlo",
     "optax",
     "equinox",
     "flax.linen",
@@ -18,6 +25,16 @@ for name in (
     with contextlib.suppress(ImportError):
         importlib.import_module(name)
 missing_for_deep_runs()
+compile_quickly()
+for message in all_messages().values():
+    message.search("")
+
+# An observer gives up after some seconds, and a busy machine must not use them up.
+CPU_CLOCK = types.SimpleNamespace(monotonic=time.process_time)
+for found in pkgutil.walk_packages(observe.__path__, f"{observe.__name__}."):
+    module = importlib.import_module(found.name)
+    if hasattr(module, "time"):
+        module.time = CPU_CLOCK
 
 
 def run(report, words):

@@ -5,8 +5,10 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
+from pathlib import Path
 
 import psutil
 import pytest
@@ -14,14 +16,20 @@ import pytest
 from jaxcrimes.course import load_course
 
 COURSE = load_course()
+# These use JAX in the command's own process, where it must not have the grader's settings.
+NEVER_WARM = {"run", "trace", "debug"}
 
 
 class Terminal:
     def __init__(self, folder):
         self.folder = folder
+        # The fixture `warm` sets it.
+        self.launcher = None
         self.work = folder / "jaxcrimes-work"
         # Every descendant inherits this, so those left behind can be found.
         self.environment = os.environ | {"TERMINAL_UNDER_TEST": uuid.uuid4().hex}
+        # A command compiles as it would for a user.
+        self.environment.pop("XLA_FLAGS", None)
         # Or a crash of ours would pass for a clean error.
         self.environment["JAXCRIMES_TRACEBACK"] = "1"
 
@@ -37,10 +45,20 @@ class Terminal:
         )
 
     def run(self, *words, status=0, **options):
-        process = self.start(*words, **options)
-        out, err = process.communicate(timeout=300)
-        assert process.returncode == status, out + err
+        if self.launcher and options.keys() <= {"cwd"} and NEVER_WARM.isdisjoint(words):
+            code, out, err = self._run_warm(words, options.get("cwd") or self.folder)
+        else:
+            process = self.start(*words, **options)
+            out, err = process.communicate(timeout=300)
+            code = process.returncode
+        assert code == status, out + err
         return subprocess.CompletedProcess(words, status, out, err)
+
+    def _run_warm(self, words, folder):
+        job = {"words": list(map(str, words)), "environment": self.environment}
+        with tempfile.TemporaryDirectory() as outputs, self.launcher.start() as child:
+            code = child.run("warm_command:run", 300, folder=str(folder), outputs=outputs, **job)
+            return code, *(Path(outputs, name).read_text("utf-8") for name in ("out", "err"))
 
     def json(self, *words, **options):
         return json.loads(self.run(*words, "--json", **options).stdout)

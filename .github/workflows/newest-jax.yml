@@ -17,6 +17,11 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
+      - name: Install bubblewrap, and let it make the namespaces that Ubuntu restricts
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq bubblewrap
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: pip install "nox[uv]"
       - run: nox -s matrix -- newest
       - run: nox -s tests -- -m thorough

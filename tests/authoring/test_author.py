@@ -8,6 +8,8 @@ from jaxcrimes.authoring import make_handout, start_pack
 from jaxcrimes.course import load_course
 from jaxcrimes.errors import UserError
 
+pytestmark = pytest.mark.usefixtures("warm")
+
 
 @pytest.fixture
 def kata(terminal):

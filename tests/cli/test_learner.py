@@ -5,10 +5,13 @@ import shutil
 import pytest
 from support import COURSE, answer, one_kata_pack, squeezed
 
+pytestmark = pytest.mark.usefixtures("warm")
 LOOPS = COURSE.kata("3")
 
 
-def test_from_opening_a_kata_to_its_model_answer(terminal):
+@pytest.mark.parametrize("is_warm", [False, True], ids=["in a new Python", "forked"])
+def test_from_opening_a_kata_to_its_model_answer(is_warm, terminal):
+    terminal.launcher = terminal.launcher if is_warm else None
     screen = terminal.run("kata", "3").stdout
     path = terminal.work / "kata_03_loops.py"
     assert path.read_text() == LOOPS.starter
@@ -87,7 +90,6 @@ def test_a_notebook_is_graded_for_each_kata_that_it_answers(terminal):
     assert [(v["id"], v["status"]) for v in verdicts] == [("4", "failed"), ("6", "passed")]
 
 
-@pytest.mark.thorough
 def test_an_unchanged_file_is_checked_again_only_with_a_seed(terminal):
     runs = terminal.folder / "runs"
     source = answer(top=f"open({str(runs)!r}, 'a').write('.')")
@@ -102,7 +104,6 @@ def test_an_unchanged_file_is_checked_again_only_with_a_seed(terminal):
     assert runs.read_text().startswith("...")
 
 
-@pytest.mark.thorough
 def test_a_change_in_an_imported_sibling_is_not_missed(terminal):
     terminal.write("6", answer("reward += BIAS", top="from settings import BIAS"))
     for bias, status in ((0, 0), (1, 1)):
@@ -215,7 +216,6 @@ def test_a_file_in_the_workspaces_place_gets_a_plain_error(terminal):
     assert "Traceback" not in result.stderr
 
 
-@pytest.mark.thorough
 def test_another_pack_needs_no_code(terminal):
     pack = terminal.folder / "my pack"
     folder = one_kata_pack(pack)

@@ -7,12 +7,9 @@ from jaxcrimes.processes import Launcher, _launcher
 
 
 @pytest.fixture(scope="session")
-def launcher(pytestconfig):
+def launcher():
     """Its children have JAX's own defaults, as a user's program has."""
     settings = {"JAX_PLATFORMS": "cpu", "OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"}
-    # Compiling the same small operations again for each program would double the time.
-    settings["JAX_COMPILATION_CACHE_DIR"] = str(pytestconfig.cache.mkdir("compiled"))
-    settings["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_launcher, "_FIXED_ENVIRONMENT", settings)
         patch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))

@@ -73,6 +73,7 @@ def test_an_error_that_jax_raises_about_the_answer_is_the_answers(source, check,
     assert (verdict.status, verdict.doubt, verdict.failed_check.key) == ("failed", None, check)
 
 
+@pytest.mark.usefixtures("warm")
 def test_our_failure_is_shown_as_no_score_and_is_not_remembered(terminal):
     terminal.write("6", answer(top="del jax.vmap"))
     shown = squeezed(terminal.run("grade", "6", "7", status=1).stdout)

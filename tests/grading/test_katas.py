@@ -1,11 +1,13 @@
 """`jaxcrimes author check` on the built-in course, a trial a test, and the course's own rules."""
 
 import ast
+import functools
 import os
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from compiling import shared_cache
 from support import COURSE, answer
 
 from jaxcrimes.authoring import layout_mistakes, trials_of
@@ -38,29 +40,18 @@ def name_of(trial):
     return trial.kata.id, trial.path.stem
 
 
-def firsts(role, kind):
-    """Of the trials in a role, the first of each kind."""
-    return {kind(t): t for t in reversed(TRIALS) if t.role == role}.values()
-
-
-# Every run grades these. The other files, and more with JAX's internals, need `-m thorough`.
-USUAL = {
-    *firsts("starter", lambda trial: (trial.kata.crime, trial.kata.starts_from)),
-    *firsts("answer", lambda trial: trial.kata.crime),
+# An ordinary run sees each check fail an attempt, and grades those that were once misjudged.
+USUAL_ATTEMPTS = {
+    *{t.failing_check: t for t in reversed(TRIALS) if t.role == "reject"}.values(),
     *(trial for trial in TRIALS if name_of(trial) in {*EXPLAINED, *CLOSE_CALLS}),
-    *firsts("reject", lambda trial: trial.failing_check),
-}
-ALSO_WITH_PRIVATE_JAX = {
-    *firsts("starter", lambda trial: COURSE.track_of(trial.kata).name),
-    *firsts("answer", lambda trial: trial.kata.starts_from),
 }
 
 
-def each(*roles, starts=("mistake", "contract", "port"), usual=USUAL):
+def each(*roles, starts=("mistake", "contract", "port"), is_thorough=lambda trial: False):
     def case(trial):
         absent = trial.kata.install_advice
         marks = [pytest.mark.skipif(bool(absent), reason=str(absent))]
-        marks += [] if trial in usual else [pytest.mark.thorough]
+        marks += [pytest.mark.thorough] if is_thorough(trial) else []
         return pytest.param(trial, id="-".join((*name_of(trial), str(trial.seed))), marks=marks)
 
     trials = [t for t in TRIALS if t.role in roles and t.kata.starts_from in starts]
@@ -73,7 +64,7 @@ def public_grader():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(Path(__file__).with_name("no_private_jax")), os.pathsep)
         launcher = Launcher()
-    with Grader(120, launcher, one_author=True) as grader:
+    with Grader(120, launcher, one_author=True, compiled=shared_cache("workers")) as grader:
         yield grader
 
 
@@ -105,23 +96,28 @@ def test_a_starter_that_is_no_mistake_loads_and_fails(trial, public_grader):
         assert verdict.findings == ()
 
 
+@pytest.fixture(scope="module")
+def starter_verdict(grader):
+    return functools.cache(lambda trial: graded(trial, grader))
+
+
 @each("starter", starts=("mistake",))
 def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_changes(
-    trial, grader, public_grader
+    trial, starter_verdict
+):
+    check_conviction(trial.kata, starter_verdict(trial))
+
+
+@pytest.mark.thorough
+@each("starter", starts=("mistake",))
+def test_a_starter_is_convicted_on_the_same_line_without_private_jax(
+    trial, starter_verdict, public_grader
 ):
     verdict = graded(trial, public_grader)
-    if trial in ALSO_WITH_PRIVATE_JAX or trial.kata.crime.slug == "shape-mismatch":
-        # Only the tracker's hooks can lead from a line that fails to the line to change.
-        line, verdict = verdict.findings[0].line, graded(trial, grader)
-        assert verdict.findings[0].line == line
-    check_conviction(trial.kata, verdict)
-
-
-@each("starter", starts=("mistake",), usual=())
-def test_a_starter_is_convicted_on_the_same_line_with_private_jax(trial, grader, public_grader):
-    verdict = graded(trial, grader)
-    assert verdict.findings[0].line == graded(trial, public_grader).findings[0].line
-    check_conviction(trial.kata, verdict)
+    assert verdict.findings[0].line == starter_verdict(trial).findings[0].line
+    # Only the tracker's hooks can lead from a line that fails to the line to change.
+    if trial.kata.crime.slug != "shape-mismatch":
+        check_conviction(trial.kata, verdict)
 
 
 def check_conviction(kata, verdict):
@@ -141,16 +137,20 @@ def check_conviction(kata, verdict):
     assert not [statement for statement in statements if statement in told]
 
 
-@each("answer", usual=ALSO_WITH_PRIVATE_JAX)
-def test_a_model_answer_passes_with_private_jax(trial, grader):
-    assert graded(trial, grader).passed
-
-
 @each("answer")
-def test_a_model_answer_passes_every_check_over_many_seeds(trial, public_grader):
+def test_a_model_answer_passes_every_check(trial, grader):
+    check_full_marks(trial, grader.grade(trial.submission, trial.seed))
+
+
+@pytest.mark.thorough
+@each("answer")
+def test_a_model_answer_passes_over_many_seeds_without_private_jax(trial, public_grader):
     # Each round draws its inputs from a seed of its own.
     kata = replace(trial.kata, rules=replace(trial.kata.rules, rounds=60))
-    verdict = public_grader.grade(replace(trial.submission, kata=kata), trial.seed)
+    check_full_marks(trial, public_grader.grade(replace(trial.submission, kata=kata), trial.seed))
+
+
+def check_full_marks(trial, verdict):
     assert trial.fault(verdict) is None
     assert verdict.score == verdict.max_score == trial.kata.points
     assert {check.status for check in verdict.checks} == {"passed"}
@@ -171,7 +171,7 @@ def test_the_attempts_that_are_named_here_exist():
     assert {*EXPLAINED, *CLOSE_CALLS} <= set(map(name_of, TRIALS))
 
 
-@each("accept", "reject")
+@each("accept", "reject", is_thorough=lambda trial: trial not in USUAL_ATTEMPTS)
 def test_an_attempt_gets_its_verdict(trial, grader, public_grader):
     # Each gets the harder grader: private hooks can only add findings.
     if trial.role == "accept":

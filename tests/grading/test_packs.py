@@ -173,6 +173,7 @@ def test_a_waiter_gets_the_lock_only_once_it_is_free(tmp_path):
     assert entered.wait(30)
 
 
+@pytest.mark.usefixtures("warm")
 def test_a_workspace_and_a_pack_of_format_1_open(terminal):
     shutil.copytree(RELEASED / "workspace", terminal.work)
     pack = shutil.copytree(RELEASED / "pack", terminal.folder / "pack")

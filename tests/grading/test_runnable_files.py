@@ -32,9 +32,8 @@ def outcome_of(path):
     return printed.getvalue(), "", ""
 
 
-@pytest.mark.parametrize("step", [4, pytest.param(1, marks=pytest.mark.thorough)])
-def test_every_starter_meets_its_error_and_every_model_answer_runs_clean(step):
-    katas = [kata for kata in KATAS[::step] if not kata.install_advice]
+def test_every_starter_meets_its_error_and_every_model_answer_runs_clean():
+    katas = [kata for kata in KATAS if not kata.install_advice]
     paths = [str(kata.folder / name) for kata in katas for name in ("buggy.py", "fixed.py")]
     done = subprocess.run([sys.executable, __file__, *paths], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -60,7 +59,10 @@ def test_the_example_is_no_part_of_the_answer(kata):
 if __name__ == "__main__":
     import jax
 
+    sys.path.append(str(Path(__file__).parent.parent))
+    from compiling import compile_quickly
+
     jax.config.update("jax_traceback_filtering", "off")
-    jax.config.update("jax_disable_most_optimizations", True)
+    compile_quickly()
     jax.config.update("jax_num_cpu_devices", 4)
     print(json.dumps(list(map(outcome_of, sys.argv[1:]))))

@@ -12,6 +12,7 @@ from jaxcrimes.course import load_course
 from jaxcrimes.course.syntax import essence, without_demo
 from jaxcrimes.errors import UserError
 
+pytestmark = pytest.mark.usefixtures("warm")
 KATA = COURSE.kata("6")
 SETTINGS = """format = 1
 name = "mine"

@@ -1,0 +1,59 @@
+"""A job for a forked child: the real command line, with its imports and its grader's already done.
+
+The command's fork server is a fork too, where it would be a new Python. Its workers and judges are
+as new as ever.
+"""
+
+import importlib
+import multiprocessing
+import os
+import sys
+from pathlib import Path
+
+from jaxcrimes.cli import main
+from jaxcrimes.processes import Launcher, _head_start
+from jaxcrimes.processes._fork_server import serve_forks
+
+GRADER_PRELOAD = "jaxcrimes.grading._preload"
+importlib.import_module(GRADER_PRELOAD)
+for name in main.commands:
+    importlib.import_module(f"jaxcrimes.cli._{name}")
+
+
+class ForkedLauncher(Launcher):
+    def _start_server(self, control, log):
+        server = multiprocessing.get_context("fork").Process(target=serve, args=(control, log))
+        server.start()
+
+        def end():
+            server.kill()
+            server.join()
+
+        return end
+
+
+def serve(control, log):
+    os.setsid()
+    for standard, stream in enumerate((control, log, log)):
+        os.dup2(stream.fileno(), standard)
+    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+    serve_forks()
+
+
+def run(report, words, folder, environment, outputs):
+    os.chdir(folder)
+    # It is forked now, since the command may ask for it when other threads hold locks.
+    with ForkedLauncher(GRADER_PRELOAD) as launcher:
+        ready = {GRADER_PRELOAD: launcher}
+        _head_start.Launcher = lambda preload: ready.pop(preload, None) or Launcher(preload)
+        os.environ.clear()
+        os.environ.update(environment)
+        with Path(outputs, "out").open("w") as out, Path(outputs, "err").open("w") as err:
+            os.dup2(out.fileno(), 1)
+            os.dup2(err.fileno(), 2)
+            sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__ = out, err
+            sys.argv = ["jaxcrimes", *words]
+            try:
+                main(prog_name="jaxcrimes")
+            except SystemExit as end:
+                return end.code or 0
