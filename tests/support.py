@@ -11,7 +11,6 @@ import uuid
 from pathlib import Path
 
 import psutil
-import pytest
 
 from jaxcrimes.course import load_course
 
@@ -118,11 +117,3 @@ def breaking_the_grader(folder):
 def squeezed(text):
     """The text without the line breaks and indents that wrapping adds."""
     return " ".join(text.split())
-
-
-def sampled(items, one_in, name):
-    """Parameters of which an ordinary run takes a share, and `-m thorough` the others."""
-    return [
-        pytest.param(item, id=name(item), marks=[pytest.mark.thorough] * bool(number % one_in))
-        for number, item in enumerate(items)
-    ]

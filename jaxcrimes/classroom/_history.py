@@ -12,7 +12,7 @@ from jaxcrimes.classroom._results import (
     Result,
     answer_digest,
     is_built_in,
-    kata_digest,
+    is_digest_of,
 )
 from jaxcrimes.classroom._student_grader import StudentGrader, Work, describe
 from jaxcrimes.classroom.intake import find_answer, problems_of
@@ -165,7 +165,7 @@ def _old_version(arrival: Arrival, kata: Kata, course: Course) -> _Version:
     item = _old_item(kata, old)
     if item.status == "missing":
         return _fixed(arrival, _NOTHING, item)
-    if old.kata_digest != kata_digest(kata):
+    if not is_digest_of(kata, old.kata_digest):
         why = f"The kata has changed since this was graded. {again}"
         # An upgrade can change a built-in kata, and must not take marks away.
         flagged = replace(item, flags=(*item.flags, why))

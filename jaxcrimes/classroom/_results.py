@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 import dataclasses
 import hashlib
 import json
+import re
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from jaxcrimes.bundled import bundled_folder
@@ -43,9 +47,24 @@ def answer_digest(source: str | None) -> str:
     return digest_of(source)[:16]
 
 
-def kata_digest(kata: Kata) -> str:
+def kata_digest(kata: Kata, dump: Callable[[ast.AST], str] = ast.dump) -> str:
     """Changes with what decides a verdict. A score is worked out afresh from any verdict."""
-    return dataclasses.replace(kata, points=1, weights={}).fingerprint[:16]
+    return dataclasses.replace(kata, points=1, weights={}).fingerprint_by(dump)[:16]
+
+
+def is_digest_of(kata: Kata, digest: str) -> bool:
+    """Whether `kata_digest` gave it, on this Python or on another."""
+
+    def on_3_12(node: ast.AST) -> str:
+        return ast.dump(node, show_empty=True) if sys.version_info >= (3, 13) else ast.dump(node)
+
+    def on_3_11(node: ast.AST) -> str:
+        return on_3_12(node).replace(", type_params=[]", "")
+
+    def on_3_13(node: ast.AST) -> str:
+        return re.sub(r", \w+=\[\]|\w+=\[\](, )?", "", on_3_12(node))
+
+    return any(kata_digest(kata, dump) == digest for dump in (ast.dump, on_3_11, on_3_12, on_3_13))
 
 
 def why_unjudged(verdict: Verdict) -> str:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import hashlib
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -146,8 +147,12 @@ class Kata:
     @property
     def fingerprint(self) -> str:
         """Changes with whatever decides a verdict or its score: not with a lesson or a hint."""
+        return self.fingerprint_by(ast.dump)
+
+    def fingerprint_by(self, dump: Callable[[ast.AST], str]) -> str:
+        """`dump` spells the starter's syntax tree, which each Python does in its own way."""
         scoring = self.points, sorted(self.weights.items())
-        starter = sorted(essence(self.starter, self.function))
+        starter = sorted(essence(self.starter, self.function, dump))
         checks = self.function, self.crime.slug, self.rules, self.check_options
         digest = hashlib.sha256(ascii((self.id, checks, scoring, starter)).encode())
         for top in self._own_files:

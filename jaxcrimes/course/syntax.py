@@ -6,6 +6,7 @@ import ast
 import re
 import threading
 import warnings
+from collections.abc import Callable
 
 from jaxcrimes.source import bound_names
 
@@ -43,12 +44,14 @@ def imports_from(source: str, module: str) -> bool:
     return bool(re.search(statement, source, re.MULTILINE))
 
 
-def essence(source: str, function: str) -> frozenset[str]:
+def essence(
+    source: str, function: str, dump: Callable[[ast.AST], str] = ast.dump
+) -> frozenset[str]:
     """The function and what it uses, less comments, layout and whatever else is in the file."""
     try:
         bindings = _bindings(_compile(source, ast.PyCF_ONLY_AST))
         reached = _reached(bindings, function)
-        return frozenset(ast.dump(node) for name in reached for node in bindings.get(name, ()))
+        return frozenset(dump(node) for name in reached for node in bindings.get(name, ()))
     except (SyntaxError, *_TOO_MUCH):
         return frozenset([source])
 

@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-from support import sampled
 
 from jaxcrimes.authoring import start_pack, write_handout
 from jaxcrimes.course import files_in, load_course
@@ -89,7 +88,7 @@ def extras_in(folder):
     return sorted(names - {"kata.toml", "lesson.md", "buggy.py", "spec.py"})
 
 
-@pytest.mark.parametrize("name", sampled(SPECS, 7, str))
+@pytest.mark.parametrize("name", SPECS)
 def test_a_handout_has_what_its_spec_needs_and_no_more(name, folder, tmp_path, grader):
     more, allowance, needed = SPECS[name]
     hand_out(folder, more, allowance)
@@ -107,7 +106,7 @@ REFUSED = {
 }
 
 
-@pytest.mark.parametrize("cause", sampled(REFUSED, 3, str))
+@pytest.mark.parametrize("cause", REFUSED)
 def test_a_spec_that_cannot_do_without_a_secret_is_refused(cause, folder, tmp_path):
     np.save(folder / "data/exam.npy", [17.5])
     if cause == "exam.npy":

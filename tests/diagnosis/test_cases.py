@@ -14,7 +14,6 @@ from pathlib import Path
 
 import pytest
 from renaming import renamed
-from support import sampled
 
 CASES = sorted((Path(__file__).parent / "cases").glob("*/*.py"))
 LABEL = re.compile(r" *# ! ([\w-]+):?(.*?)(?=  # ! |$)", re.MULTILINE)
@@ -56,18 +55,17 @@ def check(report, source, words=True):
     assert report["exception"] == (raises or explained), report["output"][-2500:]
 
 
-INNOCENT = [path for path in CASES if path.parent.name == "innocent"]
-GUILTY = [path for path in CASES if path not in INNOCENT]
 CURABLE = [path for path in CASES if "# ! cure" in path.read_text()]
 
 
-@pytest.mark.parametrize("path", sampled(INNOCENT, 2, case_id) + sampled(GUILTY, 5, case_id))
+@pytest.mark.parametrize("path", CASES, ids=case_id)
 def test_just_the_marked_lines_are_reported(path, run_source):
     source = path.read_text()
     check(run_source(LABEL.sub("", source)), source)
 
 
-@pytest.mark.parametrize("path", sampled(CURABLE, 6, case_id))
+@pytest.mark.parametrize("path", CURABLE, ids=case_id)
+@pytest.mark.thorough
 def test_the_advice_cures_the_program(path, run_source):
     lines = LABEL.sub("", path.read_text()).splitlines()
     for number, kind, code in labels(path.read_text()):

@@ -1,7 +1,7 @@
 """A helper is held to its contract, and to nothing beyond it."""
 
 import pytest
-from support import COURSE, sampled
+from support import COURSE
 
 from jaxcrimes.authoring import start_pack
 from jaxcrimes.course import load_course
@@ -61,7 +61,7 @@ def graded(grader, tmp_path, oracle, more, starter, answer):
     return grader.grade(Submission(load_course(folder.parent).katas[0], "answer.py", source), 0)
 
 
-@pytest.mark.parametrize("name", sampled(TRIALS, 2, str))
+@pytest.mark.parametrize("name", TRIALS)
 def test_a_helper_is_tried_on_what_its_contract_allows(name, grader, tmp_path):
     *pack, passes = TRIALS[name]
     failed = graded(grader, tmp_path, *pack).failed_check

@@ -1,7 +1,7 @@
 """`pure` sees an undone change in any call, and a setting that is left changed."""
 
 import pytest
-from support import answer, sampled
+from support import answer
 
 IS_EAGER = "not isinstance(reward, jax.core.Tracer)"
 # The first trace is always followed line by line, so each of these keeps out of it.
@@ -38,13 +38,13 @@ SETTINGS = {
 IMPORTS = "import decimal, logging, random, warnings"
 
 
-@pytest.mark.parametrize("name", sampled(UNDONE, 1, str))
+@pytest.mark.parametrize("name", UNDONE)
 def test_an_undone_change_is_found_in_any_call(name, grade):
     top, body = UNDONE[name]
     assert grade(answer(body, top)).failed_check.key == "pure"
 
 
-@pytest.mark.parametrize("name", sampled(SETTINGS, 2, str))
+@pytest.mark.parametrize("name", SETTINGS)
 def test_a_changed_setting_is_named_on_its_line(name, grade):
     (finding,) = grade(answer(f"{SETTINGS[name]}\nreward = reward + 0", IMPORTS)).findings
     assert name in finding.message

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from jaxcrimes.classroom._gradebook import Policy
 from jaxcrimes.classroom.intake import CanvasColumn, number_in, read_roster, read_tables
+from jaxcrimes.classroom.ledger import Policy
 from jaxcrimes.classroom.outputs._sheets import scaled
 from jaxcrimes.errors import UserError
 

@@ -8,10 +8,11 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from jaxcrimes.classroom._gradebook import Gradebook, Policy
+from jaxcrimes.classroom._gradebook import Gradebook
 from jaxcrimes.classroom._people import Person, System
 from jaxcrimes.classroom._results import UNGRADED, Result
 from jaxcrimes.classroom.intake import CanvasColumn, ClassList, Enrolled, heading_key, number_in
+from jaxcrimes.classroom.ledger import Policy
 from jaxcrimes.errors import UsageError, did_you_mean
 from jaxcrimes.records import as_points
 from jaxcrimes.render import printable
