@@ -1,6 +1,7 @@
 """Drives the real program, as a user's shell would."""
 
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ import tempfile
 import time
 import uuid
 from pathlib import Path
+from unittest import mock
 
 import psutil
 
@@ -55,7 +57,12 @@ class Terminal:
 
     def _run_warm(self, words, folder):
         job = {"words": list(map(str, words)), "environment": self.environment}
-        with tempfile.TemporaryDirectory() as outputs, self.launcher.start() as child:
+        with (
+            tempfile.TemporaryDirectory() as outputs,
+            self.launcher.start() as child,
+            # The limit is meant for one answer, not for all of a command's processes.
+            mock.patch("jaxcrimes.processes._child.MEMORY_LIMIT_BYTES", math.inf),
+        ):
             code = child.run("warm_command:run", 300, folder=str(folder), outputs=outputs, **job)
             return code, *(Path(outputs, name).read_text("utf-8") for name in ("out", "err"))
 

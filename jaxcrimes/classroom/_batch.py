@@ -10,7 +10,7 @@ import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import filelock
@@ -126,7 +126,7 @@ class Batch:
             fair = [kata.id for kata in assignment.katas if kata.id not in models.too_slow]
             retried = self._grade_all([ledger.students[i] for i in again], 1, lambda _: None, fair)
             for index, each in zip(again, retried, strict=True):
-                graded[index] = each
+                graded[index] = replace(graded[index], result=each.result)
         results = [models.applied_to(each.result) for each in graded]
         ledger.policy = Gradebook.of(assignment, ledger.policy, results).with_answers_noted()
         write_ledger(self._out, ledger)

@@ -19,6 +19,7 @@ import psutil
 from bench_grading import ONE_TEST
 from measure import heading, median_seconds, report
 
+from jaxcrimes.classroom import Request, open_batch
 from jaxcrimes.course import load_course
 from jaxcrimes.source import own_nodes
 
@@ -76,14 +77,30 @@ def watched(command, every=1):
     return time.perf_counter() - started, total / 2**20, first / 2**20
 
 
-def grade_class(folder, students):
-    download, out, expected = folder / f"{students}.zip", folder / f"out-{students}", 0
+def download_of(folder, students):
+    """A Canvas zip, and the sum of the scores that it should get."""
+    download, expected = folder / f"{students}.zip", 0
     with zipfile.ZipFile(download, "w") as archive:
         for student in range(1, students + 1):
             for kata in KATAS:
                 source, is_right = answer(kata, student)
                 archive.writestr(f"student{student}_{student}_1_{kata.file_name}", source)
                 expected += kata.points * is_right
+    return download, expected
+
+
+def ledger_seconds(folder, students):
+    """To take a download into a new ledger, and to check each submission on its way out."""
+    download, _ = download_of(folder, students)
+    started = time.perf_counter()
+    with open_batch(Request(folder / "ledger", load_course(), download, tuple(KATAS))) as batch:
+        for history in batch.plan.ledger.students:
+            batch.plan.store.files_of(history.arrivals[-1].files)
+    return time.perf_counter() - started
+
+
+def grade_class(folder, students):
+    (download, expected), out = download_of(folder, students), folder / f"out-{students}"
     measured = watched([*JAXCRIMES, "class", "grade", download, "--out", out, "--katas", IDS])
     results = json.loads((out / "results.json").read_text())
     assert sum(student["score"] for student in results["students"]) == expected
@@ -122,6 +139,13 @@ def main():
         speed_up = 30 * len(KATAS) * peer / seconds
         detail = f"{seconds:.0f} s, {speed_up:.1f} times as fast, {memory:.0f} MB"
         report(f"30 students, katas {IDS}", 1 / speed_up, 1 / 5, detail)
+        ledger = ledger_seconds(folder, 300)
+        report(
+            "The ledger of 300, over ten such classes",
+            ledger / seconds / 10,
+            0.05,
+            f"{ledger:.1f} s",
+        )
         if "--large" in sys.argv:
             large = grade_class(folder, 300)
             time_for_each = large[0] / seconds / 10

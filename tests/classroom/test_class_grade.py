@@ -54,7 +54,7 @@ def graded(tmp_path_factory):
 
 
 @pytest.fixture
-def again(graded, terminal):
+def again(graded, terminal, warm):
     """A terminal in a copy of the finished run."""
     shutil.copytree(graded.terminal.folder, terminal.folder, dirs_exist_ok=True)
     return terminal
@@ -139,23 +139,23 @@ def test_pages_show_students_text_as_text_and_no_model_answer(graded):
 
 
 def test_a_second_run_grades_only_what_changed_and_keeps_an_edited_sheet(graded, again):
-    changed = {name: data for name, data in DOWNLOAD.items() if "crash" not in name}
-    changed[f"starter_102_2_{FILE}"] = RIGHT
+    changed = DOWNLOAD | {f"starter_102_2_{FILE}": RIGHT}
     write_files(again.folder, {"download.zip": zipped(changed), "out/grades.csv": "adjusted"})
     said = again.run(*COMMAND).stdout
     assert "seed 7" in said
-    assert "Resumed: 5 verdicts" in said
+    assert "Resumed: 6 verdicts" in said
     students = students_in(again.folder / "out")
     assert (students["starter"]["score"], students["twice"]) == (10, graded.students["twice"])
     assert (again.folder / "out/grades.edited.1.csv").read_text() == "adjusted"
-    assert len(list((again.folder / "out/feedback").iterdir())) == 6
+    assert len(list((again.folder / "out/feedback").iterdir())) == 7
 
 
 def test_a_failure_of_the_grader_is_never_a_zero(again):
     spec = again.folder / "pack/02_parcel_price/spec.py"
     spec.write_text(spec.read_text() + "\nraise LookupError('private detail')\n")
     write_files(again.folder, {"download.zip": zipped({f"starter_102_2_{FILE}": STARTER})})
-    assert "The grader failed on 1 answer" in again.run(*COMMAND, status=1).stderr
+    said = again.run(*COMMAND, "--start-again", status=1)
+    assert "1 answer could not be judged" in said.stderr
     out = again.folder / "out"
     student = students_in(out)["starter"]
     (verdict,) = student["katas"]

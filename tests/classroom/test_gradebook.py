@@ -5,11 +5,13 @@ import csv
 import errno
 import io
 import zipfile
+from dataclasses import replace
 
 import pytest
 from classroom.downloads import FILE, KATA, write_files
 
-from jaxcrimes.classroom import Assignment, Options, Policy
+from jaxcrimes.classroom import Policy, Request
+from jaxcrimes.classroom._gradebook import Gradebook
 from jaxcrimes.classroom._plan import Plan
 from jaxcrimes.classroom._results import Item, Result
 from jaxcrimes.classroom.outputs._folder import _cannot_write
@@ -38,15 +40,16 @@ def book(tmp_path):
         given = {key: data for key, data in {"roster": roster, "marks": marks}.items() if data}
         write_files(tmp_path, {key + suffix: data for key, data in given.items()})
         paths = {key: tmp_path / (key + suffix) for key in given}
-        assignment = Assignment(load_course(KATA.folder.parent), (KATA,), 30)
+        course = load_course(KATA.folder.parent)
+        request = Request(tmp_path / "out", course, tmp_path / "class", **paths)
         with contextlib.ExitStack() as stack:
-            options = Options(policy=Policy(**policy), **paths)
-            plan = Plan(tmp_path / "class", tmp_path / "out", assignment, options, stack)
+            plan = Plan(replace(request, policy=Policy(**policy)), stack)
         passed = Verdict(KATA.id, FILE, "passed", 10, 10, ())
-        students = plan.download.students
-        return plan.gradebook(
-            [Result(s.person, (Item(KATA, FILE, passed, late=s.late),)) for s in students]
-        )
+        results = [
+            Result(each.person, (Item(KATA, FILE, passed, late=each.arrivals[-1].late),))
+            for each in plan.ledger.students
+        ]
+        return Gradebook.of(plan.assignment, plan.ledger.policy, results)
 
     return book
 

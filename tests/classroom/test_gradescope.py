@@ -114,10 +114,10 @@ def test_a_starter_gets_its_crime_as_plain_text(root):
     assert "False []" in test["output"]
 
 
-def test_weights_give_partial_credit_and_the_command_names_the_pack(root):
+def test_weights_give_partial_credit_and_the_command_names_the_handout(root):
     results = submit(root, {FILE: WRONG})
     assert results["score"] == results["tests"][0]["score"] == 2.5
-    assert results["output"].endswith("--course week1")
+    assert "--course handout" in results["tests"][0]["output"]
 
 
 def test_the_budget_follows_the_minutes_and_the_cpus(built):

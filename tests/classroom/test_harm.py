@@ -45,7 +45,7 @@ def look_around(terminal, pack, tmp_path):
     home = write_files(tmp_path / "home", {"exam.txt": ""})
     places = [folder / "class/b" / FILE, pack / "02_parcel_price/fixed.py", folder / "out", home]
 
-    def look_around(students, left, **environment):
+    def look_around(students, left, *flags, **environment):
         with socket.create_server(("127.0.0.1", 0)) as server:
             paths = [*map(str, places), left, "../a"]
             code = LOOK_AROUND.format(paths=paths, port=server.getsockname()[1], left=left)
@@ -53,7 +53,7 @@ def look_around(terminal, pack, tmp_path):
             files = {f"{name}/{FILE}": code + RIGHT for name in students}
             write_files(folder / "class", files | {"a/mine.txt": ""})
             environment |= {"HOME": str(home), "COURSE_TOKEN": "secret"}
-            said = terminal.run(*GRADE, "--course", pack, "--jobs", "1", **environment)
+            said = terminal.run(*GRADE, "--course", pack, "--jobs", "1", *flags, **environment)
         return said, students_in(folder / "out"), list(map(str, places))
 
     return look_around
@@ -145,10 +145,18 @@ def test_a_student_uses_the_shared_compilations_but_cannot_list_or_change_them(t
     assert seen_by(students_in(terminal.folder / "out")["a"]) == [True, False, False]
 
 
+def test_without_a_sandbox_nothing_is_run_unless_that_is_asked_for(terminal, pack, tmp_path):
+    write_files(terminal.folder / "class", {"a.py": f"open({str(tmp_path / 'ran')!r}, 'w')"})
+    said = terminal.run(*GRADE, "--course", pack, status=1, PATH=str(tmp_path)).stderr
+    assert "bubblewrap" in said and "--no-sandbox" in said
+    assert not (tmp_path / "ran").exists() and not (terminal.folder / "out").exists()
+
+
 @pytest.mark.thorough
 def test_without_a_sandbox_it_says_so_and_still_keeps_back_the_environment(look_around, tmp_path):
-    said, students, places = look_around("b", str(tmp_path / "left"), PATH=str(tmp_path))
-    assert "There is no sandbox, because bubblewrap" in said.stderr
+    left = str(tmp_path / "left")
+    said, students, places = look_around("b", left, "--no-sandbox", PATH=str(tmp_path))
+    assert "There is no sandbox" in said.stderr
     # This also shows that what the test above looks for can be found.
     assert seen_by(students["b"]) == [*places, "network"]
 
@@ -210,9 +218,12 @@ def test_a_runaway_answer_costs_only_its_own_kata(terminal, pack):
         for f, top in zip(folders, runaways.values(), strict=True)
     }
     write_files(terminal.folder / "class", files | {f"a/{FILE}": RIGHT})
-    terminal.run(*GRADE, "--course", pack, "--timeout", "4")
+    said = terminal.run(*GRADE, "--course", pack, "--timeout", "4", status=1)
+    assert "even when run alone" in said.stderr
+    assert "Resumed" not in said.stdout
     *lost, last = students_in(terminal.folder / "out")["a"]["katas"]
-    assert last["status"] == "passed"
+    # A server that dies may have been killed by the system, so the last of them gets no score.
+    assert [verdict["score"] for verdict in (*lost, last)] == [0, 0, 0, None, 10]
     for cause, verdict in zip(runaways, lost, strict=True):
         assert cause in verdict["checks"][0]["message"]
 

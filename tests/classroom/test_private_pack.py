@@ -55,7 +55,6 @@ def graded(tmp_path_factory):
     return SimpleNamespace(terminal=terminal, students=students, pages=pages)
 
 
-@pytest.mark.thorough
 def test_right_answers_pass_and_near_misses_get_their_share(graded):
     assert {name: (s["score"], s["review"]) for name, s in graded.students.items()} == {
         **dict.fromkeys(["relative", "runs", "colab", "indented"], (2.5, [])),
@@ -73,9 +72,10 @@ def test_a_page_shows_the_version_and_nothing_of_a_hidden_case(graded):
 
 
 def test_the_command_on_a_page_gives_the_same_verdict(graded):
-    command = re.search(r"<code>jaxcrimes (grade FILE .*?)</code>", graded.pages["edge"])[1]
-    words = shlex.split(command.replace("FILE", "class/edge.py"))
-    (own,) = graded.terminal.json(*words, status=1)["katas"]
+    command = re.search(r"<code>jaxcrimes (grade .*?)</code>", graded.pages["edge"])[1]
+    graded.terminal.run("author", "handout", "pack", "--out", "class/handout")
+    folder = graded.terminal.folder / "class"
+    (own,) = graded.terminal.json(*shlex.split(command), status=1, cwd=folder)["katas"]
     (verdict,) = graded.students["edge"]["katas"]
     assert (own["score"], own["checks"]) == (verdict["score"], verdict["checks"])
     assert "right at the allowance" in str(own["checks"])

@@ -3,7 +3,6 @@
 Each test starts from a copy of one finished run, so that it grades only what it changes.
 """
 
-import json
 import shutil
 from pathlib import Path
 
@@ -24,7 +23,7 @@ from support import Terminal, squeezed
 
 from jaxcrimes.authoring import start_pack
 
-RELEASED = Path(__file__).parent.parent / "fixtures/format_1/class_canvas"
+pytestmark = pytest.mark.usefixtures("warm")
 CLASS = {
     f"alice_101_1_{FILE}": RIGHT,
     f"bob_LATE_102_2_{FILE}": RIGHT,
@@ -68,14 +67,27 @@ def page_of(out, name):
     return (out / students_in(out)[name]["feedback"]).read_text(encoding="utf-8")
 
 
-@pytest.mark.thorough
-def test_a_feedback_page_gives_the_command_with_the_pack(out):
-    assert "jaxcrimes grade FILE --seed 7 --course &#39;my pack&#39;" in page_of(out, "carol")
+def regrade(terminal, *flags, **options):
+    """With nothing but what the folder keeps."""
+    said = terminal.run("class", "grade", "--out", "out", *flags, **options)
+    return squeezed(said.stdout + said.stderr)
 
 
-def test_an_update_merges_one_resubmission_and_lists_the_change(terminal, out):
+def contents_of(out):
+    files = [path for path in out.rglob("*") if path.is_file() and ".resume" not in path.parts]
+    return {path.relative_to(out): path.read_bytes() for path in files}
+
+
+def test_a_feedback_page_ends_with_a_command_for_the_students_own_handout(terminal, out):
+    assert f"jaxcrimes grade {FILE} --seed 7 --course handout" in page_of(out, "carol")
+    assert "jaxcrimes explain branching" in page_of(out, "dave")
+    assert "my pack" not in page_of(out, "carol")
+    regrade(terminal, "--handout", "week 1")
+    assert "--course &#39;week 1&#39;" in page_of(out, "carol")
+
+
+def test_a_resubmission_is_listed_and_outlasts_the_first_command(terminal, out):
     before = students_in(out)
-    shutil.rmtree(out / ".resume")
     write_files(terminal.folder, {"dave/answers.py": RIGHT, "dave/helpers.py": ""})
     said = grade(terminal, "dave", "--update")
     assert "Marks that changed: 1 student dave (104): 0 -> 10 (kata 2: 0 -> 10) " in said
@@ -86,19 +98,72 @@ def test_an_update_merges_one_resubmission_and_lists_the_change(terminal, out):
     assert [row[-1] for row in sheet(out / "canvas.csv")[2:]] == ["10", "10", "0", "10"]
     assert len(list((out / "feedback").iterdir())) == 4
     assert students_in(out / "earlier/run.1") == before
-    said = grade(terminal, f"class/dave_104_4_{FILE}", "--update")
-    assert "the later one stands" in said
+    assert "the later one stands" in grade(terminal, "class")
     assert scores_in(out)["dave"] == 10
 
 
-def test_without_update_the_earlier_results_are_kept_whole(terminal, out):
-    files = [path for path in out.rglob("*.*") if ".resume" not in path.parts]
-    before = {path.relative_to(out): path.read_bytes() for path in files}
-    said = grade(terminal, f"class/alice_101_1_{FILE}")
-    assert "lacks 3 of the students" in said
+def test_a_corrected_pack_regrades_everybody_with_no_download(terminal, out):
+    shutil.rmtree(terminal.folder / "class")
+    for name in ("spec.py", "fixed.py"):
+        path = terminal.folder / "my pack/02_parcel_price" / name
+        path.write_text(path.read_text().replace("weight > allowance", "weight >= allowance"))
+    assert "Marks that changed: 3 students" in regrade(terminal)
+    assert scores_in(out) == {"alice": 0, "bob": 0, "carol": 10, "dave": 0}
+
+
+def test_identical_files_are_stored_once(out):
+    stored = [path.read_text() for path in (out / "ledger/files").iterdir()]
+    assert [stored.count(source) for source in (RIGHT, WRONG, STARTER)] == [1, 1, 1]
+
+
+def test_a_stored_file_that_is_lost_gives_no_zero_and_can_be_given_again(terminal, out):
+    (stored,) = (path for path in (out / "ledger/files").iterdir() if path.read_text() == RIGHT)
+    stored.write_text(WRONG)
+    assert "is gone or damaged" in regrade(terminal, status=1)
+    assert scores_in(out) == {"alice": None, "bob": None, "carol": 0, "dave": 0}
+    grade(terminal, "class")
+    assert scores_in(out) == {"alice": 10, "bob": 10, "carol": 0, "dave": 0}
+
+
+def test_work_that_came_after_the_feedback_is_also_judged_on_a_seed_of_its_own(terminal, out):
+    spec = terminal.folder / "my pack/02_parcel_price/spec.py"
+    # One more case, which is heavy unless the inputs are those of the class's seed.
+    spec.write_text(
+        f"{spec.read_text()}\nusual_cases = cases\n\n"
+        "def cases(rng, size):\n"
+        "    is_seen = 7 in rng.bit_generator.seed_seq.entropy\n"
+        "    yield from usual_cases(rng, size)\n"
+        "    yield Case('one more', 1.0 if is_seen else 5000.0, 9000.0)\n"
+    )
+    fitted = RIGHT.replace("RATE * weight", "RATE * jnp.minimum(weight, 1000)")
+    write_files(terminal.folder / "late", {f"carol_103_9_{FILE}": fitted})
+    assert terminal.json("grade", f"late/carol_103_9_{FILE}", "--seed", "7", "--course", "my pack")
+    grade(terminal, "late", "--update")
+    (verdict,) = students_in(out)["carol"]["katas"]
+    assert (verdict["score"], verdict["seed"] == 7) == (0, False)
+    assert f"--seed {verdict['seed']} " in page_of(out, "carol")
+
+
+def test_a_download_that_lacks_students_is_refused_unless_told_to_start_again(terminal, out):
+    before = contents_of(out)
+    said = grade(terminal, f"class/alice_101_1_{FILE}", status=2)
+    assert "would be dropped: bob (102), carol (103), dave (104)." in said
+    assert contents_of(out) == before
+    said = grade(terminal, f"class/alice_101_1_{FILE}", "--start-again")
     assert f"kept in {Path('out/earlier/run.1')}" in said
     assert scores_in(out) == {"alice": 10}
-    assert {path: (out / "earlier/run.1" / path).read_bytes() for path in before} == before
+    assert (out / "ledger/replaced.1.json").read_bytes() == before[Path("ledger/ledger.json")]
+    assert contents_of(out / "earlier/run.1") == {
+        path: data for path, data in before.items() if path.parts[0] != "ledger"
+    }
+
+
+def test_a_setting_is_kept_until_it_is_forgotten(terminal, out):
+    regrade(terminal, "--late-penalty", "50", "--weights", "jit=1,values=3")
+    assert "Kept from the last run: `--late-penalty`, `--weights`" in grade(terminal, "class")
+    assert scores_in(out) == {"alice": 10, "bob": 5, "carol": 2.5, "dave": 0}
+    regrade(terminal, "--forget", "late-penalty")
+    assert scores_in(out) == {"alice": 10, "bob": 10, "carol": 2.5, "dave": 0}
 
 
 def test_editing_a_lesson_regrades_nobody_and_keeps_no_copy(terminal, out):
@@ -115,10 +180,8 @@ def test_a_later_kata_joins_the_earlier_one_with_its_own_lateness(terminal, out)
     write_files(terminal.folder / "second", {f"alice_LATE_101_9_{name}": right})
     grade(terminal, "second", "--update", "--katas", "2b", "--late-penalty", "20")
     assert scores_in(out) == {"alice": 18, "bob": 8, "carol": 0, "dave": 0}
-    assert "in no download" in students_in(out)["bob"]["review"][0]
-    said = grade(terminal, "second", "--update")
-    assert "kata 2: this download has no answer, so the earlier one stands" in said
-    assert "No mark changed" in said
+    assert "No mark changed" in grade(terminal, "second", "--update")
+    assert "would drop kata 2b" in grade(terminal, "class", "--katas", "2", status=2)
 
 
 def test_marks_reach_everything_and_survive_every_regrade(terminal, out):
@@ -126,8 +189,9 @@ def test_marks_reach_everything_and_survive_every_regrade(terminal, out):
     write_files(terminal.folder, {"marks.csv": marks})
     said = grade(terminal, "class", "--update", "--marks", "marks.csv")
     assert "carol (103): 0 -> 7.5" in said
-    write_files(terminal.folder / "class", {f"carol_103_3_{FILE}": RIGHT})
-    assert "Kept from the last run: your marks from marks.csv" in grade(terminal, "class")
+    write_files(terminal.folder / "again", {f"carol_103_8_{FILE}": RIGHT})
+    said = grade(terminal, "again", "--update")
+    assert "Kept from the last run: your marks from marks.csv" in said
     carol = students_in(out)["carol"]
     assert (carol["score"], carol["katas"][0]["grader_score"]) == (7.5, 10)
     assert "changed since you marked it" in carol["review"][0]
@@ -163,12 +227,14 @@ def test_a_canvas_gradebook_gives_rows_the_column_and_the_scale(terminal, out):
     assert sheet(out / "canvas.csv") == expected
 
 
-def test_a_verdict_that_depends_on_the_machine_is_flagged_and_tried_again(terminal, out, tmp_path):
+def test_an_answer_that_lacks_a_package_has_no_score_until_it_is_there(terminal, out, tmp_path):
     source = RIGHT.replace("RATE = 2.0", "from postal_rates import RATE")
     write_files(terminal.folder / "class", {f"dave_104_4_{FILE}": source})
     packages = write_files(tmp_path / "site-packages", {"other.py": ""})
-    grade(terminal, "class", PYTHONPATH=str(packages))
-    assert "postal_rates" in students_in(out)["dave"]["review"][0]
+    grade(terminal, "class", status=1, PYTHONPATH=str(packages))
+    dave = students_in(out)["dave"]
+    assert (dave["score"], "postal_rates" in dave["review"][0]) == (None, True)
+    assert "104" not in [row[1] for row in sheet(out / "canvas.csv")]
     write_files(packages, {"postal_rates.py": "RATE = 2.0"})
     assert "Resumed: 3 verdicts" in grade(terminal, "class", PYTHONPATH=str(packages))
     dave = students_in(out)["dave"]
@@ -210,25 +276,12 @@ def test_a_failed_write_names_the_file_and_loses_no_change(terminal, out):
     assert (students_in(kept), sheet(kept / "canvas.csv")[3][-1]) == (before, "10")
 
 
-def test_an_update_with_another_pack_or_damaged_results_is_refused(terminal, out):
-    words = "class", "grade", "class", "--out", "out", "--update"
-    assert "are of the pack my pack" in terminal.run(*words, status=2).stderr
-    (out / "results.json").write_text("{}")
+def test_another_pack_or_a_damaged_ledger_is_refused(terminal, out):
+    before = contents_of(out)
+    start_pack(terminal.folder / "week 2")
+    assert "are of the pack my pack" in regrade(terminal, "--course", "week 2", status=2)
+    terminal.run("author", "handout", "my pack", "--out", "handout")
+    assert "like a handout, has none" in regrade(terminal, "--course", "handout", status=2)
+    assert contents_of(out) == before
+    (out / "ledger/ledger.json").write_text("{}")
     assert "is damaged" in grade(terminal, "class", "--update", status=1)
-
-
-def test_results_and_a_pack_of_the_first_release_are_updated(terminal):
-    out = shutil.copytree(RELEASED / "out", terminal.folder / "out")
-    shutil.copytree(RELEASED / "my-pack", terminal.folder / "my pack")
-    before = json.loads((out / "results.json").read_text())["students"]
-    write_files(terminal.folder / "late", {f"studentc_LATE_103_9_{FILE}": RIGHT})
-    said = grade(terminal, "late", "--update", "--late-penalty", "10")
-    assert "1 student studentc (103): 0 -> 9 " in said
-    assert "edited" not in said
-    for old in (student for student in before if student["name"] != "studentc"):
-        new = students_in(out)[old["name"]]
-        assert all(new[key] == old[key] for key in old.keys() - {"katas"})
-        assert [c["message"] for c in new["katas"][0]["checks"]] == [
-            c["message"] for c in old["katas"][0]["checks"]
-        ]
-    assert [row[-1] for row in sheet(out / "canvas.csv")[2:]] == ["10", "0", "9", "0", "0"]

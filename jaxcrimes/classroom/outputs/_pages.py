@@ -10,13 +10,18 @@ from markupsafe import Markup, escape
 from jaxcrimes.records import Verdict
 from jaxcrimes.render import printable, screen_html, verdict_view
 
+# The columns that fit in 390 pixels.
+_PHONE = 42
+
 
 def _prose(text: str) -> Markup:
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _screen(verdict: Verdict) -> Markup:
-    return Markup(screen_html(verdict_view(verdict)))
+    """Laid out twice, since a browser would break the wide one's tables and underlines."""
+    wide, narrow = screen_html(verdict_view(verdict)), screen_html(verdict_view(verdict), _PHONE)
+    return Markup(f'<div class="on-desktop">{wide}</div><div class="on-phone">{narrow}</div>')
 
 
 def _made_printable(value: object) -> object:

@@ -147,10 +147,10 @@ def sheet_notices(book: Gradebook) -> Iterator[str]:
             "Give Moodle's grading worksheet as `--roster`, or a `late` column in `--marks`."
         )
     items = [item for result in book.results for item in result.items if not item.is_marked]
-    if in_doubt := sum(bool(item.verdict and item.verdict.doubt) for item in items):
+    if limited := sum(bool(i.verdict and i.verdict.doubt and not i.failure) for i in items):
         yield (
-            f"This machine may be why {in_doubt} of the answers failed. The sheets count them as "
-            "failed, so see the review list before you import. Each run tries them again."
+            f"{limited} of the answers reached the limit on time or memory, even when run alone. "
+            "The sheets count them as failed. If the limit is too tight, raise `--timeout`."
         )
     if any(_known_to("Canvas", book)):
         yield from _canvas_notices(book)
