@@ -102,7 +102,7 @@ def test_a_handout_keeps_back_the_answers_and_still_grades(kata, terminal):
 
 
 def test_a_handout_of_the_built_in_course_has_the_same_settings_less_one_hint(tmp_path):
-    make_handout(COURSE, tmp_path)
+    make_handout(COURSE, tmp_path := tmp_path / "handout")
     for kata in COURSE.katas:
         settings, copy = (
             tomllib.loads((pack / kata.folder.name / "kata.toml").read_text(encoding="utf-8"))

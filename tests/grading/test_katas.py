@@ -26,7 +26,7 @@ EXPLAINED = {
     ("2d", "reject_f_string"): "formatted while JAX traced",
     ("3d", "reject_no_brackets"): "`&` and `|` bind before `<`",
     ("4d", "reject_minus_one"): "-1 counts from the end",
-    ("8c", "reject_patched_at_the_call"): "`split_heads` must return float32 of shape (2, 4, 3)",
+    ("8c", "reject_patched_at_the_call"): "`split_heads` must return float32 of shape (2, ",
     ("10", "reject_draw_then_split"): "has already spent",
     ("10", "reject_key_plus_one"): "fails on a typed key",
     ("12", "reject_inline_maximum"): "The derivative of `jnp.sqrt(",

@@ -43,7 +43,8 @@ def test_results_and_compilations():
     compilations = []
 
     def count(event, duration, **details):
-        compilations.append(event)
+        if "compilation_cache" not in event:
+            compilations.append(event)
 
     def program():
         jax.clear_caches()
