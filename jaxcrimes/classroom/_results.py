@@ -56,7 +56,9 @@ def is_digest_of(kata: Kata, digest: str) -> bool:
     """Whether `kata_digest` gave it, on this Python or on another."""
 
     def on_3_12(node: ast.AST) -> str:
-        return ast.dump(node, show_empty=True) if sys.version_info >= (3, 13) else ast.dump(node)
+        if sys.version_info >= (3, 13):
+            return ast.dump(node, show_empty=True)
+        return ast.dump(node)
 
     def on_3_11(node: ast.AST) -> str:
         return on_3_12(node).replace(", type_params=[]", "")
