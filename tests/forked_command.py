@@ -8,10 +8,11 @@ import types
 
 from compiling import compile_quickly
 
+from jaxcrimes import evidence
 from jaxcrimes._jax_compat.messages import all_messages
 from jaxcrimes._jax_compat.observing import missing_for_deep_runs
 from jaxcrimes.cli import main
-from jaxcrimes.diagnosis import observe
+from jaxcrimes.diagnosis import observers
 
 for name in (
     "jaxcrimes.cli._run",
@@ -31,10 +32,11 @@ for message in all_messages().values():
 
 # An observer gives up after some seconds, and a busy machine must not use them up.
 CPU_CLOCK = types.SimpleNamespace(monotonic=time.process_time)
-for found in pkgutil.walk_packages(observe.__path__, f"{observe.__name__}."):
-    module = importlib.import_module(found.name)
-    if hasattr(module, "time"):
-        module.time = CPU_CLOCK
+for package in (observers, evidence):
+    for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        module = importlib.import_module(found.name)
+        if hasattr(module, "time"):
+            module.time = CPU_CLOCK
 
 
 def run(report, words):

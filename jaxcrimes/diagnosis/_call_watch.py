@@ -13,12 +13,12 @@ from typing import Any
 
 from jaxcrimes._jax_compat.tracebacks import is_jax_file
 from jaxcrimes.diagnosis._judging import Judge
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.inert_code import is_out_of_harms_way, only_computes
-from jaxcrimes.diagnosis.observe.settings import SettingsWatch
-from jaxcrimes.diagnosis.observe.state import Namespace
-from jaxcrimes.diagnosis.observe.state_changes import FileWrite, StateChange, StateSnapshot
-from jaxcrimes.diagnosis.observe.state_follower import (
+from jaxcrimes.evidence.errors.failure import Failure
+from jaxcrimes.evidence.state.changes import FileWrite, StateChange, StateSnapshot
+from jaxcrimes.evidence.state.inert_code import is_out_of_harms_way, only_computes
+from jaxcrimes.evidence.state.objects import Namespace
+from jaxcrimes.evidence.state.settings import SettingsWatch
+from jaxcrimes.evidence.state.tracing import (
     StateFollower,
     follow_instructions,
     start_tracing,

@@ -12,7 +12,7 @@ import numpy as np
 
 from jaxcrimes._jax_compat.observing import bypassing_caches
 from jaxcrimes.diagnosis._investigation import Investigation
-from jaxcrimes.diagnosis.observe.keys import Keys
+from jaxcrimes.diagnosis.observers.keys import Keys
 from jaxcrimes.records import Diagnosis, Finding
 
 

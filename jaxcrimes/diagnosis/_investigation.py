@@ -7,11 +7,11 @@ from types import TracebackType
 from typing import Self
 
 from jaxcrimes.diagnosis._judging import Judge
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.observer import Observer
-from jaxcrimes.diagnosis.observe.state_changes import StateChange
-from jaxcrimes.diagnosis.observe.watch import Watch
+from jaxcrimes.diagnosis.observers.observer import Observer
+from jaxcrimes.diagnosis.observers.watch import Watch
 from jaxcrimes.diagnosis.wording import unexplained
+from jaxcrimes.evidence.errors.failure import Failure
+from jaxcrimes.evidence.state.changes import StateChange
 from jaxcrimes.records import Diagnosis, Excerpt, FailedRule, Finding, Unexplained
 from jaxcrimes.shape_tracker import JaxShapeTracker
 

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 import jax
 import numpy as np
 
-from jaxcrimes.diagnosis.observe.expressions import Expression
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.wrappers import Wrapper
 from jaxcrimes.diagnosis.rule import Mistake
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.wrappers import Wrapper
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Origin, Span, defined_as
 
 Place = Span | Expression | Wrapper | None

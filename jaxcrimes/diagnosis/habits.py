@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import jax
 import jax.numpy as jnp
 
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.models import is_a, is_linen_module
-from jaxcrimes.diagnosis.observe.scope import Scope, quote
 from jaxcrimes.diagnosis.rule import Mistake
+from jaxcrimes.evidence.code.models import is_a, is_linen_module
+from jaxcrimes.evidence.code.scope import Scope, quote
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Span, text_of
 
 # A table has each crime's spellings by PyTorch's name; the crime "" is for those that are none.

@@ -10,11 +10,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from jaxcrimes._jax_compat.messages import models
-from jaxcrimes.diagnosis.observe.arguments import Argument, UserCall
-from jaxcrimes.diagnosis.observe.expressions import frames_of
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.models import Job, is_a, is_linen_module, job_of, job_of_function
 from jaxcrimes.diagnosis.rule import Mistake
+from jaxcrimes.evidence.code.arguments import Argument, UserCall
+from jaxcrimes.evidence.code.expressions import frames_of
+from jaxcrimes.evidence.code.models import Job, is_a, is_linen_module, job_of, job_of_function
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Origin, Span, enclosing_scopes, function_syntax, peek_locals
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 
-from jaxcrimes.diagnosis.observe.copied_models import ChangedCopy
-from jaxcrimes.diagnosis.observe.flow import loop_around, names_in, statement_path
-from jaxcrimes.diagnosis.observe.models import Job
-from jaxcrimes.diagnosis.observe.scope import Scope, method_name, quote
-from jaxcrimes.diagnosis.observe.state_flow import advances
-from jaxcrimes.diagnosis.observe.training import FreshState, Kind, LostState
+from jaxcrimes.diagnosis.observers.training.copied_models import ChangedCopy
+from jaxcrimes.diagnosis.observers.training.observer import FreshState, Kind, LostState
+from jaxcrimes.diagnosis.observers.training.state_flow import advances
 from jaxcrimes.diagnosis.rule import Mistake
+from jaxcrimes.evidence.code.models import Job
+from jaxcrimes.evidence.code.scope import Scope, method_name, quote
+from jaxcrimes.evidence.code.syntax import loop_around, names_in, statement_path
 from jaxcrimes.source import (
     Function,
     Origin,

@@ -10,8 +10,8 @@ from typing import Any
 from jax.tree_util import PyTreeDef
 
 from jaxcrimes.diagnosis.call_wording import as_code, table
-from jaxcrimes.diagnosis.observe.classes import is_static_field
-from jaxcrimes.diagnosis.observe.expressions import Path
+from jaxcrimes.evidence.code.classes import is_static_field
+from jaxcrimes.evidence.code.expressions import Path
 
 LEAF, ABSENT = "one array", "nothing"
 _MOST_ROWS = 12

@@ -10,9 +10,9 @@ import numpy as np
 
 from jaxcrimes._jax_compat.tracer_history import Tracing, creation_stack, why_traced
 from jaxcrimes.diagnosis.habits import advice_for
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.scope import STATIC_FACTS, Scope
 from jaxcrimes.diagnosis.rule import Mistake
+from jaxcrimes.evidence.code.scope import STATIC_FACTS, Scope
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.records import Unexplained
 from jaxcrimes.source import (
     UNKNOWN,

@@ -129,7 +129,7 @@ def test_under_test_a_rule_that_crashes_is_raised(run_source):
 def test_calls_that_were_skipped_are_counted(run_source):
     report = run_source("""
 import jax, jax.numpy as jnp
-from jaxcrimes.diagnosis.observe import watch
+from jaxcrimes.diagnosis.observers import watch
 pick = jax.jit(lambda x, i: x[i])
 x = jnp.ones(2)
 pick(x, 0)

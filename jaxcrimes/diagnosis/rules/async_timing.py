@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from jaxcrimes.diagnosis.observe.flow import statement_path
-from jaxcrimes.diagnosis.observe.scope import quote
-from jaxcrimes.diagnosis.observe.timing import TimedCalls
+from jaxcrimes.diagnosis.observers.timing.observer import TimedCalls
 from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.scope import quote
+from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.source import Origin
 
 # JAX lets only so many calls queue up, so a long run is timed well enough without a wait.

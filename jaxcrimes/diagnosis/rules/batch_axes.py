@@ -20,17 +20,17 @@ from jaxcrimes.diagnosis.call_wording import (
     pointer,
     table,
 )
-from jaxcrimes.diagnosis.observe.arguments import (
+from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.structure_wording import Comparison, keys_in
+from jaxcrimes.evidence.code.arguments import (
     Argument,
     Leaf,
     UserCall,
     failed_wrapper,
     is_known,
 )
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.wrappers import Wrapper
-from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.diagnosis.structure_wording import Comparison, keys_in
+from jaxcrimes.evidence.code.wrappers import Wrapper
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Span
 
 _MAPS = ("vmap", "pmap")

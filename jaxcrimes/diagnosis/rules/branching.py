@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 
 from jaxcrimes._jax_compat.messages import tracing
-from jaxcrimes.diagnosis.observe.failure import Demand, Failure
-from jaxcrimes.diagnosis.observe.scope import quote
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
+from jaxcrimes.evidence.code.scope import quote
+from jaxcrimes.evidence.errors.failure import Demand, Failure
 
 _CHOOSE = (
     "Put the choice in the graph: `jnp.where` picks between two values, and `jax.lax.cond` "

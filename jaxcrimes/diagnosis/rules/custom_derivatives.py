@@ -11,12 +11,12 @@ import jax
 
 from jaxcrimes._jax_compat.messages import arguments, derivatives, structures
 from jaxcrimes.diagnosis.call_wording import blame, counted, display_of, listing, pointer, table
-from jaxcrimes.diagnosis.observe.arguments import UserCall
-from jaxcrimes.diagnosis.observe.derivative_rules import CustomFunction, custom_functions
-from jaxcrimes.diagnosis.observe.expressions import frames_of, function_around
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.wrappers import Callee
 from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.arguments import UserCall
+from jaxcrimes.evidence.code.derivative_rules import CustomFunction, custom_functions
+from jaxcrimes.evidence.code.expressions import frames_of, function_around
+from jaxcrimes.evidence.code.wrappers import Callee
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import Origin, enclosing_nodes
 
 Test = Callable[[CustomFunction], object]

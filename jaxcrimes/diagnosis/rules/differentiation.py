@@ -11,11 +11,11 @@ import numpy as np
 from jaxcrimes._jax_compat.messages import derivatives, structures
 from jaxcrimes.diagnosis import habits
 from jaxcrimes.diagnosis.call_wording import blame, counted, display_of, kind_of, pointer
-from jaxcrimes.diagnosis.observe.arguments import Argument, UserCall, failed_wrapper
-from jaxcrimes.diagnosis.observe.expressions import Expression, frames_of
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.wrappers import GRADIENTS, JACOBIANS, Callee, Wrapper
 from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.arguments import Argument, UserCall, failed_wrapper
+from jaxcrimes.evidence.code.expressions import Expression, frames_of
+from jaxcrimes.evidence.code.wrappers import GRADIENTS, JACOBIANS, Callee, Wrapper
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import Origin, Span, defined_as, enclosing_nodes
 
 

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 import jax
 
 from jaxcrimes._jax_compat.messages import values
-from jaxcrimes.diagnosis.observe.arguments import Leaf, UserCall
-from jaxcrimes.diagnosis.observe.donations import donated_arguments, donation_of, is_deleted
-from jaxcrimes.diagnosis.observe.expressions import Expression, frames_of
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.flow import statement_path
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import named_leaves
+from jaxcrimes.evidence.code.arguments import Leaf, UserCall
+from jaxcrimes.evidence.code.expressions import Expression, frames_of
+from jaxcrimes.evidence.code.syntax import statement_path
+from jaxcrimes.evidence.errors.donations import donated_arguments, donation_of, is_deleted
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Origin, bound_names
 
 

@@ -9,13 +9,15 @@ import jax.numpy as jnp
 
 from jaxcrimes._jax_compat.messages import values
 from jaxcrimes.diagnosis import habits
-from jaxcrimes.diagnosis.observe.expressions import Expression
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.flow import calls_reached, is_in_branch, statement_path
-from jaxcrimes.diagnosis.observe.integers import FractionLost, Wraparound
-from jaxcrimes.diagnosis.observe.narrowing import Narrowing
-from jaxcrimes.diagnosis.observe.scope import quote
-from jaxcrimes.diagnosis.observe.type_clashes import (
+from jaxcrimes.diagnosis.observers.integers import FractionLost, Wraparound
+from jaxcrimes.diagnosis.observers.narrowing import Narrowing
+from jaxcrimes.diagnosis.observers.wrapping import is_bit_mixing, is_magnitude
+from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.scope import quote
+from jaxcrimes.evidence.code.syntax import calls_reached, is_in_branch, statement_path
+from jaxcrimes.evidence.errors.failure import Failure
+from jaxcrimes.evidence.errors.type_clashes import (
     Side,
     branch_sides,
     carry_sides,
@@ -25,8 +27,6 @@ from jaxcrimes.diagnosis.observe.type_clashes import (
     operands,
     true_division,
 )
-from jaxcrimes.diagnosis.observe.wrapping import is_bit_mixing, is_magnitude
-from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.source import Origin, Span
 
 _X64 = '`jax.config.update("jax_enable_x64", True)` before any array is made'

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from jaxcrimes.diagnosis.observe.failure import CONVERSIONS, Demand, Failure
-from jaxcrimes.diagnosis.observe.scope import contains, quote
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
+from jaxcrimes.evidence.code.scope import contains, quote
+from jaxcrimes.evidence.errors.failure import CONVERSIONS, Demand, Failure
 
 _RULE = "JAX must know every shape while it traces."
 _KEEP_SHAPE = (

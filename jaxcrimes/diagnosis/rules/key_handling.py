@@ -10,14 +10,14 @@ import numpy as np
 
 from jaxcrimes._jax_compat.messages import keys, shape_details
 from jaxcrimes.diagnosis import habits
-from jaxcrimes.diagnosis.observe.arguments import Leaf, UserCall
-from jaxcrimes.diagnosis.observe.expressions import Expression
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.flow import loop_around, statement_path
-from jaxcrimes.diagnosis.observe.models import is_a
-from jaxcrimes.diagnosis.observe.scope import quote
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import described, failing_line, on_failing_line
+from jaxcrimes.evidence.code.arguments import Leaf, UserCall
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.models import is_a
+from jaxcrimes.evidence.code.scope import quote
+from jaxcrimes.evidence.code.syntax import loop_around, statement_path
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, defined_as, enclosing_scopes
 
 _REFUSALS = (keys.SEED, keys.HALF_A_KEY, keys.OTHER_ARRAY, keys.OTHER_OBJECT, keys.LINEN_RNGS)

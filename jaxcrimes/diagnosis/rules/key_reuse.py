@@ -6,17 +6,8 @@ import ast
 
 from jax import errors
 
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.flow import (
-    is_in_branch,
-    is_loop_body,
-    loop_around,
-    names_in,
-    statement_path,
-    uses,
-)
-from jaxcrimes.diagnosis.observe.keys import KeyRepeat
-from jaxcrimes.diagnosis.observe.results import (
+from jaxcrimes.diagnosis.observers.keys import KeyRepeat
+from jaxcrimes.diagnosis.observers.results import (
     feeds_back,
     feeds_next_pass,
     has_other_inputs,
@@ -26,10 +17,19 @@ from jaxcrimes.diagnosis.observe.results import (
     is_timed,
     is_waited_for,
 )
-from jaxcrimes.diagnosis.observe.scope import Scope, quote, root_name
-from jaxcrimes.diagnosis.observe.stacks import Stack
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
+from jaxcrimes.evidence.code.scope import Scope, quote, root_name
+from jaxcrimes.evidence.code.stacks import Stack
+from jaxcrimes.evidence.code.syntax import (
+    is_in_branch,
+    is_loop_body,
+    loop_around,
+    names_in,
+    statement_path,
+    uses,
+)
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import Origin, Span, bindings_in, bound_names, enclosing_scopes
 
 _FRESH_KEY = (

@@ -6,10 +6,10 @@ import ast
 
 from jaxcrimes._jax_compat.messages import tracing
 from jaxcrimes._jax_compat.tracer_history import takes_gradient
-from jaxcrimes.diagnosis.observe.failure import Demand, Failure
-from jaxcrimes.diagnosis.observe.scope import quote
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
+from jaxcrimes.evidence.code.scope import quote
+from jaxcrimes.evidence.errors.failure import Demand, Failure
 from jaxcrimes.source import Function
 
 _COUNTED = (

@@ -8,18 +8,18 @@ from collections.abc import Mapping
 from jaxcrimes._jax_compat.messages import models, shape_details
 from jaxcrimes.diagnosis import habits, linen_state, lost_state
 from jaxcrimes.diagnosis.linen_state import job_of_call
-from jaxcrimes.diagnosis.observe.arguments import Argument, UserCall
-from jaxcrimes.diagnosis.observe.copied_models import ChangedCopy
-from jaxcrimes.diagnosis.observe.expressions import Expression, frames_of
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.flow import statement_path
-from jaxcrimes.diagnosis.observe.models import Job, is_a, is_optimiser_state, job_of
-from jaxcrimes.diagnosis.observe.operands import operands
-from jaxcrimes.diagnosis.observe.scope import quote
-from jaxcrimes.diagnosis.observe.training import FreshState, LostState
+from jaxcrimes.diagnosis.observers.training.copied_models import ChangedCopy
+from jaxcrimes.diagnosis.observers.training.observer import FreshState, LostState
 from jaxcrimes.diagnosis.refusals import OF_MODELS
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import failing_line, on_failing_line
+from jaxcrimes.evidence.code.arguments import Argument, UserCall
+from jaxcrimes.evidence.code.expressions import Expression, frames_of
+from jaxcrimes.evidence.code.models import Job, is_a, is_optimiser_state, job_of
+from jaxcrimes.evidence.code.scope import quote
+from jaxcrimes.evidence.code.syntax import statement_path
+from jaxcrimes.evidence.errors.failure import Failure
+from jaxcrimes.evidence.errors.operands import operands
 from jaxcrimes.source import UNKNOWN, defined_as
 
 

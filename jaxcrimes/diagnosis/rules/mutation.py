@@ -10,12 +10,12 @@ import numpy as np
 
 from jaxcrimes._jax_compat.messages import tracing
 from jaxcrimes.diagnosis import habits
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.flow import statement_path
-from jaxcrimes.diagnosis.observe.scope import quote
-from jaxcrimes.diagnosis.observe.updates import ArrayUpdate
+from jaxcrimes.diagnosis.observers.updates import ArrayUpdate
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
+from jaxcrimes.evidence.code.scope import quote
+from jaxcrimes.evidence.code.syntax import statement_path
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Span
 
 _METHODS = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide"}

@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 
 from jaxcrimes._jax_compat.messages import values
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.flow import calls_reached, statement_path
-from jaxcrimes.diagnosis.observe.gradients import BadDerivative
-from jaxcrimes.diagnosis.observe.scope import Scope, quote
+from jaxcrimes.diagnosis.observers.nans.gradients import BadDerivative
 from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.scope import Scope, quote
+from jaxcrimes.evidence.code.syntax import calls_reached, statement_path
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import Origin, defined_as, user_frames
 
 _SAFE_INPUT = (

@@ -9,11 +9,11 @@ import jax
 import numpy as np
 
 from jaxcrimes._jax_compat.messages import values
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.flow import statement_path
-from jaxcrimes.diagnosis.observe.nan_search import NanCause, Step, is_float
-from jaxcrimes.diagnosis.observe.scope import Scope, quote
+from jaxcrimes.diagnosis.observers.nans.search import NanCause, Step, is_float
 from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.scope import Scope, quote
+from jaxcrimes.evidence.code.syntax import statement_path
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import Origin, Span
 
 _SIGNS = {"add": "+", "add_any": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**", "rem": "%"}

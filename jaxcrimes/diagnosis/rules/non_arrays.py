@@ -11,14 +11,14 @@ import numpy as np
 
 from jaxcrimes._jax_compat.messages import arguments, axes
 from jaxcrimes.diagnosis.call_wording import as_code, blame, kind_of, listing, pointer
-from jaxcrimes.diagnosis.observe.arguments import Argument, Leaf, UserCall
-from jaxcrimes.diagnosis.observe.classes import attributes_of, class_span, field_span, instances_in
-from jaxcrimes.diagnosis.observe.expressions import Expression, frames_of
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.scope import is_users, unwrapped
-from jaxcrimes.diagnosis.observe.wrappers import GRADIENTS, JACOBIANS, Callee, Wrapper, callee_of
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.structure_wording import keys_in
+from jaxcrimes.evidence.code.arguments import Argument, Leaf, UserCall
+from jaxcrimes.evidence.code.classes import attributes_of, class_span, field_span, instances_in
+from jaxcrimes.evidence.code.expressions import Expression, frames_of
+from jaxcrimes.evidence.code.scope import is_users, unwrapped
+from jaxcrimes.evidence.code.wrappers import GRADIENTS, JACOBIANS, Callee, Wrapper, callee_of
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Function, Span, defined_as, is_user_file, syntax_tree
 
 _REFUSALS = (arguments.NOT_AN_ARRAY, arguments.INVALID_TYPE, arguments.INVALID_DTYPE)

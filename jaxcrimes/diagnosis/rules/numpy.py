@@ -6,11 +6,11 @@ import ast
 
 import numpy as np
 
-from jaxcrimes.diagnosis.observe.failure import Demand, Failure
-from jaxcrimes.diagnosis.observe.scope import quote
-from jaxcrimes.diagnosis.observe.state_changes import HOST_GENERATORS
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
+from jaxcrimes.evidence.code.scope import quote
+from jaxcrimes.evidence.errors.failure import Demand, Failure
+from jaxcrimes.evidence.state.changes import HOST_GENERATORS
 
 _LACKS = "has no value while JAX traces"
 _FIXES = {

@@ -7,18 +7,18 @@ import ast
 import jax
 import numpy as np
 
-from jaxcrimes.diagnosis.observe.flow import (
+from jaxcrimes.diagnosis.observers.indexing import Overrun, indexing_at, says_what_happens
+from jaxcrimes.diagnosis.observers.nans.search import NanCause
+from jaxcrimes.diagnosis.observers.updates import ArrayUpdate
+from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.scope import Scope, quote
+from jaxcrimes.evidence.code.syntax import (
     calls_reached,
     definitions,
     is_in_branch,
     statement_path,
     uses,
 )
-from jaxcrimes.diagnosis.observe.indexing import Overrun, indexing_at, says_what_happens
-from jaxcrimes.diagnosis.observe.nan_search import NanCause
-from jaxcrimes.diagnosis.observe.scope import Scope, quote
-from jaxcrimes.diagnosis.observe.updates import ArrayUpdate
-from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.source import Origin, Span, calling_user_frame
 
 _MASKING = ("where", "select", "nan_to_num")

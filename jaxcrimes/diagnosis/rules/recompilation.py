@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from jaxcrimes.diagnosis.observe.compilations import MOST_SHAPES_KEPT, CompilingLine
-from jaxcrimes.diagnosis.observe.flow import loop_around, statement_path
-from jaxcrimes.diagnosis.observe.scope import Scope, contains
+from jaxcrimes.diagnosis.observers.compilations import MOST_SHAPES_KEPT, CompilingLine
 from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.scope import Scope, contains
+from jaxcrimes.evidence.code.syntax import loop_around, statement_path
 from jaxcrimes.source import Origin, Span, bindings_of, defined_as, enclosing_scopes
 
 # A few buckets of padded lengths are the cure, not the crime.

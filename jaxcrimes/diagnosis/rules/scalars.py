@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 
-from jaxcrimes.diagnosis.observe.failure import CONVERSIONS, Demand, Failure
-from jaxcrimes.diagnosis.observe.flow import statement_path, uses
-from jaxcrimes.diagnosis.observe.scope import Scope, quote
-from jaxcrimes.diagnosis.observe.traced_code import ValueTaken
+from jaxcrimes.diagnosis.observers.traced_code import ValueTaken
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
+from jaxcrimes.evidence.code.scope import Scope, quote
+from jaxcrimes.evidence.code.syntax import statement_path, uses
+from jaxcrimes.evidence.errors.failure import CONVERSIONS, Demand, Failure
 from jaxcrimes.source import Span
 
 _KEEP = (

@@ -7,10 +7,10 @@ import numpy as np
 
 from jaxcrimes.crimes import FOLLOW_THE_SHAPE
 from jaxcrimes.diagnosis import habits
-from jaxcrimes.diagnosis.observe.arguments import UserCall
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.training import LibraryCall
+from jaxcrimes.diagnosis.observers.training.observer import LibraryCall
 from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.arguments import UserCall
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import defined_as, package_of, peek_locals
 
 _ARRAYS = (jax.Array, np.ndarray)

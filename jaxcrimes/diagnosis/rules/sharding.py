@@ -11,13 +11,13 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding
 
 from jaxcrimes._jax_compat.messages import devices
-from jaxcrimes.diagnosis.observe.arguments import Leaf, UserCall
-from jaxcrimes.diagnosis.observe.expressions import Expression, frames_of
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.operands import leaves_on_line
 from jaxcrimes.diagnosis.refusals import OF_SHARDINGS
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import failing_line, on_failing_line
+from jaxcrimes.evidence.code.arguments import Leaf, UserCall
+from jaxcrimes.evidence.code.expressions import Expression, frames_of
+from jaxcrimes.evidence.errors.failure import Failure
+from jaxcrimes.evidence.errors.operands import leaves_on_line
 from jaxcrimes.source import defined_as
 
 _PLACERS = ("shard_map", "jit", "pjit", "pmap")

@@ -15,15 +15,15 @@ from jax import errors
 from jaxcrimes._jax_compat.messages import tracing
 from jaxcrimes._jax_compat.observing import Mode
 from jaxcrimes._jax_compat.tracer_history import captured_tracers, creation_stack, has_escaped
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.flow import is_passed_to, statement_path
-from jaxcrimes.diagnosis.observe.outer_reads import StaleRead
-from jaxcrimes.diagnosis.observe.scope import STATIC_FACTS, Scope, quote
-from jaxcrimes.diagnosis.observe.state_changes import FileWrite, StateChange
-from jaxcrimes.diagnosis.observe.stores import Store, storing_statement
-from jaxcrimes.diagnosis.observe.traced_code import TracedCall
+from jaxcrimes.diagnosis.observers.traced_code import TracedCall
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
+from jaxcrimes.evidence.code.scope import STATIC_FACTS, Scope, quote
+from jaxcrimes.evidence.code.syntax import is_passed_to, statement_path
+from jaxcrimes.evidence.errors.failure import Failure
+from jaxcrimes.evidence.state.changes import FileWrite, StateChange
+from jaxcrimes.evidence.state.outer_reads import StaleRead
+from jaxcrimes.evidence.state.stores import Store, storing_statement
 from jaxcrimes.source import Origin, Span, defined_as, enclosing_scopes, is_user_file
 
 _RETURN_IT = (

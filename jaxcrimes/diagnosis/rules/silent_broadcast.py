@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
-from jaxcrimes.diagnosis.observe.broadcasts import ColumnMeetsVector
-from jaxcrimes.diagnosis.observe.flow import calls_reached, definitions, statement_path
-from jaxcrimes.diagnosis.observe.scope import Scope, quote
+from jaxcrimes.diagnosis.observers.broadcasts import ColumnMeetsVector
 from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.scope import Scope, quote
+from jaxcrimes.evidence.code.syntax import calls_reached, definitions, statement_path
 from jaxcrimes.source import Origin, Span, defined_as
 
 _MATCHING = ("subtract", "equal", "not_equal")

@@ -13,19 +13,19 @@ import numpy as np
 
 from jaxcrimes._jax_compat.messages import arguments, structures
 from jaxcrimes.diagnosis.call_wording import as_code, blame, counted, kind_of, listing, pointer
-from jaxcrimes.diagnosis.observe.arguments import Argument, Leaf, UserCall, failed_wrapper
-from jaxcrimes.diagnosis.observe.classes import (
+from jaxcrimes.diagnosis.observers.first_calls import FirstCall
+from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.arguments import Argument, Leaf, UserCall, failed_wrapper
+from jaxcrimes.evidence.code.classes import (
     attributes_of,
     class_span,
     field_span,
     is_static_field,
     static_arrays,
 )
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.first_calls import FirstCall
-from jaxcrimes.diagnosis.observe.scope import is_users
-from jaxcrimes.diagnosis.observe.wrappers import Callee, Wrapper
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.scope import is_users
+from jaxcrimes.evidence.code.wrappers import Callee, Wrapper
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, function_syntax, own_nodes, syntax_tree
 
 _WHY = "JAX looks up the compiled program by its static arguments, so it must hash them."

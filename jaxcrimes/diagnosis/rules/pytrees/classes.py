@@ -6,8 +6,10 @@ import ast
 
 from jaxcrimes._jax_compat.messages import structures
 from jaxcrimes.diagnosis.call_wording import as_code, blame, display_of, kind_of, pointer
-from jaxcrimes.diagnosis.observe.arguments import UserCall
-from jaxcrimes.diagnosis.observe.classes import (
+from jaxcrimes.diagnosis.observers.rebuilds import ChangedField
+from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.arguments import UserCall
+from jaxcrimes.evidence.code.classes import (
     BUILDERS,
     attributes_of,
     class_span,
@@ -17,11 +19,9 @@ from jaxcrimes.diagnosis.observe.classes import (
     registration_of,
     static_arrays,
 )
-from jaxcrimes.diagnosis.observe.expressions import frames_of, function_around
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.rebuilds import ChangedField
-from jaxcrimes.diagnosis.observe.wrappers import Callee
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.evidence.code.expressions import frames_of, function_around
+from jaxcrimes.evidence.code.wrappers import Callee
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import Span, peek_locals
 
 _BYPASS = (

@@ -10,11 +10,11 @@ import jax
 from jaxcrimes._jax_compat.call_frames import compared_trees
 from jaxcrimes._jax_compat.messages import structures
 from jaxcrimes.diagnosis.call_wording import blame, counted, display_of, pointer
-from jaxcrimes.diagnosis.observe.arguments import Argument, UserCall, loop_of, plain_path
-from jaxcrimes.diagnosis.observe.failure import Failure
-from jaxcrimes.diagnosis.observe.wrappers import Callee, callee_of
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.structure_wording import ABSENT, Comparison
+from jaxcrimes.evidence.code.arguments import Argument, UserCall, loop_of, plain_path
+from jaxcrimes.evidence.code.wrappers import Callee, callee_of
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN
 
 

@@ -1,0 +1,150 @@
+"""Notices when one random key is drawn from, or split, twice.
+
+Within a jaxpr keys are compared by how they are computed; between calls, by value.
+"""
+
+from __future__ import annotations
+
+import collections
+import functools
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from types import CodeType
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
+from jaxcrimes._jax_compat.observing import in_backward_pass, unobserved
+from jaxcrimes.diagnosis.observers.observer import Observer, ProgramRun, is_real
+from jaxcrimes.evidence.code.stacks import Stack, joined, live_instructions, live_stack
+from jaxcrimes.evidence.programs.contents import BACKWARD, KEY_USES, contents
+from jaxcrimes.evidence.programs.key_uses import Draw, KeyUses, Use
+from jaxcrimes.source import is_user_file
+
+_MOST_REMEMBERED = 20_000
+_LARGEST_INPUT = 64
+_ON_KEYS = frozenset({"random_bits", "random_split", "random_seed", "random_clone"})
+
+
+@dataclass(frozen=True)
+class KeyUse:
+    """One draw or split.
+
+    Attributes:
+        stack: The user's lines that led to it.
+        operation: Tells apart the operations that one call of a library does.
+        draw: The primitive, and the shape that it made.
+        transformations: Equal for uses that were reached through the same libraries' code.
+        in_gradient: Whether its program also takes a gradient.
+    """
+
+    stack: Stack
+    operation: Hashable
+    draw: Draw
+    transformations: Hashable
+    in_gradient: bool = False
+
+
+@dataclass(frozen=True)
+class KeyRepeat:
+    """`seeded_again` is the stack that made the key anew from its seed, between the two uses."""
+
+    first: KeyUse
+    second: KeyUse
+    in_one_program: bool = False
+    seeded_again: Stack = ()
+    seed_is_compiled_in: bool = False
+
+
+class Keys(Observer):
+    def prepare(self) -> None:
+        self._uses_in = functools.lru_cache(64)(KeyUses)
+        # Each use is kept with the number of times that the program had started again by then.
+        self._used: collections.OrderedDict[Hashable, tuple[KeyUse, int]]
+        self._used = collections.OrderedDict()
+        self._seeds: set[bytes] = set()
+        self._restarts, self._restarted_at = 0, live_stack()
+        self._report_once = functools.lru_cache(1024)(self.report)
+
+    def wants(self, jaxpr: AnyJaxpr) -> bool:
+        return not KEY_USES.isdisjoint(contents(jaxpr))
+
+    def examine(self, run: ProgramRun, deadline: float) -> None:
+        if in_backward_pass():
+            return
+        traced, outer, around = self._uses_in(run.jaxpr), live_stack(), _library_code_around()
+
+        def as_seen(use: Use) -> KeyUse:
+            inside = _library_code_around(use.route) if use.stack else None
+            operation = use.route or id(run.jaxpr)
+            in_gradient = BACKWARD in contents(run.jaxpr)
+            stack = joined(use.stack, outer)
+            return KeyUse(stack, operation, use.draw, (inside, around), in_gradient)
+
+        while traced.repeats:
+            first, second = map(as_seen, traced.repeats.pop(0))
+            self._report_once(KeyRepeat(first, second, in_one_program=True))
+        inputs = [*getattr(run.jaxpr, "consts", ()), *run.inputs]
+        # Whatever else is drawn from a seed inside the program repeats for the same reason.
+        seeded = [use for use in traced.first if use.key.sources == frozenset()][:1]
+        for use in seeded + [use for use in traced.first if use.key.sources]:
+            values = [_bytes_of(inputs[source]) for source in sorted(use.key.sources or ())]
+            if None not in values:
+                identity = values[0] if use.key.is_input else (id(traced), use.key.number, *values)
+                self._note(identity, as_seen(use), seed_is_compiled_in=not values)
+
+    def on_primitive(self, name: str, args: Sequence[Any], result: Any) -> None:
+        """An operation on keys that ran on its own, outside any jitted function."""
+        if name not in _ON_KEYS or not is_real(args, result) or in_backward_pass():
+            return
+        with unobserved():
+            value = _bytes_of(args[0])
+        if value is None:
+            return
+        if name == "random_clone":
+            self._used.clear()
+        elif name == "random_seed":
+            if value in self._seeds:
+                self._restarts, self._restarted_at = self._restarts + 1, live_stack()
+            elif len(self._seeds) < _MOST_REMEMBERED:
+                self._seeds.add(value)
+        else:
+            if name == "random_split" and value in self._used:
+                self._forget(result)
+            use = KeyUse(live_stack(), name, (name, result.shape), (None, _library_code_around()))
+            self._note(value, use)
+
+    def _forget(self, parts: jax.Array) -> None:
+        """The parts of a key that is split twice repeat too, which is the same mistake."""
+        with unobserved():
+            data = np.asarray(jax.random.key_data(parts))
+        for part in (data, *data.reshape(-1, data.shape[-1])):
+            self._used.pop(part.tobytes(), None)
+
+    def _note(self, identity: Hashable, use: KeyUse, seed_is_compiled_in: bool = False) -> None:
+        earlier, restarts = self._used.get(identity, (None, None))
+        if earlier:
+            seeded = self._restarted_at if restarts != self._restarts else ()
+            seeded = use.stack if seed_is_compiled_in else seeded
+            self._report_once(KeyRepeat(earlier, use, False, seeded, seed_is_compiled_in))
+        # The latest use is kept: after a warm-up call, a loop's passes repeat each other.
+        self._used[identity] = use, self._restarts
+        if len(self._used) > _MOST_REMEMBERED:
+            self._used.popitem(last=False)
+
+
+def _library_code_around(frames: Sequence[tuple[CodeType, int]] | None = None) -> Hashable:
+    """The libraries' files on a stack, from the innermost of the user's frames outwards."""
+    files = [code.co_filename for code, _ in (live_instructions() if frames is None else frames)]
+    innermost = next((at for at, file in enumerate(files) if is_user_file(file)), 0)
+    return frozenset(file for file in files[innermost:] if not is_user_file(file))
+
+
+def _bytes_of(value: Any) -> bytes | None:
+    if np.size(value) > _LARGEST_INPUT or (isinstance(value, jax.Array) and value.is_deleted()):
+        return None
+    if jax.dtypes.issubdtype(getattr(value, "dtype", float), jax.dtypes.prng_key):
+        value = jax.random.key_data(value)
+    return np.asarray(value).tobytes()

@@ -1,0 +1,1 @@
+"""Finds where a NaN began, and whether it reaches a result."""

@@ -1,0 +1,113 @@
+"""Replays a backward pass whose gradient holds a NaN, to find the derivative that began it."""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import numpy as np
+from jax.extend.core import JaxprEqn
+
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
+from jaxcrimes._jax_compat.observing import bind, real_value
+from jaxcrimes.diagnosis.observers.nans.search import Health, health
+from jaxcrimes.diagnosis.observers.observer import ProgramRun
+from jaxcrimes.evidence.code.stacks import Stack, live_stack
+from jaxcrimes.evidence.programs.replay import Place, Plan, Replay, Value, as_inputs
+
+# Once there is one NaN every later step has it too, and each search is slow.
+_MOST_SEARCHES = 2
+_SEARCH_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class BadDerivative:
+    """The operation at `stack` made the first infinity or NaN of a backward pass.
+
+    It `was_masked` if a zero came back to it. `became_nan` is where its infinity turned into NaN.
+    """
+
+    stack: Stack
+    was_masked: bool
+    became_nan: Stack = ()
+
+
+class DerivativeSearch:
+    def __init__(self, report: Callable[[BadDerivative], None]) -> None:
+        self.report = report
+        self._searches: collections.Counter[Stack] = collections.Counter()
+
+    def in_program(self, run: ProgramRun) -> None:
+        if self._may_search():
+            self._search(run.jaxpr, run.inputs)
+
+    def in_pullback(self, repeat: Callable[[], Any], gradients: Any) -> None:
+        spoiled = [leaf for leaf in jax.tree.leaves(gradients) if has_nan(real_value(leaf))]
+        if not spoiled or not self._may_search():
+            return
+        values, lane = np.asarray(real_value(spoiled[0])), None
+        if values.ndim > spoiled[0].ndim:
+            lane = int(np.argwhere(np.isnan(values))[0][0])
+        traced = jax.make_jaxpr(repeat)()
+        self._search(traced, [], [real_value(constant, lane) for constant in traced.consts])
+
+    def _may_search(self) -> bool:
+        place = live_stack()[:1]
+        self._searches[place] += 1
+        return self._searches[place] <= _MOST_SEARCHES
+
+    def _search(self, jaxpr: AnyJaxpr, inputs: list[Any], consts: list[Any] | None = None) -> None:
+        everything = (True,) * len(opened(jaxpr).outvars)
+        replay = Replay(Plan(lambda equation: ()), _first_cause, time.monotonic() + _SEARCH_SECONDS)
+        outputs = replay.run(
+            jaxpr, as_inputs(jaxpr, inputs), everything, Place(live_stack()), consts
+        )
+        for cause in [out.note for out in outputs if out.note and has_nan(out.array)][:1]:
+            self.report(cause)
+
+
+def has_nan(value: Any) -> bool:
+    return health(value) is Health.NAN
+
+
+def is_finite(value: Any) -> bool:
+    return health(value) is Health.FINITE
+
+
+def _first_cause(
+    equation: JaxprEqn, place: Place, inputs: list[Value], outputs: Any
+) -> BadDerivative | None:
+    if all(map(is_finite, outputs)):
+        return None
+    is_nan = any(map(has_nan, outputs))
+    if cause := next((v.note for v in inputs if v.note and not is_finite(v.array)), None):
+        turns = is_nan and not (cause.was_masked or cause.became_nan)
+        return dataclasses.replace(cause, became_nan=place.stack) if turns else cause
+    if not place.backward or not place.stack:
+        return None
+    if equation.primitive.name not in ("mul", "div", "dot_general"):
+        return None
+    if is_nan and not _zero_meets_infinity(equation, inputs, outputs[0]):
+        return None
+    return BadDerivative(place.stack, was_masked=is_nan)
+
+
+def _zero_meets_infinity(equation: JaxprEqn, inputs: list[Value], output: Any) -> bool:
+    """As against a NaN that the forward pass had too, which no zero was meant to silence."""
+    left, right = (np.asarray(value.array) for value in inputs)
+    if equation.primitive.name != "dot_general":
+        return bool((np.isnan(output) & ((left == 0) | (right == 0))).any())
+    # Every NaN is multiplied by zero if it makes no difference what stands in its place.
+    with_stand_in = [
+        bind(
+            equation,
+            [np.where(np.isfinite(side), side, side.dtype.type(fill)) for side in (left, right)],
+        )[0]
+        for fill in (0, 100)
+    ]
+    return bool(np.array_equal(*with_stand_in))

@@ -1,0 +1,241 @@
+"""Replays a program, and notes on each NaN and infinity the operation that began it."""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+import enum
+import functools
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+import numpy as np
+from jax.extend.core import JaxprEqn
+
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, evaluate, input_types, opened, zeros_of_type
+from jaxcrimes.diagnosis.observers.indexing import first_outside
+from jaxcrimes.diagnosis.observers.observer import ProgramRun
+from jaxcrimes.evidence.code.stacks import Stack
+from jaxcrimes.evidence.programs.contents import contents
+from jaxcrimes.evidence.programs.replay import Flags, Place, Plan, Replay, Value
+
+_SLOW_PASSES = 8
+_KEEP_ZEROS = ("reduce_sum", "broadcast_in_dim", "reshape", "convert_element_type", "mul")
+
+
+class Health(enum.IntEnum):
+    FINITE = 0
+    INFINITE = 1
+    NAN = 2
+
+
+@functools.cache
+def is_float(dtype: Any) -> bool:
+    return dtype is not None and jax.dtypes.issubdtype(dtype, np.inexact)
+
+
+def health(value: object) -> Health:
+    """That of its worst element. Whatever is no array of floats counts as finite."""
+    if not (isinstance(value, float) or is_float(getattr(value, "dtype", None))):
+        return Health.FINITE
+    if isinstance(value, jax.Array) and value.is_deleted():
+        return Health.FINITE
+    numbers = np.asarray(value)
+    if np.isfinite(numbers).all():
+        return Health.FINITE
+    return Health.NAN if np.isnan(numbers).any() else Health.INFINITE
+
+
+@dataclass(frozen=True)
+class Step:
+    """One primitive, with its operands and result at the first element that went wrong.
+
+    `operands` is empty unless it works element by element. A gather's are its index and the size.
+    """
+
+    stack: Stack
+    operation: str
+    operands: tuple[float, ...] = field(default=(), compare=False)
+    result: float = field(default=np.nan, compare=False)
+    dtype: str = field(default="", compare=False)
+    share: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class NanCause:
+    """`source` made an infinity, or a zero by underflow, and `nan` made the NaN.
+
+    It `is_hidden` if the compiled program left it out, and only the replay has it.
+    """
+
+    source: Step | None = None
+    nan: Step | None = None
+    is_hidden: bool = False
+
+
+@dataclass(frozen=True)
+class Note:
+    cause: NanCause
+    through_gradient: bool = False
+
+
+class NanSearch(Replay):
+    """Afterwards it tells which causes' NaNs were `masked` by a select, or `tested` for.
+
+    `note_of` knows the arrays that earlier programs made.
+    """
+
+    def __init__(
+        self, run: ProgramRun, note_of: Callable[[object], Note | None], deadline: float
+    ) -> None:
+        super().__init__(Plan(lambda equation: ()), self._note, deadline)
+        self._program, self._note_of = run, note_of
+        self.masked: set[NanCause] = set()
+        self.tested: set[NanCause] = set()
+        # Not merely met: `jnp.std` and others hold a NaN in reserve for an empty input.
+        self.chose_given_nan = False
+        self._passes: collections.Counter[int] = collections.Counter()
+        self._compiled: dict[int, Callable[..., list[Any]]] = {}
+        self._known: dict[Hashable, list[Note | None]] = {}
+
+    def compute(self, equation: JaxprEqn, arrays: list[Any]) -> list[Any]:
+        """JAX refuses to run an eager operation again while its first call is being announced."""
+        body = opened(self._program.jaxpr)
+        if len(body.eqns) == 1 and equation.outvars == list(body.outvars):
+            return jax.tree.leaves(self._program.result)
+        return super().compute(equation, arrays)
+
+    def run_pass(self, body: AnyJaxpr, inputs: list[Any], wanted: Flags, place: Place) -> list[Any]:
+        """A long loop runs compiled, and is followed only through a pass that changes something."""
+        self._passes[id(body)] += 1
+        has_effects = opened(body).effects or any("callback" in name for name in contents(body))
+        if self._passes[id(body)] <= _SLOW_PASSES or has_effects:
+            return self.run(body, inputs, wanted, place)
+        if id(body) not in self._compiled:
+            self._compiled[id(body)] = jax.jit(functools.partial(evaluate, body))
+        types = zip(inputs, input_types(body), strict=True)
+        arrays = self._compiled[id(body)](*(v.array if v else zeros_of_type(t) for v, t in types))
+        key = id(body), *(value and value.note for value in inputs), *map(health, arrays)
+        if key not in self._known:
+            self._known[key] = [v and v.note for v in self.run(body, inputs, wanted, place)]
+        noted = zip(arrays, self._known[key], wanted, strict=True)
+        return [Value(array, note) if flag else None for array, note, flag in noted]
+
+    def _note(
+        self, equation: JaxprEqn, place: Place, inputs: list[Value], outputs: Any
+    ) -> Note | None:
+        name, worst = equation.primitive.name, max(map(health, outputs), default=Health.FINITE)
+        inputs = [Value(each.array, each.note or self._note_of(each.array)) for each in inputs]
+        if name == "select_n":
+            inputs = self._chosen(inputs)
+        elif name == "is_finite" or (name == "ne" and equation.invars[0] is equation.invars[1]):
+            self.tested |= {v.note.cause for v in inputs if v.note and v.note.cause.nan}
+        if worst is Health.FINITE:
+            return _underflow(name, place, inputs, outputs[0]) if outputs else None
+        states = [health(each.array) for each in inputs]
+        # A mask of minus infinity comes out of `exp` as zero, so it explains no overflow there.
+        is_overflow = name == "exp" and worst is Health.INFINITE and _is_below_infinity(inputs[0])
+        if max(states, default=Health.FINITE) >= worst and not is_overflow:
+            note = self._inherited(name, place, inputs, states, outputs[0])
+        elif place.backward or not place.stack:
+            note = None
+        else:
+            note = _begun(equation, place, inputs, states, outputs)
+        return dataclasses.replace(note, through_gradient=True) if note and place.backward else note
+
+    def _chosen(self, inputs: list[Value]) -> list[Value]:
+        """Of each case of a select, the elements that it lets through."""
+        which, kept = np.asarray(inputs[0].array).astype(int), []
+        for number, case in enumerate(inputs[1:]):
+            if health(case.array) is not Health.FINITE:
+                part = Value(np.where(which == number, np.asarray(case.array), 0), case.note)
+                if case.note and case.note.cause.nan and health(part.array) is not Health.NAN:
+                    self.masked.add(case.note.cause)
+                self.chose_given_nan |= not case.note and health(part.array) is Health.NAN
+                kept.append(part)
+        return kept
+
+    def _inherited(
+        self, name: str, place: Place, inputs: list[Value], states: list[Health], output: Any
+    ) -> Note | None:
+        is_nan = max(states) is Health.NAN
+        for value, state in zip(inputs, states, strict=True):
+            if state is max(states) and value.note and bool(value.note.cause.nan) == is_nan:
+                return value.note
+        if is_nan and name == "mul" and place.stack and not place.backward:
+            for data, mask in (inputs, inputs[::-1]):
+                if _is_meant_to_hide(np.asarray(mask.array), np.asarray(data.array)):
+                    return Note(NanCause(nan=_step(name, place, inputs, output)))
+        return None
+
+
+def _is_below_infinity(value: Value) -> bool:
+    return bool((np.asarray(value.array).real < np.inf).all())
+
+
+def _is_meant_to_hide(mask: np.ndarray, data: np.ndarray) -> bool:
+    """Whether it holds zeros and ones, and is zero wherever the data is NaN."""
+    is_mask = mask.size > 1 and set(np.unique(mask)) <= {0, 1}
+    return is_mask and not (np.isnan(data) & (mask != 0)).any()
+
+
+def _underflow(name: str, place: Place, inputs: list[Value], output: Any) -> Note | None:
+    """A zero that should be tiny, which explains a later `0 / 0` or `log(0)`."""
+    earlier = next(filter(_is_underflow, inputs), None)
+    is_possible = name == "exp" or (earlier and name in _KEEP_ZEROS)
+    if not is_possible or not place.stack or not (np.asarray(output) == 0).any():
+        return None
+    if name != "exp":
+        return earlier.note if earlier else None
+    is_real = health(inputs[0].array) is Health.FINITE
+    return Note(NanCause(_step(name, place, inputs, output))) if is_real else None
+
+
+def _is_underflow(value: Value) -> bool:
+    cause = value.note.cause if value.note else NanCause()
+    return cause.source is not None and cause.nan is None and cause.source.result == 0
+
+
+def _begun(
+    equation: JaxprEqn,
+    place: Place,
+    inputs: list[Value],
+    states: list[Health],
+    outputs: Sequence[Any],
+) -> Note | None:
+    name, output = equation.primitive.name, max(outputs, key=health)
+    if name == "gather":
+        outside = first_outside(equation, inputs)
+        return Note(NanCause(nan=Step(place.stack, name, outside))) if outside else None
+    step = _step(name, place, inputs, output)
+    if health(output) is Health.INFINITE:
+        return Note(NanCause(step))
+    infinite = [each for each, state in zip(inputs, states, strict=True) if state]
+    suspects = [each for each in infinite if not _is_underflow(each)]
+    if name == "div" and not infinite:
+        suspects = list(filter(_is_underflow, inputs))
+    earlier = next((each.note for each in suspects if each.note), Note(NanCause()))
+    return dataclasses.replace(earlier, cause=NanCause(earlier.cause.source, step))
+
+
+def _step(name: str, place: Place, inputs: list[Value], output: Any) -> Step:
+    numbers = np.asarray(output)
+    tests = (np.isnan(numbers), np.isinf(numbers), numbers == 0)
+    wrong = next(test for test in tests if test.any())
+    at = tuple(np.argwhere(wrong)[0])
+    arrays = [np.asarray(each.array) for each in inputs]
+    is_elementwise = name not in ("dot_general", "cholesky", "triangular_solve", "lu") and all(
+        each.ndim == 0 or np.shape(each) == numbers.shape or _stretches(each, numbers)
+        for each in arrays
+    )
+    operands = [np.broadcast_to(each, numbers.shape)[at] for each in arrays if is_elementwise]
+    share = f"{wrong.sum():,} of {wrong.size:,} elements" if wrong.size > 1 else ""
+    reals = tuple(float(np.real(each)) for each in operands)
+    return Step(place.stack, name, reals, float(np.real(numbers[at])), str(numbers.dtype), share)
+
+
+def _stretches(operand: np.ndarray, result: np.ndarray) -> bool:
+    sizes = zip(operand.shape, result.shape, strict=False)
+    return operand.ndim == result.ndim and all(own in (1, size) for own, size in sizes)

@@ -1,0 +1,1 @@
+"""Finds the JAX calls that a program times, and whether it waits for them."""

@@ -1,0 +1,1 @@
+"""Follows the parameters and the state of Flax, Optax and Equinox."""

@@ -1,0 +1,36 @@
+"""Notices the lines on which an array is updated or sorted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
+from jaxcrimes.source import Span, calling_user_frame, frame_span
+
+
+@dataclass(frozen=True)
+class ArrayUpdate:
+    """A scatter or a sort has run at `span`."""
+
+    span: Span
+
+
+class Updates(Observer):
+    def prepare(self) -> None:
+        self._seen: set[Span] = set()
+
+    def on_primitive(self, name: str, args: Sequence[Any], result: Any) -> None:
+        if name.startswith("scatter"):
+            self._note()
+
+    def on_jit_call(self, call: JitCall) -> None:
+        name = getattr(call.function, "__name__", "")
+        if "scatter" in name or name == "sort":
+            self._note()
+
+    def _note(self) -> None:
+        if (frame := calling_user_frame()) and (span := frame_span(frame)) not in self._seen:
+            self._seen.add(span)
+            self.report(ArrayUpdate(span))

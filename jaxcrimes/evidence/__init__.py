@@ -1,0 +1,1 @@
+"""What a program did, for diagnosis, the shape tracker and grading. Nothing here names a crime."""

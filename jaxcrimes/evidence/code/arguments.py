@@ -1,0 +1,277 @@
+"""A call in the user's code: the function behind any wrappers, and what each parameter got."""
+
+from __future__ import annotations
+
+import ast
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+
+from jaxcrimes._jax_compat.call_frames import Passed, passed_arguments
+from jaxcrimes.evidence.code.expressions import Expression, Frames, Path, frames_of
+from jaxcrimes.evidence.code.scope import is_users
+from jaxcrimes.evidence.code.wrappers import Callee, Wrapper, callee_of, wrapper_of
+from jaxcrimes.evidence.errors.failure import Failure
+from jaxcrimes.source import UNKNOWN, Function, Origin, Span, enclosing_nodes
+
+# The parameters that take each loop's body and its first carry.
+_LOOPS = {
+    "scan": ("f", "init"),
+    "while_loop": ("body_fun", "init_val"),
+    "fori_loop": ("body_fun", "init_val"),
+}
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """One leaf of an argument. `name` is the code that reaches it, such as `batch["label"]`."""
+
+    argument: Argument
+    name: str
+    path: Path
+    value: Any
+
+    @property
+    def made(self) -> Expression | None:
+        """The earliest of the user's expressions that is known to have made it."""
+        expression = self.argument.expression
+        return expression.made(self.path) if expression else None
+
+    def origins(self, note: str = "") -> tuple[Origin, ...]:
+        """The line that made it, unless that is unknown or is the line of the call."""
+        made, given = self.made, self.argument.expression
+        if not (made and given) or (made.file, made.span.line) == (given.file, given.span.line):
+            return ()
+        return (made.origin(note or f"`{self.name}` is made here"),)
+
+
+@dataclass(frozen=True)
+class Argument:
+    """What one parameter got.
+
+    Attributes:
+        parameter: The function's own name for it, `args[1]` for part of a `*args`, or "".
+        position: Its place among the call's positional arguments, or None for a keyword. The
+            object of a method has position 0.
+        expression: The code that gave it.
+        value: It, or a part of it, may be UNKNOWN.
+    """
+
+    parameter: str
+    position: int | None
+    expression: Expression | None
+    value: Any
+
+    @property
+    def name(self) -> str:
+        """The user's code for it where that is short, and otherwise the parameter's name."""
+        node = self.expression.node if self.expression else None
+        is_lookup = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
+        if self.expression and (is_lookup or not self.parameter):
+            return self.expression.text
+        return self.parameter or f"argument {self.position}"
+
+    @property
+    def whole(self) -> Leaf:
+        return Leaf(self, self.name, (), self.value)
+
+    @functools.cached_property
+    def leaves(self) -> list[Leaf]:
+        try:
+            found = jax.tree.leaves_with_path(self.value)
+        except Exception:  # A dict whose keys cannot be sorted, or a faulty flatten function.
+            return [self.whole]
+        return [Leaf(self, self.name + path_text(k), plain_path(k), leaf) for k, leaf in found]
+
+
+@dataclass(frozen=True)
+class UserCall:
+    """One call, as the user wrote it. It may be of their own function or of a library's."""
+
+    expression: Expression
+    callee: Callee
+    arguments: tuple[Argument, ...]
+
+    @classmethod
+    def of(cls, failure: Failure) -> UserCall | None:
+        """The call that failed, if a call is what failed."""
+        if failure.call is None:
+            return None
+        expression = Expression(failure.call, failure.span.file, frames_of(failure.error))
+        return cls.at(expression, passed_arguments(failure.inner_frames))
+
+    @classmethod
+    def all_of(cls, failure: Failure) -> Iterator[UserCall]:
+        """The call that failed, then each of the user's calls that led to it."""
+        frames = frames_of(failure.error)
+        outer = (cls.in_frames(frames[:end]) for end in range(len(frames) - 1, 0, -1))
+        return filter(None, (cls.of(failure), *outer))
+
+    @classmethod
+    def in_frames(cls, frames: Frames, passed: Passed | None = None) -> UserCall | None:
+        """The call that the last of the frames is making."""
+        span = frames[-1][1] if frames else None
+        node = next(iter(enclosing_nodes(span)), None) if span else None
+        is_call = span and isinstance(node, ast.Call)
+        return cls.at(Expression(node, span.file, frames), passed) if is_call else None  # type: ignore[arg-type, union-attr]
+
+    @classmethod
+    def at(cls, call: Expression, passed: Passed | None = None) -> UserCall:
+        """`passed` is what the callee really got, which tells what the syntax cannot."""
+        assert isinstance(call.node, ast.Call)
+        callee = callee_of(call.beside(call.node.func))
+        positional, keywords = _given(call, call.node)
+        real, real_keywords = passed or ((), {})
+        if callee.owner:
+            positional.insert(0, (callee.owner, callee.owner.value))
+        if None in positional:  # `*values` of an unknown length
+            known = positional[: positional.index(None)]
+            positional = known + [(None, value) for value in real[len(known) :]]
+        # A partial puts its own arguments first, so the two are lined up from the end.
+        spare = len(real) - len(positional)
+        real = real[spare:] if 0 <= spare <= callee.bound else (UNKNOWN,) * len(positional)
+        arguments = [
+            Argument(callee.parameter_at(at), at, code, _better(value, real[at]))
+            for at, (code, value) in enumerate(filter(None, positional))
+        ]
+        arguments += [
+            Argument(name, None, code, _better(value, real_keywords.get(name, UNKNOWN)))
+            for name, (code, value) in keywords.items()
+        ]
+        return cls(call, callee, tuple(arguments))
+
+    @property
+    def span(self) -> Span:
+        return self.expression.span
+
+    @property
+    def function(self) -> Any:
+        """What is called in the end, behind partials and transformations; or UNKNOWN."""
+        return self.callee.function
+
+    @property
+    def syntax(self) -> tuple[str, Function] | None:
+        """The file and definition of `function`, if it is the user's."""
+        return self.callee.syntax
+
+    @property
+    def name(self) -> str:
+        return self.callee.name
+
+    @property
+    def is_users(self) -> bool:
+        return self.syntax is not None or is_users(self.function)
+
+    @property
+    def leaves(self) -> list[Leaf]:
+        return [leaf for argument in self.arguments for leaf in argument.leaves]
+
+    def argument(self, parameter: str) -> Argument | None:
+        return next((each for each in self.arguments if each.parameter == parameter), None)
+
+    def static_arguments(self) -> list[Argument]:
+        """Those that a wrapper's options mark static, by position or by name."""
+        positions, names = set(), set()
+        for wrapper in self.callee.wrappers:
+            for option in ("static_argnums", "static_broadcasted_argnums"):
+                positions |= set(wrapper.listed(option))
+            names |= set(wrapper.listed("static_argnames"))
+        count = sum(each.position is not None for each in self.arguments)
+        positions = {at + count * (at < 0) for at in positions if isinstance(at, int)}
+        # A decorator counts the parameters that a partial has filled since.
+        shift = self.callee.bound * all(each.is_decorator for each in self.callee.wrappers)
+        names |= {self.callee.parameter_at(at - shift) for at in positions} - {""}
+        return [
+            each
+            for each in self.arguments
+            if each.parameter in names or (not each.parameter and each.position in positions)
+        ]
+
+    def wrapper(self, *names: str) -> Wrapper | None:
+        """The outermost transformation with one of these names, as in `wrapper("jit", "pmap")`."""
+        return next((each for each in self.callee.wrappers if each.name in names), None)
+
+
+@dataclass(frozen=True)
+class Loop:
+    """A call of `scan`, `while_loop` or `fori_loop`. `carry` is the body's name for the carry."""
+
+    body: Callee
+    first: Argument
+    carry: str
+
+
+def loop_of(call: UserCall | None) -> Loop | None:
+    if call is None or call.is_users or call.name not in _LOOPS:
+        return None
+    function, first = map(call.argument, _LOOPS[call.name])
+    if not (function and function.expression and first):
+        return None
+    body = callee_of(function.expression)
+    return Loop(body, first, body.parameter_at(int(call.name == "fori_loop")))
+
+
+def failed_wrapper(failure: Failure) -> tuple[Wrapper, Callee] | None:
+    """The transformation that refused its own options, and the function that it was given."""
+    if not isinstance(failure.node, ast.expr):
+        return None
+    written = Expression(failure.node, failure.span.file, frames_of(failure.error))
+    for node in enclosing_nodes(failure.span):
+        if isinstance(node, ast.FunctionDef) and failure.node in node.decorator_list:
+            wrapper = wrapper_of(written, is_decorator=True)
+            return (wrapper, Callee(node.name, syntax=(written.file, node))) if wrapper else None
+    if failure.call and failure.call.args and (wrapper := wrapper_of(written)):
+        return wrapper, callee_of(written.beside(failure.call.args[0]))
+    return None
+
+
+def plain_path(keys: tuple[object, ...]) -> Path:
+    """JAX's key path as plain keys, positions and attribute names."""
+    parts = ("key", "idx", "name")
+    return tuple(next((getattr(k, p) for p in parts if hasattr(k, p)), k) for k in keys)
+
+
+def path_text(keys: tuple[Any, ...]) -> str:
+    """JAX's key path as code, such as `["layers"][0].bias`."""
+    text = jax.tree_util.keystr(keys).replace("'", '"')
+    return text.replace("[<flat index ", "[<child ")
+
+
+def is_known(value: object) -> bool:
+    """Whether no part of a display is UNKNOWN."""
+    if type(value) in (list, tuple, dict):
+        return all(map(is_known, value.values() if isinstance(value, dict) else value))  # type: ignore[call-overload]
+    return value is not UNKNOWN
+
+
+def _better(read: Any, real: Any) -> Any:
+    return read if real is UNKNOWN or is_known(read) else real
+
+
+_Given = tuple[Expression | None, Any]
+
+
+def _given(call: Expression, node: ast.Call) -> tuple[list[_Given | None], dict[str, _Given]]:
+    def item(whole: ast.expr, key: int | str) -> Expression:
+        part = ast.Subscript(whole, ast.Constant(key), ast.Load())
+        return call.beside(ast.fix_missing_locations(ast.copy_location(part, whole)))
+
+    positional: list[_Given | None] = []
+    keywords: dict[str, _Given] = {}
+    for part in node.args:
+        if not isinstance(part, ast.Starred):
+            positional.append((call.beside(part), call.beside(part).value))
+        elif issubclass(type(values := call.beside(part.value).value), tuple | list):
+            positional += [(item(part.value, at), value) for at, value in enumerate(values)]
+        else:
+            positional.append(None)
+    for keyword in node.keywords:
+        value = call.beside(keyword.value).value
+        if keyword.arg:
+            keywords[keyword.arg] = call.beside(keyword.value), value
+        elif type(value) is dict:
+            keywords |= {name: (item(keyword.value, name), each) for name, each in value.items()}
+    return positional, keywords

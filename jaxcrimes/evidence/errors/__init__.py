@@ -1,0 +1,1 @@
+"""An exception, and the call and the values behind it."""

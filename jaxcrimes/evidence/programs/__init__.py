@@ -1,0 +1,1 @@
+"""The jaxprs that JAX made of the code, and experiments on them."""
