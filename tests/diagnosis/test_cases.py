@@ -2,21 +2,29 @@
 
 The labels are model-labelled. They are comments, which are removed before a program runs.
 
-`# ! crime: words`    This line must be reported, with those words in the finding. No other may be.
+`# ! rule: words`     This rule must report the line, with those words. No other may be reported.
+`# ! not: rule`       The line looks like that rule's crime, and is innocent.
 `# ! origin`          A finding must point to this line as well.
 `# ! cure: code`      The line with the advice applied, after which the program is clean.
 `# ! raises Error`    The program ends in this error, which no finding need explain.
 `# ! unnamed`         No rule knows the error, and this is the line that is shown for it.
 """
 
+import ast
+import os
 import re
 from pathlib import Path
 
 import pytest
 from renaming import renamed
+from rewriting import REWRITES, first_lines, rewritten
+
+from jaxcrimes.diagnosis.rule import load_rules
 
 CASES = sorted((Path(__file__).parent / "cases").glob("*/*.py"))
 LABEL = re.compile(r" *# ! ([\w-]+):?(.*?)(?=  # ! |$)", re.MULTILINE)
+NO_RULES = ("origin", "cure", "raises", "unnamed", "not")
+SEED = os.environ.get("REWRITING_SEED", "0")
 
 
 def labels(source):
@@ -39,12 +47,11 @@ def wording(finding):
 
 def check(report, source, words=True):
     marks = labels(source)
-    crimes = [mark for mark in marks if mark[1] not in ("origin", "cure", "raises", "unnamed")]
+    crimes = [mark for mark in marks if mark[1] not in NO_RULES]
     found = {finding["line"]: finding for finding in report["findings"]}
     expected = {line: crime for line, crime, _ in crimes}
-    assert {line: f["crime"] for line, f in found.items()} == expected, report["output"][-2500:]
+    assert {line: f["rule"] for line, f in found.items()} == expected, report["output"][-2500:]
     for line, _, text in crimes:
-        assert found[line]["rule"]
         assert not words or text in wording(found[line])
     origins = {origin["line"] for finding in found.values() for origin in finding["origins"][:5]}
     assert {line for line, kind, _ in marks if kind == "origin"} <= origins
@@ -55,6 +62,7 @@ def check(report, source, words=True):
     assert report["exception"] == (raises or explained), report["output"][-2500:]
 
 
+ALL_MARKS = [labels(path.read_text()) for path in CASES]
 CURABLE = [path for path in CASES if "# ! cure" in path.read_text()]
 
 
@@ -80,3 +88,27 @@ def test_the_advice_cures_the_program(path, run_source):
 def test_other_names_change_no_finding(path, run_source):
     source = path.read_text()
     check(run_source(renamed(LABEL.sub("", source))), source, words=False)
+
+
+@pytest.mark.parametrize("how", REWRITES)
+@pytest.mark.parametrize("path", CASES, ids=case_id)
+@pytest.mark.thorough
+def test_a_rewrite_changes_no_finding(path, how, run_source):
+    """Lines are compared by their statement. Set REWRITING_SEED to try other rewrites."""
+    marks, source = labels(path.read_text()), LABEL.sub("", path.read_text())
+    new, origins = rewritten(source, how, SEED)
+    if new == ast.unparse(ast.parse(source)):
+        pytest.skip("it has nothing to rewrite in this way")
+    report, first = run_source(new), first_lines(source)
+    found = {(origins[finding["line"]], finding["rule"]) for finding in report["findings"]}
+    expected = {(first[line], rule) for line, rule, _ in marks if rule not in NO_RULES}
+    assert found == expected, f"{new}\n{report['output'][-2000:]}"
+
+
+@pytest.mark.parametrize("rule", load_rules()[0], ids=lambda rule: rule.id)
+def test_a_rule_has_a_guilty_case_and_a_look_alike(rule):
+    """A guilty case with its cure is a look-alike too."""
+    guilty = [marks for marks in ALL_MARKS if any(kind == rule.id for _, kind, _ in marks)]
+    assert guilty
+    cured = any(kind == "cure" for marks in guilty for _, kind, _ in marks)
+    assert cured or any(mark[1:] == ("not", rule.id) for marks in ALL_MARKS for mark in marks)

@@ -8,7 +8,7 @@ def timed(function):
     def wrapper(*args):
         start = default_timer()
         result = function(*args)  # ! origin
-        print(f"{function.__name__}: {default_timer() - start}")  # ! async-timing
+        print(f"{function.__name__}: {default_timer() - start}")  # ! clock-stopped-early
         return result
 
     return wrapper

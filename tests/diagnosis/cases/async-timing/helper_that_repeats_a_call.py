@@ -8,7 +8,7 @@ def measure(function, *args, repeats=3):
     began = clock()
     for _ in range(repeats):
         function(*args)  # ! origin  # ! cure: function(*args).block_until_ready()
-    ended = clock()  # ! async-timing
+    ended = clock()  # ! clock-stopped-early
     return (ended - began) / repeats
 
 

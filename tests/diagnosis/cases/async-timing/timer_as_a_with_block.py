@@ -12,4 +12,4 @@ def timer(label):
 
 
 with timer("sine"):  # ! origin
-    y = jnp.sin(jnp.ones(8))  # ! async-timing  # ! cure: y = jnp.sin(jnp.ones(8)).block_until_ready()
+    y = jnp.sin(jnp.ones(8))  # ! clock-stopped-early  # ! cure: y = jnp.sin(jnp.ones(8)).block_until_ready()

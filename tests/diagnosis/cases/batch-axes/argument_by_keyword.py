@@ -9,4 +9,4 @@ def scale(x, by):
     return x * by
 
 
-scale(jnp.ones(3), by=2.0)  # ! batch-axes: Pass `by` by position  # ! cure: scale(jnp.ones(3), 2.0)
+scale(jnp.ones(3), by=2.0)  # ! in-axes-count: Pass `by` by position  # ! cure: scale(jnp.ones(3), 2.0)

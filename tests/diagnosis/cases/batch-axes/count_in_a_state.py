@@ -9,6 +9,6 @@ class State(NamedTuple):
     steps: int
 
 
-advance = jax.vmap(lambda state: state.position + 1)  # ! batch-axes: None for `start.steps`  # ! cure: advance = jax.vmap(lambda state: state.position + 1, (State(0, None),))
+advance = jax.vmap(lambda state: state.position + 1)  # ! no-batch-axis: None for `start.steps`  # ! cure: advance = jax.vmap(lambda state: state.position + 1, (State(0, None),))
 start = State(jnp.ones(3), 0)
 advance(start)

@@ -6,5 +6,5 @@ def step(x, dt):
     return x + dt
 
 
-many = jax.vmap(step)  # ! batch-axes: in_axes=(0, None)  # ! cure: many = jax.vmap(step, in_axes=(0, None))
+many = jax.vmap(step)  # ! no-batch-axis: in_axes=(0, None)  # ! cure: many = jax.vmap(step, in_axes=(0, None))
 many(jnp.ones(3), 0.1)

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def step(x):
-    if jnp.allclose(x, 0):  # ! branching: This `if`
+    if jnp.allclose(x, 0):  # ! traced-condition: This `if`
         return x
 
 

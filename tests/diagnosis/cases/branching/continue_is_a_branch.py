@@ -6,7 +6,7 @@ import jax.numpy as jnp
 def total(xs):
     result = 0.0
     for i in range(3):
-        if xs[i] < 0:  # ! branching
+        if xs[i] < 0:  # ! traced-condition
             continue
         result += xs[i]
     return result

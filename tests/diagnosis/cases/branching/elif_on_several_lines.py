@@ -6,7 +6,7 @@ def tax(income, rate=None):
     if rate is not None:
         return rate
     elif (
-        income > 100  # ! branching
+        income > 100  # ! traced-condition
     ):
         return 0.4
 

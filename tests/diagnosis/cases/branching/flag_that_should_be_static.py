@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def forward(x, training):
-    if training:  # ! branching: static_argnames="training"
+    if training:  # ! traced-condition: static_argnames="training"
         x = x * 0.5
     return x
 

@@ -3,7 +3,7 @@ from jax import lax
 
 
 def step(level, rain):
-    if level + rain > 10:  # ! branching: `lax.scan`
+    if level + rain > 10:  # ! traced-condition: `lax.scan`
         return 0.0, None
     return level + rain, None
 

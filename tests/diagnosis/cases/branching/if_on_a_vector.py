@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def relu(x):
-    if x > 0:  # ! branching: whole array
+    if x > 0:  # ! traced-condition: whole array
         return x
 
 

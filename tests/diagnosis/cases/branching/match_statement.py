@@ -4,7 +4,7 @@ import jax
 @jax.jit
 def act(action):
     match action:
-        case 0:  # ! branching
+        case 0:  # ! traced-condition
             return 1.0
 
 

@@ -1,3 +1,3 @@
 import jax
 
-jax.jit(lambda speed: min(speed, 3.0))(1.0)  # ! branching: jnp.minimum
+jax.jit(lambda speed: min(speed, 3.0))(1.0)  # ! hidden-branch: jnp.minimum

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def reward(done):
-    return 1.0 * (not done)  # ! branching: `~`
+    return 1.0 * (not done)  # ! hidden-branch: `~`
 
 
 reward(jnp.array(True))

@@ -3,7 +3,7 @@ import jax
 
 @jax.jit
 def done(x, t):
-    finished = (x > 1) or (t > 5)  # ! branching: `|`
+    finished = (x > 1) or (t > 5)  # ! hidden-branch: `|`
     return finished
 
 

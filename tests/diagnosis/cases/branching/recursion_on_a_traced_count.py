@@ -3,7 +3,7 @@ import jax
 
 @jax.jit
 def power(x, n):
-    if n == 0:  # ! branching: static
+    if n == 0:  # ! traced-condition: static
         return 1.0
     return x * power(x, n - 1)
 

@@ -3,7 +3,7 @@ import jax.numpy as jnp
 
 
 def root(x):
-    if jnp.any(x < 0):  # ! branching: runtime_assert
+    if jnp.any(x < 0):  # ! traced-condition: runtime_assert
         raise ValueError("negative")
     return jnp.sqrt(x)
 

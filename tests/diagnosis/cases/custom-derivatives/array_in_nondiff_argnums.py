@@ -3,7 +3,7 @@ from functools import partial
 import jax
 
 
-@partial(jax.custom_vjp, nondiff_argnums=(1,))  # ! custom-derivatives: `mask` is traced
+@partial(jax.custom_vjp, nondiff_argnums=(1,))  # ! traced-nondiff-argument: `mask` is traced
 def masked(x, mask):
     return x * mask
 

@@ -8,7 +8,7 @@ def reverse(x, strength):
     return x
 
 
-def backward(saved, g):  # ! custom-derivatives: (strength, residuals, g)  # ! cure: def backward(strength, saved, g):
+def backward(saved, g):  # ! rule-signature: (strength, residuals, g)  # ! cure: def backward(strength, saved, g):
     return (-g,)
 
 

@@ -7,7 +7,7 @@ def double(x):
 
 
 def backward(saved, g):
-    return 2 * g  # ! custom-derivatives: `(2 * g,)`  # ! cure: return (2 * g,)
+    return 2 * g  # ! backward-rule-result: `(2 * g,)`  # ! cure: return (2 * g,)
 
 
 double.defvjp(lambda x: (double(x), None), backward)

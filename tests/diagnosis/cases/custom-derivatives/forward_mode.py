@@ -8,5 +8,5 @@ def same(x):
 
 
 same.defvjp(lambda x: (x, None), lambda saved, g: (g,))
-jacobian = jax.jacfwd(same)  # ! custom-derivatives: jax.jacrev  # ! cure: jacobian = jax.jacrev(same)
+jacobian = jax.jacfwd(same)  # ! forward-mode-of-vjp: jax.jacrev  # ! cure: jacobian = jax.jacrev(same)
 jacobian(jnp.ones(2))

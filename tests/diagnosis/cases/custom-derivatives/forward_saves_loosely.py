@@ -7,7 +7,7 @@ def times(x, y):
 
 
 def forward(x, y):
-    return x * y, x, y  # ! custom-derivatives: `x * y, (x, y)`  # ! cure: return x * y, (x, y)
+    return x * y, x, y  # ! forward-rule-result: `x * y, (x, y)`  # ! cure: return x * y, (x, y)
 
 
 times.defvjp(forward, lambda saved, g: (g * saved[1], g * saved[0]))

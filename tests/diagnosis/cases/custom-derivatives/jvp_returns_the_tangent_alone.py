@@ -8,7 +8,7 @@ def square(x):
 
 @square.defjvp
 def square_rule(primals, tangents):
-    return 2 * primals[0] * tangents[0]  # ! custom-derivatives: the pair  # ! cure: return square(*primals), 2 * primals[0] * tangents[0]
+    return 2 * primals[0] * tangents[0]  # ! jvp-rule-result: the pair  # ! cure: return square(*primals), 2 * primals[0] * tangents[0]
 
 
 jax.grad(square)(1.0)

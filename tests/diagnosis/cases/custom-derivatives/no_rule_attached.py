@@ -1,7 +1,7 @@
 import jax
 
 
-@jax.custom_vjp  # ! custom-derivatives: same.defvjp
+@jax.custom_vjp  # ! rule-not-attached: same.defvjp
 def same(x):
     return x
 

@@ -15,5 +15,5 @@ def bwd(r, g):
     return (g * jnp.cos(r),)
 
 
-f.defvjp(bwd, fwd)  # ! custom-derivatives
+f.defvjp(bwd, fwd)  # ! rule-signature
 jax.grad(f)(1.0)

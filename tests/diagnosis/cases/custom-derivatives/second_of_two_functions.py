@@ -16,7 +16,7 @@ def shift(x, bias):
 
 
 def shift_back(saved, g):
-    return g, g  # ! custom-derivatives: `bias` is float32[2]  # ! cure: return g, g.sum(0)
+    return g, g  # ! backward-rule-result: `bias` is float32[2]  # ! cure: return g, g.sum(0)
 
 
 shift.defvjp(lambda x, bias: (x + bias, None), shift_back)

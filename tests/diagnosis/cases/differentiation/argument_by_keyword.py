@@ -6,4 +6,4 @@ def energy(x, k):
 
 
 force = jax.grad(energy, argnums=1)
-force(1.0, k=2.0)  # ! differentiation: Pass `k` by position  # ! cure: force(1.0, 2.0)
+force(1.0, k=2.0)  # ! no-such-argnum: Pass `k` by position  # ! cure: force(1.0, 2.0)

@@ -4,7 +4,7 @@ from jax import lax
 
 @jax.jit
 def grow(x, years):
-    return lax.fori_loop(0, years, lambda i, v: v * x, x)  # ! differentiation: traced bound, so
+    return lax.fori_loop(0, years, lambda i, v: v * x, x)  # ! while-loop-gradient: traced bound, so
 
 
 jax.grad(grow)(1.1, 3)  # ! origin

@@ -3,7 +3,7 @@ import jax.numpy as jnp
 
 
 def loss(w, x, y):
-    return (x @ w - y) ** 2  # ! differentiation: shape (4,)  # ! cure: return ((x @ w - y) ** 2).mean()
+    return (x @ w - y) ** 2  # ! gradient-of-array: shape (4,)  # ! cure: return ((x @ w - y) ** 2).mean()
 
 
 @jax.jit

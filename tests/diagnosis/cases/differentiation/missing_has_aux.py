@@ -7,7 +7,7 @@ def update(params, x):
         out = p * x
         return out.sum(), out  # ! origin
 
-    both = jax.value_and_grad(loss)  # ! differentiation: (value, aux), grads  # ! cure: both = jax.value_and_grad(loss, has_aux=True)
+    both = jax.value_and_grad(loss)  # ! missing-has-aux: (value, aux), grads  # ! cure: both = jax.value_and_grad(loss, has_aux=True)
     return both(params)
 
 

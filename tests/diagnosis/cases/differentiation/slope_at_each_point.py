@@ -6,6 +6,6 @@ def bump(x):
     return x * x
 
 
-slope = jax.grad(bump)  # ! differentiation: jax.vmap  # ! cure: slope = jax.vmap(jax.grad(bump))
+slope = jax.grad(bump)  # ! gradient-of-array: jax.vmap  # ! cure: slope = jax.vmap(jax.grad(bump))
 points = jnp.ones(3)
 slope(points)

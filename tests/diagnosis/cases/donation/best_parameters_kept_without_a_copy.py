@@ -13,5 +13,5 @@ params = {"w": jnp.ones(3)}
 for epoch in range(3):
     params = step(params)  # ! origin
     if epoch == 1:
-        best = params  # ! donation: `best["w"]` cannot be read  # ! cure: best = jax.tree.map(jnp.copy, params)
+        best = params  # ! used-after-donation: `best["w"]` cannot be read  # ! cure: best = jax.tree.map(jnp.copy, params)
 print(best["w"].sum())  # ! origin

@@ -9,4 +9,4 @@ def step(weights, batch):
 
 weights, batch = jnp.ones(3), jnp.ones(3)
 weights, _ = step(weights, batch)  # ! origin
-print(batch.mean())  # ! donation: `batch` was donated to `step`
+print(batch.mean())  # ! used-after-donation: `batch` was donated to `step`

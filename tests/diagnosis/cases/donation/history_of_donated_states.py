@@ -11,7 +11,7 @@ class Simulation:
     def run(self):
         for _ in range(3):
             self.state = self.advance(self.state)  # ! origin
-            self.frames.append(self.state)  # ! donation: same arrays as `self.state`  # ! cure: self.frames.append(jnp.copy(self.state))
+            self.frames.append(self.state)  # ! used-after-donation: same arrays as `self.state`  # ! cure: self.frames.append(jnp.copy(self.state))
         return jnp.stack(self.frames)
 
 

@@ -12,7 +12,7 @@ def make_update():
 def change(state):
     update = make_update()
     new = update(state, 0.5)  # ! origin
-    return jnp.abs(new - state).max()  # ! donation: `state` was donated to `update` on line
+    return jnp.abs(new - state).max()  # ! used-after-donation: `state` was donated to `update` on line
 
 
 change(jnp.ones(3))

@@ -10,5 +10,5 @@ def learn(params, target):
 
 
 params = jnp.ones(3)
-target = params  # ! donation: donates it and reads it too  # ! cure: target = jnp.copy(params)
+target = params  # ! donated-twice: donates it and reads it too  # ! cure: target = jnp.copy(params)
 params = learn(params, target)  # ! origin

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 
 def init(params):
     zeros = jnp.zeros_like(params)
-    return {"mean": zeros, "square": zeros}  # ! donation: `state["mean"]` and `state["square"]` are one array  # ! cure: return {"mean": zeros, "square": jnp.copy(zeros)}
+    return {"mean": zeros, "square": zeros}  # ! donated-twice: `state["mean"]` and `state["square"]` are one array  # ! cure: return {"mean": zeros, "square": jnp.copy(zeros)}
 
 
 @partial(jax.jit, donate_argnums=0)

@@ -3,7 +3,7 @@ from jax import lax
 
 
 def nothing(x):
-    return 0  # ! dtypes: int32 from the false branch  # ! cure: return jax.numpy.asarray(0, jax.numpy.float32)
+    return 0  # ! branch-dtype: int32 from the false branch  # ! cure: return jax.numpy.asarray(0, jax.numpy.float32)
 
 
 @jax.jit

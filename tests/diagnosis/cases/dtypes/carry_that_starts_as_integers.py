@@ -9,7 +9,7 @@ def running_totals(amounts):
         total = total + amount  # ! origin
         return (total, count + 1), total
 
-    start = jnp.array([0, 0])  # ! dtypes: `state[0]` starts as int32  # ! cure: start = jnp.asarray(jnp.array([0, 0]), jnp.float32)
+    start = jnp.array([0, 0])  # ! carry-dtype: `state[0]` starts as int32  # ! cure: start = jnp.asarray(jnp.array([0, 0]), jnp.float32)
     return lax.scan(step, (start, 0), amounts)  # ! origin
 
 

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def look_up(table, position):
-    cell = jnp.floor(position * len(table))  # ! dtypes: `floor` returns whole numbers  # ! cure: cell = jnp.asarray(jnp.floor(position * len(table)), jnp.int32)
+    cell = jnp.floor(position * len(table))  # ! float-for-integer: `floor` returns whole numbers  # ! cure: cell = jnp.asarray(jnp.floor(position * len(table)), jnp.int32)
     return table[cell]  # ! origin
 
 

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def total(x):
-    return sum(v for v in x[x > 0])  # ! dynamic-shapes
+    return sum(v for v in x[x > 0])  # ! boolean-mask
 
 
 total(jnp.ones(2))

@@ -1,4 +1,4 @@
 import jax
 import jax.numpy as jnp
 
-jax.jit(lambda n: jnp.linspace(0, 1, n))(3)  # ! dynamic-shapes
+jax.jit(lambda n: jnp.linspace(0, 1, n))(3)  # ! traced-size

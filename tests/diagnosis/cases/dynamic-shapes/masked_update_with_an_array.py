@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def double(x):
-    return x.at[x > 0].add(x[:1])  # ! dynamic-shapes: jnp.where
+    return x.at[x > 0].add(x[:1])  # ! boolean-mask: jnp.where
 
 
 double(jnp.ones(3))

@@ -1,4 +1,4 @@
 import jax
 import numpy as np
 
-jax.jit(lambda n: np.zeros(n))(3)  # ! dynamic-shapes
+jax.jit(lambda n: np.zeros(n))(3)  # ! traced-size

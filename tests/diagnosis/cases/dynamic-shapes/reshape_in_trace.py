@@ -1,4 +1,4 @@
 import jax
 import jax.numpy as jnp
 
-jax.jit(lambda x, rows: x.reshape(rows, -1))(jnp.ones(6), 2)  # ! dynamic-shapes: static
+jax.jit(lambda x, rows: x.reshape(rows, -1))(jnp.ones(6), 2)  # ! traced-size: static

@@ -1,4 +1,4 @@
 import jax
 import jax.numpy as jnp
 
-jax.jit(lambda labels: jnp.unique(labels))(jnp.arange(3))  # ! dynamic-shapes: size=
+jax.jit(lambda labels: jnp.unique(labels))(jnp.arange(3))  # ! data-dependent-count: size=

@@ -7,4 +7,4 @@ def walk(key):
 
 
 keys = jax.random.split(jax.random.PRNGKey(0), 8)  # ! origin
-paths = walk(keys)  # ! key-handling: `keys` holds 8 keys  # ! cure: paths = jax.vmap(walk)(keys)
+paths = walk(keys)  # ! batch-of-keys: `keys` holds 8 keys  # ! cure: paths = jax.vmap(walk)(keys)

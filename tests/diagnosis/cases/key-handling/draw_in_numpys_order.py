@@ -1,3 +1,3 @@
 import jax
 
-jax.random.uniform(0, 1, (3,))  # ! key-handling: is given no key
+jax.random.uniform(0, 1, (3,))  # ! not-a-key: is given no key

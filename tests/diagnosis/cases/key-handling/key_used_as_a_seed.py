@@ -1,4 +1,4 @@
 import jax
 
 key = jax.random.key(0)
-jax.random.key(key)  # ! key-handling: a key already
+jax.random.key(key)  # ! not-a-seed: a key already

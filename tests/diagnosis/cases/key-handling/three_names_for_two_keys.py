@@ -1,4 +1,4 @@
 import jax
 
 key = jax.random.key(0)
-a, b, c = jax.random.split(key)  # ! key-handling: unpacks 3 keys  # ! cure: a, b, c = jax.random.split(key, 3)
+a, b, c = jax.random.split(key)  # ! split-count: unpacks 3 keys  # ! cure: a, b, c = jax.random.split(key, 3)

@@ -6,4 +6,4 @@ def roll(key):
 
 
 key = jax.random.PRNGKey(0)
-jax.vmap(roll)(key)  # ! key-handling: one raw key  # ! cure: jax.vmap(roll)(jax.random.split(key, 2))
+jax.vmap(roll)(key)  # ! raw-key-taken-apart: one raw key  # ! cure: jax.vmap(roll)(jax.random.split(key, 2))

@@ -13,4 +13,4 @@ def mlp(key, sizes):
 
 key = random.key(0)
 actor = mlp(key, [4, 8, 2])
-critic = mlp(key, [4, 8, 1])  # ! key-reuse
+critic = mlp(key, [4, 8, 1])  # ! repeated-key

@@ -10,4 +10,4 @@ def wander(key, x):
 
 key, x = random.key(0), 0.0
 for _ in range(3):
-    x = wander(key, x)  # ! key-reuse: Every pass
+    x = wander(key, x)  # ! repeated-key: Every pass

@@ -4,7 +4,7 @@ key = random.key(0)
 
 
 def layer(n):
-    return random.normal(key, (n, n))  # ! key-reuse: Every call
+    return random.normal(key, (n, n))  # ! repeated-key: Every call
 
 
 first = layer(2)

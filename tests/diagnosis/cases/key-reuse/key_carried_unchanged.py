@@ -3,7 +3,7 @@ from jax import lax, random
 
 def move(i, state):
     x, key = state
-    _, sub = random.split(key)  # ! key-reuse
+    _, sub = random.split(key)  # ! repeated-key
     return x + random.normal(sub), key
 
 

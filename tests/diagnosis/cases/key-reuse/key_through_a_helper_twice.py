@@ -7,4 +7,4 @@ def layer(key, n):
 
 key = random.PRNGKey(1)
 first = layer(key, 2)
-second = layer(key, 2)  # ! key-reuse
+second = layer(key, 2)  # ! repeated-key

@@ -4,7 +4,7 @@ from jax import random
 
 def particle(key):
     position = random.normal(key, (2,))
-    velocity = random.normal(key, (2,))  # ! key-reuse
+    velocity = random.normal(key, (2,))  # ! repeated-key
     return position + velocity
 
 

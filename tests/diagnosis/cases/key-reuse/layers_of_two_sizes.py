@@ -8,4 +8,4 @@ def layer(key, rows, columns):
 
 key = random.key(0)
 hidden = layer(key, 4, 3)
-output = layer(key, 3, 2)  # ! key-reuse
+output = layer(key, 3, 2)  # ! repeated-key

@@ -5,7 +5,7 @@ from jax import random
 @jax.jit
 def point(key):
     x = random.normal(key)
-    y = random.normal(key)  # ! key-reuse
+    y = random.normal(key)  # ! repeated-key
     return x, y
 
 

@@ -4,7 +4,7 @@ import jax
 @jax.jit
 def walk(key, x):
     def step(i, x):
-        return x + jax.random.normal(key)  # ! key-reuse: Every pass
+        return x + jax.random.normal(key)  # ! repeated-key: Every pass
 
     return jax.lax.fori_loop(0, 5, step, x)
 

@@ -5,7 +5,7 @@ class Sensor:
     key = random.PRNGKey(1)
 
     def noise(self):
-        return random.normal(self.key, (2,))  # ! key-reuse: `self.key`
+        return random.normal(self.key, (2,))  # ! repeated-key: `self.key`
 
 
 sensor = Sensor()

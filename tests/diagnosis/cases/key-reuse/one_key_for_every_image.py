@@ -7,4 +7,4 @@ def augment(key, image):
 
 
 key = random.key(0)
-noisy = [augment(key, image) for image in jnp.ones((3, 4))]  # ! key-reuse: ignore[key-reuse]
+noisy = [augment(key, image) for image in jnp.ones((3, 4))]  # ! repeated-key: ignore[key-reuse]

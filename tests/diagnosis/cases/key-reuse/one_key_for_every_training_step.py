@@ -9,4 +9,4 @@ def step(x, key):
 
 x, key = 0.0, random.key(0)
 for _ in range(4):
-    x = step(x, key)  # ! key-reuse: Every pass
+    x = step(x, key)  # ! repeated-key: Every pass

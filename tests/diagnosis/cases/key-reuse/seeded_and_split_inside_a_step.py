@@ -11,7 +11,7 @@ def train(w, steps):
 @jax.jit
 def update(w):
     k = random.key(3)
-    k1, k2 = random.split(k)  # ! key-reuse
+    k1, k2 = random.split(k)  # ! seed-in-loop
     return w + random.normal(k1) * random.uniform(k2)
 
 

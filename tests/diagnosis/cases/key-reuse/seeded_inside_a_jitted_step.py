@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def langevin(x):
-    return 0.9 * x + jax.random.normal(jax.random.key(0), x.shape)  # ! key-reuse: same seed
+    return 0.9 * x + jax.random.normal(jax.random.key(0), x.shape)  # ! seed-in-loop: same seed
 
 
 x = jnp.zeros(2)

@@ -13,4 +13,4 @@ def step(w, key):
 w, key = jnp.ones(4), jax.random.key(0)
 step(w, key).block_until_ready()
 for _ in range(3):
-    w = step(w, key)  # ! key-reuse: Every pass
+    w = step(w, key)  # ! repeated-key: Every pass

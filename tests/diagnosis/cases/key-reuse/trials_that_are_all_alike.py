@@ -11,5 +11,5 @@ def estimate(key, n):
 key = random.key(0)
 out = []
 for trial in range(4):
-    out.append(estimate(key, 100))  # ! key-reuse
+    out.append(estimate(key, 100))  # ! repeated-key
 print(np.std(out))

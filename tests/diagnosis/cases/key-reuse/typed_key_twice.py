@@ -2,4 +2,4 @@ from jax import random
 
 key = random.key(0)
 weights = random.normal(key, (3, 3))
-bias = random.uniform(key, (3,))  # ! key-reuse: line 4
+bias = random.uniform(key, (3,))  # ! repeated-key: line 4

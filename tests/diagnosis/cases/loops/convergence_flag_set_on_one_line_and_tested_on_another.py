@@ -4,7 +4,7 @@ import jax
 @jax.jit
 def solve(x):
     done = False
-    while not done:  # ! loops
+    while not done:  # ! traced-while
         x = x / 2
         done = x < 1e-3
 

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 @jax.jit
 def find(xs):
     for i in range(len(xs)):
-        if xs[i] > 2:  # ! loops: while_loop
+        if xs[i] > 2:  # ! traced-while: while_loop
             return i
 
 

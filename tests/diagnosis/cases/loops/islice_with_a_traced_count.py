@@ -4,7 +4,7 @@ import jax
 
 
 def first(n):
-    return sum(itertools.islice(itertools.count(), n))  # ! loops: islice
+    return sum(itertools.islice(itertools.count(), n))  # ! traced-range: islice
 
 
 jax.jit(first)(3)

@@ -3,7 +3,7 @@ import jax
 
 @jax.jit
 def run(seconds):
-    for _ in range(seconds / 0.1):  # ! loops
+    for _ in range(seconds / 0.1):  # ! traced-range
         pass
 
 

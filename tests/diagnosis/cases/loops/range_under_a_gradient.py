@@ -3,7 +3,7 @@ import jax
 
 @jax.jit
 def grow(x, years):
-    for _ in range(years):  # ! loops: no reverse-mode gradient
+    for _ in range(years):  # ! traced-range: no reverse-mode gradient
         x = 1.1 * x
     return x
 

@@ -4,7 +4,7 @@ from jax import lax
 
 @jax.jit
 def roll(x, steps):
-    return lax.scan(lambda c, _: (c, c), x, None, length=steps)  # ! loops
+    return lax.scan(lambda c, _: (c, c), x, None, length=steps)  # ! traced-scan-length
 
 
 roll(1.0, 3)

@@ -3,7 +3,7 @@ import jax
 
 @jax.jit
 def halve(x):
-    while x.item() > 1:  # ! loops
+    while x.item() > 1:  # ! traced-while
         x = x / 2
 
 

@@ -14,7 +14,7 @@ def loss(params, stats):
 
 @jax.jit
 def step(params, stats):
-    grads, _ = jax.grad(loss, has_aux=True)(params, stats)  # ! model-state: running statistics
+    grads, _ = jax.grad(loss, has_aux=True)(params, stats)  # ! state-dropped: running statistics
     return jax.tree.map(lambda p, g: p - 0.1 * g, params, grads)
 
 

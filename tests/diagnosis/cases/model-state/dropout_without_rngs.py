@@ -11,7 +11,7 @@ class Net(nn.Module):
 
 @jax.jit
 def run(x, key):
-    return Net().apply({}, x)  # ! model-state: rngs={"dropout": key}  # ! cure: return Net().apply({}, x, rngs={"dropout": key})
+    return Net().apply({}, x)  # ! linen-state: rngs={"dropout": key}  # ! cure: return Net().apply({}, x, rngs={"dropout": key})
 
 
 run(jnp.ones(3), jax.random.key(0))

@@ -10,4 +10,4 @@ class Net(eqx.Module):
 
 
 net = Net(eqx.nn.Dropout())
-net(jnp.ones(3))  # ! model-state: inference_mode  # ! cure: eqx.nn.inference_mode(net)(jnp.ones(3))
+net(jnp.ones(3))  # ! dropout-without-key: inference_mode  # ! cure: eqx.nn.inference_mode(net)(jnp.ones(3))

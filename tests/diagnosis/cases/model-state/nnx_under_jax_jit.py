@@ -7,7 +7,7 @@ net = nnx.Linear(2, 1, rngs=nnx.Rngs(0))
 opt = nnx.Optimizer(net, optax.sgd(0.1), wrt=nnx.Param)
 
 
-@jax.jit  # ! model-state: a copy of `net` and `opt`  # ! cure: @nnx.jit
+@jax.jit  # ! nnx-under-jax-jit: a copy of `net` and `opt`  # ! cure: @nnx.jit
 def learn(net, opt, x):
     loss, grads = nnx.value_and_grad(lambda n: (n(x) ** 2).mean())(net)
     opt.update(net, grads)  # ! origin

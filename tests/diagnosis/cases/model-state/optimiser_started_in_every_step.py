@@ -7,7 +7,7 @@ tx = optax.adam(0.1)
 
 @jax.jit
 def step(w):
-    moments = tx.init(w)  # ! model-state: anew for every step
+    moments = tx.init(w)  # ! state-made-anew: anew for every step
     updates, moments = tx.update(2 * w, moments)
     return optax.apply_updates(w, updates)
 

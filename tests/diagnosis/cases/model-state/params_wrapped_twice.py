@@ -4,4 +4,4 @@ from flax import linen as nn
 
 model, x = nn.Dense(2), jnp.ones(3)
 params = model.init(jax.random.key(0), x)  # ! origin
-model.apply({"params": params}, x)  # ! model-state: nested twice  # ! cure: model.apply(params, x)
+model.apply({"params": params}, x)  # ! linen-state: nested twice  # ! cure: model.apply(params, x)

@@ -8,7 +8,7 @@ tx = optax.adam(0.1)
 @jax.jit
 def step(w, moments):
     updates, moments = tx.update(2 * w, moments)  # ! origin
-    return optax.apply_updates(w, updates)  # ! model-state: Return `moments` too
+    return optax.apply_updates(w, updates)  # ! state-dropped: Return `moments` too
 
 
 w = jnp.ones(3)

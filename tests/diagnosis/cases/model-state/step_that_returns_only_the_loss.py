@@ -8,7 +8,7 @@ from flax.training.train_state import TrainState
 def step(state):
     loss, grads = jax.value_and_grad(lambda p: state.apply_fn(p["w"]))(state.params)
     state = state.apply_gradients(grads=grads)  # ! origin
-    return loss  # ! model-state: Return `state` too
+    return loss  # ! state-dropped: Return `state` too
 
 
 state = TrainState.create(apply_fn=jnp.sum, params={"w": jnp.ones(3)}, tx=optax.sgd(0.1))

@@ -12,4 +12,4 @@ def step(state):
 
 state = TrainState.create(apply_fn=None, params={"w": jnp.ones(3)}, tx=optax.sgd(0.1))
 for _ in range(3):
-    new, slope = step(state)  # ! model-state: in `new`  # ! cure: state, slope = step(state)
+    new, slope = step(state)  # ! state-dropped: in `new`  # ! cure: state, slope = step(state)

@@ -13,4 +13,4 @@ class Net(nn.Module):
 
 net, x = Net(), jnp.ones(3)
 variables = net.init(jax.random.key(0), x)
-net(x)  # ! model-state: `net.apply(variables, x)`  # ! cure: net.apply(variables, x)
+net(x)  # ! linen-state: `net.apply(variables, x)`  # ! cure: net.apply(variables, x)

@@ -6,7 +6,7 @@ init, update, get_params = optimizers.adam(0.5)
 
 
 def body(state, step):
-    update(step, 2 * get_params(state), state)  # ! model-state: throws that away  # ! cure: state = update(step, 2 * get_params(state), state)
+    update(step, 2 * get_params(state), state)  # ! state-dropped: throws that away  # ! cure: state = update(step, 2 * get_params(state), state)
     return state, None
 
 

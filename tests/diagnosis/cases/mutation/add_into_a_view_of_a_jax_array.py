@@ -2,4 +2,4 @@ import jax.numpy as jnp
 import numpy as np
 
 image = np.asarray(jnp.ones(2))
-image += 2  # ! mutation: read-only view
+image += 2  # ! read-only-view: read-only view

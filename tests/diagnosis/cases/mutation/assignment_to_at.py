@@ -1,4 +1,4 @@
 import jax.numpy as jnp
 
 x = jnp.ones(3)
-x.at[0] = 2.0  # ! mutation
+x.at[0] = 2.0  # ! item-assignment

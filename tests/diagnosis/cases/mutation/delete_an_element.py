@@ -1,4 +1,4 @@
 import jax.numpy as jnp
 
 row = jnp.ones(3)
-del row[0]  # ! mutation: jnp.delete
+del row[0]  # ! in-place-method: jnp.delete

@@ -3,7 +3,7 @@ from jax import lax
 
 
 def body(i, xs):
-    xs.at[i].set(i)  # ! mutation
+    xs.at[i].set(i)  # ! discarded-update
     return xs
 
 

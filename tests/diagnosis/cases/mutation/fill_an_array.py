@@ -1,4 +1,4 @@
 import jax.numpy as jnp
 
 row = jnp.ones(3)
-row.fill(0)  # ! mutation: full_like
+row.fill(0)  # ! in-place-method: full_like

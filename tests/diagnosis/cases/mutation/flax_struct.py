@@ -7,4 +7,4 @@ class State:
 
 
 state = State(0)
-state.step += 1  # ! mutation: replace
+state.step += 1  # ! frozen-object: replace

@@ -6,7 +6,7 @@ from jax import random
 class Net(nn.Module):
     @nn.compact
     def __call__(self, x):
-        self.last = x  # ! mutation: self.variable
+        self.last = x  # ! frozen-object: self.variable
         return x
 
 

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def clean(x):
-    x[jnp.isnan(x)] = 0.0  # ! mutation: jnp.where
+    x[jnp.isnan(x)] = 0.0  # ! item-assignment: jnp.where
 
 
 clean(jnp.ones(3))

@@ -2,4 +2,4 @@ import jax.numpy as jnp
 import numpy as np
 
 counts = jnp.zeros(3)
-np.add.at(counts, 0, 1)  # ! mutation: .add(value)
+np.add.at(counts, 0, 1)  # ! in-place-call: .add(value)

@@ -2,4 +2,4 @@ import jax.numpy as jnp
 import numpy as np
 
 links = jnp.ones((2, 2))
-np.fill_diagonal(links, 0)  # ! mutation: jnp.fill_diagonal
+np.fill_diagonal(links, 0)  # ! in-place-call: jnp.fill_diagonal

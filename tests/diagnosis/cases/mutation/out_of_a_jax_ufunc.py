@@ -1,4 +1,4 @@
 import jax.numpy as jnp
 
 row = jnp.ones(3)
-jnp.add(row, row, out=row)  # ! mutation: Drop `out=`
+jnp.add(row, row, out=row)  # ! in-place-call: Drop `out=`

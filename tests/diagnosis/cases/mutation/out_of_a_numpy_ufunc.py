@@ -2,4 +2,4 @@ import jax.numpy as jnp
 import numpy as np
 
 row = jnp.ones(3)
-np.add(row, row, out=row)  # ! mutation: Drop `out=`
+np.add(row, row, out=row)  # ! in-place-call: Drop `out=`

@@ -1,4 +1,4 @@
 import jax.numpy as jnp
 
 counts = jnp.zeros(3)
-jnp.add.at(counts, 0, 1)  # ! mutation: inplace=False
+jnp.add.at(counts, 0, 1)  # ! in-place-call: inplace=False

@@ -3,5 +3,5 @@ import jax.numpy as jnp
 
 jax.config.update("jax_debug_nans", True)
 def f(x):
-    return jnp.linalg.norm(x)  # ! nan-gradient
+    return jnp.linalg.norm(x)  # ! caught-derivative
 jax.grad(f)(jnp.zeros(2))

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 @jax.jit
 def step(w, x, y):
     def loss(w):
-        squared = (x * w - y) ** 2  # ! nan-gradient
+        squared = (x * w - y) ** 2  # ! bad-derivative
         return jnp.where(jnp.isnan(y), 0.0, squared).sum()
 
     return w - 0.1 * jax.grad(loss)(w)

@@ -3,7 +3,7 @@ import jax.numpy as jnp
 
 
 def potential(r):
-    root = jnp.sqrt(r)  # ! nan-gradient
+    root = jnp.sqrt(r)  # ! bad-derivative
     return jnp.where(r > 0, root, 0.0).sum()
 
 

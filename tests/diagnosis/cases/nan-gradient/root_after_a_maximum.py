@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 def outflow(level):
     head = jnp.maximum(level, 0)
-    return jnp.sqrt(head).sum()  # ! nan-gradient: `jnp.sqrt(head)`
+    return jnp.sqrt(head).sum()  # ! bad-derivative: `jnp.sqrt(head)`
 
 
 print(jax.grad(outflow)(jnp.array([-1.0, 2.0])))

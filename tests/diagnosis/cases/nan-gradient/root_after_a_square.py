@@ -5,7 +5,7 @@ import jax.numpy as jnp
 def spread(points):
     gaps = points[:, None] - points[None, :]
     squared = (gaps**2).sum(-1)  # ! origin
-    distance = jnp.sqrt(squared)  # ! nan-gradient  # ! cure: distance = jnp.sqrt(squared + 1e-9)
+    distance = jnp.sqrt(squared)  # ! bad-derivative  # ! cure: distance = jnp.sqrt(squared + 1e-9)
     return distance.sum()
 
 

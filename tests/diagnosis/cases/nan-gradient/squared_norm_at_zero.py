@@ -3,7 +3,7 @@ import jax.numpy as jnp
 
 
 def cost(v):
-    return jnp.linalg.norm(v) ** 2  # ! nan-gradient: is zero  # ! cure: return jnp.sum(v**2)
+    return jnp.linalg.norm(v) ** 2  # ! bad-derivative: is zero  # ! cure: return jnp.sum(v**2)
 
 
 print(jax.grad(cost)(jnp.zeros(2)))

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def total(readings, valid):
-    return jnp.sum(readings * valid)  # ! nan-values: NaN times 0 is NaN  # ! cure: return jnp.sum(jnp.where(valid, readings, 0))
+    return jnp.sum(readings * valid)  # ! nan-from-finite: NaN times 0 is NaN  # ! cure: return jnp.sum(jnp.where(valid, readings, 0))
 
 
 readings = jnp.array([1.0, jnp.nan, 2.0])

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 def loss(w, x, y):
     p = jax.nn.sigmoid(x * w)
-    misses = jnp.log(1 - p)  # ! nan-values: log(0) gives -inf
+    misses = jnp.log(1 - p)  # ! nan-from-finite: log(0) gives -inf
     return -jnp.mean(y * jnp.log(p) + (1 - y) * misses)  # ! origin
 
 

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def attend(scores, mask):
-    return jax.nn.softmax(jnp.where(mask, scores, -jnp.inf))  # ! nan-values: (-inf) - (-inf)  # ! cure: return jax.nn.softmax(jnp.where(mask, scores, -1e9))
+    return jax.nn.softmax(jnp.where(mask, scores, -jnp.inf))  # ! nan-from-finite: (-inf) - (-inf)  # ! cure: return jax.nn.softmax(jnp.where(mask, scores, -1e9))
 
 
 print(attend(jnp.ones((2, 2)), jnp.array([[True, False], [False, False]])))

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def shares(scores):
-    weights = jnp.exp(scores)  # ! nan-values: exp(100) gives inf in float32  # ! cure: weights = jnp.exp(scores - scores.max())
+    weights = jnp.exp(scores)  # ! nan-from-finite: exp(100) gives inf in float32  # ! cure: weights = jnp.exp(scores - scores.max())
     return weights / weights.sum()  # ! origin
 
 

@@ -4,7 +4,7 @@ from jax import lax
 
 
 def step(level, _):
-    outflow = jnp.sqrt(level)  # ! nan-values: sqrt(-  # ! cure: outflow = jnp.sqrt(jnp.maximum(level, 0))
+    outflow = jnp.sqrt(level)  # ! nan-from-finite: sqrt(-  # ! cure: outflow = jnp.sqrt(jnp.maximum(level, 0))
     return level - 0.001 * outflow - 0.0001, level
 
 

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def normalised(scores):
-    weights = jnp.exp(scores)  # ! nan-values: 0 / 0 gives NaN  # ! cure: weights = jnp.exp(scores - scores.max())
+    weights = jnp.exp(scores)  # ! nan-from-finite: 0 / 0 gives NaN  # ! cure: weights = jnp.exp(scores - scores.max())
     return weights / weights.sum()  # ! origin
 
 

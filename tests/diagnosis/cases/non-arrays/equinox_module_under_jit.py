@@ -3,7 +3,7 @@ import jax
 import jax.numpy as jnp
 
 
-@jax.jit  # ! non-arrays: eqx.filter_jit  # ! cure: @eqx.filter_jit
+@jax.jit  # ! non-array-argument: eqx.filter_jit  # ! cure: @eqx.filter_jit
 def predict(model, x):
     return model(x)
 

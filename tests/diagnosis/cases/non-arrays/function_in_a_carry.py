@@ -8,4 +8,4 @@ def step(carry, x):
 
 
 start = (0.0, jnp.tanh)  # ! origin
-lax.scan(step, start, jnp.ones(3))  # ! non-arrays: `start[1]` is a function
+lax.scan(step, start, jnp.ones(3))  # ! non-array-argument: `start[1]` is a function

@@ -1,7 +1,7 @@
 import jax.numpy as jnp
 
 
-def hidden(x):  # ! non-arrays: returns nothing
+def hidden(x):  # ! list-as-array: returns nothing
     x = 2 * x
 
 

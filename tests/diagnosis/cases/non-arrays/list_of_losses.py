@@ -3,4 +3,4 @@ import jax.numpy as jnp
 losses = []  # ! origin
 for step in range(2):
     losses.append(jnp.ones(()) * step)
-print(jnp.mean(losses))  # ! non-arrays: jnp.asarray(losses)  # ! cure: print(jnp.mean(jnp.asarray(losses)))
+print(jnp.mean(losses))  # ! list-as-array: jnp.asarray(losses)  # ! cure: print(jnp.mean(jnp.asarray(losses)))

@@ -3,7 +3,7 @@ import jax.numpy as jnp
 import optax
 
 
-@jax.jit  # ! non-arrays
+@jax.jit  # ! non-array-argument
 def step(params, opt_state, tx, x):
     return params
 

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 @jax.jit
 def evaluate(x):
     report = {"loss": x.sum(), "split": "test"}  # ! origin
-    return report  # ! non-arrays: ["split"]
+    return report  # ! non-array-result: ["split"]
 
 
 evaluate(jnp.ones(2))

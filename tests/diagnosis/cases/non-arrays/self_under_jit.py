@@ -6,7 +6,7 @@ class Filter:
     def __init__(self):
         self.taps = jnp.ones(3)
 
-    @jax.jit  # ! non-arrays: holds arrays in `taps`
+    @jax.jit  # ! non-array-argument: holds arrays in `taps`
     def apply(self, x):
         return x @ self.taps
 

@@ -2,7 +2,7 @@ import jax
 import jax.numpy as jnp
 
 
-@jax.jit  # ! non-arrays: static_argnames="mode"  # ! cure: @jax.jit(static_argnames="mode")
+@jax.jit  # ! non-array-argument: static_argnames="mode"  # ! cure: @jax.jit(static_argnames="mode")
 def act(x, mode):
     return jnp.tanh(x) if mode == "tanh" else x
 

@@ -11,4 +11,4 @@ def load():
 
 step = jax.jit(jax.grad(lambda w, data: (w * data["x"]).sum()))
 batch = load()
-step(1.0, batch)  # ! non-arrays: `batch["label"]`  # ! cure: step(1.0, {"x": batch["x"]})
+step(1.0, batch)  # ! non-array-argument: `batch["label"]`  # ! cure: step(1.0, {"x": batch["x"]})

@@ -1,4 +1,4 @@
 import jax
 
 rates = [0.1, 0.2]
-jax.vmap(lambda rate: 2 * rate)(rates)  # ! non-arrays: jnp.asarray(rates)
+jax.vmap(lambda rate: 2 * rate)(rates)  # ! list-as-array: jnp.asarray(rates)

@@ -7,7 +7,7 @@ import numpy as np
 def squares(x):
     out = np.zeros(3)
     for i in range(3):
-        out[i] = x[i] ** 2  # ! numpy: NumPy array
+        out[i] = x[i] ** 2  # ! numpy-array: NumPy array
 
 
 squares(jnp.ones(3))

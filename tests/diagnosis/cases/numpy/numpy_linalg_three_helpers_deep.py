@@ -4,7 +4,7 @@ import numpy as np
 
 
 def size(v):
-    return np.linalg.norm(v)  # ! numpy
+    return np.linalg.norm(v)  # ! numpy-function
 
 
 def unit(v):

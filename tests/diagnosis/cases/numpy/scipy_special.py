@@ -1,4 +1,4 @@
 import jax
 from scipy.special import gammaln
 
-jax.jit(lambda x: gammaln(x))(2.0)  # ! numpy: jax.scipy
+jax.jit(lambda x: gammaln(x))(2.0)  # ! numpy-function: jax.scipy

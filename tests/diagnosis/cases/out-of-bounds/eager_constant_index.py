@@ -1,3 +1,3 @@
 import jax.numpy as jnp
 
-print(jnp.arange(5)[5])  # ! out-of-bounds: index 5 on an axis of size 5
+print(jnp.arange(5)[5])  # ! index-past-the-end: index 5 on an axis of size 5

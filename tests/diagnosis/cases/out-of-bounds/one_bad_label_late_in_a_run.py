@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def score(table, label):
-    return 2 * table[label + 1]  # ! out-of-bounds: index 3 on an axis of size 3
+    return 2 * table[label + 1]  # ! index-past-the-end: index 3 on an axis of size 3
 
 
 table = jnp.ones(3)

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def neighbour(grid, row, col):
-    return grid[row, col + 1]  # ! out-of-bounds
+    return grid[row, col + 1]  # ! index-past-the-end
 
 
 neighbour(jnp.ones((3, 3)), 1, 2)

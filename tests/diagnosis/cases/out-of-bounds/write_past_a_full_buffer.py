@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def push(buffer, count, x):
-    return buffer.at[count].set(x), count + 1  # ! out-of-bounds: dropped
+    return buffer.at[count].set(x), count + 1  # ! index-past-the-end: dropped
 
 
 buffer, count = jnp.zeros(3), jnp.array(0)

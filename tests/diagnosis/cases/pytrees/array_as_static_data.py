@@ -8,7 +8,7 @@ class Masked:
         self.x, self.mask = x, mask
 
     def tree_flatten(self):
-        return (self.x,), (self.mask,)  # ! pytrees: `item.mask`  # ! cure: return (self.x, self.mask), ()
+        return (self.x,), (self.mask,)  # ! array-in-static-data: `item.mask`  # ! cure: return (self.x, self.mask), ()
 
     @classmethod
     def tree_unflatten(cls, static, children):

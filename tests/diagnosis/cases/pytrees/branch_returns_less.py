@@ -3,7 +3,7 @@ from jax import lax
 
 
 def keep(x):
-    return x  # ! pytrees: the false branch  # ! cure: return x, jnp.zeros(())
+    return x  # ! branch-structure: the false branch  # ! cure: return x, jnp.zeros(())
 
 
 def shrink(x):

@@ -10,7 +10,7 @@ class Points:
     xy: jax.Array
 
     def __post_init__(self):
-        assert self.xy.ndim == 2  # ! pytrees: rebuilds `Points`  # ! cure: pass
+        assert self.xy.ndim == 2  # ! rebuilding-fails: rebuilds `Points`  # ! cure: pass
 
 
 cloud = Points(jnp.ones((4, 2)))

@@ -12,7 +12,7 @@ class Body:
         return self.speed * (1 - self.drag)
 
     def tree_flatten(self):
-        return (self.speed,), ()  # ! pytrees: Flatten `drag` too  # ! cure: return (self.speed,), (self.drag,)
+        return (self.speed,), ()  # ! rebuilt-differently: Flatten `drag` too  # ! cure: return (self.speed,), (self.drag,)
 
     @classmethod
     def tree_unflatten(cls, static, children):

@@ -11,7 +11,7 @@ def take_apart(normal):
 
 
 def put_together(static, children):
-    return Normal(*children)  # ! pytrees: in the order  # ! cure: return Normal(*children[::-1])
+    return Normal(*children)  # ! rebuilt-differently: in the order  # ! cure: return Normal(*children[::-1])
 
 
 jax.tree_util.register_pytree_node(Normal, take_apart, put_together)

@@ -7,7 +7,7 @@ class Box:
         self.x = x
 
     def tree_flatten(self):
-        return (self.x,)  # ! pytrees: the pair  # ! cure: return (self.x,), None
+        return (self.x,)  # ! flatten-result: the pair  # ! cure: return (self.x,), None
 
     @classmethod
     def tree_unflatten(cls, static, children):

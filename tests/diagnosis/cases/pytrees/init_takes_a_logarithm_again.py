@@ -5,7 +5,7 @@ import jax.numpy as jnp
 @jax.tree_util.register_pytree_node_class
 class Scale:
     def __init__(self, value):
-        self.log = jnp.log(value)  # ! pytrees: `scale.log` is 2.303 outside, but 0.834 inside
+        self.log = jnp.log(value)  # ! rebuilt-differently: `scale.log` is 2.303 outside, but 0.834 inside
 
     def tree_flatten(self):
         return (self.log,), None

@@ -5,7 +5,7 @@ from jax import lax
 
 
 def step(scale, total, x):
-    return total + scale * x  # ! pytrees: `total + scale * x, None`  # ! cure: return total + scale * x, None
+    return total + scale * x  # ! scan-result: `total + scale * x, None`  # ! cure: return total + scale * x, None
 
 
 lax.scan(partial(step, 2.0), 0.0, jnp.ones(3))

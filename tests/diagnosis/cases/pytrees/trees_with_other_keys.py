@@ -3,4 +3,4 @@ import jax.numpy as jnp
 
 params = {"layer": {"w": jnp.ones(2), "b": jnp.ones(1)}}
 grads = {"layer": {"w": jnp.ones(2)}}  # ! origin
-jax.tree.map(lambda p, g: p - g, params, grads)  # ! pytrees: At `["layer"]["b"]`, `params` has one array, but `grads` has nothing
+jax.tree.map(lambda p, g: p - g, params, grads)  # ! trees-differ: At `["layer"]["b"]`, `params` has one array, but `grads` has nothing

@@ -7,7 +7,7 @@ class Filter:
         def kernel(v):
             return v * 2
 
-        return jax.jit(kernel)(x)  # ! recompilation
+        return jax.jit(kernel)(x)  # ! new-jitted-function
 
 
 f = Filter()

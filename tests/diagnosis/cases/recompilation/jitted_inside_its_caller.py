@@ -6,7 +6,7 @@ def blur(signal):
     def halve(values):
         return values / 2
 
-    return halve(signal)  # ! recompilation: each call of `blur`
+    return halve(signal)  # ! new-jitted-function: each call of `blur`
 
 
 for _ in range(7):

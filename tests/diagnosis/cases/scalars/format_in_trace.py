@@ -3,7 +3,7 @@ import jax
 
 @jax.jit
 def step(loss):
-    label = f"loss {loss:.3f}"  # ! scalars: jax.debug.print
+    label = f"loss {loss:.3f}"  # ! python-number: jax.debug.print
 
 
 step(1.0)

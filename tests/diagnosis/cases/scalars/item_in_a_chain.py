@@ -5,7 +5,7 @@ import jax.numpy as jnp
 @jax.jit
 def worst(x):
     return (
-        jnp.abs(x).max().item()  # ! scalars
+        jnp.abs(x).max().item()  # ! python-number
     )
 
 

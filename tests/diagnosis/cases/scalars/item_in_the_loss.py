@@ -3,7 +3,7 @@ import jax.numpy as jnp
 
 
 def loss(w):
-    penalty = jnp.sum(w**2).item()  # ! scalars: gradient
+    penalty = jnp.sum(w**2).item()  # ! item-under-grad: gradient
     total = w.sum() + 0.1 * penalty
     return total
 

@@ -3,4 +3,4 @@ from math import sqrt
 import jax
 import jax.numpy as jnp
 
-jax.vmap(lambda x: sqrt(x))(jnp.ones(2))  # ! scalars: jax.numpy
+jax.vmap(lambda x: sqrt(x))(jnp.ones(2))  # ! python-number: jax.numpy

@@ -3,7 +3,7 @@ import jax
 
 @jax.jit
 def label(score):
-    return ["low", "high"][round(score)]  # ! scalars
+    return ["low", "high"][round(score)]  # ! python-container
 
 
 label(0.7)

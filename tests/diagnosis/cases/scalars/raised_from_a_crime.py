@@ -2,6 +2,6 @@
 import jax
 
 try:
-    jax.jit(lambda x: int(x))(1.0)  # ! scalars
+    jax.jit(lambda x: int(x))(1.0)  # ! python-number
 except TypeError as error:
     raise RuntimeError("training failed") from error

@@ -1,4 +1,4 @@
 import jax
 
 inner = jax.jit(lambda x, n: x * n, static_argnums=1)
-jax.jit(lambda x, n: inner(x, n))(1.0, 2)  # ! scalars: static
+jax.jit(lambda x, n: inner(x, n))(1.0, 2)  # ! traced-static-argument: static

@@ -6,4 +6,4 @@ first, second = jax.devices()[:2]
 params = {"w": jax.device_put(jnp.ones(3), first)}  # ! origin
 x = jax.device_put(jnp.ones(3), second)  # ! origin
 predict = jax.jit(lambda p, x: p["w"] @ x)
-predict(params, x)  # ! sharding: `params["w"]` and `x`  # ! cure: predict(params, jax.device_put(x, params["w"].sharding))
+predict(params, x)  # ! different-devices: `params["w"]` and `x`  # ! cure: predict(params, jax.device_put(x, params["w"].sharding))

@@ -9,7 +9,7 @@ jax.config.update("jax_num_cpu_devices", 4)
 mesh = Mesh(jax.devices(), "data")
 
 
-@partial(jax.shard_map, mesh=mesh, in_specs=P("data"), out_specs=P())  # ! sharding: lax.psum
+@partial(jax.shard_map, mesh=mesh, in_specs=P("data"), out_specs=P())  # ! refused-spec: lax.psum
 def total(block):
     return block.sum()
 

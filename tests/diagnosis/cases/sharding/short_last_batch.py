@@ -8,4 +8,4 @@ rows = NamedSharding(Mesh(jax.devices(), "data"), P("data"))
 data = np.ones((22, 3))
 for start in range(0, 22, 8):
     batch = {"x": data[start : start + 8]}  # ! origin
-    jax.device_put(batch, rows)  # ! sharding: `batch["x"]` has shape (6, 3)
+    jax.device_put(batch, rows)  # ! indivisible-axis: `batch["x"]` has shape (6, 3)

@@ -6,7 +6,7 @@ class Meter:
         self.count = 0
 
     def update(self, x):
-        self.count += 1  # ! side-effects
+        self.count += 1  # ! changed-state
         return x
 
 

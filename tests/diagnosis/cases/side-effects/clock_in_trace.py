@@ -5,7 +5,7 @@ import jax
 
 @jax.jit
 def stamp(x):
-    return x + time.time() % 10  # ! side-effects: compiled in
+    return x + time.time() % 10  # ! clock-in-trace: compiled in
 
 
 stamp(1.0)

@@ -3,7 +3,7 @@ import jax
 
 @jax.jit
 def step(x):
-    print("step done")  # ! side-effects
+    print("step done")  # ! print-in-trace
     return x + 1
 
 

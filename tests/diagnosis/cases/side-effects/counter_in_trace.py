@@ -6,7 +6,7 @@ calls = 0
 @jax.jit
 def step(x):
     global calls
-    calls += 1  # ! side-effects: `calls`
+    calls += 1  # ! changed-state: `calls`
     return x
 
 

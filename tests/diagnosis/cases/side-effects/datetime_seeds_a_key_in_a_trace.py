@@ -6,7 +6,7 @@ from jax import random
 
 @jax.jit
 def roll():
-    key = random.PRNGKey(int(time.time()))  # ! side-effects
+    key = random.PRNGKey(int(time.time()))  # ! clock-in-trace
     return random.randint(key, (), 1, 7)
 
 

@@ -7,7 +7,7 @@ rng = np.random.default_rng(0)
 
 @jax.jit
 def jitter(x):
-    noise = rng.normal(size=2)  # ! side-effects: jax.random
+    noise = rng.normal(size=2)  # ! host-generator: jax.random
     return x + noise
 
 

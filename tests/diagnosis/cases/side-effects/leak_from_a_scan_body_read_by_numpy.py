@@ -6,7 +6,7 @@ path = []
 
 def step(x, _):
     x = 0.9 * x
-    path.append(x)  # ! side-effects
+    path.append(x)  # ! leaked-tracer
     return x, None
 
 

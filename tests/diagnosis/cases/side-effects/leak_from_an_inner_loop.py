@@ -9,7 +9,7 @@ def outer(x):
 
     def body(i, c):
         nonlocal total
-        total = total + x[i]  # ! side-effects
+        total = total + x[i]  # ! leaked-tracer
         return c
 
     lax.fori_loop(0, 3, body, 0.0)

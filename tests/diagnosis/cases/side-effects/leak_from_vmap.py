@@ -5,7 +5,7 @@ seen = {}
 
 
 def f(x):
-    seen["x"] = x * 2  # ! side-effects
+    seen["x"] = x * 2  # ! leaked-tracer
     return x
 
 

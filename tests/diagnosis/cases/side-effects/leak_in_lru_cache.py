@@ -6,7 +6,7 @@ import jax.numpy as jnp
 
 @functools.lru_cache
 def table(n):
-    return jnp.arange(n) * 2.0  # ! side-effects: cache
+    return jnp.arange(n) * 2.0  # ! leaked-tracer: cache
 
 
 jax.jit(lambda x: x + table(2))(1.0)

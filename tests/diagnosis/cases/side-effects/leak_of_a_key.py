@@ -7,7 +7,7 @@ class Keys:
         self.key = random.key(0)
 
     def next(self):
-        self.key, sub = random.split(self.key)  # ! side-effects
+        self.key, sub = random.split(self.key)  # ! leaked-tracer
         return sub
 
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 class Grid:
     @functools.cached_property
     def points(self):
-        return jnp.linspace(0, 1, 4) * 2  # ! side-effects: cache of `points`
+        return jnp.linspace(0, 1, 4) * 2  # ! leaked-tracer: cache of `points`
 
 
 grid = Grid()

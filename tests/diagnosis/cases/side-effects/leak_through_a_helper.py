@@ -6,7 +6,7 @@ class Log:
         self.rows = []
 
     def add(self, value):
-        self.rows.append(value)  # ! side-effects
+        self.rows.append(value)  # ! leaked-tracer
 
 
 log = Log()

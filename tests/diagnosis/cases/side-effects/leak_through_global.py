@@ -8,7 +8,7 @@ best = None
 def score(x):
     global best
     value = x.sum()
-    best = value  # ! side-effects
+    best = value  # ! leaked-tracer
     return value
 
 

@@ -6,7 +6,7 @@ sizes = []
 
 @jax.jit
 def f(x):
-    sizes.append(len(x))  # ! side-effects
+    sizes.append(len(x))  # ! changed-state
     return x
 
 

@@ -13,7 +13,7 @@ counter = Counter()
 
 @jax.jit
 def step(x):
-    counter.count[...] += 1  # ! side-effects
+    counter.count[...] += 1  # ! flax-object-changed
 
 
 step(1.0)

@@ -8,7 +8,7 @@ class Optimiser:
 
     @partial(jax.jit, static_argnums=0)
     def step(self, x):
-        return x - self.rate * x  # ! side-effects: from 0.1 to 0.01
+        return x - self.rate * x  # ! stale-read: from 0.1 to 0.01
 
 
 optimiser = Optimiser()

@@ -4,7 +4,7 @@ config = {"gain": 2.0, "epoch": 0}
 
 
 def amplify(x):
-    return x * config["gain"]  # ! side-effects
+    return x * config["gain"]  # ! stale-read
 
 
 run = jax.jit(lambda x: amplify(x) + 1)

@@ -7,7 +7,7 @@ class Model:
         self.forward = jax.jit(self._forward)
 
     def _forward(self, x):
-        return x * 0.5 if self.training else x  # ! side-effects
+        return x * 0.5 if self.training else x  # ! stale-read
 
 
 model = Model()

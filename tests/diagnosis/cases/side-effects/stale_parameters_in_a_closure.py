@@ -7,7 +7,7 @@ def train():
 
     @jax.jit
     def predict(x):
-        return x @ weights  # ! side-effects
+        return x @ weights  # ! stale-read
 
     for _ in range(3):
         predict(jnp.ones(2))

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 def td_loss(w, states, rewards):
     values = states @ w
-    targets = rewards + 0.9 * values  # ! silent-broadcast
+    targets = rewards + 0.9 * values  # ! column-meets-vector
     return jnp.mean(targets**2)
 
 

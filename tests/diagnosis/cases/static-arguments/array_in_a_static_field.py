@@ -6,7 +6,7 @@ from flax import struct
 @struct.dataclass
 class Grid:
     values: jax.Array
-    edges: jax.Array = struct.field(pytree_node=False)  # ! static-arguments: `second.edges`  # ! cure: edges: jax.Array
+    edges: jax.Array = struct.field(pytree_node=False)  # ! array-in-static-field: `second.edges`  # ! cure: edges: jax.Array
 
 
 total = jax.jit(lambda grid: grid.values.sum())

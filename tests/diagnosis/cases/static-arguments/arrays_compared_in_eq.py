@@ -10,7 +10,7 @@ class Table:
         return len(self.rows)
 
     def __eq__(self, other):
-        return self.rows == other.rows  # ! static-arguments: `table.rows`  # ! cure: return np.array_equal(self.rows, other.rows)
+        return self.rows == other.rows  # ! incomparable-static: `table.rows`  # ! cure: return np.array_equal(self.rows, other.rows)
 
 
 look = jax.jit(lambda table, x: x + table.rows, static_argnums=0)

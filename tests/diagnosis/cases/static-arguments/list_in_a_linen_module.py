@@ -18,5 +18,5 @@ def predict(model, x):
     return model.apply({}, x)
 
 
-net = Net(widths=[4, 2])  # ! static-arguments: `net.widths`  # ! cure: net = Net(widths=(4, 2))
+net = Net(widths=[4, 2])  # ! unhashable-static: `net.widths`  # ! cure: net = Net(widths=(4, 2))
 predict(net, jnp.ones(2))

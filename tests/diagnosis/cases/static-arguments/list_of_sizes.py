@@ -10,4 +10,4 @@ def pool(x, sizes):
 
 
 widths = [1, 2]  # ! origin
-pool(jnp.ones(3), widths)  # ! static-arguments: `tuple(widths)`  # ! cure: pool(jnp.ones(3), tuple(widths))
+pool(jnp.ones(3), widths)  # ! unhashable-static: `tuple(widths)`  # ! cure: pool(jnp.ones(3), tuple(widths))

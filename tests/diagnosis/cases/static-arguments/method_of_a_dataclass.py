@@ -5,7 +5,7 @@ import jax
 import jax.numpy as jnp
 
 
-@dataclass  # ! static-arguments: frozen=True  # ! cure: @dataclass(frozen=True)
+@dataclass  # ! unhashable-static: frozen=True  # ! cure: @dataclass(frozen=True)
 class Spring:
     stiffness: float
 

@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 
 
-@partial(jax.jit, static_argnames="exponnent")  # ! static-arguments: "exponent"  # ! cure: @partial(jax.jit, static_argnames="exponent")
+@partial(jax.jit, static_argnames="exponnent")  # ! unused-static-name: "exponent"  # ! cure: @partial(jax.jit, static_argnames="exponent")
 def power(x, exponent, **options):
     return x**exponent
 

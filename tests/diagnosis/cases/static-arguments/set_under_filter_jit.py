@@ -8,4 +8,4 @@ def scale(x, options):
 
 
 settings = {"tags": {"a", "b"}}
-scale(jnp.ones(2), settings)  # ! static-arguments: `settings["tags"]`
+scale(jnp.ones(2), settings)  # ! unhashable-static: `settings["tags"]`

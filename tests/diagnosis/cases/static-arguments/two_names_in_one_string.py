@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 
 
-@partial(jax.jit, static_argnames="rows, columns")  # ! static-arguments: ("rows", "columns")  # ! cure: @partial(jax.jit, static_argnames=("rows", "columns"))
+@partial(jax.jit, static_argnames="rows, columns")  # ! no-such-static: ("rows", "columns")  # ! cure: @partial(jax.jit, static_argnames=("rows", "columns"))
 def grid(x, rows, columns):
     return x.reshape(rows, columns)
 
