@@ -39,6 +39,7 @@ class Finding:
         excerpt: The line's text and the span to underline.
         rule: The id of the rule that found it, such as `traced-range`.
         comparison: The rows of a table that sets two things side by side, to be shown as they are.
+        is_certain: False if people also do this on purpose, and nothing in the run tells which.
     """
 
     crime: str
@@ -52,6 +53,7 @@ class Finding:
     excerpt: Excerpt | None = None
     rule: str = ""
     comparison: tuple[str, ...] = ()
+    is_certain: bool = True
 
     @classmethod
     def at(cls, span: Span, crime: str, message: str, fix: str, **details: Any) -> Finding:

@@ -86,8 +86,9 @@ class Investigation:
             self._judge.note_fault("the shape tracker", RuntimeError(self.tracker.fault))
         loud = self._explain(failures, type(error).__name__)
         by_line = {(loud.file, loud.line): loud} if isinstance(loud, Finding) else {}
+        found = (by_line | self._silent | by_line).values()
         self.diagnosis = Diagnosis(
-            tuple((by_line | self._silent | by_line).values()),
+            tuple(sorted(found, key=lambda finding: not finding.is_certain)),
             loud if isinstance(loud, Unexplained) else None,
             self._judge.failed_rules(),
             coverage,

@@ -54,7 +54,7 @@ class Judge:
         if self._honour_ignores:
             if not {broken.id, broken.crime}.isdisjoint(_ignored_at(mistake.span)):
                 return None
-            if mistake.may_be_meant:
+            if mistake.may_be_meant or not mistake.is_certain:
                 fix += f" If you mean it, end the line with `# jaxcrimes: ignore[{broken.crime}]`."
         return Finding.at(
             mistake.span,
@@ -66,6 +66,7 @@ class Judge:
             exception=exception,
             known=mistake.known,
             comparison=mistake.comparison,
+            is_certain=mistake.is_certain,
         )
 
 

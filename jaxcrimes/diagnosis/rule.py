@@ -28,6 +28,7 @@ class Mistake:
     known: tuple[str, ...] = ()
     comparison: tuple[str, ...] = ()
     may_be_meant: bool = False
+    is_certain: bool = True
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,13 @@ def rule(
     """
 
     def declare(judge: Callable[[Event], Mistake | None]) -> Rule[Event]:
-        crime = judge.__module__.rpartition("rules.")[2].partition(".")[0].replace("_", "-")
-        return Rule(id, crime, on, judge, rank)
+        return Rule(id, _crime_of(judge.__module__), on, judge, rank)
 
     return declare
+
+
+def _crime_of(module: str) -> str:
+    return module.rpartition("rules.")[2].partition(".")[0].replace("_", "-")
 
 
 @functools.cache
@@ -63,10 +67,10 @@ def load_rules() -> tuple[list[Rule], dict[str, Exception]]:
     """The rules by rank, then in the order of their file; and why any file could not be loaded."""
     package = importlib.import_module("jaxcrimes.diagnosis.rules")
     rules, faults = [], {}
-    for name in sorted(module.name for module in pkgutil.iter_modules(package.__path__)):
+    for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         try:
-            module = importlib.import_module(f"{package.__name__}.{name}")
+            module = importlib.import_module(found.name)
             rules += [item for item in vars(module).values() if isinstance(item, Rule)]
         except Exception as fault:  # A name that a new JAX lacks must cost one crime, not all.
-            faults[name.replace("_", "-")] = fault
+            faults[_crime_of(found.name)] = fault
     return sorted(rules, key=lambda each: each.rank), faults

@@ -1,4 +1,4 @@
-"""Crime 20: a value has the wrong dtype for its use, or does not fit in the one that it has."""
+"""The errors that a wrong dtype raises."""
 
 from __future__ import annotations
 
@@ -9,13 +9,9 @@ import jax.numpy as jnp
 
 from jaxcrimes._jax_compat.messages import values
 from jaxcrimes.diagnosis import habits
-from jaxcrimes.diagnosis.observers.integers import FractionLost, Wraparound
-from jaxcrimes.diagnosis.observers.narrowing import Narrowing
-from jaxcrimes.diagnosis.observers.wrapping import is_bit_mixing, is_magnitude
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.scope import quote
-from jaxcrimes.evidence.code.syntax import calls_reached, is_in_branch, statement_path
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.evidence.errors.type_clashes import (
     Side,
@@ -29,13 +25,13 @@ from jaxcrimes.evidence.errors.type_clashes import (
 )
 from jaxcrimes.source import Origin, Span
 
-_X64 = '`jax.config.update("jax_enable_x64", True)` before any array is made'
+X64 = '`jax.config.update("jax_enable_x64", True)` before any array is made'
 _ROUNDING = ("floor", "ceil", "round", "rint", "trunc", "fix")
 _BITWISE = {"and": "&", "or": "|", "xor": "^", "not": "~"}
 _INTEGER, _FLOAT = 1, 2
 
 
-def _elsewhere(blamed: Span, *origins: Origin | None) -> tuple[Origin, ...]:
+def elsewhere(blamed: Span, *origins: Origin | None) -> tuple[Origin, ...]:
     by_line = {(each.file, each.line): each for each in reversed(origins) if each}
     by_line.pop((blamed.file, blamed.line), None)
     return tuple(reversed(by_line.values()))
@@ -81,7 +77,7 @@ def carry_dtype(failure: Failure) -> Mistake | None:
         f"{start.name} starts as {start.dtype}, and the loop's body returns it as {end.dtype}. "
         "The body is compiled once, so a carry must keep its dtype.",
         fix,
-        _elsewhere(span, *origins),
+        elsewhere(span, *origins),
     )
 
 
@@ -106,7 +102,7 @@ def branch_dtype(failure: Failure) -> Mistake | None:
         f"The result is {narrow.dtype} from {narrow.name} and {wide.dtype} from {wide.name}. "
         "It needs one dtype, whichever branch runs, and JAX converts neither.",
         fix,
-        _elsewhere(span, *origins, _refused_here(failure)),
+        elsewhere(span, *origins, _refused_here(failure)),
     )
 
 
@@ -140,7 +136,7 @@ def float_for_integer(failure: Failure) -> Mistake | None:
     else:
         message += ". JAX does not convert it, even if it is whole."
     origin = made.origin(f"`{suspect.text}` is made here")
-    return Mistake(span, message, fix, _elsewhere(span, origin, _refused_here(failure)))
+    return Mistake(span, message, fix, elsewhere(span, origin, _refused_here(failure)))
 
 
 def _is_computed(expression: Expression) -> bool:
@@ -160,7 +156,7 @@ def _with_dtype(failure: Failure, dtype: str) -> tuple[str, tuple[Origin, ...]]:
     """What to call the operand that has this dtype, and the line that made it."""
     for each in operands(failure, lambda name: name == dtype)[:1]:
         origin = each.made().origin(f"`{each.text}` is made here")
-        return f"`{each.text}`", _elsewhere(failure.span, origin)
+        return f"`{each.text}`", elsewhere(failure.span, origin)
     return "", ()
 
 
@@ -240,7 +236,7 @@ def integer_too_large(failure: Failure) -> Mistake | None:
     elif 0 <= number < 2**32:
         fix = f"For bit arithmetic write `jnp.uint32({number})`, and for a quantity `float(...)`."
     else:
-        fix = f"If it is a quantity, make it a float. For exact integers, call {_X64}."
+        fix = f"If it is a quantity, make it a float. For exact integers, call {X64}."
     mistake = Mistake(
         failure.span,
         f"{f'`{holder.text}` is' if holder else 'A Python integer here is'} {number:,}, and "
@@ -248,70 +244,9 @@ def integer_too_large(failure: Failure) -> Mistake | None:
         fix,
     )
     origin = holder.made().origin(f"`{holder.text}` is made here") if holder else None
-    return dataclasses.replace(mistake, origins=_elsewhere(failure.span, origin))
+    return dataclasses.replace(mistake, origins=elsewhere(failure.span, origin))
 
 
 @rule("torch-cast", on=Failure, rank=0)
 def torch_cast(failure: Failure) -> Mistake | None:
     return habits.mistake_of(failure, "dtypes")
-
-
-@rule("cut-to-32-bits", on=Narrowing)
-def cut_to_32_bits(cut: Narrowing) -> Mistake | None:
-    before, after = ([f"{number.item():,}" for number in side] for side in (cut.before, cut.after))
-    if cut.after.dtype.kind == "i" and is_bit_mixing(cut.span):
-        return None
-    if len(before) == 1:
-        loss, change = f"{before[0]} becomes {after[0]}", "Scale or renumber the values"
-    else:
-        same = (
-            f"both become {after[0]}" if after[0] == after[1] else f"become {' and '.join(after)}"
-        )
-        loss, change = f"{' and '.join(before)} {same}", "Subtract the first or smallest value"
-    return Mistake(
-        cut.span,
-        f"{cut.name or 'A value here'} has 64 bits, and JAX keeps {cut.after.dtype}: {loss}.",
-        f"{change} in NumPy, before JAX gets them. To keep all 64 bits, call {_X64}.",
-        may_be_meant=True,
-    )
-
-
-@rule("integer-overflow", on=Wraparound)
-def integer_overflow(wrap: Wraparound) -> Mistake | None:
-    span, limits = wrap.stack[0], jnp.iinfo(wrap.dtype)
-    is_masked = any(name in ("where", "select") for name, _ in calls_reached(span, hops=1))
-    if is_masked or is_in_branch(span) or is_bit_mixing(span):
-        return None
-    if wrap.dtype.kind == "u" and wrap.rank < 2 and not is_magnitude(span):
-        return None
-    sign = {"add": " + ", "sub": " - ", "mul": " * "}.get(wrap.operation, "")
-    true = (
-        sign.join(f"{each:,}" for each in wrap.operands) + " is" if sign else "the true result is"
-    )
-    exact = f"{wrap.exact:,.0f}" if abs(wrap.exact) < 2**53 else f"{wrap.exact:.4g}"
-    wider = "jnp.int32" if wrap.dtype.itemsize < 4 else "float"
-    return Mistake(
-        span,
-        f"{quote(statement_path(span)[0])} is computed in {wrap.dtype}, which holds {limits.min:,} "
-        f"to {limits.max:,}. Here {true} {exact}, so it wraps round.",
-        f"Convert an operand first, with `.astype({wider})`."
-        + (f" For exact integers, call {_X64}." if wrap.dtype.itemsize == 4 else ""),
-        tuple(Origin(at.file, at.line, "it is called from here") for at in wrap.stack[1:2]),
-        may_be_meant=True,
-    )
-
-
-@rule("fraction-dropped", on=FractionLost)
-def fraction_dropped(store: FractionLost) -> Mistake:
-    node = statement_path(store.span)[0]
-    owner = next((n.value for n in ast.walk(node) if getattr(n, "attr", "") == "at"), None)  # type: ignore[attr-defined]
-    array = Expression(owner, store.span.file) if owner else None
-    made = array.made().origin(f"`{array.text}` is made here") if array else None
-    return Mistake(
-        store.span,
-        f"{f'`{array.text}`' if array else 'The array'} has dtype {store.dtype} and keeps it, so "
-        f"{store.value:.6g} is stored as {int(store.value)}.",
-        "Make the array a float one, with `dtype=float` or `.astype(float)`. If you want whole "
-        "numbers, round and convert the value yourself.",
-        _elsewhere(store.span, made),
-    )

@@ -1,4 +1,4 @@
-"""Crime 1: traced code reaches outside itself, or a tracer outlives its trace."""
+"""Side effects in a trace, for which JAX raises nothing."""
 
 from __future__ import annotations
 
@@ -10,28 +10,18 @@ import re
 import time
 
 import numpy as np
-from jax import errors
 
-from jaxcrimes._jax_compat.messages import tracing
 from jaxcrimes._jax_compat.observing import Mode
-from jaxcrimes._jax_compat.tracer_history import captured_tracers, creation_stack, has_escaped
 from jaxcrimes.diagnosis.observers.traced_code import TracedCall
 from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.diagnosis.wording import on_failing_line
+from jaxcrimes.diagnosis.rules.side_effects.errors import PLACEHOLDER, RETURN_IT, fix_for_store
 from jaxcrimes.evidence.code.scope import STATIC_FACTS, Scope, quote
 from jaxcrimes.evidence.code.syntax import is_passed_to, statement_path
-from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.evidence.state.changes import FileWrite, StateChange
 from jaxcrimes.evidence.state.outer_reads import StaleRead
-from jaxcrimes.evidence.state.stores import Store, storing_statement
-from jaxcrimes.source import Origin, Span, defined_as, enclosing_scopes, is_user_file
+from jaxcrimes.source import Origin, Span, enclosing_scopes
 
-_RETURN_IT = (
-    "Take what the function needs as arguments and return what it produces. "
-    "Let the caller keep any history."
-)
 _RUNS_ONCE = "Under `jax.jit` the line runs once, while JAX traces, and never on later calls."
-_PLACEHOLDER = "A tracer is a placeholder that means nothing once tracing ends."
 _CALLBACKS = ("debug_callback", "io_callback", "pure_callback")
 _CLOCKS = [
     getattr(time, name + unit)
@@ -43,75 +33,15 @@ _LOG_LEVELS = ("debug", "info", "warning", "error")
 _ABOUT_TRACING = re.compile(r"\b(re-?)?(trac(e[sd]?|ing)\b|compil|jit)", re.IGNORECASE)
 
 
-@rule("flax-object-changed", on=Failure)
-def flax_object_changed(failure: Failure) -> Mistake | None:
-    if defined_as(failure.error) not in (
-        ("flax", "TraceContextError"),
-        ("flax", "JaxTransformError"),
-    ):
-        return None
-    return on_failing_line(
-        failure,
-        "This changes a Flax object that was made outside the transformation around it.",
-        "Pass the object in as an argument, and use Flax's own `jit`, `vmap` or `scan`.",
-    )
-
-
-@rule("leaked-tracer", on=Failure, rank=0)
-def leaked_tracer(failure: Failure) -> Mistake | None:
-    """It can raise what any other crime does, and the line that raises is not the one to change."""
-    tracer = _escaped_tracer(failure)
-    if tracer is None and not isinstance(failure.error, errors.UnexpectedTracerError):
-        return None
-    made = [place for place in creation_stack(tracer) if is_user_file(place[0])]
-    store = storing_statement(tracer, made, [*failure.outer_frames, failure.frame])
-    seen = [Store(change.span, change.name) for change in failure.stores]
-    # That statement is inferred, so one that was seen to store a tracer is better.
-    if seen and (not store or store.span.line not in [each.span.line for each in seen]):
-        store = seen[0]
-    if store:
-        span, message = store.span, f"This stores a tracer in {store.holder}."
-    elif made:
-        span = Span(made[0][0], made[0][1], made[0][1])
-        message = "The tracer made here was kept outside the traced function."
-    else:
-        span, message = failure.span, "This uses a tracer that escaped from its trace."
-    origins = [Origin(failure.span.file, failure.span.line, "the dead tracer is used here")]
-    origins += [Origin(file, line, "it was made here") for file, line in made[:1]]
-    elsewhere = tuple(o for o in origins if (o.file, o.line) != (span.file, span.line))
-    return Mistake(span, f"{message} {_PLACEHOLDER}", _fix_for_store(span), elsewhere)
-
-
-def _escaped_tracer(failure: Failure) -> object | None:
-    is_unexpected = isinstance(failure.error, errors.UnexpectedTracerError)
-    # Without JAX's frames there is no telling which traces were running.
-    is_about_tracer = failure.demand or failure.says(tracing.NAMES_TRACER)
-    if not is_unexpected and (failure.is_filtered or not is_about_tracer):
-        return None
-    suspects = [] if failure.tracer is None else [failure.tracer]
-    if is_unexpected or not failure.demand:
-        suspects += [*captured_tracers(failure.inner_frames), *failure.refused]
-    frames = [*failure.outer_frames, failure.frame]
-    return next((t for t in suspects if has_escaped(t, frames, failure.inner_frames)), None)
-
-
-def _fix_for_store(span: Span) -> str:
-    decorators = getattr(enclosing_scopes(span)[0], "decorator_list", ())
-    names = (defined_as(Scope.at(span).value_of(getattr(d, "func", d))) for d in decorators)
-    if any(package == "functools" and "cache" in name for package, name in names):
-        return "Compute it with NumPy, whose arrays may be cached, or take the cache off."
-    return _RETURN_IT
-
-
 @rule("stored-tracer", on=StateChange)
 def stored_tracer(change: StateChange) -> Mistake | None:
     if not change.stores_tracer:
         return None
     message = (
-        f"This stores a tracer in {change.name}, which outlives the call. {_PLACEHOLDER} "
+        f"This stores a tracer in {change.name}, which outlives the call. {PLACEHOLDER} "
         "Using it later raises `UnexpectedTracerError`."
     )
-    return Mistake(change.span, message, _fix_for_store(change.span))
+    return Mistake(change.span, message, fix_for_store(change.span))
 
 
 @rule("host-generator", on=StateChange)
@@ -132,11 +62,11 @@ def changed_state(change: StateChange) -> Mistake | None:
             f"This callback changes {change.name}, which outlives the call. So the function has an "
             "output that it does not return, and that `vmap`, `grad` and `scan` cannot collect."
         )
-        return None if change.mode else Mistake(span, message, _RETURN_IT)
+        return None if change.mode else Mistake(span, message, RETURN_IT)
     if change.mode and _counts_traces(span):
         return None
     message = f"This changes {change.name}, which outlives the call. {_RUNS_ONCE}"
-    return Mistake(span, message, _RETURN_IT, may_be_meant=True)
+    return Mistake(span, message, RETURN_IT, may_be_meant=True)
 
 
 def _counts_traces(span: Span) -> bool:
@@ -172,7 +102,7 @@ def _speaks_of_tracing(node: ast.AST) -> bool:
 
 @rule("file-write", on=FileWrite)
 def file_write(write: FileWrite) -> Mistake:
-    return Mistake(write.span, f"This writes to a file. {_RUNS_ONCE}", _RETURN_IT)
+    return Mistake(write.span, f"This writes to a file. {_RUNS_ONCE}", RETURN_IT)
 
 
 @rule("stale-read", on=StaleRead)

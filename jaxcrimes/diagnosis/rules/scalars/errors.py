@@ -1,16 +1,13 @@
-"""Crime 6: a traced value is turned into a Python number."""
+"""The errors that asking a tracer for a Python number raises."""
 
 from __future__ import annotations
 
 import ast
 
-from jaxcrimes.diagnosis.observers.traced_code import ValueTaken
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
-from jaxcrimes.evidence.code.scope import Scope, quote
-from jaxcrimes.evidence.code.syntax import statement_path, uses
+from jaxcrimes.evidence.code.scope import quote
 from jaxcrimes.evidence.errors.failure import CONVERSIONS, Demand, Failure
-from jaxcrimes.source import Span
 
 _KEEP = (
     "Leave it as a JAX array: indexing and arithmetic work on those. If the dtype must change, "
@@ -18,8 +15,6 @@ _KEEP = (
 )
 _PRINT = "To see it, use `jax.debug.print`, which prints when the program runs; or return it."
 _LACKS = "has no value while JAX traces"
-# What comes out of these has no derivative to lose.
-_NOT_DIFFERENTIABLE = ("int", "round", "range", "bool", "str", "print", "format", "stop_gradient")
 _SHOWING = ("print", "format", "debug", "info", "warning", "error", "write", "dumps", "dump")
 
 
@@ -72,35 +67,3 @@ def _is_shown(failure: Failure) -> bool:
         failure.scope.api_name(node) in _SHOWING or isinstance(node, ast.JoinedStr)
         for node in failure.nodes
     )
-
-
-@rule("item-under-grad", on=ValueTaken)
-def item_under_grad(taken: ValueTaken) -> Mistake | None:
-    """Logging a loss with `.item()` is harmless: the number must go into the result."""
-    if not _reaches_result(taken.span, hops=6):
-        return None
-    return Mistake(
-        taken.span,
-        f"{quote(statement_path(taken.span)[0])} is a plain Python number, so `jax.grad` treats "
-        "it as a constant. Its share of the gradient is lost, and nothing is raised.",
-        "Leave it as a JAX array. To stop the gradient on purpose, use `jax.lax.stop_gradient`.",
-    )
-
-
-def _reaches_result(span: Span, hops: int) -> bool:
-    own, *later = uses(span, hops=1)
-    if not own or any(_loses_derivative(node, Scope.at(span)) for node in own):
-        return False
-    if isinstance(own[-1], ast.Return):
-        returned = own[-1].value
-        # Beside the loss there may be auxiliary outputs, which are not differentiated.
-        return not isinstance(returned, ast.Tuple) or returned.elts[0] in own
-    if any(isinstance(node, ast.Lambda) for node in own):
-        return True
-    spans = (Span.of_node(span.file, path[0]) for path in later if path)
-    return hops > 0 and any(_reaches_result(use, hops - 1) for use in spans)
-
-
-def _loses_derivative(node: ast.AST, scope: Scope) -> bool:
-    is_flat = isinstance(node, ast.Compare | ast.JoinedStr)
-    return is_flat or scope.api_name(node) in _NOT_DIFFERENTIABLE
