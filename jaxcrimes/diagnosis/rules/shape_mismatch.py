@@ -25,7 +25,7 @@ def shapes_differ(failure: Failure) -> Mistake | None:
     if shapes.rule == "other-shapes" and _refuses_an_option(failure):
         return None
     fix = shapes.suggestion or FOLLOW_THE_SHAPE
-    return Mistake(shapes.span, shapes.message, fix, shapes.origins)
+    return Mistake(failure.span, shapes.message, fix, shapes.origins)
 
 
 def _refuses_an_option(failure: Failure) -> bool:

@@ -8,6 +8,7 @@ import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
 from types import FrameType
+from typing import Protocol
 
 import jax
 from jax import errors
@@ -17,9 +18,9 @@ from jaxcrimes._jax_compat.tracebacks import is_jax_file, unfiltered_entries
 from jaxcrimes._jax_compat.tracer_history import is_countable, refused_tracers
 from jaxcrimes.evidence.code.scope import Scope, contains, quote
 from jaxcrimes.evidence.state.changes import StateChange
-from jaxcrimes.shape_tracker import FailedOperation
 from jaxcrimes.source import (
     Function,
+    Origin,
     Span,
     defined_as,
     enclosing_nodes,
@@ -70,6 +71,19 @@ _BY_TEXT = (
 )
 
 
+class ShapeExplanation(Protocol):
+    """What the rules read of the shape tracker's `FailedOperation`."""
+
+    @property
+    def rule(self) -> str: ...
+    @property
+    def message(self) -> str: ...
+    @property
+    def suggestion(self) -> str | None: ...
+    @property
+    def origins(self) -> tuple[Origin, ...]: ...
+
+
 def failing_span(error: BaseException) -> Span | None:
     """The innermost of the user's code in the error's traceback."""
     failure = Failure.of(error, may_be_static=False)
@@ -98,7 +112,7 @@ class Failure:
     instruction: str
     may_be_static: bool
     stores: Sequence[StateChange] = ()
-    shapes: FailedOperation | None = None
+    shapes: ShapeExplanation | None = None
 
     @classmethod
     def of(
