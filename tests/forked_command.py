@@ -28,7 +28,7 @@ for name in (
 missing_for_deep_runs()
 compile_quickly()
 for message in all_messages().values():
-    message.search("")
+    message.is_in("")
 
 # An observer gives up after some seconds, and a busy machine must not use them up.
 CPU_CLOCK = types.SimpleNamespace(monotonic=time.process_time)

@@ -13,7 +13,7 @@ from typing import Protocol
 import jax
 from jax import errors
 
-from jaxcrimes._jax_compat.messages import Message, text_of_error, tracing
+from jaxcrimes._jax_compat.messages import Message, ParsedMessage, Record, text_of_error, tracing
 from jaxcrimes._jax_compat.tracebacks import is_jax_file, unfiltered_entries
 from jaxcrimes._jax_compat.tracer_history import is_countable, refused_tracers
 from jaxcrimes.evidence.code.scope import Scope, contains, quote
@@ -143,8 +143,13 @@ class Failure:
             suspects.sort(key=lambda tracer: not is_countable(tracer.dtype))
         self.tracer: jax.core.Tracer | None = next(iter(suspects), None)
 
-    def says(self, message: Message) -> bool:
-        return message.search(self.text) is not None
+    def says(self, *messages: Message) -> bool:
+        """Whether the error has any of these messages."""
+        return any(message.is_in(self.text) for message in messages)
+
+    def read(self, *messages: ParsedMessage[Record]) -> Record | None:
+        """The facts in the first of these messages that the error has."""
+        return next(filter(None, (message.read(self.text) for message in messages)), None)
 
     @property
     def is_filtered(self) -> bool:
