@@ -6,6 +6,7 @@ import ast
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from jaxcrimes.source._places import Span
 from jaxcrimes.source._syntax import Function, enclosing_scopes, own_nodes
@@ -79,6 +80,26 @@ def bindings_of(name: str, span: Span) -> list[Binding]:
         if own and (isinstance(scope, ast.Module) or name not in outer_names(scope)):
             break
     return found
+
+
+def latest_binding(bindings: list[Binding], place: Span) -> Binding | None:
+    """The last of them that is done before `place`; failing that, the first after it."""
+    start = place.line, place.column or 0
+
+    def extent(binding: Binding) -> tuple[tuple[int, int], tuple[int, int]]:
+        is_assignment = isinstance(binding.statement, ast.Assign | ast.AugAssign | ast.AnnAssign)
+        node: Any = binding.statement if is_assignment else binding.target
+        return (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
+
+    before = [each for each in bindings if extent(each)[1] <= start]
+    after = (each for each in bindings if extent(each)[0] > start or each.target is each.statement)
+    return before[-1] if before else next(after, None)
+
+
+def attribute_stores(node: ast.AST, name: object) -> list[ast.expr]:
+    """The values that the code assigns to an attribute of this name, on any object."""
+    stores = (b for b in bindings_in(node, nested=True) if getattr(b.target, "attr", "") == name)
+    return [store.value for store in stores if store.value]
 
 
 def sole_value(name: str, span: Span) -> ast.expr | None:

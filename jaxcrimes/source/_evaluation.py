@@ -114,6 +114,7 @@ def _attribute(owner: Any, name: str) -> Any:
 def _item(container: Any, key: Any) -> Any:
     if issubclass(type(container), dict) and type(key) in (str, int):
         return dict.get(container, key, UNKNOWN)
-    if type(container) in (tuple, list) and type(key) is int and -len(container) <= key:
-        return container[key] if key < len(container) else UNKNOWN
+    is_sequence = type(container) in (tuple, list) or hasattr(type(container), "_fields")
+    if is_sequence and issubclass(type(container), tuple | list) and type(key) is int:
+        return container[key] if -len(container) <= key < len(container) else UNKNOWN
     return UNKNOWN

@@ -114,9 +114,24 @@ def function_syntax(function: object) -> tuple[str, Function] | None:
     return (code.co_filename, found[0]) if len(found) == 1 else None
 
 
-def returned_expression(function: Function) -> ast.expr | None:
-    """What a function returns, if it returns in one place."""
+def results_of(function: Function) -> list[ast.expr]:
+    """What each of a function's `return` statements gives."""
     if isinstance(function, ast.Lambda):
-        return function.body
-    returns = [node.value for node in own_nodes(function) if isinstance(node, ast.Return)]
-    return returns[0] if len(returns) == 1 else None
+        return [function.body]
+    return [n.value for n in own_nodes(function) if isinstance(n, ast.Return) and n.value]
+
+
+def returned_expression(function: Function) -> ast.expr | None:
+    """What a function returns, if it returns a value in one place."""
+    return results[0] if len(results := results_of(function)) == 1 else None
+
+
+def only_call(function: Function, inside: Span) -> ast.Call | None:
+    """The call of a function, or of an `__init__`'s class, that its file names nowhere else."""
+    name = getattr(function, "name", None)
+    if name == "__init__":
+        name = next((n.name for n in enclosing_nodes(inside) if isinstance(n, ast.ClassDef)), None)
+    nodes = list(ast.walk(enclosing_scopes(inside)[-1]))
+    uses = [n for n in nodes if name and name == getattr(n, "id", getattr(n, "attr", None))]
+    calls = [n for n in nodes if isinstance(n, ast.Call) and [n.func] == uses]
+    return calls[0] if calls else None

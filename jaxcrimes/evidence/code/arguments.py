@@ -113,17 +113,17 @@ class UserCall:
     @classmethod
     def in_frames(cls, frames: Frames, passed: Passed | None = None) -> UserCall | None:
         """The call that the last of the frames is making."""
-        span = frames[-1][1] if frames else None
-        node = next(iter(enclosing_nodes(span)), None) if span else None
-        is_call = span and isinstance(node, ast.Call)
-        return cls.at(Expression(node, span.file, frames), passed) if is_call else None  # type: ignore[arg-type, union-attr]
+        call = Expression.running(frames)
+        return cls.at(call, passed) if call and isinstance(call.node, ast.Call) else None
 
     @classmethod
     def at(cls, call: Expression, passed: Passed | None = None) -> UserCall:
         """`passed` is what the callee really got, which tells what the syntax cannot."""
         assert isinstance(call.node, ast.Call)
         callee = callee_of(call.beside(call.node.func))
-        positional, keywords = _given(call, call.node)
+        written, named = call.written_arguments()
+        positional: list[_Given | None] = [(each, each.value) if each else None for each in written]
+        keywords = {name: (each, each.value) for name, each in named.items()}
         real, real_keywords = passed or ((), {})
         if callee.owner:
             positional.insert(0, (callee.owner, callee.owner.value))
@@ -252,26 +252,3 @@ def _better(read: Any, real: Any) -> Any:
 
 
 _Given = tuple[Expression | None, Any]
-
-
-def _given(call: Expression, node: ast.Call) -> tuple[list[_Given | None], dict[str, _Given]]:
-    def item(whole: ast.expr, key: int | str) -> Expression:
-        part = ast.Subscript(whole, ast.Constant(key), ast.Load())
-        return call.beside(ast.fix_missing_locations(ast.copy_location(part, whole)))
-
-    positional: list[_Given | None] = []
-    keywords: dict[str, _Given] = {}
-    for part in node.args:
-        if not isinstance(part, ast.Starred):
-            positional.append((call.beside(part), call.beside(part).value))
-        elif issubclass(type(values := call.beside(part.value).value), tuple | list):
-            positional += [(item(part.value, at), value) for at, value in enumerate(values)]
-        else:
-            positional.append(None)
-    for keyword in node.keywords:
-        value = call.beside(keyword.value).value
-        if keyword.arg:
-            keywords[keyword.arg] = call.beside(keyword.value), value
-        elif type(value) is dict:
-            keywords |= {name: (item(keyword.value, name), each) for name, each in value.items()}
-    return positional, keywords

@@ -42,7 +42,9 @@ def registration_of(kind: type, frames: Frames) -> Registration | None:
         found = (inspect.getattr_static(kind, name, None) for name in names)
         function: Any = next(filter(None, found), None)
         if is_users(function := getattr(function, "__func__", function)):
-            methods.append(Callee(function.__name__, function, function_syntax(function)))
+            methods.append(
+                Callee(function.__name__, function=function, syntax=function_syntax(function))
+            )
     return Registration(*methods) if len(methods) == 2 else None
 
 
