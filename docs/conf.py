@@ -31,6 +31,6 @@ html_theme = "furo"
 html_title = "jaxcrimes"
 html_static_path = ["_static"]
 html_css_files = ["jaxcrimes.css"]
-html_js_files = ["search-highlight.js", "drills.js"]
+html_js_files = ["search-highlight.js", "drills.js", "long-search.js"]
 html_show_copyright = False
 html_copy_source = False

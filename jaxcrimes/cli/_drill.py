@@ -35,7 +35,7 @@ def command(name: str | None, count: int | None, as_json: bool) -> None:
 
     About a third of them only look guilty. Those that you miss come back sooner.
     """
-    study, crime = open_study(), look_up(name)[0] if name else None
+    study, crime = open_study(), look_up(name)[0][0] if name else None
     drills = [each for each in load_drills(study.course.folder) if crime in (None, each.crime)]
     if as_json:
         return print_json(drills=[_listed(drill) for drill in drills])

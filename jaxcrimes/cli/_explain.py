@@ -8,7 +8,7 @@ import click
 
 from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._session import chosen_course, say, typed
-from jaxcrimes.crimes import CRIMES, errors_in, look_up, shortened
+from jaxcrimes.crimes import CRIMES, look_up
 from jaxcrimes.render import markdown_view, show
 from jaxcrimes.source import decode
 
@@ -19,20 +19,20 @@ from jaxcrimes.source import decode
 def command(words: tuple[str, ...]) -> None:
     """Explain a crime, by number, slug, exception name or error message.
 
-    For example 3, loops or TracerBoolConversionError. With - it reads a message from
-    standard input, and without an argument it lists the crimes.
+    For example 3, loops or TracerBoolConversionError. With - it reads a message or a
+    whole traceback from standard input, and without an argument it lists the crimes.
     """
     if not words:
         for crime in CRIMES:
             say(f"{crime.number:>2}  {crime.slug:<19} {crime.title}")
         say(f"\nRead one with {typed('explain', CRIMES[0].slug)}.")
         return
-    name = shortened(decode(sys.stdin.buffer.read()) if words == ("-",) else " ".join(words))
-    crime, *others = look_up(name)
+    query = decode(sys.stdin.buffer.read()) if words == ("-",) else " ".join(words)
+    (crime, *others), error = look_up(query)
     say(f"{crime.heading} ({crime.slug})\n", "bold")
     show(markdown_view(crime.explanation))
-    for error in errors_in(name)[:1]:
-        say(f"\nYour error: {error.meaning} {error.fix}")
+    if error:
+        say(f"\nYour error: {error.section.meaning} {error.section.fix}")
     if katas := chosen_course().practice_for(crime):
         say(f"\nPractise it: {', '.join(typed('kata', kata.id) for kata in katas)}")
     if others:

@@ -1,16 +1,16 @@
 """The catalogue of crimes, with one Markdown explanation each, and the index of errors."""
 
 from jaxcrimes.crimes._catalogue import CRIMES, FOLLOW_THE_SHAPE, Crime, crime_named
-from jaxcrimes.crimes._errors import KnownError, errors_in, known_errors, look_up, shortened
+from jaxcrimes.crimes._errors import KnownError, known_errors, look_up
+from jaxcrimes.crimes._tracebacks import TRACEBACK_FORMAT
 
 __all__ = [
     "CRIMES",
     "FOLLOW_THE_SHAPE",
+    "TRACEBACK_FORMAT",
     "Crime",
     "KnownError",
     "crime_named",
-    "errors_in",
     "known_errors",
     "look_up",
-    "shortened",
 ]

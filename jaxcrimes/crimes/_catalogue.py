@@ -12,6 +12,8 @@ FOLLOW_THE_SHAPE = (
     "Find the first line whose shape is not the one that you meant, and mend it there."
 )
 _PAGES = Path(__file__).parent / "pages"
+_RULES = Path(__file__).parents[1] / "diagnosis" / "rules"
+_RULE_ID = re.compile(r'^@rule\(\s*"([^"]+)"', re.MULTILINE)
 _EXAMPLE = re.compile(r"^```python (\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -19,8 +21,15 @@ _EXAMPLE = re.compile(r"^```python (\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 class ErrorSection:
     """One of a page's `[[errors]]`.
 
-    `message` names a pattern in the table of messages, and `says` is a piece of the real text.
-    Without them the class is only listed by name. `also` are other crimes that raise the same.
+    Attributes:
+        message: Names a pattern in the table of messages. Without it the class is only listed.
+        says: A piece of the real text, for the page to show.
+        also: Other crimes that raise the same.
+        needs_jax: Python or NumPy says the same, so a traceback must show that JAX took part.
+        called: A pattern for the function of JAX that the failing line called.
+        line: A pattern for the failing line.
+        detail: Names a second pattern in the table of messages. An entry with any of these three
+            is for an error that shows one of them, and then replaces the entry that has none.
     """
 
     exception: str
@@ -29,6 +38,10 @@ class ErrorSection:
     says: str = ""
     fix: str = ""
     also: tuple[str, ...] = ()
+    needs_jax: bool = False
+    called: str = ""
+    line: str = ""
+    detail: str = ""
 
     @property
     def markdown(self) -> str:
@@ -49,6 +62,13 @@ class Crime:
         return f"Crime {self.number}: {self.title}"
 
     @property
+    def rule_ids(self) -> list[str]:
+        """Read from the text of its rules' files, since importing them would load JAX."""
+        name = self.slug.replace("-", "_")
+        files = [*_RULES.glob(f"{name}.py"), *_RULES.glob(f"{name}/**/*.py")]
+        return sorted({id for file in files for id in _RULE_ID.findall(file.read_text("utf-8"))})
+
+    @property
     def examples(self) -> dict[str, str]:
         """The whole programs in its explanation, by role: `buggy`, `fixed` and `legal`."""
         return dict(_EXAMPLE.findall(self._page()))
@@ -67,7 +87,12 @@ class Crime:
         text = _read_page(_PAGES / f"{self.slug}.md")[1]
         sections = "".join(section.markdown for section in self.errors if section.says)
         messages = f"## Each message\n\n{sections}" if sections else ""
-        return text.replace("## Disguises\n", f"{messages}## Disguises\n", 1)
+        rules = (
+            f"## Rules\n\nTo let a line off, end it with `# jaxcrimes: ignore[{self.slug}]`, or "
+            "put one rule's id in the brackets:\n\n"
+        )
+        rules += "".join(f"- `{id}`\n" for id in self.rule_ids)
+        return text.replace("## Disguises\n", f"{messages}## Disguises\n", 1) + f"\n{rules}"
 
 
 def _read_page(path: Path) -> tuple[str, str]:

@@ -3,39 +3,43 @@
 from __future__ import annotations
 
 import builtins
-import collections
 import functools
 import re
 from dataclasses import dataclass
 
 from jaxcrimes._jax_compat.messages import all_messages
 from jaxcrimes.crimes._catalogue import CRIMES, Crime, ErrorSection, crime_named
+from jaxcrimes.crimes._tracebacks import PastedError, read_errors
 from jaxcrimes.errors import UsageError, did_you_mean
-
-_ERROR_LINE = re.compile(r"(?:Error|Exception)(?:\x1b\[[\d;]*m)*:.{0,60}")
-_MOST_ERROR_LINES = 50_000
-_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
-_MOST_PASSAGES, _PASSAGE_LENGTH, _LONGEST_NAME = 20, 2000, 80
 
 
 @dataclass(frozen=True)
 class KnownError:
-    """`pattern` finds it in a pasted message, also in JavaScript; `example` raises it."""
+    """A page's entry for an error, with the patterns that it names. `example` raises it."""
 
-    exception: str
-    pattern: str
-    meaning: str
+    section: ErrorSection
     crimes: tuple[Crime, ...]
+    pattern: str = ""
+    detail: str = ""
     example: str = ""
-    says: str = ""
-    fix: str = ""
 
     @property
-    def name_pattern(self) -> str:
+    def clues(self) -> dict[str, str]:
+        """Patterns for fields of a `PastedError`. If there are any, one of them must match."""
+        clues = {"called": self.section.called, "line": self.section.line, "message": self.detail}
+        return {field: pattern for field, pattern in clues.items() if pattern}
+
+    @property
+    def is_told_by_class(self) -> bool:
         """A class that is a library's own tells the crime, also in a message that is new to us."""
-        is_general = hasattr(builtins, self.exception) or self.exception == "JaxRuntimeError"
-        is_telling = self.example and not is_general
-        return rf"\b{self.exception}\b" if is_telling else "(?!)"
+        name = self.section.exception
+        is_general = hasattr(builtins, name) or name == "JaxRuntimeError"
+        return bool(self.pattern) and not (is_general or self.clues)
+
+    def fits(self, error: PastedError) -> bool:
+        """Whether the frames and details allow it. The message is matched separately."""
+        found = [re.search(clue, getattr(error, field)) for field, clue in self.clues.items()]
+        return (error.may_be_from_jax or not self.section.needs_jax) and (any(found) or not found)
 
 
 @functools.cache
@@ -43,56 +47,61 @@ def known_errors() -> tuple[KnownError, ...]:
     messages = all_messages()
 
     def known(crime: Crime, section: ErrorSection) -> KnownError:
-        message = messages[section.message] if section.message else None
-        pattern, example = (message.pattern, message.programs[0]) if message else ("(?!)", "")
         crimes = (crime, *map(crime_named, section.also))
-        return KnownError(
-            section.exception, pattern, section.meaning, crimes, example, section.says, section.fix
-        )
+        if not section.message:
+            return KnownError(section, crimes)
+        pattern = messages[section.message].pattern
+        detail = messages[section.detail].pattern if section.detail else ""
+        example = messages[section.detail or section.message].programs[0]
+        return KnownError(section, crimes, pattern, detail, example)
 
     return tuple(known(crime, section) for crime in CRIMES for section in crime.errors)
 
 
-def shortened(log: str) -> str:
-    """Of a long log, its last few errors and its end. The patterns are too slow for all of it."""
-    if len(log) <= _MOST_PASSAGES * _PASSAGE_LENGTH:
-        return log
-    # A message that is repeated with other numbers counts once.
-    starts: dict[str, int] = {}
-    for match in collections.deque(_ERROR_LINE.finditer(log), _MOST_ERROR_LINES):
-        starts.setdefault(match[0].translate(_WITHOUT_DIGITS), match.start())
-    chosen = [*list(starts.values())[-_MOST_PASSAGES:], len(log) - _PASSAGE_LENGTH]
-    passages = (log[max(at - _LONGEST_NAME, 0) : at + _PASSAGE_LENGTH] for at in chosen)
-    return "\n...\n".join(["", *passages, ""])
+def errors_in(pasted: str) -> list[KnownError]:
+    """The entries for the last exception in the text that has any, the likeliest first."""
+    return next(filter(None, map(_entries_for, read_errors(pasted))), [])
 
 
-def errors_in(message: str) -> list[KnownError]:
+def _entries_for(error: PastedError) -> list[KnownError]:
     """A message may go on to mention other errors, so the earliest match leads."""
-    text = " ".join(message.split())
-    found = [(re.search(each.pattern, text, re.IGNORECASE), each) for each in known_errors()]
-    ranked = [((match.start(), -match.end()), error) for match, error in found if match]
-    by_text = [error for _, error in sorted(ranked, key=lambda pair: pair[0])]
-    return by_text or [error for error in known_errors() if re.search(error.name_pattern, text)]
+    fitting = [known for known in known_errors() if known.pattern and known.fits(error)]
+    told_apart = {known.pattern for known in fitting if known.clues}
+    ranks = {
+        known: (match.start(), -match.end())
+        for known in fitting
+        if known.clues or known.pattern not in told_apart
+        if (match := re.search(known.pattern, error.message, re.IGNORECASE))
+    }
+    names = re.findall(r"\w+", error.name or error.message)
+    by_class = [
+        each for each in fitting if each.is_told_by_class and each.section.exception in names
+    ]
+    return sorted(ranks, key=ranks.__getitem__) or by_class
 
 
-def look_up(query: str) -> list[Crime]:
-    """What a number, a slug, an exception or its text stands for, the likeliest crime first."""
+def look_up(query: str) -> tuple[list[Crime], KnownError | None]:
+    """What a number, a slug, an exception or its text stands for, the likeliest crime first.
+
+    For an error, the likeliest entry of the index comes with them.
+    """
     word = query.strip().removesuffix(":").rpartition(".")[2].casefold()
     slug = word.replace("_", "-").replace(" ", "-")
-    is_name = len(query.split()) <= 2
+    is_name = len(query.split()) <= 2 and len(word) < 100
     for crime in CRIMES if is_name else ():
         if slug == crime.slug or re.fullmatch(rf"0*{crime.number}[a-z]?", word):
-            return [crime]
+            return [crime], None
     errors = errors_in(query)
-    errors = errors or [e for e in known_errors() if is_name and e.exception.casefold() == word]
-    if errors:
-        return list(dict.fromkeys(crime for error in errors for crime in error.crimes))
+    named = [e for e in known_errors() if is_name and e.section.exception.casefold() == word]
+    if entries := errors or sorted(named, key=lambda entry: bool(entry.clues)):
+        crimes = dict.fromkeys(crime for entry in entries for crime in entry.crimes)
+        return list(crimes), next(iter(errors), None)
     if not is_name:
         raise UsageError(
             "No page covers this message.",
             "`jaxcrimes run your_script.py` shows the line that raised it, and the values there.",
         )
-    names = [crime.slug for crime in CRIMES] + [error.exception for error in known_errors()]
+    names = [crime.slug for crime in CRIMES] + [e.section.exception for e in known_errors()]
     raise UsageError(
         f"There is no crime called `{query}`.",
         f"{did_you_mean(word, names)}Run `jaxcrimes explain` to see them all.",

@@ -1,20 +1,34 @@
 """Each message that a page explains leads back to that page, as the installed JAX words it."""
 
+import re
+import traceback
+
 import pytest
 from provoking import error_from
 
 from jaxcrimes.crimes import CRIMES, known_errors, look_up
+from jaxcrimes.diagnosis.rule import load_rules
 
 
 @pytest.mark.parametrize(
-    "error", [error for error in known_errors() if error.example], ids=lambda error: error.says
+    "error",
+    [error for error in known_errors() if error.section.says],
+    ids=lambda error: error.section.says,
 )
 def test_the_real_message_is_recognised_and_leads_to_its_crime(error):
-    raised = error_from(error.example)
-    assert type(raised).__name__ == error.exception
-    assert look_up(f"{error.exception}: {raised}")[0] == error.crimes[0]
-    assert look_up(f"{error.exception}: {error.says}")[0] == error.crimes[0]
-    assert error.fix in error.crimes[0].explanation
+    raised, section = error_from(error.example), error.section
+    assert type(raised).__name__ == section.exception
+    assert look_up("".join(traceback.format_exception(raised)))[0][0] == error.crimes[0]
+    if not error.clues:
+        for message in (raised, section.says):
+            assert look_up(f"{section.exception}: {message}")[0][0] == error.crimes[0]
+    assert section.fix in error.crimes[0].explanation
+
+
+@pytest.mark.parametrize("crime", CRIMES, ids=lambda crime: crime.slug)
+def test_every_page_lists_the_ids_of_its_rules(crime):
+    listed = re.findall(r"^- `(.+)`$", crime.explanation.partition("## Rules")[2], re.MULTILINE)
+    assert listed == sorted({rule.id for rule in load_rules()[0] if rule.crime == crime.slug})
 
 
 @pytest.mark.parametrize("crime", CRIMES, ids=lambda crime: crime.slug)
@@ -22,7 +36,7 @@ def test_every_page_has_the_same_outline(crime):
     headings = [line[3:] for line in crime.explanation.splitlines() if line.startswith("## ")]
     messages = ["Each message"] if any(section.says for section in crime.errors) else []
     outline = ["What you see", "Why", "The fix", *messages, "Disguises"]
-    assert headings == [*outline, "Legal, though it looks guilty"]
+    assert headings == [*outline, "Legal, though it looks guilty", "Rules"]
     assert list(crime.examples) == ["buggy", "fixed", "legal"]
 
 

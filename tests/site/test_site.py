@@ -18,7 +18,7 @@ from jaxcrimes.render import finding_view, screen_html
 from jaxcrimes.site import _build, build_site, cached_site
 
 OUTLINE = ["What you see", "Why", "The fix", "Disguises", "Legal, though it looks guilty"]
-OUTLINE += ["Drills", "Katas"]
+OUTLINE += ["Rules", "Drills", "Katas"]
 PASTED = (
     'File "/home/me/rover.py", line 12, in steer jax.errors.NonConcreteBooleanIndexError: '
     "Array boolean indices must be concrete; got bool[731]"
@@ -126,6 +126,11 @@ def check_in_browser(address, chromium):
         assert not model_answer.is_visible()
         page.click("summary:has-text('The model answer')")
         assert model_answer.is_visible()
+
+        # This is more than the server takes in an address.
+        page.fill(".sidebar-search", "step 1 loss 0.5 " * 5000 + PASTED)
+        page.press(".sidebar-search", "Enter")
+        assert page.inner_text(".recognised a >> nth=0").startswith("Crime 4")
 
         page.goto(address + "search.html?q=fori_loop")
         page.wait_for_selector("ul.search a[href*='crimes/loops']")
