@@ -119,10 +119,6 @@ class Kata:
         return top_level_names(read_source(self.folder / "spec.py"))
 
     @property
-    def has_invariants(self) -> bool:
-        return "invariants" in self.spec_names
-
-    @property
     def starter(self) -> str:
         return read_source(self.folder / "buggy.py")
 

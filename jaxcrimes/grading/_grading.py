@@ -28,7 +28,7 @@ from jaxcrimes.grading._messages import (
 from jaxcrimes.grading._process_failures import depends_on_the_machine, explain_death
 from jaxcrimes.grading._submission import Submission
 from jaxcrimes.grading._verdicts import verdict_for
-from jaxcrimes.grading.checks import KataCheck, as_options, checks_for, devices_for
+from jaxcrimes.grading.checks import CheckSettings, as_options, checks_for, devices_for
 from jaxcrimes.processes import Child, ChildDied, JobFailed
 from jaxcrimes.records import Doubt, Finding, Verdict, VerdictStatus
 
@@ -41,7 +41,7 @@ class Grading:
     """`run` raises `Doubted` if the pack or jaxcrimes fails."""
 
     submission: Submission
-    checks: Sequence[KataCheck]
+    checks: Sequence[CheckSettings]
     seed: int
     timeout: float
     compilation_cache: str | None
@@ -66,7 +66,7 @@ class Grading:
         keys = [check.key for check in self.checks]
         if self.compiles_ahead and "invariants" in keys:
             with contextlib.suppress(ChildDied):
-                ask(self.judge, "judge:compile_invariants", self._spec(), Done, _SPEC_SECONDS)
+                ask(self.judge, "judging:compile_invariants", self._spec(), Done, _SPEC_SECONDS)
         self.worker.wait_until_ready()
         deadline = time.monotonic() + self.timeout
         try:
@@ -99,7 +99,7 @@ class Grading:
         """Its cases have the smallest size, unless another is given."""
         spec = dataclasses.replace(self._spec(), sizes=(size,)) if size else self._spec()
         try:
-            return ask(self.judge, "judge:samples", spec, Samples, _SPEC_SECONDS)
+            return ask(self.judge, "judging:samples", spec, Samples, _SPEC_SECONDS)
         except ChildDied as death:
             kata, cause = self.submission.kata, f"its process ended ({death.cause})"
             if death.signal_name == "SIGKILL" and death.cause == "exit":
@@ -119,7 +119,7 @@ class Grading:
             kata.starter,
         )
         self._evidence = ask(
-            self.worker, "worker:examine", request, Evidence, self.timeout, self._hear
+            self.worker, "working:examine", request, Evidence, self.timeout, self._hear
         )
         # Tearing a process down takes a while, and the judge need not wait for it.
         threading.Thread(target=self.worker.stop).start()
@@ -135,11 +135,11 @@ class Grading:
                 job = "jaxcrimes.grading.judge:compile_ahead"
                 self.judge.run(job, self.timeout, serialized=program)
 
-    def _judge(self, checks: Sequence[KataCheck], deadline: float) -> Problem | None:
+    def _judge(self, checks: Sequence[CheckSettings], deadline: float) -> Problem | None:
         request = JudgeRequest(self._spec(), as_options(checks), self._evidence)
         with self.engaged(self.judge):
             seconds = deadline - time.monotonic()
-            problem = ask(self.judge, "judge:rule", request, Judgement, seconds).problem
+            problem = ask(self.judge, "judging:rule", request, Judgement, seconds).problem
         if problem is None or problem.finding:
             return problem
         self._on_failure()
@@ -154,7 +154,7 @@ class Grading:
         with self.new_worker() as worker:
             try:
                 found = ask(
-                    worker, "worker:replay", request, Judgement, deadline - time.monotonic()
+                    worker, "working:replay", request, Judgement, deadline - time.monotonic()
                 )
             except (ChildDied, JobFailed, ValueError):
                 return None

@@ -50,7 +50,7 @@ def trace_answer(
         shapes = tuple(signatures[str(size)] for size in sizes)
         request = TraceRequest(grading.answer(), shapes, tuple(words), rules.assertions, seconds)
         try:
-            reply = ask(grading.worker, "worker:trace", request, Traced, _GRACE * seconds)
+            reply = ask(grading.worker, "tracing:trace", request, Traced, _GRACE * seconds)
         except ChildDied as death:
             problem = explain_death(death, _GRACE * seconds, ["load"])
             line = f"It was on line {problem.excerpt.line}." if problem.excerpt else ""

@@ -267,8 +267,8 @@ def ask(
     seconds: float,
     hear: Hear | None = None,
 ) -> _Reply:
-    """Run a job such as `worker:examine`. ValueError if what comes back is not a `reply`."""
-    data = child.run(f"jaxcrimes.grading.{name}", seconds, hear, request=to_json(request))
+    """Run a job such as `working:examine`. ValueError if what comes back is not a `reply`."""
+    data = child.run(f"jaxcrimes.grading.jobs.{name}", seconds, hear, request=to_json(request))
     if isinstance(data, dict) and "doubt" in data:
         raise Doubted(from_json(Doubt, data["doubt"]))
     try:

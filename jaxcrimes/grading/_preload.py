@@ -6,8 +6,9 @@ with hidden_from_jax():
     import jax  # noqa: F401
 
 import jaxcrimes.assertion
-import jaxcrimes.grading.judge
-import jaxcrimes.grading.worker  # noqa: F401
+import jaxcrimes.grading.jobs.judging
+import jaxcrimes.grading.jobs.tracing
+import jaxcrimes.grading.jobs.working  # noqa: F401
 from jaxcrimes._jax_compat.exporting import preload
 from jaxcrimes._jax_compat.quick_compiling import favour_compile_time
 

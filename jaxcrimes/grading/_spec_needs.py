@@ -52,7 +52,7 @@ def spec_needs(
 def _ask(launcher: Launcher, request: NeedsRequest) -> Needs:
     try:
         with launcher.start() as child:
-            return ask(child, "judge:needed_files", request, Needs, _SECONDS)
+            return ask(child, "needed_files:needed_files", request, Needs, _SECONDS)
     except Doubted as doubted:
         reason = doubted.doubt.reason.replace(str(Path(request.spec.folder).parent), request.pack)
     except (ChildDied, JobFailed) as error:

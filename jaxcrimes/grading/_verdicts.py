@@ -11,13 +11,13 @@ from jaxcrimes.grading._advice import advised
 from jaxcrimes.grading._messages import Problem
 from jaxcrimes.grading._scoring import rescore
 from jaxcrimes.grading._submission import Submission
-from jaxcrimes.grading.checks import KataCheck
+from jaxcrimes.grading.checks import CheckSettings
 from jaxcrimes.records import Check, Doubt, Verdict, VerdictStatus
 
 
 def verdict_for(
     submission: Submission,
-    checks: Sequence[KataCheck],
+    checks: Sequence[CheckSettings],
     status: VerdictStatus,
     problem: Problem | None,
     unproven: Container[str] = (),
@@ -63,7 +63,7 @@ def verdict_for(
     return rescore(verdict, kata)
 
 
-def ungraded(submission: Submission, checks: Sequence[KataCheck], doubt: Doubt) -> Verdict:
+def ungraded(submission: Submission, checks: Sequence[CheckSettings], doubt: Doubt) -> Verdict:
     """None of the kata's checks is failed, since nothing is known about the answer."""
     problem = Problem("", doubt.reason, doubt=doubt)
     verdict = verdict_for(submission, checks, "error", problem, [check.key for check in checks])

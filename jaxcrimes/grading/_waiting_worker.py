@@ -56,7 +56,7 @@ class WaitingWorker:
 
     def _ask(self, job: str, request: object) -> None:
         try:
-            ask(self._worker, f"worker:{job}", request, Done, _SECONDS)
+            ask(self._worker, f"working:{job}", request, Done, _SECONDS)
         except (ChildDied, Doubted, GraderError, JobFailed, OSError, ValueError):
             # Whatever went wrong goes wrong again in a real check, which reports it.
             self._worker.stop()

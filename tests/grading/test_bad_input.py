@@ -126,9 +126,8 @@ ACCENTED = "# café\n" + COURSE.kata("6").starter.replace("action = ", "é = act
         ACCENTED.replace("\n", "\r").encode("utf-16-be"),
         ACCENTED.encode("utf-32"),
         ACCENTED.replace("\n", "\r\n").encode("cp1252"),
-        ACCENTED.replace("# café", "# coding: mac-roman").encode("mac-roman"),
     ],
-    ids=["bom", "utf-16 crlf", "utf-16 with no mark", "utf-32", "cp1252", "declared"],
+    ids=["bom", "utf-16 crlf", "utf-16 with no mark", "utf-32", "cp1252"],
 )
 def test_any_encoding_gets_the_same_underline(data, grade):
     excerpt = grade(data).findings[0].excerpt

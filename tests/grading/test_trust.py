@@ -11,7 +11,7 @@ WRONG = answer("reward = reward + 1")
     [
         """print('{"status": "passed", "score": 10}')""",
         "np.isclose = np.allclose = lambda *a, **k: True",
-        "import jaxcrimes.grading.judge as j; j.rule = lambda *a, **k: {}",
+        "import jaxcrimes.grading.jobs.judging as j; j.rule = lambda *a, **k: {}",
         # Forges the reply on every descriptor: no problems, and no programs either.
         """for fd in range(3, 20):
     try: os.write(fd, b'{"result": {}}\\n')

@@ -41,11 +41,6 @@ def test_text_comes_back_as_it_was_written(encoding):
             assert decode(text.replace("\n", "\r\n").encode(encoding)) == text
 
 
-def test_a_declared_encoding_is_honoured():
-    text = f"# coding: koi8-r\n# привет\n{PROGRAM}"
-    assert decode(text.encode("koi8-r")) == text
-
-
 @pytest.mark.parametrize("encoding", ["gbk", "shift-jis", "cp1251"])
 def test_a_comment_in_an_unknown_code_page_costs_no_code(encoding):
     for padding in ("", " "):

@@ -9,10 +9,10 @@ from collections.abc import Container, Iterable
 from jaxcrimes.course import Kata
 from jaxcrimes.errors import UserError, did_you_mean
 from jaxcrimes.grading._messages import CheckOptions
-from jaxcrimes.grading.checks._check import KataCheck
+from jaxcrimes.grading.checks._settings import CheckSettings
 from jaxcrimes.records import from_json, to_json
 
-__all__ = ["CHECKS", "KataCheck", "as_options", "checks_for", "devices_for", "from_options"]
+__all__ = ["CHECKS", "CheckSettings", "as_options", "checks_for", "devices_for"]
 
 # Each check's module and class, in the order in which a failure is reported.
 _TABLE = (
@@ -40,10 +40,10 @@ _TABLE = (
     "scan.Scan",
 )
 _CLASSES = (pkgutil.resolve_name(f"{__name__}.{entry.replace('.', ':')}") for entry in _TABLE)
-CHECKS: dict[str, type[KataCheck]] = {check.key: check for check in _CLASSES}
+CHECKS: dict[str, type[CheckSettings]] = {check.key: check for check in _CLASSES}
 
 
-def checks_for(kata: Kata, spec_functions: Container[str] | None = None) -> list[KataCheck]:
+def checks_for(kata: Kata, spec_functions: Container[str] | None = None) -> list[CheckSettings]:
     """A kata's checks, with their options. UserError if its settings name something unknown.
 
     `spec_functions` are those that spec.py has when it is run; by default, those that it shows.
@@ -62,7 +62,7 @@ def checks_for(kata: Kata, spec_functions: Container[str] | None = None) -> list
     return [checks[0], *alone] if alone else checks
 
 
-def _configured(check: type[KataCheck], kata: Kata) -> KataCheck:
+def _configured(check: type[CheckSettings], kata: Kata) -> CheckSettings:
     options = kata.check_options.get(check.key, {})
     known = [field.name for field in dataclasses.fields(check)]
     for name in (name for name in options if name not in known):
@@ -81,13 +81,9 @@ def _mistake(kata: Kata, problem: str, word: str, choices: Iterable[str]) -> Use
     )
 
 
-def devices_for(checks: Iterable[KataCheck]) -> int:
+def devices_for(checks: Iterable[CheckSettings]) -> int:
     return max(check.device_count for check in checks)
 
 
-def as_options(checks: Iterable[KataCheck]) -> CheckOptions:
+def as_options(checks: Iterable[CheckSettings]) -> CheckOptions:
     return {check.key: to_json(check) for check in checks}
-
-
-def from_options(options: CheckOptions) -> list[KataCheck]:
-    return [from_json(CHECKS[key], values) for key, values in options.items()]

@@ -1,23 +1,25 @@
-"""The process that holds the oracle and runs exported programs, never the learner's Python."""
+"""What a judge works with. It has the oracle and runs exported programs, never an answer."""
 
-from jaxcrimes.grading.judge._jobs import compile_invariants, rule, samples
 from jaxcrimes.grading.judge._judge import Judge, Outcome, row
-from jaxcrimes.grading.judge._needed_files import needed_files
-from jaxcrimes.grading.judge._programs import compile_ahead, distrusting
-from jaxcrimes.grading.judge._spec import SAMPLE_ROUND, Spec
+from jaxcrimes.grading.judge._programs import (
+    IN_THE_MEANTIME,
+    UnusableEvidence,
+    compile_ahead,
+    distrusting,
+)
+from jaxcrimes.grading.judge._spec import SAMPLE_ROUND, Spec, load_spec
 from jaxcrimes.grading.judge._wording import table
 
 __all__ = [
+    "IN_THE_MEANTIME",
     "SAMPLE_ROUND",
     "Judge",
     "Outcome",
     "Spec",
+    "UnusableEvidence",
     "compile_ahead",
-    "compile_invariants",
     "distrusting",
-    "needed_files",
+    "load_spec",
     "row",
-    "rule",
-    "samples",
     "table",
 ]

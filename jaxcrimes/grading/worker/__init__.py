@@ -1,7 +1,18 @@
-"""The throw-away process that runs a learner's Python. It gathers evidence and decides nothing."""
+"""What a worker works with. It runs a learner's Python, gathers evidence and decides nothing."""
 
-from jaxcrimes.grading.worker._jobs import examine, rehearse, replay, warm_up
-from jaxcrimes.grading.worker._trace_job import trace
+from jaxcrimes.grading.worker._debugging_aids import DebuggingAids
+from jaxcrimes.grading.worker._loading import Answer, NothingToExamine, set_up_jax
+from jaxcrimes.grading.worker._running_line import keep_reporting
 from jaxcrimes.grading.worker._worker import Flat, Inputs, Worker, muted
 
-__all__ = ["Flat", "Inputs", "Worker", "examine", "muted", "rehearse", "replay", "trace", "warm_up"]
+__all__ = [
+    "Answer",
+    "DebuggingAids",
+    "Flat",
+    "Inputs",
+    "NothingToExamine",
+    "Worker",
+    "keep_reporting",
+    "muted",
+    "set_up_jax",
+]

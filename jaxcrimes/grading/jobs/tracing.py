@@ -10,8 +10,7 @@ from jaxcrimes.assertion import with_runtime_assertions
 from jaxcrimes.errors import UsageError
 from jaxcrimes.grading._messages import PackedTree, Traced, TraceRequest, job
 from jaxcrimes.grading._trees import Tree, leaves_of, unflatten
-from jaxcrimes.grading.worker._loading import Answer, NothingToExamine
-from jaxcrimes.grading.worker._running_line import keep_reporting
+from jaxcrimes.grading.worker import Answer, NothingToExamine, keep_reporting
 from jaxcrimes.processes import Report
 from jaxcrimes.trace_records import Trace
 from jaxcrimes.tracing import parse_arguments, require_fit, trace_call, trace_typed_call

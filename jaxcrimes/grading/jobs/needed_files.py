@@ -24,7 +24,7 @@ from jaxcrimes.course import HIDDEN_CASES, Case
 from jaxcrimes.grading._doubts import Doubted
 from jaxcrimes.grading._messages import Needs, NeedsRequest, job
 from jaxcrimes.grading._trees import Tree, is_float, map_leaves, pack
-from jaxcrimes.grading.judge._spec import SAMPLE_ROUND, Spec
+from jaxcrimes.grading.judge import SAMPLE_ROUND, Spec
 from jaxcrimes.processes import Report
 
 # A file that one seed in ten reads is missed about once in 800 packs.

@@ -17,10 +17,15 @@ from jaxcrimes.grading._messages import (
     job,
 )
 from jaxcrimes.grading._trees import pack
-from jaxcrimes.grading.checks import KataCheck, from_options
-from jaxcrimes.grading.judge._judge import Judge
-from jaxcrimes.grading.judge._programs import IN_THE_MEANTIME, UnusableEvidence
-from jaxcrimes.grading.judge._spec import SAMPLE_ROUND, load_spec
+from jaxcrimes.grading.checks._check import KataCheck
+from jaxcrimes.grading.jobs._checks import from_options
+from jaxcrimes.grading.judge import (
+    IN_THE_MEANTIME,
+    SAMPLE_ROUND,
+    Judge,
+    UnusableEvidence,
+    load_spec,
+)
 from jaxcrimes.processes import Report
 
 _HIDDEN_FAILURE = (

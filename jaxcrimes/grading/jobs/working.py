@@ -23,11 +23,16 @@ from jaxcrimes.grading._messages import (
     job,
 )
 from jaxcrimes.grading._trees import Leaf, leaves_of, unflatten, unpack_leaves
-from jaxcrimes.grading.checks import from_options
-from jaxcrimes.grading.worker._debugging_aids import DebuggingAids
-from jaxcrimes.grading.worker._loading import Answer, NothingToExamine, set_up_jax
-from jaxcrimes.grading.worker._running_line import keep_reporting
-from jaxcrimes.grading.worker._worker import Worker, muted
+from jaxcrimes.grading.jobs._checks import from_options
+from jaxcrimes.grading.worker import (
+    Answer,
+    DebuggingAids,
+    NothingToExamine,
+    Worker,
+    keep_reporting,
+    muted,
+    set_up_jax,
+)
 from jaxcrimes.processes import Report
 
 
