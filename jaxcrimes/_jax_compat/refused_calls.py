@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from types import FrameType
 from typing import Any
 
@@ -13,7 +14,7 @@ from jax.extend.core import ClosedJaxpr
 
 from jaxcrimes._jax_compat import hooks
 from jaxcrimes._jax_compat.capabilities import capability, require
-from jaxcrimes._jax_compat.tracebacks import trace_on_vector, unfiltered_entries
+from jaxcrimes._jax_compat.tracebacks import is_jax_file, trace_on_vector, unfiltered_entries
 from jaxcrimes.source import peek_locals
 
 
@@ -39,7 +40,8 @@ class RefusedCall:
 
 
 def refused_call(frames: list[FrameType]) -> RefusedCall:
-    """Read the frames, all JAX's, that lie below the call which failed."""
+    """Read JAX's frames, after those of any other library, below the call that failed."""
+    frames = list(takewhile(lambda f: is_jax_file(f.f_code.co_filename), frames[::-1]))[::-1]
     return _read(frames) if frames and REFUSED_CALLS.available else RefusedCall()
 
 

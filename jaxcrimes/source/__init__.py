@@ -8,11 +8,11 @@ from jaxcrimes.source._bindings import (
     bound_names,
     latest_binding,
     outer_names,
-    sole_value,
 )
 from jaxcrimes.source._decoding import decode
 from jaxcrimes.source._evaluation import UNKNOWN, defined_as, evaluate, variables_of
 from jaxcrimes.source._frames import (
+    arguments_of,
     calling_user_frame,
     frame_span,
     is_user_file,
@@ -44,6 +44,7 @@ __all__ = [
     "Function",
     "Origin",
     "Span",
+    "arguments_of",
     "attribute_stores",
     "bindings_in",
     "bindings_of",
@@ -66,7 +67,6 @@ __all__ = [
     "peek_locals",
     "results_of",
     "returned_expression",
-    "sole_value",
     "source_line",
     "span_at",
     "syntax_tree",

@@ -102,12 +102,6 @@ def attribute_stores(node: ast.AST, name: object) -> list[ast.expr]:
     return [store.value for store in stores if store.value]
 
 
-def sole_value(name: str, span: Span) -> ast.expr | None:
-    """The expression that `name` stands for at `span`, if one assignment is all that binds it."""
-    found = bindings_of(name, span)
-    return found[0].value if len(found) == 1 else None
-
-
 def _walk(node: ast.AST, statement: ast.AST, nested: bool) -> Iterator[Binding]:
     if isinstance(node, ast.stmt):
         statement = node

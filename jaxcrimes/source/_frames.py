@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import dis
 import functools
+import inspect
 import itertools
 import os
 import sys
@@ -83,6 +85,21 @@ def user_frames(traceback: TracebackType | None) -> list[tuple[FrameType, Span]]
 def package_of(frame: FrameType) -> str:
     """The top-level package whose code a frame runs, such as `flax`."""
     return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def arguments_of(
+    frame: FrameType, lost: object, even_if_rebound: bool = False
+) -> tuple[list[Any], dict[str, Any]]:
+    """What a function was passed, by position and by name; `lost` for what it may have replaced."""
+    stores = (i.argval for i in dis.get_instructions(frame.f_code) if i.opname.startswith("STORE_"))
+    rebound = {name for names in stores for name in (names if type(names) is tuple else [names])}
+    variables = {k: v for k, v in peek_locals(frame).items() if even_if_rebound or k not in rebound}
+    names, star, double_star = inspect.getargs(frame.f_code)
+    by_position = [variables.get(name, lost) for name in names[: frame.f_code.co_argcount]]
+    by_name = {name: variables[name] for name in names if name in variables}
+    rest, more = variables.get(star or "", ()), variables.get(double_star or "", {})
+    by_position += rest if isinstance(rest, tuple | list) else ()
+    return by_position, by_name | (more if isinstance(more, dict) else {})
 
 
 def peek_locals(frame: FrameType) -> dict[str, Any]:

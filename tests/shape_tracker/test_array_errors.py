@@ -21,7 +21,7 @@ def test_matrix_product(explained):
 
 
 def test_weights_stored_the_other_way_round(explained):
-    with explained("axis 0 of `params['w']` has 5", suggests="`params['w'].T` has shape (3, 5)"):
+    with explained('axis 0 of `params["w"]` has 5', suggests='`params["w"].T` has shape (3, 5)'):
         x = jnp.ones((4, 3))
         params = {"w": jnp.ones((5, 3)), "b": jnp.ones(5)}  # origin
         _ = x @ params["w"] + params["b"]  # fails

@@ -8,6 +8,8 @@ import optax
 import pytest
 from flax import linen
 
+from jaxcrimes.shape_tracker import JaxShapeTracker
+
 KEY = jax.random.key(0)
 
 
@@ -105,7 +107,7 @@ def test_optax_integer_labels_that_are_one_hot(explained):
 
 
 def test_optax_updates_for_other_parameters(explained):
-    with explained("`params['w']`", "`updates['w']`", suggests="Drop the transpose"):
+    with explained('`params["w"]`', '`updates["w"]`', suggests="Drop the transpose"):
         params = {"w": jnp.ones((3, 2)), "b": jnp.ones(2)}
         updates = {"w": params["w"].T, "b": jnp.ones(2)}  # origin
         optax.apply_updates(params, updates)  # fails
@@ -130,8 +132,8 @@ def test_nnx_parameter_used_directly(explained, nnx):
 
 
 def test_the_leaf_of_a_large_pytree_that_an_optimiser_refused(explained):
-    leaves = "`grads['l9']['w']` has 3", "`state[0].mu['l9']['w']` has 2"
-    with explained(*leaves, suggests="`grads['l9']['w'].T`", rule="broadcast-sizes"):
+    leaves = '`grads["l9"]["w"]` has 3', '`state[0].mu["l9"]["w"]` has 2'
+    with explained(*leaves, suggests='`grads["l9"]["w"].T`', rule="broadcast-sizes"):
         params = {f"l{i}": {"w": jnp.ones((3, 2)), "b": jnp.ones(2)} for i in range(12)}
         optimiser = optax.scale_by_adam()
         state = (optimiser.init(params),)
@@ -155,3 +157,38 @@ def test_a_library_unpacks_the_users_array(explained):
     with explained("`batch` has shape (4, 5, 8), so 3 axes, but the library unpacks 2"):
         batch = jnp.ones((4, 5, 8))
         eqx.nn.MultiheadAttention(2, 8, key=KEY)(batch, batch, batch)  # fails
+
+
+ORTHOGONAL = linen.initializers.orthogonal()
+SETTINGS_AT_FAULT = {
+    "named": lambda x: linen.Dense(3, bias_init=ORTHOGONAL).init(KEY, x),
+    "written in place": lambda x: linen.Conv(3, 2, bias_init=linen.initializers.he_normal()).init(
+        KEY, x
+    ),
+    "under jit": jax.jit(lambda x: linen.LayerNorm(bias_init=ORTHOGONAL).init(KEY, x + 1)),
+    "no array but a key": lambda x: jax.nn.initializers.glorot_normal()(KEY, (3,)),
+}
+
+
+@pytest.mark.parametrize("call", SETTINGS_AT_FAULT.values(), ids=SETTINGS_AT_FAULT)
+def test_an_array_that_never_reached_the_refusal_is_not_blamed(call):
+    with pytest.raises(ValueError) as raised, JaxShapeTracker(quiet=True) as tracker:
+        call(jnp.ones((6, 3)).reshape(2, 3, 3))
+    failure = tracker.failure
+    assert (failure.file, failure.inputs, failure.origins) == (__file__, (), ())
+    assert str(raised.value)[:40] in failure.message
+    assert "`shape` = (3,)" in failure.message
+    assert "(2, 3, 3)" not in failure.message
+
+
+def test_a_librarys_check_of_its_settings_gives_no_origin():
+    with pytest.raises(AssertionError), JaxShapeTracker(quiet=True) as tracker:
+        linen.MultiHeadDotProductAttention(3, qkv_features=8).init(KEY, jnp.ones((12, 5)))
+    assert "divisible by number of heads" in tracker.failure.message
+    assert tracker.failure.origins == ()
+
+
+def test_an_array_that_the_library_reshaped_before_it_failed(explained):
+    with explained("`rows` has shape (12, 5)"):
+        rows = jnp.ones((12, 5))  # origin
+        linen.Conv(4, (2, 2, 2)).init(KEY, rows)  # fails

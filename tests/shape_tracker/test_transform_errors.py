@@ -13,7 +13,7 @@ def test_scan_names_the_leaf(explained):
         seen = jnp.append(state["seen"], x)  # origin
         return {"count": state["count"] + 1, "seen": seen}, None
 
-    with explained("`state['seen']`", "starts with shape (2,)", "returns it with shape (3,)"):
+    with explained('`state["seen"]`', "starts with shape (2,)", "returns it with shape (3,)"):
         lax.scan(step, {"count": 0, "seen": jnp.zeros(2)}, jnp.ones(5))  # fails
 
 
@@ -92,7 +92,7 @@ def test_cond_names_the_leaf(explained):
         shorter = x[1:]  # origin
         return {"loss": x.sum(), "x": shorter * 2}
 
-    with explained("`keep` returns shape (3,) at `['x']` and `trim` returns shape (2,)"):
+    with explained('`keep` returns shape (3,) at `["x"]` and `trim` returns shape (2,)'):
         lax.cond(True, keep, trim, jnp.ones(3))  # fails
 
 

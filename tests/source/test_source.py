@@ -20,7 +20,7 @@ from jaxcrimes.source import (
     decode,
     defined_as,
     evaluate,
-    sole_value,
+    latest_binding,
     variables_of,
 )
 
@@ -131,8 +131,9 @@ def test_a_name_is_looked_up_as_python_would(tmp_path):
     (path := tmp_path / "scopes.py").write_text(SCOPES)
     linecache.checkcache()
     span = Span(str(path), 11, 11)
-    values = {name: sole_value(name, span) for name in ("rate", "size", "a", "b", "x", "total")}
-    known = {name: ast.unparse(value) for name, value in values.items() if value}
+    names = ("rate", "size", "a", "x", "total")
+    found = [latest_binding(bindings_of(name, span), span) for name in names]
+    known = {each.name: ast.unparse(each.value) for each in found if each.value}
     assert known == {"rate": "0.1", "size": "3", "a": "split(x)"}
     assert [binding.statement.lineno for binding in bindings_of("total", span)] == [2, 5]
     assert bindings_of("x", span)[0].is_parameter

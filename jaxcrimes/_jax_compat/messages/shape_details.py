@@ -1,78 +1,25 @@
-"""The sizes, paths and words that the shape tracker reads out of an error."""
+"""The words by which a shape error that no rule knows is told from other errors, and quoted."""
+
+import re
 
 from jaxcrimes._jax_compat.messages import Message
+from jaxcrimes._jax_compat.messages.shapes import UNPACKING as UNPACKING
 
-_TYPE = r"~?([\w<>]+)\[([\d,]*)\]"
-_SHRINKS = "lax.scan(lambda c, x: (c[1:], x), v, v)"
 _LOSES_A_KEY = "lax.scan(lambda c, x: ({'b': c['a']}, x), {'a': v}, v)"
 _BECOMES_A_LIST = "lax.scan(lambda c, x: (([v],), x), ((v,),), v)"
-_UNEQUAL_BRANCHES = "lax.cond(True, lambda: v, lambda: m)", "lax.switch(0, [lambda: v, lambda: m])"
-_UNEQUAL_BATCHES = "jax.vmap(jnp.add)(v, m)"
 
-QUOTED_SHAPE = Message(
-    r"\(((?:-?\d+,(?: ?-?\d+,?)*)?)\)|\[((?:-?\d+(?:, ?)?)*)\]", "v + m.T", _SHRINKS
-)
-BROADCASTING = Message(r"(?i)broadcast", "v + m.T", "jnp.where(v > 0, m.T, 0)")
-RESHAPE = Message(
-    r"reshape array of shape \((?P<old>[\d, ]*)\).*? into shape \(?(?P<new>[-\d, ]*)",
-    "m.reshape(4)",
-    "m.reshape(4, -1)",
-)
-REQUESTED_SHAPE = Message(
-    "requested (shape|type)|with fewer dimensions", "m.at[0].set(m[:, 0])", "m.at[0].set(m)"
-)
-AXIS_OUT_OF_BOUNDS = Message(
-    r"axis (-?\d+) is out of bounds for array of dimension (\d+)", "v.sum(axis=1)"
-)
-INDEX_OUT_OF_RANGE = Message("index out of range", "v.shape[1]")
-TOO_MANY_INDICES = Message(r"Too many indices.*?(\d+) (?:regular|non-None|were)", "v[0, 0]")
-MASK_SHAPE = Message("boolean index did not match", "m[v > 0]")
-UNPACKING = Message("values to unpack", "a, b = v", "a, b = v.shape")
-STORED_PARAMETER = Message(
-    r'parameter "(\w+)" in "(.*?)"', "linen.Dense(2).apply(linen.Dense(2).init(key, v), v[1:])"
-)
-WANTS_RANK = Message(r"needs to have rank (\d+)", "eqx.nn.Conv1d(1, 1, 1, key=key)(v)")
-WANTS_EQUAL_SHAPES = Message("mismatch|same shape|different shapes|==", "optax.l2_loss(v, m)")
-FURTHER_READING = Message(r" \(https?://\S+\)| For more details.*", "linen.Dense(2).apply({}, v)")
-FRAMES_REMOVED = Message("JAX has removed its internal frames", "v @ m")
+_FURTHER_READING = Message(r" \(https?://\S+\)| For more details.*", "linen.Dense(2).apply({}, v)")
+_CARRY_PART = Message(r"(input carry(?: component)?) (\S+) is", _BECOMES_A_LIST)
+_DIFFERENCE = Message(r"(?m)^[ *]*(.+?), so [^,\n]*(.*)", _LOSES_A_KEY, _BECOMES_A_LIST)
+_CLASS_NAME = Message(r"<class '(?:[\w.<>]+\.)?(\w+)'>", _BECOMES_A_LIST)
+_DICT_KEYS = Message("dict'?>? with pytree metadata", _LOSES_A_KEY)
 
-CARRY = Message(
-    r"^(scan|while_loop) .*carry input and carry output must have",
-    _SHRINKS,
-    _LOSES_A_KEY,
-    "lax.while_loop(lambda c: True, lambda c: c[1:], v)",
-)
-CARRY_LEAF = Message(
-    rf"input carry(?: component)?(?: at path)? ?(\w*)(\S*) has type {_TYPE}\S* "
-    rf"but the corresponding output carry component has type {_TYPE}",
-    _SHRINKS,
-)
-CARRY_PART = Message(r"(input carry(?: component)?) (\S+) is", _BECOMES_A_LIST)
-STRUCTURE_DIFFERENCE = Message(r"(?m)^[ *]*(.+?), so [^,\n]*(.*)", _LOSES_A_KEY, _BECOMES_A_LIST)
-CLASS_NAME = Message(r"<class '(?:[\w.<>]+\.)?(\w+)'>", _BECOMES_A_LIST)
-DICT_KEYS = Message("dict'?>? with pytree metadata", _LOSES_A_KEY)
-BRANCHES = Message(r"^(cond|switch) branch(es| outputs) must have", *_UNEQUAL_BRANCHES)
-BRANCH_LEAF = Message(
-    rf"output of (\w+ ?\d*?)(?: at path (.+?))? has type {_TYPE}\S* "
-    rf"but the corresponding output of (\w+ ?\d*) has type {_TYPE}",
-    *_UNEQUAL_BRANCHES,
-)
-MAPPED_AXIS = Message(rf"size \d+[:,].*?axis (-?\d+) of .+? of type {_TYPE}", _UNEQUAL_BATCHES)
-MAPPED_SIZE = Message(r"\n  \* (one axis )?.*?had size (\d+)", _UNEQUAL_BATCHES)
-MAPPED_RANK = Message(
-    r"map its argument along axis (-?\d+), .* but is only (\d+)", "jax.vmap(jnp.sin)(v[0])"
-)
-SCAN_LENGTHS = Message(
-    r"^scan got (?:values with different leading|`length` argument of (\d+))",
-    "lax.scan(lambda c, x: (c, x), 0, (v, m))",
-    "lax.scan(lambda c, x: (c, x), 0, v, length=2)",
-)
+BROADCAST = Message(r"(?i)broadcast", "v + m.T", "jnp.where(v > 0, m.T, 0)")
 NOT_A_SCALAR_OUTPUT = Message(
     r"scalar-output functions. Output (?:had shape: (?P<shape>\(.*?\))|was (?P<tuple>\()?)",
     "jax.grad(jnp.sin)(v)",
     "jax.grad(lambda x: (x, x))(v)",
 )
-
 CHEX_ASSERTION = Message(r"\[Chex\] Assertion \w+ failed", "chex.assert_type(v, int)")
 CHEX_SHAPE_ASSERTION = Message(
     r"Assertion \w*(shape|rank|size|ndim|dimension|broadcastable)", "chex.assert_rank(v, 2)"
@@ -139,3 +86,18 @@ NOT_ABOUT_SHAPES = (
     Message(r"same dtypes|does not accept dtype", "lax.add(v, 1)", "lax.sin(1)"),
     Message(r"with no leading axis", "lax.scan(lambda c, x: (c, x), 0, 1)"),
 )
+
+
+def complaint(text: str) -> str:
+    """A message's first paragraph on one line, without its links."""
+    words = " ".join(text.partition("\n\n")[0].split())
+    return re.sub(_FURTHER_READING.pattern, "", words).rstrip(".")
+
+
+def structure_difference(text: str, keep_names: bool = True) -> str:
+    """JAX's description of the first place where two pytrees differ, as part of a sentence."""
+    found = re.search(_DIFFERENCE.pattern, text)
+    words = re.sub(_CLASS_NAME.pattern, r"\1", found[1] + found[2] if found else text)
+    words = re.sub(_DICT_KEYS.pattern, "dict with keys", words)
+    words = re.sub(_CARRY_PART.pattern, r"\1 `\2` is" if keep_names else r"\1 is", words)
+    return words[:1].lower() + words[1:].rstrip(".;")

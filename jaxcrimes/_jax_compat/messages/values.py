@@ -2,18 +2,9 @@
 
 from jaxcrimes._jax_compat.messages import Message
 
-_DIFFER = r"has type ~?([\w<>]+)\[[\d,]*\]\S* but the corresponding output {} has type "
-_IN_DTYPE = r"~?([\w<>]+)\[[\d,]*\]\S*, so the dtypes do not match"
-_CARRY = r"input carry(?: component)?(?: at path)? ?(\w*)(\S*) " + _DIFFER.format("carry component")
-_BRANCH = r"output of (true_fun|branch ?\d+)(?: at path (\S+))? " + _DIFFER.format(
-    r"of (false_fun|branch ?\d+)"
-)
 _GROWS = "lax.scan(lambda c, x: (c + x, x), jnp.int32(0), v)"
 _UNEQUAL = "lax.cond(True, lambda: 1.0, lambda: 0)"
 
-CARRY_LEAF = Message(_CARRY + _IN_DTYPE, _GROWS, "lax.fori_loop(0, 2, lambda i, c: c / 2, v > 0)")
-BRANCH_LEAF = Message(_BRANCH + _IN_DTYPE, _UNEQUAL, "lax.switch(0, [lambda: 1.0, lambda: 0])")
-SHAPES_DIFFER = Message(r"shapes do not match", "lax.cond(True, lambda: v, lambda: m)")
 # These begin where the patterns for shapes do, and go on further, so that they win in the index.
 CARRY = Message(r"carry input and carry output must have equal types.*dtypes do not match", _GROWS)
 BRANCHES = Message(r"branches must have equal output types.*dtypes do not match", _UNEQUAL)

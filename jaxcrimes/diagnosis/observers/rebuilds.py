@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import types
 from dataclasses import dataclass
@@ -12,7 +11,6 @@ import jax
 import numpy as np
 from jax.extend.core import Var
 
-from jaxcrimes._jax_compat.call_frames import CALL_ARGUMENTS, passed_arguments
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
 from jaxcrimes._jax_compat.observing import Mode, mode_of, unobserved
 from jaxcrimes._jax_compat.tracers import variable_of, wrapped_value
@@ -53,10 +51,6 @@ class Rebuilds(Observer):
         # A traced attribute has a value only once its program has inputs.
         self._pending: dict[Var, tuple[ChangedField, dict[str, Any]]] = {}
 
-    def watching(self) -> contextlib.AbstractContextManager[object]:
-        CALL_ARGUMENTS.get()  # Its probe traces, which must not happen in the middle of a trace.
-        return contextlib.nullcontext()
-
     def on_traced_frame(self, frame: types.FrameType) -> None:
         code, variables = frame.f_code, peek_locals(frame)
         names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
@@ -65,9 +59,7 @@ class Rebuilds(Observer):
         below = frame
         while callers and below.f_back and below.f_back is not callers[-1][0]:
             below = below.f_back
-        if (
-            call := UserCall.in_frames(callers, passed_arguments([below] if callers else []))
-        ) is None:
+        if (call := UserCall.in_frames(callers, below)) is None:
             return
         received = {}
         if call.syntax and call.syntax[1] is _definition(frame):

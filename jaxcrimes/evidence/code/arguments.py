@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import ast
 import functools
+import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass
+from types import FrameType
 from typing import Any
 
 import jax
 
-from jaxcrimes._jax_compat.call_frames import Passed, passed_arguments
-from jaxcrimes.evidence.code.expressions import Expression, Frames, Path, frames_of
+from jaxcrimes.evidence.code.expressions import Expression, Frames, Path
 from jaxcrimes.evidence.code.scope import is_users
 from jaxcrimes.evidence.code.wrappers import Callee, Wrapper, callee_of, wrapper_of
-from jaxcrimes.evidence.errors.failure import Failure
-from jaxcrimes.source import UNKNOWN, Function, Origin, Span, enclosing_nodes
+from jaxcrimes.evidence.errors.failed_frame import FailedFrame
+from jaxcrimes.source import UNKNOWN, Function, Origin, Span, arguments_of, enclosing_nodes
 
 # The parameters that take each loop's body and its first carry.
 _LOOPS = {
@@ -58,12 +59,31 @@ class Argument:
             object of a method has position 0.
         expression: The code that gave it.
         value: It, or a part of it, may be UNKNOWN.
+        is_receiver: Whether it is the object whose method is called.
     """
 
     parameter: str
     position: int | None
     expression: Expression | None
     value: Any
+    is_receiver: bool = False
+
+    @classmethod
+    def of(
+        cls, code: Expression, received: object = UNKNOWN, is_receiver: bool = False
+    ) -> Argument:
+        """An operand that has no parameter. `received` is what the callee got for it."""
+        return cls("", None, code, _better(code.value, received), is_receiver)
+
+    @property
+    def items(self) -> list[Argument]:
+        """The items, if it is written as a tuple or a list."""
+        if (code := self.expression) is None or not isinstance(code.node, ast.Tuple | ast.List):
+            return []
+        parts = [part.value if isinstance(part, ast.Starred) else part for part in code.node.elts]
+        fits = isinstance(self.value, tuple | list) and len(self.value) == len(parts)
+        values = self.value if fits else [UNKNOWN] * len(parts)
+        return list(map(Argument.of, map(code.beside, parts), values))
 
     @property
     def name(self) -> str:
@@ -94,54 +114,56 @@ class UserCall:
     expression: Expression
     callee: Callee
     arguments: tuple[Argument, ...]
+    # What the callee got as `self`, where the syntax does not tell.
+    received_self: Any = UNKNOWN
 
     @classmethod
-    def of(cls, failure: Failure) -> UserCall | None:
+    def of(cls, failure: FailedFrame) -> UserCall | None:
         """The call that failed, if a call is what failed."""
         if failure.call is None:
             return None
-        expression = Expression(failure.call, failure.span.file, frames_of(failure.error))
-        return cls.at(expression, passed_arguments(failure.inner_frames))
+        return cls.at(failure.code(failure.call), next(iter(failure.inner_frames), None))
 
     @classmethod
-    def all_of(cls, failure: Failure) -> Iterator[UserCall]:
+    def all_of(cls, failure: FailedFrame) -> Iterator[UserCall]:
         """The call that failed, then each of the user's calls that led to it."""
-        frames = frames_of(failure.error)
+        frames = failure.frames
         outer = (cls.in_frames(frames[:end]) for end in range(len(frames) - 1, 0, -1))
         return filter(None, (cls.of(failure), *outer))
 
     @classmethod
-    def in_frames(cls, frames: Frames, passed: Passed | None = None) -> UserCall | None:
+    def in_frames(cls, frames: Frames, below: FrameType | None = None) -> UserCall | None:
         """The call that the last of the frames is making."""
         call = Expression.running(frames)
-        return cls.at(call, passed) if call and isinstance(call.node, ast.Call) else None
+        return cls.at(call, below) if call and isinstance(call.node, ast.Call) else None
 
     @classmethod
-    def at(cls, call: Expression, passed: Passed | None = None) -> UserCall:
-        """`passed` is what the callee really got, which tells what the syntax cannot."""
+    def at(cls, call: Expression, below: FrameType | None = None) -> UserCall:
+        """`below` is the frame that the call started, which holds what the syntax cannot tell."""
         assert isinstance(call.node, ast.Call)
         callee = callee_of(call.beside(call.node.func))
         written, named = call.written_arguments()
-        positional: list[_Given | None] = [(each, each.value) if each else None for each in written]
-        keywords = {name: (each, each.value) for name, each in named.items()}
-        real, real_keywords = passed or ((), {})
-        if callee.owner:
-            positional.insert(0, (callee.owner, callee.owner.value))
-        if None in positional:  # `*values` of an unknown length
-            known = positional[: positional.index(None)]
-            positional = known + [(None, value) for value in real[len(known) :]]
-        # A partial puts its own arguments first, so the two are lined up from the end.
-        spare = len(real) - len(positional)
-        real = real[spare:] if 0 <= spare <= callee.bound else (UNKNOWN,) * len(positional)
+        written = [callee.owner, *written] if callee.owner else written
+        real, real_named = arguments_of(below, UNKNOWN) if below else ([], {})
+        skipped = _filled_before(call, callee, below, len(real) - len(written))
+        if None in written:  # `*values` of an unknown length
+            written, skipped = written[: written.index(None)], callee.bound
+            written += [None] * (len(real) - len(written) - skipped)
+        values = [each.value if each else UNKNOWN for each in written]
+        received = [*real[skipped:], *[UNKNOWN] * len(values)]
+        if skipped < 0 or not are_same_arrays(values, received):
+            real, received, real_named = [], [UNKNOWN] * len(values), {}
         arguments = [
-            Argument(callee.parameter_at(at), at, code, _better(value, real[at]))
-            for at, (code, value) in enumerate(filter(None, positional))
+            Argument(
+                callee.parameter_at(at), at, code, _better(value, got), at < bool(callee.owner)
+            )
+            for at, (code, value, got) in enumerate(zip(written, values, received, strict=False))
         ]
         arguments += [
-            Argument(name, None, code, _better(value, real_keywords.get(name, UNKNOWN)))
-            for name, (code, value) in keywords.items()
+            Argument(name, None, code, _better(code.value, real_named.get(name, UNKNOWN)))
+            for name, code in named.items()
         ]
-        return cls(call, callee, tuple(arguments))
+        return cls(call, callee, tuple(arguments), real[0] if real and skipped == 1 else UNKNOWN)
 
     @property
     def span(self) -> Span:
@@ -214,11 +236,11 @@ def loop_of(call: UserCall | None) -> Loop | None:
     return Loop(body, first, body.parameter_at(int(call.name == "fori_loop")))
 
 
-def failed_wrapper(failure: Failure) -> tuple[Wrapper, Callee] | None:
+def failed_wrapper(failure: FailedFrame) -> tuple[Wrapper, Callee] | None:
     """The transformation that refused its own options, and the function that it was given."""
     if not isinstance(failure.node, ast.expr):
         return None
-    written = Expression(failure.node, failure.span.file, frames_of(failure.error))
+    written = failure.code(failure.node)
     for node in enclosing_nodes(failure.span):
         if isinstance(node, ast.FunctionDef) and failure.node in node.decorator_list:
             wrapper = wrapper_of(written, is_decorator=True)
@@ -251,4 +273,19 @@ def _better(read: Any, real: Any) -> Any:
     return read if real is UNKNOWN or is_known(read) else real
 
 
-_Given = tuple[Expression | None, Any]
+def are_same_arrays(read: list[Any], received: list[Any]) -> bool:
+    """Whether no array that the syntax names is at odds with what a frame got in its place."""
+    pairs = zip(read, received, strict=False)
+    return all(a is b or b is UNKNOWN or not hasattr(type(a), "shape") for a, b in pairs)
+
+
+def _filled_before(call: Expression, callee: Callee, below: FrameType | None, spare: int) -> int:
+    """How many positional arguments a frame got before the first that the call shows."""
+    if below is None or below.f_code.co_argcount == 0:  # It takes `*args`, so has no defaults.
+        return spare
+    if callee.owner or callee.bound:
+        return callee.bound
+    match call.node:
+        case ast.Call(func=ast.Attribute(value=owner)) if callee.function is UNKNOWN:
+            return int(not inspect.ismodule(call.beside(owner).value))
+    return int(below.f_code.co_varnames[0] in ("self", "cls"))

@@ -16,7 +16,7 @@ import numpy as np
 from jaxcrimes.evidence.code.expressions import Expression, Frames, program_nodes
 from jaxcrimes.evidence.code.scope import is_users, known_files
 from jaxcrimes.evidence.code.wrappers import Callee, callee_of
-from jaxcrimes.source import UNKNOWN, Span, bindings_in, function_syntax, syntax_tree
+from jaxcrimes.source import UNKNOWN, Span, bindings_in, syntax_tree
 
 _REGISTERS = ("register_pytree_node", "register_pytree_with_keys")
 BUILDERS = ("__init__", "__post_init__", "__new__")
@@ -42,9 +42,7 @@ def registration_of(kind: type, frames: Frames) -> Registration | None:
         found = (inspect.getattr_static(kind, name, None) for name in names)
         function: Any = next(filter(None, found), None)
         if is_users(function := getattr(function, "__func__", function)):
-            methods.append(
-                Callee(function.__name__, function=function, syntax=function_syntax(function))
-            )
+            methods.append(Callee.of_function(function))
     return Registration(*methods) if len(methods) == 2 else None
 
 

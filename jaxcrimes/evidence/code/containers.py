@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import dataclasses
-import re
 from typing import Any
 
 from jaxcrimes.evidence.code.scope import Scope
@@ -86,9 +85,3 @@ def position_in(target: ast.expr, name: ast.AST) -> Path | None:
         if (rest := position_in(part, name)) is not None:
             return (at, *rest)
     return () if target is name else None
-
-
-def parse_path(text: str) -> Path:
-    """The keys in a path as JAX writes it, such as `[0]['w'].bias`."""
-    parts = re.findall(r"""\[(\d+)\]|\[['"](.*?)['"]\]|\.(\w+)""", text)
-    return tuple(int(number) if number else key or field for number, key, field in parts)

@@ -42,6 +42,7 @@ from jaxcrimes.source import (
     attribute_stores,
     bindings_in,
     bindings_of,
+    bound_names,
     enclosing_nodes,
     enclosing_scopes,
     frame_span,
@@ -62,6 +63,7 @@ Frames = tuple[tuple[FrameType, Span], ...]
 # An expression, and the path to the part of its value that is meant.
 Source = tuple["Expression", Path]
 _MOST_STEPS, _MOST_LAYERS = 48, 8
+_COMPREHENSIONS = ("comp>", "<genexpr>")
 
 
 def frames_of(error: BaseException) -> Frames:
@@ -138,7 +140,7 @@ class Expression:
 
     @functools.cached_property
     def scope(self) -> Scope:
-        variables = []
+        variables = [self._loop_variables()]
         for function in enclosing_scopes(self.span)[:-1]:
             entry, at = self._entry_of(function), self._frame_running(function)
             if entry is None and at is not None:
@@ -151,6 +153,21 @@ class Expression:
         for frame, _ in self.frames:
             remember_globals(frame)
         return Scope.at(self.span, *variables)
+
+    def _loop_variables(self) -> dict[str, Any]:
+        """Those of the comprehensions around it.
+
+        From Python 3.12 a comprehension has no frame, and its variables get their outer values
+        back when an error leaves it.
+        """
+        loops = _loops_around(self.span)
+        names = {name for loop in loops for name in bound_names(ast.Expr(loop.target))}
+        found = dict.fromkeys(names, UNKNOWN)
+        for frame, span in self.frames if names else ():
+            is_in_loop = frame.f_code.co_name.endswith(_COMPREHENSIONS) or frame_span(frame) == span
+            if is_in_loop and loops[-1] in _loops_around(span):
+                found |= {k: v for k, v in peek_locals(frame).items() if k in names}
+        return found
 
     @property
     def value(self) -> Any:
@@ -177,6 +194,10 @@ class Expression:
     def made(self, path: Sequence[object] = ()) -> Expression:
         """The earliest expression that is known to have made the value, or its part at `path`."""
         return self.history(path)[-1]
+
+    def part(self, path: Sequence[object]) -> Expression:
+        """The nearest expression that gives just the part at `path`, or else itself."""
+        return next((each for each, rest in self._history(tuple(path)) if not rest), self)
 
     def known(self) -> Expression:
         """The nearest expression in its history whose value can be read, or else itself."""
@@ -244,8 +265,7 @@ class Expression:
         return []
 
     def _bound(self, path: Path) -> list[Source]:
-        loops = [loop for n in enclosing_nodes(self.span) for loop in getattr(n, "generators", ())]
-        for loop in loops:
+        for loop in _loops_around(self.span):
             for each in bindings_in(ast.Expr(loop.target)):
                 if each.name == getattr(self.node, "id", None):
                     return self._unpacked(loop.iter, (EACH,), loop.target, each, path)
@@ -402,7 +422,7 @@ class Expression:
         if entry := self._entry_of(function):
             return entry.call
         if (at := self._frame_running(function)) is not None:
-            while at and self.frames[at][0].f_code.co_name.endswith(("comp>", "<genexpr>")):
+            while at and self.frames[at][0].f_code.co_name.endswith(_COMPREHENSIONS):
                 at -= 1
             call = Expression.running(self.frames[:at])
             return replace(call, pending=self.pending) if call else None
@@ -443,6 +463,10 @@ def function_around(span: Span) -> Function | None:
         if isinstance(function, ast.Lambda) or span.line >= function.body[0].lineno:
             return function  # type: ignore[return-value]
     return None
+
+
+def _loops_around(span: Span) -> list[ast.comprehension]:
+    return [loop for node in enclosing_nodes(span) for loop in getattr(node, "generators", ())]
 
 
 def _unchanged_arguments(entry: Entry) -> dict[str, object]:

@@ -10,8 +10,9 @@ from typing import Any
 from jaxcrimes.evidence.code.expressions import Expression, Target
 from jaxcrimes.evidence.code.functions import GRADIENTS as GRADIENTS
 from jaxcrimes.evidence.code.functions import JACOBIANS as JACOBIANS
-from jaxcrimes.evidence.code.functions import wrapper_name
-from jaxcrimes.source import UNKNOWN, Span, defined_as, results_of, syntax_tree
+from jaxcrimes.evidence.code.functions import innermost_function, wrapper_name
+from jaxcrimes.evidence.code.scope import is_users
+from jaxcrimes.source import UNKNOWN, Span, defined_as, function_syntax, results_of, syntax_tree
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,13 @@ class Callee(Target):
 
     name: str
     wrappers: list[Wrapper] = field(default_factory=list)
+
+    @classmethod
+    def of_function(cls, value: object) -> Callee:
+        """For a function that is at hand as an object, and not as code."""
+        function, bound = innermost_function(value)
+        syntax = function_syntax(function) if is_users(function) else None
+        return cls(defined_as(function)[1], function=function, syntax=syntax, bound=bound)
 
     @property
     def results(self) -> list[Expression]:

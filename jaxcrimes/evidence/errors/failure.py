@@ -3,36 +3,35 @@
 from __future__ import annotations
 
 import ast
-import dis
 import enum
 from collections.abc import Sequence
-from dataclasses import dataclass
-from types import FrameType
+from types import TracebackType
 from typing import Protocol
 
 import jax
 from jax import errors
 
-from jaxcrimes._jax_compat.messages import Message, ParsedMessage, Record, text_of_error, tracing
+from jaxcrimes._jax_compat.messages import tracing
 from jaxcrimes._jax_compat.tracebacks import is_jax_file, unfiltered_entries
 from jaxcrimes._jax_compat.tracer_history import is_countable, refused_tracers
-from jaxcrimes.evidence.code.scope import Scope, contains, quote
+from jaxcrimes.evidence.code.scope import contains, quote
+from jaxcrimes.evidence.errors.failed_frame import (
+    Conditional,
+    FailedFrame,
+    last_user_entry,
+    on_one_line,
+)
 from jaxcrimes.evidence.state.changes import StateChange
 from jaxcrimes.source import (
-    Function,
     Origin,
     Span,
     defined_as,
-    enclosing_nodes,
-    is_user_file,
     package_of,
-    span_at,
     user_frames,
 )
 
 _LIBRARIES = frozenset({"jax", "jaxlib", "flax", "optax", "equinox", "chex"})
 CONVERSIONS = frozenset({"int", "float", "bool", "complex", "item", "tolist", "round"})
-Conditional = ast.If | ast.While | ast.Assert | ast.IfExp
 
 
 class Demand(enum.Enum):
@@ -90,51 +89,31 @@ def failing_span(error: BaseException) -> Span | None:
     return failure.span if failure else None
 
 
-@dataclass
-class Failure:
+class Failure(FailedFrame):
     """An exception, seen from the innermost of the user's frames.
 
     Attributes:
-        span: What that frame was running.
-        outer_frames: Those that called it, outermost first.
-        inner_frames: The libraries' frames below it. JAX may have filtered its own out.
-        instruction: The name of the bytecode instruction that failed.
         may_be_static: Whether marking an argument static is open to the user.
         stores: The stores of a tracer that were seen earlier in the run.
         shapes: The shape tracker's explanation, if it has one.
     """
 
-    error: BaseException
-    span: Span
-    frame: FrameType
-    outer_frames: list[FrameType]
-    inner_frames: list[FrameType]
-    instruction: str
     may_be_static: bool
-    stores: Sequence[StateChange] = ()
+    stores: Sequence[StateChange]
     shapes: ShapeExplanation | None = None
 
     @classmethod
     def of(
         cls, error: BaseException, may_be_static: bool, stores: Sequence[StateChange] = ()
     ) -> Failure | None:
-        entries = unfiltered_entries(error)
-        frames = [entry.tb_frame for entry in entries]
-        mine = [i for i, frame in enumerate(frames) if is_user_file(frame.f_code.co_filename)]
-        if not mine:
+        if (at := last_user_entry(entries := unfiltered_entries(error))) is None:
             return None
-        at, entry = mine[-1], entries[mine[-1]]
-        span = span_at(frames[at].f_code, entry.tb_lasti, entry.tb_lineno)
-        instruction = dis.opname[frames[at].f_code.co_code[max(entry.tb_lasti, 0)]]
-        outer, inner = frames[:at], frames[at + 1 :]
-        return cls(error, span, frames[at], outer, inner, instruction, may_be_static, stores)
+        failure = cls(error, entries, at)
+        failure.may_be_static, failure.stores = may_be_static, stores
+        return failure
 
-    def __post_init__(self) -> None:
-        self.text = _on_one_line(self.error)
-        self.scope = Scope.of(self.frame)
-        # The syntax around the span, innermost first, up to the function that holds it.
-        self.nodes = _nodes_in_function(self.span)
-        self.node = self.nodes[0] if self.nodes else None
+    def __init__(self, error: BaseException, entries: Sequence[TracebackType], at: int) -> None:
+        super().__init__(error, entries, at)
         self.refused = refused_tracers(self.inner_frames)
         named = self.scope.tracers_in(self.expression) if self.expression else {}
         suspects = [*self.refused, *named.values()]
@@ -142,14 +121,6 @@ class Failure:
         if self.demand in (Demand.SIZE, Demand.INDEX, Demand.HASH, Demand.STATIC):
             suspects.sort(key=lambda tracer: not is_countable(tracer.dtype))
         self.tracer: jax.core.Tracer | None = next(iter(suspects), None)
-
-    def says(self, *messages: Message) -> bool:
-        """Whether the error has any of these messages."""
-        return any(message.is_in(self.text) for message in messages)
-
-    def read(self, *messages: ParsedMessage[Record]) -> Record | None:
-        """The facts in the first of these messages that the error has."""
-        return next(filter(None, (message.read(self.text) for message in messages)), None)
 
     @property
     def is_filtered(self) -> bool:
@@ -167,23 +138,6 @@ class Failure:
             return None
         spans = [span for _, span in user_frames(cause.__traceback__)]
         return Span(spans[-1].file, spans[-1].line, spans[-1].line) if spans else None
-
-    @property
-    def expression(self) -> ast.AST | None:
-        """Python 3.11 blames a whole `if` or `for` statement; its head is what failed."""
-        if isinstance(self.node, Conditional):
-            return self.node.test
-        return self.node.iter if isinstance(self.node, ast.For) else self.node
-
-    @property
-    def statement(self) -> ast.stmt | None:
-        return next((node for node in self.nodes if isinstance(node, ast.stmt)), None)
-
-    @property
-    def call(self) -> ast.Call | None:
-        """The call that failed. In `if f(x):` the test of its result has the same span."""
-        is_test = any(word in self.instruction for word in ("TO_BOOL", "JUMP", "UNARY_NOT"))
-        return self.node if isinstance(self.node, ast.Call) and not is_test else None
 
     @property
     def called(self) -> str:
@@ -241,7 +195,7 @@ class Failure:
             for kind, demand in _BY_CLASS:
                 if isinstance(error, kind):
                     return demand
-            text = _on_one_line(error)
+            text = on_one_line(error)
             is_traced = has_tracer or tracing.NAMES_TRACER.search(text)
             if is_traced and isinstance(error, TypeError | ValueError | IndexError):
                 for message, demand in _BY_TEXT:
@@ -255,18 +209,7 @@ class Failure:
         """The error, and those that a library turned into it without returning to the user."""
         chain = [self.error]
         while len(chain) < 5 and (inner := chain[-1].__cause__ or chain[-1].__context__):
-            frames = [entry.tb_frame for entry in unfiltered_entries(inner)]
-            if any(is_user_file(frame.f_code.co_filename) for frame in frames):
+            if last_user_entry(unfiltered_entries(inner)) is not None:
                 break
             chain.append(inner)
         return chain
-
-
-def _on_one_line(error: BaseException) -> str:
-    return " ".join(text_of_error(error).split())
-
-
-def _nodes_in_function(span: Span) -> list[ast.expr | ast.stmt]:
-    nodes = enclosing_nodes(span)
-    ends = [i for i, node in enumerate(nodes) if isinstance(node, Function)]
-    return nodes[: ends[0]] if ends else nodes

@@ -5,30 +5,66 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from jaxcrimes.evidence.code.arguments import Argument, Leaf, UserCall
-from jaxcrimes.evidence.code.expressions import Expression, frames_of
+from jaxcrimes._jax_compat.refused_calls import is_reflected_operator
+from jaxcrimes.evidence.code.arguments import Argument, Leaf, UserCall, are_same_arrays
+from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.scope import STATIC_FACTS
-from jaxcrimes.evidence.errors.failure import Failure
-from jaxcrimes.source import UNKNOWN
+from jaxcrimes.evidence.errors.failed_frame import FailedFrame
+from jaxcrimes.source import UNKNOWN, arguments_of
 
 
-def failing_expression(failure: Failure) -> Expression | None:
-    node = failure.expression
-    if not isinstance(node, ast.expr):
-        return None
-    return Expression(node, failure.span.file, frames_of(failure.error))
+def operand_nodes(node: ast.AST | None) -> list[ast.expr]:
+    """What an operation works on. For a method, its object comes first: `x` for `x.at[i].set`."""
+    match node:
+        case ast.BinOp(left=left, right=right) | ast.Compare(left=left, comparators=[right]):
+            return [left, right]
+        case ast.AugAssign(target=left, value=right) | ast.Subscript(value=left, slice=right):
+            return [left, right]
+        case ast.Attribute(value=only) | ast.For(iter=only) | ast.UnaryOp(operand=only):
+            return [only]
+        case ast.Name():
+            return [node]
+        case ast.Call(callee, args, keywords):
+            owners = [callee.value] if isinstance(callee, ast.Attribute) else []
+            match owners:
+                case [ast.Subscript(value=ast.Attribute(value=updated, attr="at"))]:
+                    owners = [updated]
+            return [*owners, *args, *(each.value for each in keywords)]
+    return []
 
 
-def operands(failure: Failure) -> list[Argument]:
-    """A call's arguments, then every other value that the expression names."""
-    call, whole = UserCall.of(failure), failing_expression(failure)
+def direct_operands(failed: FailedFrame) -> list[Argument]:
+    """What went into the very operation that failed, also where the line computes it."""
+    written = [failed.code(node) for node in operand_nodes(failed.node)]
+    if call := UserCall.of(failed):
+        callee = getattr(failed.call, "func", None)
+        if call.callee.owner or not isinstance(callee, ast.Attribute):
+            return list(call.arguments)
+        received = call.received_self if written[0].node is callee.value else UNKNOWN
+        return [Argument.of(written[0], received, is_receiver=True), *call.arguments]
+    below = next(iter(failed.inner_frames), None)
+    # An operator's method replaces an operand only by the same one as an array.
+    got = arguments_of(below, UNKNOWN, even_if_rebound=True)[0] if below else []
+    if failed.node is None:  # There is no source.
+        return [Argument("", at, None, value) for at, value in enumerate(got, 1)]
+    # An operator calls a method of either operand, and only a known one tells which.
+    orders = [got[:2], got[1::-1]] if below and len(got) > 1 else []
+    for order in orders[::-1] if below and is_reflected_operator(below) else orders:
+        if are_same_arrays([each.value for each in written], order):
+            return list(map(Argument.of, written, order))
+    return list(map(Argument.of, written))
+
+
+def operands(failure: FailedFrame) -> list[Argument]:
+    """A call's arguments, then every other value that the failing expression names."""
+    call, whole = UserCall.of(failure), failure.expression
     given = [each for each in call.arguments if each.value is not UNKNOWN] if call else []
     seen = {id(each.value) for each in given}
-    named = (Argument("", None, each, each.value) for each in (_lookups(whole) if whole else ()))
+    named = map(Argument.of, _lookups(failure.code(whole)) if isinstance(whole, ast.expr) else ())
     return given + [each for each in named if id(each.value) not in seen]
 
 
-def leaves_on_line(failure: Failure) -> list[Leaf]:
+def leaves_on_line(failure: FailedFrame) -> list[Leaf]:
     return [leaf for each in operands(failure) for leaf in each.leaves]
 
 

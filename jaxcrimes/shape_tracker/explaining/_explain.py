@@ -9,10 +9,11 @@ from functools import partial
 from itertools import chain, zip_longest
 from typing import Any, TypeVar
 
-from jaxcrimes._jax_compat import hooks, messages, refused_calls, tracebacks, tracers
+from jaxcrimes._jax_compat import hooks, refused_calls, tracebacks, tracers
 from jaxcrimes._jax_compat.capabilities import Capability
+from jaxcrimes.evidence.errors.failed_frame import last_user_entry
 from jaxcrimes.shape_tracker.explaining import _recognise, rules
-from jaxcrimes.shape_tracker.explaining._failed_call import Argument, FailedCall
+from jaxcrimes.shape_tracker.explaining._failed_call import FailedCall, Input
 from jaxcrimes.shape_tracker.explaining._mismatch import Mismatch
 from jaxcrimes.shape_tracker.explaining._provenance import (
     Lineage,
@@ -21,7 +22,6 @@ from jaxcrimes.shape_tracker.explaining._provenance import (
     one_per_line,
     trace_back,
 )
-from jaxcrimes.shape_tracker.explaining._source_places import Stack
 from jaxcrimes.shape_tracker.explaining._source_trail import Trail, follow_in_source
 from jaxcrimes.shape_tracker.explaining._suggestions import as_text, find_changes
 from jaxcrimes.shape_tracker.recording import (
@@ -33,7 +33,7 @@ from jaxcrimes.shape_tracker.recording import (
     written_name,
 )
 from jaxcrimes.shape_tracker.report import FailedOperation, Operand
-from jaxcrimes.source import evaluate, is_user_file, package_of, source_line, span_at
+from jaxcrimes.source import package_of, peek_locals, source_line
 
 _MOST_ORIGINS = 10
 _Result = TypeVar("_Result")
@@ -68,31 +68,26 @@ def explain(
     if not _recognise.has_suitable_class(error):
         return None
     entries = tracebacks.unfiltered_entries(error)
-    frames = [entry.tb_frame for entry in entries]
-    files = [frame.f_code.co_filename for frame in frames]
-    users = [i for i, file in enumerate(files) if is_user_file(file)]
-    users = users or [i for i, file in enumerate(files) if file == "<string>"]
-    if not users:
-        return None
-    unfinished = recorder.abandon(frames) if recorder else set()
-    spans = [span_at(e.tb_frame.f_code, e.tb_lasti, e.tb_lineno) for e in entries]
-    text = messages.text_of_error(error)
-    last = max(i for i in range(users[-1], len(files)) if not tracebacks.is_jax_file(files[i]))
-    call = raiser = FailedCall(
-        frames[users[-1]], spans[users[-1]], frames[users[-1] + 1 :], text, recorder
-    )
-    if last != users[-1]:
-        raiser = FailedCall(frames[last], spans[last], frames[last + 1 :], text, recorder)
+    files = [entry.tb_frame.f_code.co_filename for entry in entries]
+    if (mine := last_user_entry(entries)) is None:
+        if "<string>" not in files:  # `python -c`, or `exec`
+            return None
+        mine = max(at for at, file in enumerate(files) if file == "<string>")
+    unfinished = recorder.abandon([entry.tb_frame for entry in entries]) if recorder else set()
+    last = max(at for at in range(mine, len(files)) if not tracebacks.is_jax_file(files[at]))
+    call = raiser = FailedCall(error, entries, mine, recorder)
+    if last != mine:
+        raiser = FailedCall(error, entries, last, recorder)
         raiser.for_user = partial(_users_operand, inner=raiser, call=call, unfinished=unfinished)
         # Of a large pytree, the leaves that the library had reached are the ones that matter.
-        held = {id(value) for value in raiser.variables.maps[0].values()}
+        held = {id(value) for value in peek_locals(raiser.frame).values()}
         if len(call.leaves) > 4 and (reached := [a for a in call.leaves if id(a.array) in held]):
             call.arguments = reached + [
                 a for a in call.arguments if not a.keys and a not in reached
             ]
         raiser.arguments = [raiser.for_user(argument) for argument in raiser.arguments]
-    explanation = _Explanation(call, raiser, unfinished, [(frames[i], spans[i]) for i in users])
-    mismatch = explanation.find_mismatch(error)
+    explanation = _Explanation(call, raiser, unfinished)
+    mismatch = explanation.find_mismatch()
     failure = explanation.assemble(mismatch) if mismatch else None
     if faults is not None:
         faults += explanation.faults
@@ -102,10 +97,8 @@ def explain(
 class _Explanation:
     """`call` is the user's failed call, and `raiser` the last one that is not JAX's own."""
 
-    def __init__(
-        self, call: FailedCall, raiser: FailedCall, unfinished: set[Step], stack: Stack
-    ) -> None:
-        self.call, self.raiser, self.unfinished, self.stack = call, raiser, unfinished, stack
+    def __init__(self, call: FailedCall, raiser: FailedCall, unfinished: set[Step]) -> None:
+        self.call, self.raiser, self.unfinished = call, raiser, unfinished
         self.faults: list[str] = []
 
     def attempt(self, job: Callable[..., _Result], *arguments: object) -> _Result | None:
@@ -116,7 +109,7 @@ class _Explanation:
             self.faults.append(f"`{job.__name__}` could not run: {fault!r}")
             return None
 
-    def find_mismatch(self, error: BaseException) -> Mismatch | None:
+    def find_mismatch(self) -> Mismatch | None:
         call, raiser = self.call, self.raiser
 
         def first(
@@ -126,7 +119,7 @@ class _Explanation:
 
         if found := first(rules.PYTHON_RULES, raiser):
             return found
-        if not _recognise.is_refusal_by_library(error, call, raiser):
+        if not _recognise.is_refusal_by_library(call, raiser):
             return None
         # These errors quote the user's own names and values, which may contain any word.
         if found := first(rules.TRANSFORMATION_RULES, call):
@@ -134,25 +127,25 @@ class _Explanation:
         if _recognise.is_about_something_else(call):
             return None
         # What `vmap` or `scan` says of an axis may be about a result, and not an argument.
-        is_mapping = refused_calls.refused_call(raiser.below[:2]).mapped
+        is_mapping = refused_calls.refused_call(raiser.inner_frames[:2]).mapped
         if not is_mapping and (
             found := first(rules.ARRAY_RULES, raiser, *[call][: raiser is not call])
         ):
             return found
-        return rules.quoted(call, raiser is not call) if _recognise.speaks_of_shapes(call) else None
+        return rules.quoted(call, raiser) if _recognise.speaks_of_shapes(call) else None
 
     def assemble(self, mismatch: Mismatch) -> FailedOperation:
         call, suspects = self.call, dict(mismatch.suspects)
         # Loops, conditionals and gradients are refused for what a function returned.
         is_about_results = mismatch.pointers or any(argument.written_at for argument in suspects)
-        shown = list(dict.fromkeys([*([] if is_about_results else call.arguments), *suspects]))
+        operands = call.arguments if mismatch.about_operands and not is_about_results else []
+        shown = list(dict.fromkeys([*operands, *suspects]))
         lineages = {
             a: trace_back(a.value, suspects.get(a), str(a), self.unfinished, mismatch.about_dtype)
             for a in shown
         }
         trails = {
-            a: self.attempt(follow_in_source, a, suspects.get(a), lineages[a], self.stack)
-            or Trail()
+            a: self.attempt(follow_in_source, a, suspects.get(a), lineages[a], call) or Trail()
             for a in shown
         }
         chains = {
@@ -215,7 +208,7 @@ def _suspicion(lineage: Lineage, trail: Trail) -> tuple[bool, int, int]:
 
 
 def _first_working_function(call: FailedCall) -> str | None:
-    codes = (frame.f_code for frame in call.below)
+    codes = (frame.f_code for frame in call.inner_frames)
     working = (
         c for c in codes if hooks.role_of(c.co_filename) in (hooks.Role.JAX, hooks.Role.LIBRARY)
     )
@@ -237,11 +230,11 @@ def _what_is_lacking(recorder: Recorder | None) -> list[str]:
 
 
 def _users_operand(
-    argument: Argument, inner: FailedCall, call: FailedCall, unfinished: Collection[Step]
-) -> Argument:
+    argument: Input, inner: FailedCall, call: FailedCall, unfinished: Collection[Step]
+) -> Input:
     """The user's array that a library's operand is or was made from; else it, in plain words."""
     parts = ast.walk(argument.node) if argument.node else ()
-    used = [argument.array, *(evaluate(part, inner.variables) for part in parts)]
+    used = [argument.array, *(inner.scope.value_of(part) for part in parts)]
     alike = [a for a in call.leaves if a.shape == argument.shape]
     for candidate in alike:
         if any(is_array(array) and candidate.array is array for array in used):
@@ -252,7 +245,7 @@ def _users_operand(
     rivals = sum(other.shape == argument.shape for other in inner.leaves)
     if len(alike) == 1 and rivals <= 1 and not is_held:
         return alike[0]
-    owner = inner.variables.maps[0].get("self")
+    owner = peek_locals(inner.frame).get("self")
     place = inner.frame.f_code.co_name if owner is None else type(owner).__name__
     place = package_of(inner.frame) + (f"'s `{place}`" if _is_public(place) else "")
     name = argument.name.removeprefix("self.")

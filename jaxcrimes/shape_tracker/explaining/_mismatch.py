@@ -6,14 +6,13 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from jaxcrimes._jax_compat.messages import shape_details
-from jaxcrimes.shape_tracker.explaining._failed_call import Argument
+from jaxcrimes.shape_tracker.explaining._failed_call import Input
 from jaxcrimes.shape_tracker.recording import Shape
 from jaxcrimes.shape_tracker.report import Change
 from jaxcrimes.source import Origin
 
 # An operand, and its offending axis; None if its whole shape is wrong.
-Suspect = tuple[Argument, int | None]
+Suspect = tuple[Input, int | None]
 
 
 @dataclass
@@ -24,16 +23,18 @@ class Mismatch:
     `outcome` what it would then compute, given the one that changed and its new shape.
     `changes` are those that only the rule can know of.
     `pointers` are the most suspect lines, where the syntax alone shows them.
+    `about_operands` is False if nothing ties the error to the arrays on the user's line.
     """
 
     rule: str
     message: str
     suspects: list[Suspect]
     fits: Callable[..., bool] | None = None
-    outcome: Callable[[Argument, Shape], str] | None = None
+    outcome: Callable[[Input, Shape], str] | None = None
     changes: list[Change] = field(default_factory=list)
     primitive: str | None = None
     about_dtype: bool = False
+    about_operands: bool = True
     pointers: list[Origin] = field(default_factory=list)
 
 
@@ -45,7 +46,7 @@ def axes_differ(first: Suspect, second: Suspect) -> str:
     )
 
 
-def shapes_of(arguments: Sequence[Argument]) -> str:
+def shapes_of(arguments: Sequence[Input]) -> str:
     """As in: `a` has shape (3,) and `b` has shape (4,)."""
     return listed([f"{argument} has shape {argument.shape}" for argument in arguments])
 
@@ -56,12 +57,6 @@ def listed(parts: Sequence[str]) -> str:
 
 def count_axes(count: int) -> str:
     return {0: "no axes", 1: "1 axis"}.get(count, f"{count} axes")
-
-
-def shapes_in(text: str) -> list[Shape]:
-    """The shapes that an error message quotes, as in (3, 4) or float32[3,4]."""
-    quoted = (found[1] or found[2] or "" for found in shape_details.QUOTED_SHAPE.findall(text))
-    return [tuple(int(size) for size in sizes.split(",") if size.strip()) for sizes in quoted]
 
 
 def without_leading_ones(shape: Shape) -> Shape:

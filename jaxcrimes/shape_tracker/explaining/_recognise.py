@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import ast
-from types import FrameType
 
 import jax
 
-from jaxcrimes._jax_compat.messages import shape_details
+from jaxcrimes._jax_compat.messages import shape_details, shapes, tracing
 from jaxcrimes.shape_tracker.explaining._failed_call import FailedCall
 from jaxcrimes.source import enclosing_nodes, frame_span, package_of
 
@@ -27,52 +26,52 @@ def has_suitable_class(error: BaseException) -> bool:
     return isinstance(error, _ERROR_CLASSES) or "Shape" in name or name == "EinopsError"
 
 
-def is_refusal_by_library(error: BaseException, call: FailedCall, raiser: FailedCall) -> bool:
+def is_refusal_by_library(call: FailedCall, raiser: FailedCall) -> bool:
     """Whether JAX had a part in the error. `raiser` is the last frame that is not JAX's."""
     if raiser is not call and package_of(raiser.frame) == "jaxcrimes":
         return False
     is_the_statement = call.node is call.statement or call.span.column is None
-    if not call.below and is_the_statement and isinstance(call.statement, ast.Raise | ast.Assert):
+    if (
+        not call.inner_frames
+        and is_the_statement
+        and isinstance(call.statement, ast.Raise | ast.Assert)
+    ):
         return False
     return (
-        any(package_of(frame) in _JAX_LIBRARIES for frame in call.below)
+        any(package_of(frame) in _JAX_LIBRARIES for frame in call.inner_frames)
         or any(isinstance(a.array, jax.Array) or (a.value and a.value.step) for a in call.arguments)
-        or any(map(shape_details.FRAMES_REMOVED.search, getattr(error, "__notes__", ())))
+        or any(map(tracing.FILTERED_FRAMES.is_in, getattr(call.error, "__notes__", ())))
     )
 
 
 def is_about_something_else(call: FailedCall) -> bool:
     """True for an error that mentions shapes or axes only in passing."""
-    if chex := shape_details.CHEX_ASSERTION.search(call.text):
-        return not shape_details.CHEX_SHAPE_ASSERTION.search(chex[0])
-    if any(message.search(call.text) for message in shape_details.NOT_ABOUT_SHAPES):
+    if call.says(shape_details.CHEX_ASSERTION):
+        return not call.says(shape_details.CHEX_SHAPE_ASSERTION)
+    if call.says(*shape_details.NOT_ABOUT_SHAPES):
         return True
-    if shape_details.NEEDS_ONE_NUMBER.search(call.text):
+    if call.says(shape_details.NEEDS_ONE_NUMBER):
         # No shape would let a tracer become a Python number.
         arrays = [argument.array for argument in call.arguments]
         return not arrays or any(a is None or isinstance(a, jax.core.Tracer) for a in arrays)
-    shows_tracer = shape_details.SHOWS_TRACER.search(call.text)
-    return bool(shows_tracer and not shape_details.NEEDS_SCALAR.search(call.text))
+    return call.says(shape_details.SHOWS_TRACER) and not call.says(shape_details.NEEDS_SCALAR)
 
 
 def speaks_of_shapes(call: FailedCall) -> bool:
     """For an error that no rule knows: its words, or the check that raised it, are on shapes."""
-    if any(message.search(call.text) for message in shape_details.ABOUT_SHAPES):
-        return True
-    return bool(call.below) and _was_checking_shapes(call.below[-1], call.text)
+    return call.says(*shape_details.ABOUT_SHAPES) or _was_checking_shapes(call)
 
 
-def _was_checking_shapes(frame: FrameType, text: str) -> bool:
+def _was_checking_shapes(call: FailedCall) -> bool:
     """Whether a library failed while reading a shape, or right under an `if` that tests one."""
-    statements = [n for n in enclosing_nodes(frame_span(frame)) if isinstance(n, ast.stmt)]
+    around = enclosing_nodes(frame_span(call.inner_frames[-1])) if call.inner_frames else []
+    statements = [node for node in around if isinstance(node, ast.stmt)]
     match statements:
         case [ast.Raise() as first, ast.If(test=check, body=body), *_] if body[0] is first:
             nodes = list(ast.walk(check))
         case [ast.Assert(test=check), *_]:
             nodes = list(ast.walk(check))
-        case [_, *_] if shape_details.INDEX_OUT_OF_RANGE.search(
-            text
-        ) or shape_details.UNPACKING.search(text):
+        case [_, *_] if call.says(shapes.INDEX_OUT_OF_RANGE, shapes.UNPACKING):
             nodes = list(ast.walk(statements[0]))
         case _:
             return False

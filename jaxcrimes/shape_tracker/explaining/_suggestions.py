@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from jaxcrimes.shape_tracker.explaining._failed_call import Argument, FailedCall
+from jaxcrimes.shape_tracker.explaining._failed_call import FailedCall, Input
 from jaxcrimes.shape_tracker.explaining._mismatch import Mismatch, without_leading_ones
 from jaxcrimes.shape_tracker.explaining._provenance import Lineage, Link, keeps_shape
 from jaxcrimes.shape_tracker.recording import ELEMENTWISE, Shape
@@ -45,8 +45,8 @@ def as_text(changes: list[Change]) -> str | None:
 
 
 def find_changes(
-    mismatch: Mismatch, lineages: dict[Argument, Lineage], call: FailedCall, in_library: bool
-) -> tuple[list[Change], tuple[Argument, Link] | None]:
+    mismatch: Mismatch, lineages: dict[Input, Lineage], call: FailedCall, in_library: bool
+) -> tuple[list[Change], tuple[Input, Link] | None]:
     """The changes, and the latest earlier step in which one of them is to be made."""
     if (accepts := mismatch.fits) is None:
         return mismatch.changes, None
@@ -54,10 +54,10 @@ def find_changes(
     earlier: list[Change] = []
     here: list[Change] = []
     batched: list[Change] = []
-    culprits: list[tuple[Argument, Link]] = []
+    culprits: list[tuple[Input, Link]] = []
     for argument in reversed(suspects):
 
-        def fits(shape: Shape, changed: Argument = argument) -> bool:
+        def fits(shape: Shape, changed: Input = argument) -> bool:
             return accepts(*(shape if a is changed else a.shape for a in suspects))
 
         seen: set[Shape] = set()
@@ -89,7 +89,7 @@ def find_changes(
 
 
 def _upstream(
-    argument: Argument, lineage: Lineage, call: FailedCall
+    argument: Input, lineage: Lineage, call: FailedCall
 ) -> Iterator[tuple[_Option, Link]]:
     """Changes to the last step that changed the shape, if only elementwise steps follow it."""
     partners: list[Shape] = []
@@ -185,7 +185,7 @@ def _swapped(shape: Shape) -> Shape:
     return (*shape[:-2], shape[-1], shape[-2])
 
 
-def _direct(argument: Argument, call: FailedCall, in_library: bool) -> Iterator[_Option]:
+def _direct(argument: Input, call: FailedCall, in_library: bool) -> Iterator[_Option]:
     """Changes to an operand where it stands in the failed call."""
     shape, node = argument.shape, None if argument.keys else argument.node
     span = Span.of_node(call.span.file, node) if node else None
@@ -193,6 +193,7 @@ def _direct(argument: Argument, call: FailedCall, in_library: bool) -> Iterator[
     def option(words: str, suffix: str, new: Shape) -> _Option:
         code = _with_suffix(node or ast.Name(argument.name), suffix)
         shown = code if len(code) < 80 else f"(...){suffix}"
+        shown = shown if '"' in shown else shown.replace("'", '"')  # As the operand's name has it.
         return _Option(f"{words}: `{shown}`", new, span, code if span else None)
 
     scores = call.arguments[0].shape if call.arguments else ()
@@ -215,7 +216,7 @@ def _direct(argument: Argument, call: FailedCall, in_library: bool) -> Iterator[
         yield option(f"Transpose {argument}", ".mT" if shape[2:] else ".T", _swapped(shape))
 
 
-def _map_over_batch(argument: Argument, call: FailedCall, in_library: bool) -> Iterator[Change]:
+def _map_over_batch(argument: Input, call: FailedCall, in_library: bool) -> Iterator[Change]:
     """A layer or a function that was written for one example, and given a batch."""
     fits = f"one example has shape {argument.shape[1:]}, which fits"
     code = call.frame.f_code

@@ -9,7 +9,8 @@ import math
 import numpy as np
 
 from jaxcrimes._jax_compat.messages import shape_details
-from jaxcrimes.shape_tracker.explaining._failed_call import Argument, FailedCall
+from jaxcrimes._jax_compat.messages import shapes as said
+from jaxcrimes.shape_tracker.explaining._failed_call import FailedCall, Input
 from jaxcrimes.shape_tracker.explaining._mismatch import (
     Mismatch,
     Suspect,
@@ -18,7 +19,6 @@ from jaxcrimes.shape_tracker.explaining._mismatch import (
     broadcasts,
     count_axes,
     listed,
-    shapes_in,
     shapes_of,
     without_leading_ones,
 )
@@ -79,9 +79,9 @@ def join(call: FailedCall) -> Mismatch | None:
 
 
 def reshape(call: FailedCall) -> Mismatch | None:
-    if not (found := shape_details.RESHAPE.search(call.text)):
+    if (found := call.read(said.RESHAPE)) is None:
         return None
-    old, new = (shapes_in(f"[{found[part].strip(',')}]")[0] for part in ("old", "new"))
+    old, new = found
     array = next((argument for argument in call.arguments if argument.shape == old), None)
     if array is None:
         return None
@@ -99,8 +99,8 @@ def reshape(call: FailedCall) -> Mismatch | None:
 
 def requested_shape(call: FailedCall) -> Mismatch | None:
     """`x.at[...].set(v)` and `broadcast_to`: one array has to fill a given shape."""
-    shapes = shapes_in(call.text)
-    if not shape_details.REQUESTED_SHAPE.search(call.text) or len(shapes) != 2:
+    shapes = said.shapes_in(call.text)
+    if not call.says(said.REQUESTED_SHAPE) or len(shapes) != 2:
         return None
     given, wanted = shapes
     array = next((a for a in reversed(call.arguments) if a.shape == given), None)
@@ -140,8 +140,8 @@ def _spread(shape: Shape, result: Shape, name: str) -> str:
 
 def broadcast(call: FailedCall) -> Mismatch | None:
     involved = call.arguments
-    if shape_details.BROADCASTING.search(call.text):
-        quoted = [without_leading_ones(shape) for shape in shapes_in(call.text)]
+    if call.says(shape_details.BROADCAST):
+        quoted = [without_leading_ones(shape) for shape in said.shapes_in(call.text)]
         involved = [a for a in involved if without_leading_ones(a.shape) in quoted]
     elif not isinstance(call.node, ast.BinOp | ast.Compare) or call.function == "matmul":
         return None
@@ -155,7 +155,7 @@ def broadcast(call: FailedCall) -> Mismatch | None:
     def fits(*shapes: Shape) -> bool:
         return broadcasts(*shapes, *others)
 
-    def outcome(changed: Argument, shape: Shape) -> str:
+    def outcome(changed: Input, shape: Shape) -> str:
         rest = [argument for argument in involved if argument is not changed]
         result = np.broadcast_shapes(shape, *(argument.shape for argument in rest))
         whole = (str(argument) for argument in rest if argument.shape == result)
@@ -165,16 +165,16 @@ def broadcast(call: FailedCall) -> Mismatch | None:
     return Mismatch("broadcast-sizes", f"{axes_differ(*suspects)}, {why}", suspects, fits, outcome)
 
 
-def _of_rank(call: FailedCall, rank: int) -> Argument | None:
+def _of_rank(call: FailedCall, rank: int) -> Input | None:
     return next((argument for argument in call.arguments if len(argument.shape) == rank), None)
 
 
 def missing_axis(call: FailedCall) -> Mismatch | None:
-    if found := shape_details.AXIS_OUT_OF_BOUNDS.search(call.text):
-        axis, array = int(found[1]), _of_rank(call, int(found[2]))
+    if found := call.read(said.NO_SUCH_AXIS):
+        axis, array = found.axis, _of_rank(call, found.rank)
     else:
         axis, array = call.option("axis"), next(iter(call.arguments), None)
-        if not shape_details.INDEX_OUT_OF_RANGE.search(call.text) or type(axis) is not int:
+        if not call.says(said.INDEX_OUT_OF_RANGE) or type(axis) is not int:
             return None
     if array is None or -len(array.shape) <= axis < len(array.shape):
         return None
@@ -190,15 +190,14 @@ def indexing(call: FailedCall) -> Mismatch | None:
     if not call.arguments:
         return None
     array = call.arguments[0]
-    if found := shape_details.TOO_MANY_INDICES.search(call.text):
-        count = int(found[1])
+    if (found := call.read(said.RANK)) and (count := found.number):
         return Mismatch(
             "too-many-indices",
             f"{shapes_of([array])}, so {count_axes(len(array.shape))}, but is indexed on {count}",
             [(array, None)],
             lambda shape: len(shape) >= count,
         )
-    if shape_details.MASK_SHAPE.search(call.text) and len(shapes := shapes_in(call.text)) == 2:
+    if call.says(said.MASK_SHAPE) and len(shapes := said.shapes_in(call.text)) == 2:
         for mask in call.arguments[1:]:
             if mask.shape == shapes[0]:
                 problem = f"the mask {shapes_of([mask])}, but the axes of {array} that it selects"
@@ -210,11 +209,15 @@ def indexing(call: FailedCall) -> Mismatch | None:
 
 def stored_parameter(call: FailedCall) -> Mismatch | None:
     """Flax's linen works a parameter's shape out from the input, and holds another."""
-    found = shape_details.STORED_PARAMETER.search(call.text)
-    if not found or len(shapes := shapes_in(call.text)) != 2 or len(shapes[0]) != len(shapes[1]):
+    found = call.read(said.STORED_PARAMETER)
+    if (
+        not found
+        or len(shapes := said.shapes_in(call.text)) != 2
+        or len(shapes[0]) != len(shapes[1])
+    ):
         return None
     differing = [(a, b) for a, b in zip(*shapes, strict=True) if a != b]
-    layer = f" of `{found[2].strip('/')}`" if found[2].strip("/") else ""
+    layer = f" of `{found.layer}`" if found.layer else ""
     inputs = [a for a in call.arguments if a.shape and "params" not in a.keys]
     for array, (sizes, stored) in itertools.product(
         inputs if len(differing) == 1 else (),
@@ -224,7 +227,7 @@ def stored_parameter(call: FailedCall) -> Mismatch | None:
             axis = len(array.shape) - 1
             return Mismatch(
                 "stored-parameter",
-                f"axis {axis} of {array} has {sizes[0]}, but the `{found[1]}`{layer} has shape "
+                f"axis {axis} of {array} has {sizes[0]}, but the `{found.name}`{layer} has shape "
                 f"{stored}: it was made for {sizes[1]}",
                 [(array, axis)],
                 lambda shape, made_for=sizes[1]: shape[-1:] == (made_for,),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from jaxcrimes.shape_tracker.explaining._failed_call import Argument, FailedCall
+from jaxcrimes.shape_tracker.explaining._failed_call import FailedCall, Input
 from jaxcrimes.shape_tracker.explaining._mismatch import (
     Mismatch,
     Suspect,
@@ -58,7 +58,7 @@ def product(call: FailedCall) -> Mismatch | None:
         batches_fit = call.function != "matmul" or broadcasts(a[:-2], b[:-2])
         return bool(pairs) and batches_fit and all(a[i] == b[j] for i, j in pairs)
 
-    def outcome(changed: Argument, shape: Shape) -> str:
+    def outcome(changed: Input, shape: Shape) -> str:
         a, b = (shape if argument is changed else argument.shape for argument in (left, right))
         pair = _contracted(call, a, b)[0]
         return f"so the product sums over {a[pair[0]]} elements"

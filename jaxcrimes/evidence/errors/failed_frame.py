@@ -1,0 +1,94 @@
+"""One frame of an exception's traceback: the code that it was running, and its variables."""
+
+from __future__ import annotations
+
+import ast
+import dis
+from collections.abc import Sequence
+from types import TracebackType
+
+from jaxcrimes._jax_compat.messages import Message, ParsedMessage, Record, text_of_error
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.scope import Scope
+from jaxcrimes.source import Function, Span, enclosing_nodes, is_user_file, span_at
+
+Conditional = ast.If | ast.While | ast.Assert | ast.IfExp
+
+
+class FailedFrame:
+    """The frame at position `at` among a traceback's `entries`.
+
+    Attributes:
+        text: The error's message on one line.
+        span: What the frame was running.
+        outer_frames: Those that called it, outermost first.
+        inner_frames: The libraries' frames below it. JAX may have filtered its own out.
+        frames: The user's frames that led to it, and last itself.
+        instruction: The name of the bytecode instruction that failed.
+        nodes: The syntax around the span, innermost first, up to the function that holds it.
+    """
+
+    def __init__(self, error: BaseException, entries: Sequence[TracebackType], at: int) -> None:
+        self.error, self.text = error, on_one_line(error)
+        self.frame, self.span = entries[at].tb_frame, _span_of(entries[at])
+        self.outer_frames = [entry.tb_frame for entry in entries[:at]]
+        self.inner_frames = [entry.tb_frame for entry in entries[at + 1 :]]
+        callers = (e for e in entries[:at] if is_user_file(e.tb_frame.f_code.co_filename))
+        self.frames = tuple((e.tb_frame, _span_of(e)) for e in (*callers, entries[at]))
+        self.instruction = dis.opname[self.frame.f_code.co_code[max(entries[at].tb_lasti, 0)]]
+        self.scope = Scope.of(self.frame)
+        self.nodes = _nodes_in_function(self.span)
+        self.node = self.nodes[0] if self.nodes else None
+
+    def says(self, *messages: Message) -> bool:
+        return any(message.is_in(self.text) for message in messages)
+
+    def read(self, *messages: ParsedMessage[Record]) -> Record | None:
+        """The record of the first of these messages that the error has."""
+        records = (message.read(self.text) for message in messages)
+        return next((record for record in records if record is not None), None)
+
+    def code(self, node: ast.expr) -> Expression:
+        """Some of the frame's code, to be read with its variables and followed back."""
+        return Expression(node, self.span.file, self.frames)
+
+    @property
+    def expression(self) -> ast.AST | None:
+        """Python 3.11 blames a whole `if` or `for` statement; its head is what failed."""
+        if isinstance(self.node, Conditional):
+            return self.node.test
+        return self.node.iter if isinstance(self.node, ast.For) else self.node
+
+    @property
+    def statement(self) -> ast.stmt | None:
+        return next((node for node in self.nodes if isinstance(node, ast.stmt)), None)
+
+    @property
+    def call(self) -> ast.Call | None:
+        """The call that failed. In `if f(x):` the test of its result has the same span."""
+        is_test = any(word in self.instruction for word in ("TO_BOOL", "JUMP", "UNARY_NOT"))
+        return self.node if isinstance(self.node, ast.Call) and not is_test else None
+
+
+def last_user_entry(entries: Sequence[TracebackType]) -> int | None:
+    files = [entry.tb_frame.f_code.co_filename for entry in entries]
+    return max((at for at, file in enumerate(files) if is_user_file(file)), default=None)
+
+
+def on_one_line(error: BaseException) -> str:
+    return " ".join(text_of_error(error).split())
+
+
+def _span_of(entry: TracebackType) -> Span:
+    return span_at(entry.tb_frame.f_code, entry.tb_lasti, entry.tb_lineno)
+
+
+def _nodes_in_function(span: Span) -> list[ast.expr | ast.stmt]:
+    nodes = enclosing_nodes(span)
+    if span.column is None and nodes and not hasattr(nodes[0], "body"):
+        # Without columns, the operation that failed is known only if the statement has just one.
+        kinds = ast.Call | ast.BinOp | ast.Compare | ast.Subscript
+        operations = [node for node in ast.walk(nodes[0]) if isinstance(node, kinds)]
+        nodes = [*operations, *nodes] if len(operations) == 1 else nodes
+    ends = [i for i, node in enumerate(nodes) if isinstance(node, Function)]
+    return nodes[: ends[0]] if ends else nodes
