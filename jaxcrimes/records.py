@@ -20,6 +20,7 @@ FORMAT = 1
 
 CheckStatus = Literal["passed", "failed", "skipped"]
 VerdictStatus = Literal["passed", "failed", "missing", "error", "timeout"]
+FixKind = Literal["respelling", "undoing", "dynamic-loop", "other"]
 Record = TypeVar("Record")
 
 
@@ -40,6 +41,9 @@ class Finding:
         rule: The id of the rule that found it, such as `traced-range`.
         comparison: The rows of a table that sets two things side by side, to be shown as they are.
         is_certain: False if people also do this on purpose, and nothing in the run tells which.
+        fix_kind: `respelling` if the fix only translates another library's spelling, `undoing` if
+            it takes back a way round a kata, `dynamic-loop` if it offers a loop that has no
+            reverse-mode gradient, and else `other`.
     """
 
     crime: str
@@ -54,6 +58,7 @@ class Finding:
     rule: str = ""
     comparison: tuple[str, ...] = ()
     is_certain: bool = True
+    fix_kind: FixKind = "other"
 
     @classmethod
     def at(cls, span: Span, crime: str, message: str, fix: str, **details: Any) -> Finding:

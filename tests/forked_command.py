@@ -12,7 +12,7 @@ from jaxcrimes import evidence
 from jaxcrimes._jax_compat.messages import all_messages
 from jaxcrimes._jax_compat.observing import missing_for_deep_runs
 from jaxcrimes.cli import main
-from jaxcrimes.diagnosis import observers
+from jaxcrimes.diagnosis import load_rules, observers
 
 for name in (
     "jaxcrimes.cli._run",
@@ -44,3 +44,8 @@ def run(report, words):
         main(words, prog_name="jaxcrimes")
     except SystemExit as end:
         return end.code
+
+
+def run_with_rules_reversed(report, words):
+    load_rules()[0].reverse()
+    return run(report, words)

@@ -13,7 +13,7 @@ FOLLOW_THE_SHAPE = (
 )
 _PAGES = Path(__file__).parent / "pages"
 _RULES = Path(__file__).parents[1] / "diagnosis" / "rules"
-_RULE_ID = re.compile(r'^@rule\(\s*"([^"]+)"', re.MULTILINE)
+_RULE_ID = re.compile(r'rule\(\s*"([^"]+)"')
 _EXAMPLE = re.compile(r"^```python (\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 

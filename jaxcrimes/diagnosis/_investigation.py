@@ -48,12 +48,8 @@ class Investigation:
             self.watch = Watch(self._hear, self._judge.note_fault, self.tracker, observers)
 
     @classmethod
-    def after_the_fact(cls, error: BaseException) -> list[Finding]:
-        """What the traceback alone tells of an error that nobody was watching for."""
-        return cls.of_past_error(error).findings
-
-    @classmethod
     def of_past_error(cls, error: BaseException) -> Self:
+        """What the traceback alone tells of an error that nobody was watching for."""
         investigation = cls().__enter__()
         investigation.__exit__(type(error), error, error.__traceback__)
         return investigation

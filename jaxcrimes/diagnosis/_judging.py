@@ -26,10 +26,11 @@ class Judge:
         rules, unloaded = load_rules()
         self._faults = dict(unloaded)
         self._rules: dict[type, list[Rule]] = collections.defaultdict(list)
-        for each in rules:
+        for each in sorted(rules, key=lambda each: -each.evidence):
             self._rules[each.listens_to].append(each)
 
     def finding_for(self, event: object, exception: str | None = None) -> Finding | None:
+        """That of the rule with the most specific evidence among those that fit."""
         for each in self._rules[type(event)]:
             try:
                 if mistake := each.judge(event):
@@ -67,6 +68,7 @@ class Judge:
             known=mistake.known,
             comparison=mistake.comparison,
             is_certain=mistake.is_certain,
+            fix_kind=mistake.fix_kind,
         )
 
 

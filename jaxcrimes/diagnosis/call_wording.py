@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import ast
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import jax
 import numpy as np
 
-from jaxcrimes.diagnosis.rule import Mistake
-from jaxcrimes.evidence.code.expressions import Expression
-from jaxcrimes.evidence.code.wrappers import Wrapper
+from jaxcrimes._jax_compat.messages import Message, ParsedMessage
+from jaxcrimes.diagnosis.rule import Mistake, Rule
+from jaxcrimes.evidence.code.arguments import UserCall
+from jaxcrimes.evidence.code.expressions import Expression, Path, frames_of
+from jaxcrimes.evidence.code.wrappers import Callee, Wrapper
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Origin, Span, defined_as
 
-Place = Span | Expression | Wrapper | None
+Located = Span | Expression | Wrapper | None
 _CONTAINERS: dict[type, str] = {
     list: "a list",
     tuple: "a tuple",
@@ -27,13 +29,13 @@ _CONTAINERS: dict[type, str] = {
 
 def blame(
     failure: Failure,
-    at: Place,
+    at: Located,
     message: str,
     fix: str,
     origins: Iterable[Origin | None] = (),
     comparison: tuple[str, ...] = (),
 ) -> Mistake:
-    """A mistake at that place, or else on the failing line, which is otherwise the last origin."""
+    """A mistake `at` that code, with the failing line as its last origin; or on that line."""
     span = span_of(at) or failure.span
     failing = Origin(failure.span.file, failure.span.line, "JAX raised the error here")
     places: dict[tuple[str, int], Origin] = {}
@@ -43,11 +45,57 @@ def blame(
     return Mistake(span, message, fix, tuple(places.values()), comparison=comparison)
 
 
-def span_of(place: Place) -> Span | None:
+def table_rule(
+    id: str, rows: dict[Message, tuple[str, str]], at: Callable[[Failure], Located] = lambda _: None
+) -> Rule[Failure]:
+    """A rule for errors whose message tells all. A row gives what is wrong, and the fix.
+
+    Both may name a field of the message's record, as in `{name}`. `at` finds the code to
+    blame, where that is not the failing line.
+    """
+
+    def judge(failure: Failure) -> Mistake | None:
+        for message in filter(failure.says, rows):
+            said = failure.read(message) if isinstance(message, ParsedMessage) else None
+            what, fix = (text.format(**said._asdict() if said else {}) for text in rows[message])
+            return blame(failure, at(failure), what, fix)
+        return None
+
+    return Rule(id, Failure, judge)
+
+
+def code_on_line(failure: Failure, node: ast.expr) -> Expression:
+    """A part of the failing line, whose value can be read and followed back."""
+    return Expression(node, failure.span.file, frames_of(failure.error))
+
+
+def unpacking(failure: Failure) -> tuple[list[ast.expr], Expression] | None:
+    """The targets and the value, if what failed is the unpacking in `a, b = value`."""
+    match failure.statement:
+        case ast.Assign([ast.Tuple(targets)], value) if "UNPACK" in failure.instruction:
+            return targets, code_on_line(failure, value)
+    return None
+
+
+def call_that_gave(code: Expression) -> UserCall | None:
+    """The call whose whole result the value is, and not a part of that result."""
+    made = code
+    path: Path = ()
+    for _ in code.history()[1:]:
+        made, path = made.sources(path)[0]
+    return UserCall.at(made) if isinstance(made.node, ast.Call) and not path else None
+
+
+def returned_at(function: Callee) -> Span | None:
+    """What a function returns, or its `def` if it does not return in exactly one place."""
+    return function.result.span if function.result else function.definition
+
+
+def span_of(place: Located) -> Span | None:
     return place.span if isinstance(place, Expression | Wrapper) else place
 
 
-def pointer(place: Place, note: str) -> Origin | None:
+def pointer(place: Located, note: str) -> Origin | None:
     span = span_of(place)
     return Origin(span.file, span.line, note) if span else None
 

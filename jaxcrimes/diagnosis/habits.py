@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import jax
 import jax.numpy as jnp
 
-from jaxcrimes.diagnosis.rule import Mistake
+from jaxcrimes._jax_compat.messages import structures
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, Rule
 from jaxcrimes.evidence.code.models import is_a, is_linen_module
 from jaxcrimes.evidence.code.scope import Scope, quote
 from jaxcrimes.evidence.errors.failure import Failure
@@ -151,26 +152,29 @@ class Habit:
     node: ast.expr
 
 
-def mistake_of(failure: Failure, crime: str) -> Mistake | None:
-    """The habit that failed, if this is its crime."""
-    habit = failed_habit(failure)
-    if habit is None or habit.crime != crime:
-        return None
-    span = Span.of_node(failure.span.file, habit.node)
-    return Mistake(
-        span if span.line == failure.span.line else failure.span,
-        f"{habit.written} is how PyTorch spells it, and JAX does not.",
-        f"{habit.spelling}{_others_on_line(failure, habit)}",
-    )
+def habit_rule(id: str, crime: str) -> Rule[Failure]:
+    """The rule for those habits that belong to one crime."""
+
+    def judge(failure: Failure) -> Mistake | None:
+        habit = failed_habit(failure)
+        if habit is None or habit.crime != crime:
+            return None
+        span = Span.of_node(failure.span.file, habit.node)
+        return Mistake(
+            span if span.line == failure.span.line else failure.span,
+            f"{habit.written} is how PyTorch spells it, and JAX does not.",
+            f"{habit.spelling}{_others_on_line(failure, habit)}",
+            fix_kind="respelling",
+        )
+
+    return Rule(id, Failure, judge, Evidence.VALUES)
 
 
 def advice_for(failure: Failure) -> str:
-    habit = failed_habit(failure)
-    return (
-        f"{habit.written} is PyTorch's. {habit.spelling}{_others_on_line(failure, habit)}"
-        if habit
-        else ""
-    )
+    """JAX's spelling for a habit that is no crime, or ""."""
+    if (habit := failed_habit(failure)) is None:
+        return ""
+    return f"{habit.written} is PyTorch's. {habit.spelling}{_others_on_line(failure, habit)}"
 
 
 def failed_habit(failure: Failure) -> Habit | None:
@@ -184,8 +188,11 @@ def failed_habit(failure: Failure) -> Habit | None:
     is_jax = failure.library == "jax" or (failure.library == "" and _is_array_method(failure))
     if not is_jax:
         return None
-    refused = (h for h in _keywords(call) if f"argument '{h.written.strip('`=')}'" in failure.text)
-    return next(refused, None) or _other_arguments(call, failure.scope)
+    said = failure.read(structures.SIGNATURE)
+    if said and (row := _look_up(_OF_KEYWORDS, keyword := said.unknown_keyword)):
+        is_written = any(each.arg == keyword for each in call.keywords)
+        return Habit(row[0], f"`{keyword}=`", row[1], call) if is_written else None
+    return _other_arguments(call, failure.scope)
 
 
 def _is_array_method(failure: Failure) -> bool:
@@ -236,11 +243,6 @@ def _habit(crime: str, spelling: str, node: ast.Attribute, call: ast.AST | None)
     term = f"({args})" if is_compound else args
     spelling = spelling.format(x=owner, args=args, more=f", {args}" * bool(args), term=term)
     return Habit(crime, f"`.{node.attr}{'()' * bool(call)}`", spelling, node)
-
-
-def _keywords(call: ast.Call) -> list[Habit]:
-    found = ((each, _look_up(_OF_KEYWORDS, each.arg or "")) for each in call.keywords)
-    return [Habit(row[0], f"`{each.arg}=`", row[1], call) for each, row in found if row]
 
 
 def _other_arguments(call: ast.Call, scope: Scope) -> Habit | None:

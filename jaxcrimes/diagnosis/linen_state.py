@@ -6,16 +6,41 @@ Flax raises inside a layer, and the line to change is the `apply` or `init` furt
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
 from jaxcrimes._jax_compat.messages import models
+from jaxcrimes.diagnosis.call_wording import (
+    blame,
+    pointer,
+)
 from jaxcrimes.diagnosis.rule import Mistake
 from jaxcrimes.evidence.code.arguments import Argument, UserCall
 from jaxcrimes.evidence.code.expressions import frames_of
 from jaxcrimes.evidence.code.models import Job, is_a, is_linen_module, job_of, job_of_function
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Origin, Span, enclosing_scopes, function_syntax, peek_locals
+
+_NOT_FOUND = (models.EMPTY_COLLECTION, models.NO_VARIABLE, models.NO_PARAMETER)
+_OWN_INIT = {
+    "__post_init__": "End it with `super().__post_init__()`.",
+    "__init__": "Make the layers in `setup`, and declare the settings as fields of the class.",
+}
+
+
+def mistake_in(failure: Failure) -> Mistake | None:
+    if stream := failure.read(models.NEEDS_RNG):
+        return _missing_stream(failure, *stream)
+    if variable := failure.read(models.IMMUTABLE_COLLECTION):
+        return _immutable_collection(failure, *variable)
+    if variable := failure.read(*_NOT_FOUND, models.PARAMS_TWICE, models.NOT_COLLECTIONS):
+        return _misplaced_variables(failure, *variable)
+    if failure.says(models.UNBOUND, models.OUTSIDE_APPLY):
+        return _unbound_module(failure)
+    if failure.says(models.OUTSIDE_SETUP):
+        return _outside_setup(failure)
+    return _own_init(failure) if failure.says(models.OWN_INIT) else _no_variables(failure)
 
 
 def job_of_call(call: UserCall) -> Job | None:
@@ -29,11 +54,13 @@ def _binding_call(failure: Failure) -> UserCall | None:
 
 
 def _outside_the_modules(failure: Failure) -> Span:
-    """The innermost of the user's lines that is in no method of a Linen module."""
-    for frame, span in reversed(frames_of(failure.error)):
-        first = frame.f_code.co_varnames[: min(frame.f_code.co_argcount, 1)]
-        if not any(is_linen_module(peek_locals(frame).get(name)) for name in first):
-            return span
+    """The user's line that entered the first method of a Linen module, or else the failing one."""
+    frames = frames_of(failure.error)
+    for (_, caller), (frame, _) in itertools.pairwise(frames):
+        code = frame.f_code
+        owner = peek_locals(frame).get(code.co_varnames[0]) if code.co_argcount else None
+        if is_linen_module(owner) and hasattr(type(owner), code.co_name):
+            return caller
     return failure.span
 
 
@@ -46,9 +73,8 @@ def _at_call(
 ) -> Mistake:
     call = _binding_call(failure)
     span = call.span if call else _outside_the_modules(failure)
-    if not span.line <= failure.span.line <= span.end_line:
-        origins += (Origin(failure.span.file, failure.span.line, "the layer runs here"),)
-    return Mistake(span, message, fix, origins, comparison=comparison)
+    running = pointer(failure.span, "the layer runs here")
+    return blame(failure, span, message, fix, [*origins, running], comparison)
 
 
 def _variables(call: UserCall | None) -> Argument | None:
@@ -66,10 +92,7 @@ def _listed(names: Any) -> str:
     return ", ".join(f'"{name}"' for name in list(names)[:6]) or "nothing"
 
 
-def missing_stream(failure: Failure) -> Mistake | None:
-    if not (said := models.NEEDS_RNG.search(failure.text)):
-        return None
-    layer, stream = said.groups()
+def _missing_stream(failure: Failure, stream: str, layer: str) -> Mistake:
     call = _binding_call(failure)
     given = call.argument("rngs") if call else None
     has = "no key for it"
@@ -82,10 +105,7 @@ def missing_stream(failure: Failure) -> Mistake | None:
     return _at_call(failure, message, fix)
 
 
-def immutable_collection(failure: Failure) -> Mistake | None:
-    if not (said := models.IMMUTABLE_COLLECTION.search(failure.text)):
-        return None
-    variable, path, collection = said.groups()
+def _immutable_collection(failure: Failure, variable: str, path: str, collection: str) -> Mistake:
     call = _binding_call(failure)
     given = call.argument("mutable") if call else None
     allows = f"`mutable={_code(given)}` does not allow it" if given else "that is not `mutable`"
@@ -99,17 +119,7 @@ def immutable_collection(failure: Failure) -> Mistake | None:
     return _at_call(failure, message, fix)
 
 
-def misplaced_variables(failure: Failure) -> Mistake | None:
-    if said := models.EMPTY_COLLECTION.search(failure.text) or models.NO_VARIABLE.search(
-        failure.text
-    ):
-        name, collection, path = said.groups()
-    elif said := models.NO_PARAMETER.search(failure.text):
-        (name, path), collection = said.groups(), "params"
-    elif failure.says(models.PARAMS_TWICE) or failure.says(models.NOT_COLLECTIONS):
-        name, path, collection = "", "", "params"
-    else:
-        return None
+def _misplaced_variables(failure: Failure, name: str, path: str, collection: str) -> Mistake:
     given = _variables(_binding_call(failure))
     wanted = [collection, *filter(None, [*path.split("/"), name])]
     tree = given.value if given else UNKNOWN
@@ -154,7 +164,7 @@ def _has_collections(tree: Mapping[str, Any], wanted: list[str]) -> bool:
     return len(wanted) > 1 and wanted[1] not in tree
 
 
-def no_variables(failure: Failure) -> Mistake | None:
+def _no_variables(failure: Failure) -> Mistake | None:
     call = UserCall.of(failure) if isinstance(failure.error, TypeError | AttributeError) else None
     given = _variables(call)
     if call is None or given is None or given.value is UNKNOWN or isinstance(given.value, Mapping):
@@ -169,14 +179,11 @@ def no_variables(failure: Failure) -> Mistake | None:
     return Mistake(failure.span, message, fix, given.whole.origins())
 
 
-def unbound_module(failure: Failure) -> Mistake | None:
-    node = failure.node
+def _unbound_module(failure: Failure) -> Mistake | None:
     if failure.says(models.OUTSIDE_APPLY):
-        module = failure.scope.value_of(getattr(node, "value", None))
+        module = failure.scope.value_of(getattr(failure.node, "value", None))
         if not is_linen_module(module) or getattr(module, "scope", None) is not None:
             return None  # It is bound, so the name is merely misspelt.
-    elif not failure.says(models.UNBOUND):
-        return None
     if _binding_call(failure):
         return Mistake(
             failure.span,
@@ -186,58 +193,37 @@ def unbound_module(failure: Failure) -> Mistake | None:
         )
     span = _outside_the_modules(failure)
     call = next((c for c in UserCall.all_of(failure) if c.span.line == span.line), None)
-    fix = (
-        "Its parameters are in the dict that `init` returns. `model.bind(variables)` joins the two."
-    )
-    if call and isinstance(call.expression.node, ast.Call):
-        called, inputs = call.expression.node.func, call.expression.node.args
-        rest = "".join(f", {ast.unparse(each)}" for each in inputs)
-        owner = getattr(called, "value", None)
-        if is_linen_module(call.expression.scope.value_of(owner)) and not is_linen_module(
-            call.expression.scope.value_of(called)
-        ):
-            called, rest = owner, f'{rest}, method="{called.attr}"'  # type: ignore[assignment, attr-defined]
-        fix = (
-            f"Call `{ast.unparse(called)}.apply(variables{rest})`, with the variables from `init`."
-        )
+    fix = "Its parameters are in the dict that `init` returns. Join them with `bind(variables)`."
+    if call and isinstance(node := call.expression.node, ast.Call):
+        called, rest = node.func, "".join(f", {ast.unparse(each)}" for each in node.args)
+        is_method = not is_linen_module(call.expression.beside(called).value)
+        if is_method and isinstance(called, ast.Attribute):
+            rest, called = f'{rest}, method="{called.attr}"', called.value
+        if is_linen_module((module := call.expression.beside(called)).value):
+            fix = f"Call `{module.text}.apply(variables{rest})`, with the variables from `init`."
     message = "A Linen module holds no parameters, so it works only inside `init` and `apply`."
     return Mistake(span, message, fix)
 
 
-def own_init(failure: Failure) -> Mistake | None:
-    call = UserCall.of(failure) if failure.says(models.OWN_INIT) else None
-    if call is None:
+def _own_init(failure: Failure) -> Mistake | None:
+    call = UserCall.of(failure)
+    if call is None or (owner := call.callee.owner) is None:
         return None
-    owner = getattr(call.expression.node.func, "value", None)  # type: ignore[attr-defined]
-    module = call.expression.scope.value_of(getattr(owner, "func", owner))
+    module = owner.scope.value_of(getattr(owner.node, "func", owner.node))
     members = vars(module if isinstance(module, type) else type(module))
-    for name, fix in (
-        ("__post_init__", "End it with `super().__post_init__()`."),
-        (
-            "__init__",
-            "Make the layers in `setup`, and declare the settings as fields of the class.",
-        ),
-    ):
+    for name, fix in _OWN_INIT.items():
         if syntax := function_syntax(members.get(name)):
-            span = Span(syntax[0], syntax[1].lineno, syntax[1].lineno)
-            message = (
-                f"This `{name}` replaces Linen's own, which prepares the module for its state."
-            )
-            return Mistake(span, message, fix, (call.expression.origin("it fails here"),))
+            message = f"This `{name}` replaces Linen's own, which prepares the module's state."
+            return blame(failure, Span(syntax[0], syntax[1].lineno, syntax[1].lineno), message, fix)
     return None
 
 
-def outside_setup(failure: Failure) -> Mistake | None:
-    if not failure.says(models.OUTSIDE_SETUP):
-        return None
+def _outside_setup(failure: Failure) -> Mistake:
     method = enclosing_scopes(failure.span)[0]
     name = getattr(method, "name", "the method")
     fix = f"Decorate `{name}` with `@nn.compact`, or move this into `setup`."
-    return Mistake(
-        failure.span,
-        f"This makes a layer or a parameter in `{name}`, where Linen has no place to keep it.",
-        "Rename `__init__` to `setup`, and declare settings as fields."
-        if name == "__init__"
-        else fix,
-        (Origin(failure.span.file, getattr(method, "lineno", 1), f"`{name}` is not compact"),),
-    )
+    if name == "__init__":
+        fix = "Rename `__init__` to `setup`, and declare settings as fields."
+    message = f"This makes a layer or a parameter in `{name}`, where Linen has no place to keep it."
+    defined = Origin(failure.span.file, getattr(method, "lineno", 1), f"`{name}` is not compact")
+    return blame(failure, None, message, fix, [defined])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -67,12 +66,6 @@ class Comparison:
         ]
         more = [(f"({len(self.parts) - len(rows)} more)",)] * (len(self.parts) > len(rows))
         return table([("", first, second), *rows, *more])
-
-
-def keys_in(path: str) -> Path:
-    """The keys in a path as JAX writes it, such as `['a'][0].b`."""
-    parts = re.findall(r"\[(\d+)\]|\['([^']*)'\]|\.(\w+)", path)
-    return tuple(int(index) if index else key or attribute for index, key, attribute in parts)
 
 
 def _parts(

@@ -54,12 +54,6 @@ def on_failing_line(
     return Mistake(span, f"{message} {reason}".strip(), fix, origins, tuple(known))
 
 
-def failing_line(failure: Failure, blamed: int, note: str) -> tuple[Origin, ...]:
-    """The line that raised as an origin, unless it is the one that is blamed."""
-    span = failure.span
-    return () if blamed == span.line else (Origin(span.file, span.line, note),)
-
-
 def described(array: jax.Array | np.ndarray | np.generic) -> str:
     """What follows an array's name, as in "`x` has shape (3,) and dtype int32"."""
     facts = f"has shape {tuple(array.shape)} and dtype {array.dtype}"
@@ -106,7 +100,7 @@ def named_leaves(name: str, tree: object) -> list[tuple[str, object]]:
 
 
 def _why_traced(failure: Failure) -> Reason:
-    """A sentence for the message, one for the fix, and the lines that they point to."""
+    """Why the value is traced: a sentence for the message, one for the fix, and their lines."""
     # In a kata every argument is traced, and the brief says so.
     is_wanted = failure.demand and failure.may_be_static
     tracing = why_traced(failure.tracer) if is_wanted and failure.tracer is not None else None

@@ -22,13 +22,13 @@ def launcher():
 def run_deep(launcher, tmp_path):
     """The report of `jaxcrimes run --deep` on a file, with its output under "output"."""
 
-    def run_deep(script):
+    def run_deep(script, job="run"):
         if "nnx" in script.read_text():  # It imports private names, so it can lag behind a new JAX.
             pytest.importorskip("flax.nnx", exc_type=ImportError)
         report = tmp_path / "report.json"
         words = ["run", "--deep", "--report", str(report), str(script)]
         with launcher.start() as child:
-            child.run("forked_command:run", 200, words=words)
+            child.run(f"forked_command:{job}", 200, words=words)
         return json.loads(report.read_text()) | {"output": child.output}
 
     return run_deep
@@ -36,8 +36,8 @@ def run_deep(launcher, tmp_path):
 
 @pytest.fixture
 def run_source(run_deep, tmp_path):
-    def run_source(source):
+    def run_source(source, job="run"):
         (tmp_path / "program.py").write_text(source)
-        return run_deep(tmp_path / "program.py")
+        return run_deep(tmp_path / "program.py", job)
 
     return run_source

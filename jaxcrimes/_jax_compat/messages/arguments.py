@@ -1,13 +1,37 @@
 """What JAX says of an argument that cannot be static, or that is no array."""
 
-from jaxcrimes._jax_compat.messages import Message
+from typing import NamedTuple
+
+from jaxcrimes._jax_compat.messages import Message, ParsedMessage, TreePath
+
+
+class Refused(NamedTuple):
+    """The class of a value, without its module."""
+
+    kind: str
+
+
+class Parameter(NamedTuple):
+    name: str
+    path: TreePath = TreePath()
+
+
+class BadResult(NamedTuple):
+    """Where the function is defined, and which part of its result is no array."""
+
+    file: str = ""
+    line: int = 0
+    path: TreePath = TreePath()
+
 
 UNHASHABLE = Message(
     r"Non-hashable static arguments",
     "jax.jit(lambda x, sizes: x, static_argnums=1)(v, [1])",
     "eqx.filter_jit(lambda names: 0)({'a'})",
 )
-UNHASHABLE_TYPE = Message(r"unhashable type: '(?:[\w.]*\.)?(\w+)'", "hash([])", "hash(v)")
+UNHASHABLE_TYPE = ParsedMessage(
+    Refused, r"unhashable type: '(?:[\w.]*\.)?(?P<kind>\w+)'", "hash([])", "hash(v)"
+)
 INCOMPARABLE = Message(
     r"static arguments should be comparable",
     "class Table:\n"
@@ -40,14 +64,15 @@ INVALID_DTYPE = Message(
     "jnp.array(['cat', 'dog'])",
     "jnp.array([None])",
 )
-INVALID_RESULT = Message(
+INVALID_RESULT = ParsedMessage(
+    BadResult,
     r"returned a value of type .*not a valid JAX type|Output from batched function",
-    "jax.jit(lambda: 'done')()",
-    "jax.vmap(lambda x: 'done')(v)",
-)
-RESULT_PLACE = Message(
-    r"function .*? at (?P<file>.+?):(?P<line>\d+) traced .*?(?:component (?P<path>.*), which|$)",
     "jax.jit(lambda: {'a': 'done'})()",
+    "jax.vmap(lambda x: 'done')(v)",
+    details=[
+        r"function .*? at (?P<file>.+?):(?P<line>\d+) traced ",
+        r"component (?:result)?(?P<path>.*), which",
+    ],
 )
 NEEDS_ARRAY = Message(r"requires ndarray or scalar arguments", "jnp.sum([1, 2])", "jnp.sin(None)")
 LIST_AS_INDEX = Message(r"non-tuple sequence for multidimensional indexing", "v[[0, 1]]")
@@ -62,5 +87,9 @@ ARRAY_OPERAND = Message(
 OPERANDS = Message(
     r"unsupported operand type|multiply sequence by non-int", "0.1 * {'a': v}", "0.1 * [v]"
 )
-REFUSED_CLASS = Message(r"<class '(?:[\w.<>]*\.)?(\w+)'>", "jnp.sum([1])", "jax.jit(id)('a')")
-REFUSED_PATH = Message(r"at path (\S+?)\. This", "jax.jit(lambda x: x)({'a': 'b'})")
+REFUSED_CLASS = ParsedMessage(
+    Refused, r"<class '(?:[\w.<>]*\.)?(?P<kind>\w+)'>", "jnp.sum([1])", "jax.jit(id)('a')"
+)
+REFUSED_PATH = ParsedMessage(
+    Parameter, r"at path (?P<name>\w+)(?P<path>\S*?)\. This", "jax.jit(lambda x: x)({'a': 'b'})"
+)

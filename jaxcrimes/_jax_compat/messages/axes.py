@@ -1,13 +1,30 @@
 """What JAX says when `in_axes` or `out_axes` do not fit."""
 
-from jaxcrimes._jax_compat.messages import Message
+from typing import NamedTuple
+
+from jaxcrimes._jax_compat.messages import Message, ParsedMessage, TreePath
+
+
+class Option(NamedTuple):
+    name: str
+
+
+class BatchedResult(NamedTuple):
+    path: TreePath = TreePath()
+
+
+class MissingAxis(NamedTuple):
+    axis: int
+    rank: int
+
 
 COUNT = Message(
     r"in_axes must be an int, None, or a tuple of entries.*len\(in_axes\)",
     "jax.vmap(jnp.add, (0,))(v, v)",
 )
-INVALID = Message(
-    r"(in|out)_axes must be an int, None, or (\(nested\)|a tuple[^=]*but got [^l])",
+INVALID = ParsedMessage(
+    Option,
+    r"(?P<name>(in|out)_axes) must be an int, None, or (\(nested\)|a tuple[^=]*but got [^l])",
     "jax.vmap(jnp.add, {'x': 0})",
     "jax.vmap(jnp.add, 0, 'rows')",
 )
@@ -24,13 +41,17 @@ NOTHING_MAPPED = Message(
     r"at least one non-None value in in_axes|must be passed at least one argument containing",
     "jax.vmap(jnp.sin, None)(v)",
 )
-BATCHED_OUTPUT = Message(
+BATCHED_OUTPUT = ParsedMessage(
+    BatchedResult,
     r"got axis spec None but output was batched|has mapped output but out_axes is None",
     "jax.vmap(jnp.sin, 0, None)(v)",
+    "jax.vmap(lambda x: (x, x), 0, (0, None))(v)",
+    details=[r"at vmap out_axes(?P<path>\S*), got"],
 )
-OUTPUT_PATH = Message(r"at vmap out_axes(\S*), got", "jax.vmap(jnp.sin, 0, None)(v)")
-OUTPUT_AXIS = Message(
-    r"axis (-?\d+) is out of bounds for array of dimension (\d+)", "jax.vmap(jnp.sin, 0, 1)(v)"
+OUTPUT_AXIS = ParsedMessage(
+    MissingAxis,
+    r"axis (?P<axis>-?\d+) is out of bounds for array of dimension (?P<rank>\d+)",
+    "jax.vmap(jnp.sin, 0, 1)(v)",
 )
 KEYWORDS = Message(
     r"keyword arguments cannot be used with functions wrapped with `filter_[vp]map`",

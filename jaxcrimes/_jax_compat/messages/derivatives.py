@@ -1,39 +1,89 @@
 """What JAX says when it refuses a derivative, or a custom rule for one."""
 
-from jaxcrimes._jax_compat.messages import Message
+from typing import NamedTuple
 
-NOT_A_SCALAR = Message(
-    r"Gradient only defined for scalar-output functions. Output had shape", "jax.grad(jnp.sin)(v)"
+from jaxcrimes._jax_compat.messages import Message, ParsedMessage, Shape, TreePath
+
+
+class ArrayOutput(NamedTuple):
+    shape: Shape = ()
+
+
+class OtherOutput(NamedTuple):
+    is_none: bool = False
+    is_tuple: bool = False
+    is_list: bool = False
+    is_dict: bool = False
+
+
+class Dtype(NamedTuple):
+    name: str = "another type"
+
+
+class JvpArguments(NamedTuple):
+    lack_tuples: bool = False
+
+
+class Operation(NamedTuple):
+    is_callback: bool = False
+
+
+class WrongType(NamedTuple):
+    """A tangent or a gradient. For a gradient, `at` and `path` tell of which argument."""
+
+    got: str
+    wanted: str
+    at: int | None = None
+    path: TreePath = TreePath()
+
+
+class Name(NamedTuple):
+    name: str
+
+
+_DTYPE = r"but got (?P<name>\S+?)\.( |$)"
+
+NOT_A_SCALAR = ParsedMessage(
+    ArrayOutput,
+    r"Gradient only defined for scalar-output functions. Output had shape",
+    "jax.grad(jnp.sin)(v)",
+    details=[r"Output had shape: (?P<shape>\(.*?\))"],
 )
-NOT_AN_ARRAY = Message(
+NOT_AN_ARRAY = ParsedMessage(
+    OtherOutput,
     r"Gradient only defined for scalar-output functions. Output was",
     "jax.grad(lambda x: (x, x))(1.0)",
-)
-OUTPUT = Message(
-    r"Output (?:had shape: (?P<shape>\(.*?\))|was (?P<start>None|.))", "jax.grad(jnp.sin)(v)"
+    "jax.grad(lambda x: [x])(1.0)",
+    "jax.grad(lambda x: {1: x})(1.0)",
+    "jax.grad(lambda x: None)(1.0)",
+    details=[r"Output was ((?P<is_none>None)|(?P<is_tuple>\()|(?P<is_list>\[)|(?P<is_dict>\{))"],
 )
 NO_AUX = Message(
     r"function with aux output to return a two-element", "jax.grad(jnp.sum, has_aux=True)(v)"
 )
-INPUT_TYPE = Message(
+INPUT_TYPE = ParsedMessage(
+    Dtype,
     r"requires real-( or complex-)?valued inputs|holomorphic=True requires inputs",
     "jax.grad(jnp.sin)(1)",
     "jax.jacfwd(jnp.sin)(1)",
     "jax.grad(jnp.sin, holomorphic=True)(1.0)",
+    details=[_DTYPE],
 )
-OUTPUT_TYPE = Message(
+OUTPUT_TYPE = ParsedMessage(
+    Dtype,
     r"requires real-valued outputs|holomorphic=True requires outputs",
     "jax.grad(lambda x: x.argmax())(v)",
+    details=[_DTYPE],
 )
-REFUSED_DTYPE = Message(r"but got (\S+?)\.( |$)", "jax.grad(jnp.sin)(1)")
 ARGNUMS = Message(
     r"differentiating with respect to argnums|must have their first argument passed by position",
     "jax.grad(lambda x: x)(x=1.0)",
     "eqx.filter_grad(lambda x: x)(x=1.0)",
 )
 POSITION = Message(r"Positional argument indices", "jax.jacfwd(jnp.sin, argnums=1)(v)")
-JVP_ARGUMENTS = Message(
-    r"arguments to jax.jvp (must be tuples|do not match; dtypes)",
+JVP_ARGUMENTS = ParsedMessage(
+    JvpArguments,
+    r"arguments to jax.jvp ((?P<lack_tuples>must be tuples)|do not match; dtypes)",
     "jax.jvp(jnp.sin, v, v)",
     "jax.jvp(jnp.sin, (1.0,), (1,))",
 )
@@ -41,8 +91,9 @@ WHILE_LOOP = Message(
     r"Reverse-mode differentiation does not work",
     "jax.grad(lambda x: lax.while_loop(lambda x: x > 1, lambda x: x / 2, x))(4.0)",
 )
-NO_RULE = Message(
-    r"callbacks do not support JVP|Differentiation rule for '\w+' not implemented"
+NO_RULE = ParsedMessage(
+    Operation,
+    r"(?P<is_callback>callbacks) do not support JVP|Differentiation rule for '\w+' not implemented"
     r"|[Dd]erivatives of non-symmetric eigenvectors",
     "jax.grad(lambda x: jax.pure_callback(np.sin, x, x))(v[0])",
 )
@@ -61,10 +112,12 @@ BACKWARD_TYPE = Message(
     r"Custom VJP bwd rule.* must produce an output with the same (type|shape)",
     _VJP.format("", "(x, y)", "(v, g)") + _GRAD,
 )
-COTANGENT = Message(
+COTANGENT = ParsedMessage(
+    WrongType,
     r"at output\[(?P<at>\d+)\](?P<path>\S*) the bwd rule produced an output of \S+ (?P<got>\S+) "
     r"corresponding to an input of \S+ (?P<wanted>\w+\[[\d,]*\])",
     _VJP.format("", "(x, y)", "(v, g)") + _GRAD,
+    _VJP.format("", "(x[0], y)", "([v], g)").replace("x * y", "x[0]") + "jax.grad(f)([1.0], 2.0)",
 )
 JVP_RESULT = Message(
     r"Custom JVP rule.* must produce",
@@ -72,13 +125,15 @@ JVP_RESULT = Message(
     _JVP.format("(p[0], t)") + _GRAD,
     _JVP.format("(p[0], v * t[0])") + _GRAD,
 )
-TANGENT = Message(
+TANGENT = ParsedMessage(
+    WrongType,
     r"Expected (?P<wanted>\S+) .*but got (?P<got>\w+\[[\d,]*\])",
     _JVP.format("(p[0], v * t[0])") + _GRAD,
 )
-RULE_NAMES = Message(
-    r"rule (?P<rule>\S+) for function (?P<function>\S+)"
-    r"|(?:custom_[vj]+p function|-decorated function|rule attached to) (?P<primal>\S+)",
+CUSTOM_FUNCTION = ParsedMessage(
+    Name,
+    r"rule \S+ for function (?P<name>\S+)"
+    r"|(?:custom_[vj]+p function|-decorated function|rule attached to) (?P<name>\S+)",
     _JVP.format("t[0]") + _GRAD,
     "f = jax.custom_vjp(jnp.add); " + _GRAD,
 )
@@ -89,7 +144,11 @@ NOT_LINEAR = Message(
 FORWARD_MODE = Message(
     r"forward-mode autodiff \(jvp\) to a custom_vjp", _SOUND + "jax.jacfwd(f)(1.0, 2.0)"
 )
-UNDEFINED = Message(r"No (VJP|JVP) defined for custom_", "f = jax.custom_vjp(jnp.add); " + _GRAD)
+UNDEFINED = ParsedMessage(
+    Name,
+    r"No (VJP|JVP) defined for custom_(?P<name>vjp|jvp)",
+    "f = jax.custom_vjp(jnp.add); " + _GRAD,
+)
 TRACED_NONDIFF = Message(
     r"Tracer object passed as an argument to a custom_vjp function",
     _VJP.format(", nondiff_argnums=(1,)", "(x, y)", "(g,)") + "jax.jit(f)(1.0, 2.0)",

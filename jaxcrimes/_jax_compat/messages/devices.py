@@ -1,6 +1,42 @@
 """What JAX says when arrays, shardings and meshes do not agree. The programs need four devices."""
 
-from jaxcrimes._jax_compat.messages import Message
+import re
+from typing import NamedTuple
+
+from jaxcrimes._jax_compat.messages import Message, ParsedMessage, Shape
+
+
+class DeviceLists(NamedTuple):
+    first: Shape = ()
+    second: Shape = ()
+    has_context_mesh: bool = False
+
+
+class UnevenSplit(NamedTuple):
+    axis: int = -1
+    parts: int = 0
+    shape: Shape = ()
+
+
+class LongSpec(NamedTuple):
+    length: int | None = None
+    rank: int | None = None
+
+
+class Name(NamedTuple):
+    name: str = ""
+
+
+class Types(NamedTuple):
+    """Such as `float32[8@data]` and `float32[8]`."""
+
+    first: str = ""
+    second: str = ""
+
+    @property
+    def differ_in_sharding_alone(self) -> bool:
+        return len({re.sub(r"@(\w+|\(.*?\))", "", each) for each in self}) == 1
+
 
 _MESH = (
     "from jax.sharding import Mesh, NamedSharding, PartitionSpec as P\n"
@@ -12,51 +48,57 @@ _EXPLICIT = (
 )
 _MAP = "jax.shard_map({}, mesh=mesh, in_specs=P({}), out_specs=P({}))({})"
 
-DIFFERENT_DEVICES = Message(
+DIFFERENT_DEVICES = ParsedMessage(
+    DeviceLists,
     r"Received incompatible devices|Mesh for all inputs should be equal",
     "jax.device_put(v, jax.devices()[0]) + jax.device_put(v, jax.devices()[1])",
     f"{_EXPLICIT}split + jax.device_put(x, NamedSharding(Mesh(jax.devices(), 'a'), P('a')))",
-)
-DEVICE_IDS = Message(
-    r"device ids \[([\d, ]*)\]",
-    "jax.device_put(v, jax.devices()[0]) + jax.device_put(v, jax.devices()[1])",
-)
-CONTEXT_MESH = Message(
-    r"context mesh with device ids",
     f"{_MESH}x = jax.device_put(x, jax.devices()[1])\nwith jax.set_mesh(mesh): x + 1",
+    details=[
+        r"device ids \[(?P<first>[\d, ]*)\].*?device ids \[(?P<second>[\d, ]*)\]",
+        r"(?P<has_context_mesh>context mesh with device ids)",
+    ],
 )
-INDIVISIBLE = Message(
-    r"array axis (\d+) is partitioned (\d+) times, but (?:.*?shape: \(([\d, ]*)\))?",
+INDIVISIBLE = ParsedMessage(
+    UnevenSplit,
+    r"array axis (?P<axis>\d+) is partitioned (?P<parts>\d+) times, but "
+    r"(?:.*?shape: \((?P<shape>[\d, ]*)\))?",
     f"{_MESH}jax.device_put(v, rows)",
     f"{_EXPLICIT}jax.sharding.reshard(v, rows)",
 )
-INDIVISIBLE_BLOCKS = Message(
+INDIVISIBLE_BLOCKS = ParsedMessage(
+    UnevenSplit,
     r"axis sizes that are not evenly divisible",
     _MESH + _MAP.format("jnp.sin", "'rows'", "'rows'", "v"),
+    details=[
+        r"of shape \w+\[(?P<shape>[\d,]*)\].*?maps array axis (?P<axis>\d+) \(of size \d+\)"
+        r".*?size (?P<parts>\d+)\)"
+    ],
 )
-BLOCK_DETAILS = Message(
-    r"of shape \w+\[([\d,]*)\].*?maps array axis (\d+) \(of size \d+\).*?size (\d+)\)",
-    _MESH + _MAP.format("jnp.sin", "'rows'", "'rows'", "v"),
-)
-TOO_FEW_AXES = Message(
-    r"only valid for values of rank at least (\d+), but was applied to a value of rank (\d+)",
+TOO_FEW_AXES = ParsedMessage(
+    LongSpec,
+    r"only valid for values of rank at least (?P<length>\d+), "
+    r"but was applied to a value of rank (?P<rank>\d+)",
     f"{_MESH}jax.device_put(1.0, rows)",
 )
-SPEC_TOO_LONG = Message(
+SPEC_TOO_LONG = ParsedMessage(
+    LongSpec,
     r"given an (in|out)_specs entry which is too long",
     _MESH + _MAP.format("jnp.sum", "'rows'", "'rows'", "x"),
-)
-SPEC_DETAILS = Message(
-    r"which has length (\d+), but .*?which has rank (\d+)",
-    _MESH + _MAP.format("jnp.sum", "'rows'", "'rows'", "x"),
+    details=[r"which has length (?P<length>\d+), but .*?which has rank (?P<rank>\d+)"],
 )
 ABOUT_RESULT = Message(
     r"One of pjit outputs|an out_specs entry", f"{_MESH}jax.jit(jnp.sum, out_shardings=rows)(x)"
 )
-UNKNOWN_AXIS = Message(
-    r"Resource axis: (\S+) of .* is not found in mesh|must refer to an axis marked as manual",
+UNKNOWN_AXIS = ParsedMessage(
+    Name,
+    r"Resource axis: (?P<name>\S+) of .* is not found in mesh"
+    r"|must refer to an axis marked as manual",
     f"{_MESH}NamedSharding(mesh, P('data'))",
     _MESH + _MAP.format("jnp.sin", "'data'", "'data'", "x"),
+)
+OPTION = ParsedMessage(
+    Name, r"(?P<name>(in|out)_(specs|shardings))", _MESH + _MAP.format("jnp.sin", "'rows'", "", "x")
 )
 AXIS_TWICE = Message(
     r"can map every mesh axis to at most one", f"{_MESH}NamedSharding(mesh, P('rows', 'rows'))"
@@ -104,6 +146,7 @@ AMBIGUOUS_RESULT = Message(
     f"{_EXPLICIT}split[jnp.arange(2)]",
     f"{_EXPLICIT}split[:, None] + split",
 )
+ASKS_FOR_OUT_SHARDING = Message(r"out_sharding", f"{_EXPLICIT}split @ split")
 SPLIT_LOOP_AXIS = Message(
     r"should be sharded the same|dimension of all xs should be replicated",
     f"{_EXPLICIT}jax.vmap(jnp.add)(split, x)",
@@ -121,11 +164,9 @@ DEVICES_SET_LATE = Message(
     r"should be updated before backends are initialized",
     "jax.config.update('jax_num_cpu_devices', 3)",
 )
-SHARDED_TYPES = Message(
+SHARDED_TYPES = ParsedMessage(
+    Types,
     r"(?:branches|carry input and carry output) must have equal[^@]*\[[\d,]*@.*",
     f"{_EXPLICIT}with jax.set_mesh(mesh): lax.cond(True, lambda: split, lambda: jnp.ones(8))",
-)
-SHARDED_TYPE = Message(
-    r"has type (\w+\[[^\]]*\])",
-    f"{_EXPLICIT}with jax.set_mesh(mesh): lax.cond(True, lambda: split, lambda: jnp.ones(8))",
+    details=[r"has type (?P<first>\w+\[[^\]]*\]).*?has type (?P<second>\w+\[[^\]]*\])"],
 )

@@ -1,6 +1,18 @@
 """What JAX and Flax say when something other than one key stands where one key is wanted."""
 
-from jaxcrimes._jax_compat.messages import Message
+from typing import NamedTuple
+
+from jaxcrimes._jax_compat.messages import Message, ParsedMessage, Shape
+
+
+class Keys(NamedTuple):
+    shape: Shape = ()
+
+
+class BadSeed(NamedTuple):
+    is_key: bool = False
+    is_no_integer: bool = False
+
 
 SEED = Message(r"invalid PRNG key data: expected key_data to have", "jax.random.normal(0)")
 HALF_A_KEY = Message(
@@ -12,8 +24,9 @@ OTHER_ARRAY = Message(
     "jax.random.normal(jnp.arange(2))",
 )
 OTHER_OBJECT = Message(r"unexpected PRNG key type", "jax.random.normal((3,))")
-BATCH = Message(
-    r"accepts a single key, but was given a key array of shape (\([\d, ]*\))?",
+BATCH = ParsedMessage(
+    Keys,
+    r"accepts a single key, but was given a key array of shape (?P<shape>\([\d, ]*\))?",
     "jax.random.normal(jax.random.split(key))",
 )
 LINEN_RNGS = Message(
@@ -24,11 +37,13 @@ LINEN_RNGS = Message(
 LEFT_OUT = Message(
     r"missing \d required (positional|keyword-only) arguments?: 'key'", "jax.random.normal()"
 )
-NOT_A_SEED = Message(
-    r"accepts a scalar seed|PRNG key seed must be an integer",
+NOT_A_SEED = ParsedMessage(
+    BadSeed,
+    r"accepts a scalar seed|(?P<is_no_integer>PRNG key seed must be an integer)",
     "jax.random.key(key)",
     "jax.random.PRNGKey(jnp.arange(2))",
     "jax.random.key(1.5)",
+    details=[r"(?P<is_key>PRNG key\.)"],
 )
 FOLDED_ARRAY = Message(r"fold_in accepts a scalar", "jax.random.fold_in(key, jnp.arange(2))")
 KEY_AS_NUMBER = Message(

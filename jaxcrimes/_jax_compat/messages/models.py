@@ -1,33 +1,65 @@
 """What Flax, Optax and Equinox say when their state is missing or has the wrong form."""
 
-from jaxcrimes._jax_compat.messages import Message
+from typing import NamedTuple
+
+from jaxcrimes._jax_compat.messages import Message, ParsedMessage
+
+
+class Stream(NamedTuple):
+    name: str
+    layer: str = ""
+
+
+class Variable(NamedTuple):
+    """A variable of Linen's. `scope` is the path of its layer, such as `/Dense_0`."""
+
+    name: str = ""
+    scope: str = ""
+    collection: str = "params"
+
+
+class Parameters(NamedTuple):
+    names: str
+
 
 _NORM = "norm = linen.BatchNorm(False); found = norm.init(key, m)\n"
 _DENSE = "dense = linen.Dense(2); found = dense.init(key, v)\n"
 _STATEFUL = "norm, state = eqx.nn.make_with_state(eqx.nn.BatchNorm)(3, 'batch', mode='ema')\n"
 _NNX = "net = nnx.Linear(3, 2, rngs=nnx.Rngs(0))\n"
 
-NEEDS_RNG = Message(
-    r'(\w+) needs PRNG for "(.*?)"', "linen.Dropout(0.5, deterministic=False).apply({}, v)"
+NEEDS_RNG = ParsedMessage(
+    Stream,
+    r'(?P<layer>\w+) needs PRNG for "(?P<name>.*?)"',
+    "linen.Dropout(0.5, deterministic=False).apply({}, v)",
 )
-IMMUTABLE_COLLECTION = Message(
-    r'Cannot update variable "(.*?)" in "(.*?)" because collection "(.*?)" is immutable',
+IMMUTABLE_COLLECTION = ParsedMessage(
+    Variable,
+    r'Cannot update variable "(?P<name>.*?)" in "(?P<scope>.*?)" '
+    r'because collection "(?P<collection>.*?)" is immutable',
     f"{_NORM}norm.apply(found, m)",
 )
-EMPTY_COLLECTION = Message(
-    r'Tried to access "(.*?)" from collection "(.*?)" in "(.*?)"', "linen.Dense(2).apply({}, v)"
+EMPTY_COLLECTION = ParsedMessage(
+    Variable,
+    r'Tried to access "(?P<name>.*?)" from collection "(?P<collection>.*?)" in "(?P<scope>.*?)"',
+    "linen.Dense(2).apply({}, v)",
+    f"{_NORM}norm.apply({{'params': found['params']}}, m)",
 )
-NO_PARAMETER = Message(
-    r'Could not find parameter named "(.*?)" in scope "(.*?)"',
+NO_PARAMETER = ParsedMessage(
+    Variable,
+    r'Could not find parameter named "(?P<name>.*?)" in scope "(?P<scope>.*?)"',
     "linen.Dense(2).apply({'params': {'bias': v}}, v)",
 )
-NO_VARIABLE = Message(
-    r'No Variable named "(.*?)" for collection "(.*?)" exists in "(.*?)"',
+NO_VARIABLE = ParsedMessage(
+    Variable,
+    r'No Variable named "(?P<name>.*?)" for collection "(?P<collection>.*?)" '
+    r'exists in "(?P<scope>.*?)"',
     f"{_NORM}norm.apply({{**found, 'batch_stats': found}}, m)",
 )
-PARAMS_TWICE = Message(r"extra params layer", f"{_DENSE}dense.apply({{'params': found}}, v)")
-NOT_COLLECTIONS = Message(
-    r"should be a dictionary of collections", f"{_DENSE}dense.apply(found['params'], v)"
+PARAMS_TWICE = ParsedMessage(
+    Variable, r"extra params layer", f"{_DENSE}dense.apply({{'params': found}}, v)"
+)
+NOT_COLLECTIONS = ParsedMessage(
+    Variable, r"should be a dictionary of collections", f"{_DENSE}dense.apply(found['params'], v)"
 )
 UNBOUND = Message(
     r"(compact methods|setup|variables|RNGs|variable_collections|Module.path) on unbound modules",
@@ -39,8 +71,9 @@ OUTSIDE_SETUP = Message(
     "class Net(linen.Module):\n  def __call__(self): linen.Dense(2)\nNet().init(key)",
     "class Net(linen.Module):\n  def __call__(self): self.param('w', id)\nNet().init(key)",
 )
-NO_MODE = Message(
-    r'Parameter "(\w+)" must be passed to the constructor or at call time',
+NO_MODE = ParsedMessage(
+    Parameters,
+    r'Parameter "(?P<names>\w+)" must be passed to the constructor or at call time',
     "linen.Dropout(0.5).apply({}, v)",
 )
 NEEDS_PARAMS = Message(
@@ -61,7 +94,9 @@ NNX_RNGS = Message(
     "nnx.Linear(3, 2)",
 )
 NNX_DROPOUT = Message(r"no `rngs` argument was provided", "nnx.Dropout(0.5)(v)")
-NNX_STREAM = Message(r"No RngStream named '(\w+)'", "nnx.Rngs(params=0).dropout()")
+NNX_STREAM = ParsedMessage(
+    Stream, r"No RngStream named '(?P<name>\w+)'", "nnx.Rngs(params=0).dropout()"
+)
 NNX_WRT = Message(r"Missing required argument `wrt`", f"{_NNX}nnx.Optimizer(net, optax.sgd(0.1))")
 NNX_UPDATE = Message(
     r"update requires both \(model, grads\)|Optimizer does not have attribute 'model'",
@@ -74,8 +109,9 @@ NNX_MERGE = Message(
     r"Incorrect number of leaves|Not enough leaves",
     f"{_NNX}nnx.merge(nnx.graphdef(net), nnx.state(net, nnx.BatchStat))",
 )
-EXTRA_ARGUMENTS = Message(
-    r"update_fn\(\) missing \d required keyword-only arguments?: (.*)",
+EXTRA_ARGUMENTS = ParsedMessage(
+    Parameters,
+    r"update_fn\(\) missing \d required keyword-only arguments?: (?P<names>.*)",
     "tx = optax.lbfgs(); tx.update(v, tx.init(v), v)",
 )
 OWN_INIT = Message(

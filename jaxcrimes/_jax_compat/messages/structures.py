@@ -1,6 +1,23 @@
 """What JAX says when pytrees differ, or a class does not flatten."""
 
-from jaxcrimes._jax_compat.messages import Message
+from typing import NamedTuple
+
+from jaxcrimes._jax_compat.messages import Message, ParsedMessage
+
+
+class Branches(NamedTuple):
+    """For a `switch`, the number of the branch that differs from the first."""
+
+    other: int | None = None
+
+
+class BadCall(NamedTuple):
+    """The function's name, which is `lambda` for one that has none."""
+
+    function: str
+    unknown_keyword: str = ""
+    missing: str = ""
+
 
 _REGISTER = (
     "class Box:\n"
@@ -14,13 +31,12 @@ CARRY = Message(
     "lax.while_loop(lambda c: True, lambda c: [c], 1)",
 )
 NO_PAIR = Message(r"scan body output must be a pair", "lax.scan(lambda c, x: c, 0.0, v)")
-BRANCHES = Message(
+BRANCHES = ParsedMessage(
+    Branches,
     r"branch outputs must have the same pytree structure",
     "lax.cond(True, lambda: v, lambda: None)",
     "lax.switch(0, [lambda: v, lambda: (v, v)])",
-)
-OTHER_BRANCH = Message(
-    r"^switch .*?branch ?([1-9]\d*) ", "lax.switch(0, [lambda: v, lambda: (v, v)])"
+    details=[r"^switch .*?branch ?(?P<other>[1-9]\d*) "],
 )
 TREES = Message(
     r"pytree structure error|Dict key mismatch|(List|Tuple|Named tuple) arity mismatch"
@@ -57,8 +73,14 @@ UNPACKING = Message(
     "a, b = None",
     "a, b = v[0]",
 )
-SIGNATURE = Message(
-    r"(?P<function>[\w<>]+)\(\) (takes|missing \d+ required|got an unexpected|got multiple)",
+SIGNATURE = ParsedMessage(
+    BadCall,
+    r"(?P<function>\w+)>?\(\) (takes|missing \d+ required|got an unexpected|got multiple)",
     "(lambda: 0)(1)",
     "(lambda a: 0)()",
+    "(lambda: 0)(a=1)",
+    details=[
+        r"unexpected keyword argument '(?P<unknown_keyword>\w+)'",
+        r"required \S+ arguments?: '(?P<missing>\w+)'",
+    ],
 )

@@ -20,8 +20,8 @@ from jaxcrimes.diagnosis.call_wording import (
     pointer,
     table,
 )
-from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.diagnosis.structure_wording import Comparison, keys_in
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule
+from jaxcrimes.diagnosis.structure_wording import Comparison
 from jaxcrimes.evidence.code.arguments import (
     Argument,
     Leaf,
@@ -36,8 +36,10 @@ from jaxcrimes.source import UNKNOWN, Span
 _MAPS = ("vmap", "pmap")
 
 
-def _maps(call: UserCall | None) -> list[Wrapper]:
-    return [each for each in call.callee.wrappers if each.name in _MAPS] if call else []
+def _maps(failure: Failure) -> list[tuple[UserCall, Wrapper]]:
+    """The call that failed, with each `vmap` or `pmap` around its function, outermost first."""
+    call = UserCall.of(failure)
+    return [(call, each) for each in call.callee.wrappers if each.name in _MAPS] if call else []
 
 
 def _positional(call: UserCall) -> list[Argument]:
@@ -66,15 +68,12 @@ def _brief(value: object) -> str:
     return "" if value is UNKNOWN else kind_of(value).replace("`", "")
 
 
-@rule("in-axes-count", on=Failure, rank=5)
+@message_rule(
+    "in-axes-count", axes.COUNT, axes.KEYWORDS, structures.TREES, evidence=Evidence.VALUES
+)
 def in_axes_count(failure: Failure) -> Mistake | None:
     """Flax, Equinox and `pmap` report it as two pytrees that differ."""
-    is_said = failure.says(axes.COUNT) or failure.says(axes.KEYWORDS)
-    if not (is_said or failure.says(structures.TREES)):
-        return None
-    call = UserCall.of(failure)
-    for wrapper in _maps(call):
-        assert call
+    for call, wrapper in _maps(failure):
         entries, given = _entries(wrapper, call), _positional(call)
         keywords = [each.parameter for each in call.arguments if each.position is None]
         if len(entries) == len(given) and not failure.says(axes.KEYWORDS):
@@ -103,9 +102,7 @@ def in_axes_count(failure: Failure) -> Mistake | None:
             missing = listing(each.name for each in given[len(entries) :])
             fix = f"Add an entry for {missing}: the batch axis, or None if all examples share it."
         elif (
-            len(given) == 1
-            and type(given[0].value) is tuple
-            and len(given[0].value) == len(entries)
+            len(given) == 1 and type(only := given[0].value) is tuple and len(only) == len(entries)
         ):
             nested = _entry_text((tuple(entries),))
             fix = f"To reach inside `{given[0].name}`, write `in_axes={nested}`."
@@ -116,18 +113,16 @@ def in_axes_count(failure: Failure) -> Mistake | None:
         return blame(failure, span, message, fix, comparison=comparison)
     message = "`in_axes` must have one entry for each positional argument, and here it has not."
     fix = "Pass every argument by position, and give each an axis or None."
-    return blame(failure, None, message, fix) if is_said else None
+    return blame(failure, None, message, fix) if failure.says(axes.COUNT, axes.KEYWORDS) else None
 
 
 def _entry_text(entry: object) -> str:
     return as_code(entry)[:30] if is_known(entry) else "..."
 
 
-@rule("invalid-axes", on=Failure, rank=5)
-def invalid_axes(failure: Failure) -> Mistake | None:
-    if not (said := axes.INVALID.search(failure.text)) or failure.says(axes.COUNT):
-        return None
-    option = f"{said[1]}_axes"
+@record_rule("invalid-axes", axes.INVALID)
+def invalid_axes(failure: Failure, said: axes.Option) -> Mistake:
+    option = said.name
     wrapper, callee = failed_wrapper(failure) or (None, None)
     given = wrapper.option(option) if wrapper else None
     message = f"`{option}` may hold only axis numbers and None."
@@ -142,14 +137,13 @@ def invalid_axes(failure: Failure) -> Mistake | None:
     return blame(failure, _written(wrapper, option), message, fix)
 
 
-@rule("in-axes-structure", on=Failure, rank=5)
+@message_rule("in-axes-structure", axes.IN_STRUCTURE, structures.TREES, evidence=Evidence.VALUES)
 def in_axes_structure(failure: Failure) -> Mistake | None:
-    is_said = failure.says(axes.IN_STRUCTURE)
-    call = UserCall.of(failure) if is_said or failure.says(structures.TREES) else None
     fix = "Give one axis, or None, for the whole argument; or mirror its structure exactly."
-    for wrapper in _maps(call):
-        assert call
-        for argument, entry in zip(_positional(call), _entries(wrapper, call), strict=False):
+    for call, wrapper in (maps := _maps(failure)):
+        if len(given := _positional(call)) != len(entries := _entries(wrapper, call)):
+            return None
+        for argument, entry in zip(given, entries, strict=True):
             if argument.value is UNKNOWN or entry is UNKNOWN:
                 continue
             both = Comparison.of(_structure(entry), jax.tree.structure(argument.value), True)
@@ -161,19 +155,17 @@ def in_axes_structure(failure: Failure) -> Mistake | None:
                 span = _written(wrapper, "in_axes")
                 return blame(failure, span, message, fix, argument.whole.origins(), rows)
     message = "An entry of `in_axes` has another structure than its argument."
-    span = _written(next(iter(_maps(call)), None), "in_axes")
-    return blame(failure, span, message, fix) if is_said else None
+    span = _written(maps[0][1], "in_axes") if maps else None
+    return blame(failure, span, message, fix) if failure.says(axes.IN_STRUCTURE) else None
 
 
-@rule("no-batch-axis", on=Failure, rank=6)
+@message_rule("no-batch-axis", axes.NO_SUCH_AXIS)
 def no_batch_axis(failure: Failure) -> Mistake | None:
-    if failure.demand or not failure.says(axes.NO_SUCH_AXIS):
-        return None
-    call = UserCall.of(failure)
+    if not (maps := _maps(failure)):
+        return None  # The `vmap` is a library's, and the user gave it a wrong shape.
     tracked = failure.shapes.origins if failure.shapes else ()
     taken: dict[tuple[str, str], int] = {}
-    for wrapper in _maps(call):
-        assert call
+    for call, wrapper in maps:
         mapped = list(_mapped_leaves(wrapper, call))
         ranks = [np.ndim(f.value) - taken.get((f.argument.parameter, f.name), 0) for f, _ in mapped]
         short = [(f, a, r) for (f, a), r in zip(mapped, ranks, strict=True) if not -r <= a < r]
@@ -191,21 +183,19 @@ def no_batch_axis(failure: Failure) -> Mistake | None:
         for leaf, _ in mapped:
             key = leaf.argument.parameter, leaf.name
             taken[key] = taken.get(key, 0) + 1
-    if not _maps(call):
-        return None  # The `vmap` is a library's, and the user gave it a wrong shape.
     message = "An argument lacks the axis that `vmap` is to map over."
     fix = "Give None in `in_axes` for an argument that all examples share."
-    return blame(failure, _written(_maps(call)[0], "in_axes"), message, fix, tracked)
+    return blame(failure, _written(maps[0][1], "in_axes"), message, fix, tracked)
 
 
-@rule("shared-tree-mapped", on=Failure, rank=6)
+@message_rule("shared-tree-mapped", shapes.MAPPED_SIZES)
 def shared_tree_mapped(failure: Failure) -> Mistake | None:
     """Arrays that share no size among themselves, such as parameters, are not a batch."""
-    call = UserCall.of(failure) if failure.says(shapes.MAPPED_SIZES) else None
-    if not (call and len(maps := _maps(call)) == 1):
+    if len(maps := _maps(failure)) != 1:
         return None
+    call, wrapper = maps[0]
     mapped = [
-        (f, axis) for f, axis in _mapped_leaves(maps[0], call) if np.ndim(f.value) > axis >= 0
+        (f, axis) for f, axis in _mapped_leaves(wrapper, call) if np.ndim(f.value) > axis >= 0
     ]
     sizes: dict[int | None, set[int]] = {}
     for leaf, axis in mapped:
@@ -216,11 +206,11 @@ def shared_tree_mapped(failure: Failure) -> Mistake | None:
         return None
     argument = mixed[0].argument
     message = (
-        f"`{maps[0].name}` maps over every array in `{argument.name}`, but they have the sizes "
+        f"`{wrapper.name}` maps over every array in `{argument.name}`, but they have the sizes "
         f"{sorted(sizes[argument.position])} there, and the batch has {batch.pop()}."
     )
-    fix, is_the_wrappers = _axis_advice(maps[0], call, mixed, mapped)
-    return blame(failure, _written(maps[0], "in_axes") if is_the_wrappers else None, message, fix)
+    fix, is_the_wrappers = _axis_advice(wrapper, call, mixed, mapped)
+    return blame(failure, _written(wrapper, "in_axes") if is_the_wrappers else None, message, fix)
 
 
 def _mapped_leaves(wrapper: Wrapper, call: UserCall) -> Iterator[tuple[Leaf, int]]:
@@ -244,10 +234,8 @@ def _axis_advice(
     leaf, argument = short[0], short[0].argument
     if argument.position is None:
         fix = "A keyword argument is always mapped over axis 0. Bind it with `functools.partial`"
-        return (
-            f"{fix} before `{wrapper.name}`, or pass it by position with None in `in_axes`.",
-            False,
-        )
+        fix += f" before `{wrapper.name}`, or pass it by position with None in `in_axes`."
+        return fix, False
     if np.ndim(leaf.value) and next(axis for each, axis in mapped if each is leaf):
         return f"Axes count from 0. Give `{argument.name}` one that it has, or None.", True
     lacking = {each.argument.position for each in short}
@@ -255,57 +243,48 @@ def _axis_advice(
     if all(entry is None for entry in entries):
         if leaf.path and any(each not in short for each, _ in mapped):
             return f"Mirror `{argument.name}` in `in_axes`, with None for `{leaf.name}`.", True
-        return (
-            f"No argument has a batch axis left. Pass a batch, or drop this `{wrapper.name}`.",
-            False,
-        )
+        fix = f"No argument has a batch axis left. Pass a batch, or drop this `{wrapper.name}`."
+        return fix, False
     fix = f"If all examples share `{argument.name}`, write `in_axes={_entry_text(tuple(entries))}`."
-    if isinstance(leaf.value, jax.Array) and jax.dtypes.issubdtype(
-        leaf.value.dtype, jax.dtypes.prng_key
-    ):
+    if jax.dtypes.issubdtype(getattr(leaf.value, "dtype", int), jax.dtypes.prng_key):
         return f"For a key of its own in each example, pass `jax.random.split` of it. {fix}", False
     return fix, True
 
 
-@rule("nothing-mapped", on=Failure, rank=6)
-def nothing_mapped(failure: Failure) -> Mistake | None:
-    if not failure.says(axes.NOTHING_MAPPED):
-        return None
-    call = UserCall.of(failure)
-    unmapped = (w for w in _maps(call) if call and not any(_mapped_leaves(w, call)))
+@message_rule("nothing-mapped", axes.NOTHING_MAPPED)
+def nothing_mapped(failure: Failure) -> Mistake:
+    unmapped = (each for call, each in _maps(failure) if not any(_mapped_leaves(each, call)))
     message = "No array is mapped over, so `vmap` cannot tell the size of the batch."
     fix = "Give the batched argument its axis in `in_axes`, or state the size with `axis_size`."
     return blame(failure, _written(next(unmapped, None), "in_axes"), message, fix)
 
 
-@rule("out-axes", on=Failure, rank=5)
+@message_rule("out-axes", axes.BATCHED_OUTPUT, axes.OUT_STRUCTURE, axes.OUTPUT_AXIS)
 def out_axes(failure: Failure) -> Mistake | None:
-    is_batched, is_unlike = failure.says(axes.BATCHED_OUTPUT), failure.says(axes.OUT_STRUCTURE)
-    bounds = axes.OUTPUT_AXIS.search(failure.text)
-    call = UserCall.of(failure) if is_batched or is_unlike or bounds else None
-    wrapper = next((each for each in _maps(call) if "out_axes" in each.options), None)
+    maps = ((call, each) for call, each in _maps(failure) if "out_axes" in each.options)
+    call, wrapper = next(maps, (None, None))
     given = wrapper.option("out_axes") if wrapper else UNKNOWN
     result = call.callee.result if call and wrapper else None
     span = _written(wrapper, "out_axes")
     returns = [pointer(result, "the result is returned here")]
-    if is_batched:
-        path = axes.OUTPUT_PATH.search(failure.text)
-        keys, parts = keys_in(path[1]) if path else (), display_of(result)
+    if batched := failure.read(axes.BATCHED_OUTPUT):
+        keys, parts = batched.path.keys, display_of(result)
         part = parts[keys[0]] if parts and keys and isinstance(keys[0], int) else result
         name = f"`{part.text}`" if part else "a result"
         message = f"`out_axes` has None for {name}, but that depends on a mapped argument."
         fix = "Give it an axis, such as 0. To get one value for the batch, reduce it afterwards."
         return blame(failure, span, message, fix, returns)
-    if is_unlike:
+    if failure.says(axes.OUT_STRUCTURE):
         message, parts = "`out_axes` has another structure than the result.", display_of(result)
         if parts and type(given) in (tuple, list) and len(parts) != len(given):
             message += f" It has {len(given)} entries, for {counted(len(parts), 'value')}."
         fix = "Give one axis for the whole result, or mirror its structure exactly."
         return blame(failure, span, message, fix, returns)
-    if bounds and call and call.syntax and int(bounds[1]) in jax.tree.leaves(given):
+    bounds = failure.read(axes.OUTPUT_AXIS)
+    if bounds and call and call.syntax and bounds.axis in jax.tree.leaves(given):
         message = (
-            f"`out_axes` puts the batch at axis {bounds[1]}, but with the batch the result has "
-            f"only {bounds[2]} {'axis' if bounds[2] == '1' else 'axes'}."
+            f"`out_axes` puts the batch at axis {bounds.axis}, but with the batch the result has "
+            f"only {bounds.rank} {'axis' if bounds.rank == 1 else 'axes'}."
         )
         fix = "Give 0 to put the batch first, or -1 to put it last."
         return blame(failure, span, message, fix, returns)

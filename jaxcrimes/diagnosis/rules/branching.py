@@ -5,7 +5,13 @@ from __future__ import annotations
 import ast
 
 from jaxcrimes._jax_compat.messages import tracing
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.demands import (
+    NO_VALUE,
+    is_asked_by_jax,
+    is_asked_by_numpy,
+    next_use,
+)
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
 from jaxcrimes.evidence.code.scope import quote
 from jaxcrimes.evidence.errors.failure import Demand, Failure
@@ -32,21 +38,25 @@ _BUILT_INS = {
 
 
 def _is_a_branch(failure: Failure) -> bool:
+    if is_asked_by_numpy(failure) or (
+        is_asked_by_jax(failure) and failure.demand is not Demand.TRUTH
+    ):
+        return False
     if failure.deciding_statement:
         return True
     is_membership = isinstance(failure.node, ast.Compare) and failure.demand is Demand.HASH
     return is_membership or (failure.demand is Demand.TRUTH and failure.called != "bool")
 
 
-@rule("hidden-branch", on=Failure, rank=5)
+@rule("hidden-branch", on=Failure)
 def hidden_branch(failure: Failure) -> Mistake | None:
     found = _is_a_branch(failure) and _hidden_branch(failure)
     return on_failing_line(failure, *found) if found else None
 
 
-@rule("traced-condition", on=Failure, rank=5)
+@rule("traced-condition", on=Failure)
 def traced_condition(failure: Failure) -> Mistake | None:
-    if not _is_a_branch(failure):
+    if not _is_a_branch(failure) or _hidden_branch(failure):
         return None
     statement = failure.deciding_statement
     if statement is None:
@@ -67,7 +77,7 @@ def traced_condition(failure: Failure) -> Mistake | None:
 def _hidden_branch(failure: Failure) -> tuple[str, str] | None:
     """The message and the fix where no `if` of the user's does the branching."""
     node, name = failure.node, failure.called
-    lacks = "but it has no value while JAX traces"
+    lacks = f"but it {NO_VALUE}"
     if failure.call and failure.demand is Demand.TRUTH and name != "bool":
         if name in _BUILT_INS and not failure.inside_library:
             message = f"Python's `{name}` hides an `if` on {failure.traced_name()}, {lacks}."
@@ -99,18 +109,15 @@ def _hidden_branch(failure: Failure) -> tuple[str, str] | None:
     return None
 
 
-@rule("operator-precedence", on=Failure)
+@rule("operator-precedence", on=Failure, evidence=Evidence.CAUSE)
 def operator_precedence(failure: Failure) -> Mistake | None:
     """In `a < b & c < d` the `&` can fail before any truth is asked for."""
-    if len(failure.nodes) < 2 or not _is_bitwise(failure.nodes[0]):
+    if not (failure.node and _is_bitwise(failure.node) and failure.shows_jax) or failure.demand:
         return None
-    chain = failure.nodes[1]
-    if not isinstance(chain, ast.Compare) or failure.node not in chain.comparators[:-1]:
-        return None
-    if failure.demand or not failure.shows_jax:
+    if not next_use(failure, lambda code: getattr(code.node, "comparators", [])[:-1]):
         return None
     message = (
-        f"`&` and `|` bind before `<` and `==`, so Python computes {quote(failure.nodes[0])} "
+        f"`&` and `|` bind before `<` and `==`, so Python computes {quote(failure.node)} "
         "first, and chains the comparisons around it."
     )
     return on_failing_line(failure, message, _BRACKETS)

@@ -10,14 +10,24 @@ from collections.abc import Callable
 import jax
 
 from jaxcrimes._jax_compat.messages import arguments, derivatives, structures
-from jaxcrimes.diagnosis.call_wording import blame, counted, display_of, listing, pointer, table
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.call_wording import (
+    blame,
+    counted,
+    display_of,
+    listing,
+    pointer,
+    returned_at,
+    table,
+    unpacking,
+)
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
 from jaxcrimes.evidence.code.arguments import UserCall
 from jaxcrimes.evidence.code.derivative_rules import CustomFunction, custom_functions
 from jaxcrimes.evidence.code.expressions import frames_of, function_around
 from jaxcrimes.evidence.code.wrappers import Callee
 from jaxcrimes.evidence.errors.failure import Failure
-from jaxcrimes.source import Origin, enclosing_nodes
+from jaxcrimes.evidence.errors.operands import operands
+from jaxcrimes.source import Origin, Span, enclosing_nodes, peek_locals, user_frames
 
 Test = Callable[[CustomFunction], object]
 
@@ -25,12 +35,15 @@ Test = Callable[[CustomFunction], object]
 def _suspect(failure: Failure, kind: str, *tests: Test) -> CustomFunction | None:
     """The one function that the error can be about. Each test narrows them down, if it can."""
     found = [f for f in custom_functions(frames_of(failure.error)) if f.wrapper.name == kind]
-    said = derivatives.RULE_NAMES.search(failure.text)
-    name = said and (said["function"] or said["primal"])
+    said = failure.read(derivatives.CUSTOM_FUNCTION)
     statement = enclosing_nodes(failure.forward_span or failure.span)[:1]
     nodes = [node for each in statement for node in ast.walk(each)]
     called = {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
-    for test in (lambda f: f.primal.name == name, *tests, lambda f: f.primal.name in called):
+    for test in (
+        lambda f: said and f.primal.name == said.name,
+        *tests,
+        lambda f: f.primal.name in called,
+    ):
         found = list(filter(test, found)) or found
     return found[0] if len(found) == 1 else None
 
@@ -49,14 +62,11 @@ def _returned(callee: Callee) -> tuple[str, int | None]:
 def _at_result(
     failure: Failure, function: CustomFunction, callee: Callee, message: str, fix: str
 ) -> Mistake:
-    span = callee.result.span if callee.result else callee.definition
-    return blame(failure, span, message, fix, [_declared(function)])
+    return blame(failure, returned_at(callee), message, fix, [_declared(function)])
 
 
-@rule("forward-rule-result", on=Failure, rank=5)
-def forward_rule_result(failure: Failure) -> Mistake | None:
-    if not failure.says(derivatives.FORWARD_RESULT):
-        return None
+@message_rule("forward-rule-result", derivatives.FORWARD_RESULT)
+def forward_rule_result(failure: Failure) -> Mistake:
     need = "must return the pair `(output, residuals)`, whose output is like the function's own"
     fix = "Return the output, and what the backward rule needs in one tuple, or None."
     if (function := _suspect(failure, "custom_vjp")) is None:
@@ -72,11 +82,9 @@ def forward_rule_result(failure: Failure) -> Mistake | None:
     return _at_result(failure, function, forward, message, fix)
 
 
-@rule("backward-rule-result", on=Failure, rank=5)
-def backward_rule_result(failure: Failure) -> Mistake | None:
-    if not any(map(failure.says, (derivatives.BACKWARD_STRUCTURE, derivatives.BACKWARD_TYPE))):
-        return None
-    cotangent = derivatives.COTANGENT.search(failure.text)
+@message_rule("backward-rule-result", derivatives.BACKWARD_STRUCTURE, derivatives.BACKWARD_TYPE)
+def backward_rule_result(failure: Failure) -> Mistake:
+    cotangent = failure.read(derivatives.COTANGENT)
 
     def is_miscounted(function: CustomFunction) -> bool:
         return not cotangent and _returned(function.rules[1])[1] != len(function.differentiated)
@@ -89,9 +97,9 @@ def backward_rule_result(failure: Failure) -> Mistake | None:
     message = f"`{backward.name}`, the backward rule of `{function.primal.name}`, {need}."
     words, count = _returned(backward)
     parts = display_of(backward.result) or []
-    if cotangent and int(cotangent["at"]) < len(names):
-        name = names[int(cotangent["at"])] + cotangent["path"]
-        message += f" `{name}` is {cotangent['wanted']}, but its gradient is {cotangent['got']}."
+    if cotangent and cotangent.at is not None and cotangent.at < len(names):
+        name = names[cotangent.at] + cotangent.path.text
+        message += f" `{name}` is {cotangent.wanted}, but its gradient is {cotangent.got}."
         fix = (
             f"Return the gradients in the order {listing(names)}. If `{name}` was broadcast, sum "
             "its gradient over those axes."
@@ -111,18 +119,16 @@ def backward_rule_result(failure: Failure) -> Mistake | None:
     return dataclasses.replace(mistake, comparison=table([("argument", "gradient"), *rows]))
 
 
-@rule("jvp-rule-result", on=Failure, rank=5)
-def jvp_rule_result(failure: Failure) -> Mistake | None:
-    if not failure.says(derivatives.JVP_RESULT):
-        return None
+@message_rule("jvp-rule-result", derivatives.JVP_RESULT)
+def jvp_rule_result(failure: Failure) -> Mistake:
     need = "must return the pair `(output, tangent)`, alike in structure, shape and dtype"
     fix = "Return the function's own result, and then its tangent with the same shape and dtype."
     if (function := _suspect(failure, "custom_jvp")) is None:
         return blame(failure, None, f"The rule of a `custom_jvp` {need}.", fix)
     (jvp,) = function.rules
     message = f"`{jvp.name}`, the rule of `{function.primal.name}`, {need}."
-    if said := derivatives.TANGENT.search(failure.text):
-        message += f" The tangent is {said['got']} where {said['wanted']} is needed."
+    if said := failure.read(derivatives.TANGENT):
+        message += f" The tangent is {said.got} where {said.wanted} is needed."
     elif _returned(jvp)[1] != 2:
         message += f" It returns {_returned(jvp)[0]}."
     return _at_result(failure, function, jvp, message, fix)
@@ -148,15 +154,12 @@ def _are_swapped(function: CustomFunction) -> bool:
     return all(map(_accepts, reversed(function.rules), counts))
 
 
-@rule("rule-signature", on=Failure, rank=5)
-def rule_signature(failure: Failure) -> Mistake | None:
-    if not (said := structures.SIGNATURE.search(failure.text)):
-        return None
+@record_rule("rule-signature", structures.SIGNATURE, evidence=Evidence.VALUES)
+def rule_signature(failure: Failure, said: structures.BadCall) -> Mistake | None:
     for function in custom_functions(frames_of(failure.error)):
-        for at, (each, wanted) in enumerate(
-            zip(function.rules, _expected_parameters(function), strict=True)
-        ):
-            if each.name != said["function"].strip("<>") or _accepts(each, len(wanted)):
+        pairs = zip(function.rules, _expected_parameters(function), strict=True)
+        for at, (each, wanted) in enumerate(pairs):
+            if each.name != said.function or _accepts(each, len(wanted)):
                 continue
             if (call := UserCall.of(failure)) and call.syntax == each.syntax:
                 return None  # The user's own call of it is what failed.
@@ -177,57 +180,53 @@ def rule_signature(failure: Failure) -> Mistake | None:
     return None
 
 
-@rule("rule-unpacking", on=Failure, rank=5)
+def _handed_to_rule(failure: Failure, value: object) -> CustomFunction | None:
+    """The function whose running rule got `value` as its residuals, primals, tangents or `g`."""
+    frames = frames_of(failure.error)
+    for function in custom_functions(frames):
+        last = function.rules[-1]
+        for frame, span in frames:
+            given = map(peek_locals(frame).get, last.parameters[-2:])
+            is_running = last.syntax == (span.file, function_around(span))
+            if is_running and any(value is each for each in given):
+                return function
+    return None
+
+
+@rule("rule-unpacking", on=Failure, evidence=Evidence.VALUES)
 def rule_unpacking(failure: Failure) -> Mistake | None:
     """A rule takes its residuals, its primals or its tangents apart wrongly."""
-    match failure.statement:
-        case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Name(id=name)):
-            running = function_around(failure.span)
-        case _:
-            return None
-    for function in (
-        custom_functions(frames_of(failure.error)) if "UNPACK" in failure.instruction else ()
-    ):
-        last = function.rules[-1]
-        if not (last.syntax and last.syntax[1] is running and name in last.parameters[-2:]):
-            continue
-        value = failure.scope.value_of(failure.statement.value)
-        got = counted(len(value), "value") if isinstance(value, tuple | list) else "no tuple"
-        message = f"`{name}` is unpacked into {len(targets)}, but it holds {got}."
-        if len(function.rules) == 1:
-            fix = f"It has one value for each of {listing(function.differentiated)}."
-            return blame(failure, None, message, fix, [_declared(function)])
-        saved = function.rules[0].result
-        fix = (
-            f"`{last.name}` gets the residuals as `{function.rules[0].name}` saved them, and then "
-            "the gradient of the output. Unpack just those."
-        )
-        return blame(failure, None, message, fix, [pointer(saved, "they are saved here")])
-    return None
+    if (found := unpacking(failure)) is None:
+        return None
+    targets, code = found
+    if (function := _handed_to_rule(failure, code.value)) is None:
+        return None
+    got = counted(len(code.value), "value") if isinstance(code.value, tuple | list) else "no tuple"
+    message = f"`{code.text}` is unpacked into {len(targets)}, but it holds {got}."
+    if len(function.rules) == 1:
+        fix = f"It has one value for each of {listing(function.differentiated)}."
+        return blame(failure, None, message, fix, [_declared(function)])
+    forward, backward = function.rules
+    fix = (
+        f"`{backward.name}` gets the residuals as `{forward.name}` saved them, and then the "
+        "gradient of the output. Unpack just those."
+    )
+    return blame(failure, None, message, fix, [pointer(forward.result, "they are saved here")])
 
 
-@rule("tuple-not-unpacked", on=Failure, rank=4)
+@message_rule(
+    "tuple-not-unpacked", arguments.OPERANDS, arguments.NEEDS_ARRAY, evidence=Evidence.CAUSE
+)
 def tuple_not_unpacked(failure: Failure) -> Mistake | None:
-    if not (failure.node and any(map(failure.says, (arguments.OPERANDS, arguments.NEEDS_ARRAY)))):
-        return None
-    names = [node for node in ast.walk(failure.node) if isinstance(node, ast.Name)]
-    for function in custom_functions(frames_of(failure.error)):
-        last = function.rules[-1]
-        if last.syntax != (failure.span.file, function_around(failure.span)):
-            continue
-        given = [failure.scope.value_of(ast.Name(name)) for name in last.parameters[-2:]]
-        for name in names:
-            value = failure.scope.value_of(name)
-            if isinstance(value, tuple) and any(value is each for each in given):
-                message = f"`{name.id}` is a tuple of {len(value)}, as JAX hands it to the rule."
-                return blame(failure, None, message, f"Unpack it first, or use `{name.id}[0]`.")
+    for each in operands(failure):
+        if isinstance(each.value, tuple) and _handed_to_rule(failure, each.value):
+            message = f"`{each.name}` is a tuple of {len(each.value)}, as JAX hands it to the rule."
+            return blame(failure, None, message, f"Unpack it first, or use `{each.name}[0]`.")
     return None
 
 
-@rule("forward-mode-of-vjp", on=Failure, rank=5)
-def forward_mode_of_vjp(failure: Failure) -> Mistake | None:
-    if not failure.says(derivatives.FORWARD_MODE):
-        return None
+@message_rule("forward-mode-of-vjp", derivatives.FORWARD_MODE)
+def forward_mode_of_vjp(failure: Failure) -> Mistake:
     function = _suspect(failure, "custom_vjp")
     name = f"`{function.primal.name}`" if function else "A function in it"
     fix = "Define the derivative with `jax.custom_jvp`, which serves both modes."
@@ -244,14 +243,16 @@ def forward_mode_of_vjp(failure: Failure) -> Mistake | None:
     return blame(failure, span, message, fix, [declared])
 
 
-@rule("nonlinear-tangent", on=Failure, rank=5)
+@rule("nonlinear-tangent", on=Failure)
 def nonlinear_tangent(failure: Failure) -> Mistake | None:
     """A product of two tangents fails an assertion inside JAX, which has no message to go by."""
-    is_said = failure.says(derivatives.NOT_LINEAR)
-    span = failure.forward_span if is_said or type(failure.error) is AssertionError else None
-    for function in custom_functions(frames_of(failure.error)) if span else ():
-        jvp = function.rules[0]
-        if span and len(function.rules) == 1 and jvp.syntax == (span.file, function_around(span)):
+    is_said = failure.says(derivatives.NOT_LINEAR) or type(failure.error) is AssertionError
+    if not (is_said and (span := failure.forward_span) and (forward := failure.error.__cause__)):
+        return None
+    lines = (Span(s.file, s.line, s.line) for _, s in user_frames(forward.__traceback__))
+    running = [(each.file, function_around(each)) for each in lines]
+    for function in custom_functions(frames_of(failure.error)):
+        if len(function.rules) == 1 and (jvp := function.rules[0]).syntax in running:
             message = (
                 f"`{jvp.name}`, the rule of `{function.primal.name}`, is not linear in its "
                 "tangents here, so `grad` cannot run it backwards."
@@ -264,11 +265,9 @@ def nonlinear_tangent(failure: Failure) -> Mistake | None:
     return None
 
 
-@rule("rule-not-attached", on=Failure, rank=5)
-def rule_not_attached(failure: Failure) -> Mistake | None:
-    if not (said := derivatives.UNDEFINED.search(failure.text)):
-        return None
-    call, kind = UserCall.of(failure), said[1].lower()
+@record_rule("rule-not-attached", derivatives.UNDEFINED)
+def rule_not_attached(failure: Failure, said: derivatives.Name) -> Mistake:
+    call, kind = UserCall.of(failure), said.name
     wrapper = call.wrapper(f"custom_{kind}") if call else None
     name = call.name if call and wrapper else "f"
     rules = "forward, backward" if kind == "vjp" else "rule"
@@ -277,33 +276,25 @@ def rule_not_attached(failure: Failure) -> Mistake | None:
     return blame(failure, wrapper, message, fix)
 
 
-@rule("traced-nondiff-argument", on=Failure, rank=0)
-def traced_nondiff_argument(failure: Failure) -> Mistake | None:
-    """JAX raises it as a leaked tracer, which it is not."""
-    if not failure.says(derivatives.TRACED_NONDIFF):
-        return None
-    call = UserCall.of(failure)
+@message_rule("traced-nondiff-argument", derivatives.TRACED_NONDIFF)
+def traced_nondiff_argument(failure: Failure) -> Mistake:
+    call, name = UserCall.of(failure), "An argument"
     wrapper = call.wrapper("custom_vjp") if call else None
-    name = "An argument"
-    for argument in call.arguments if call and wrapper else ():
-        assert wrapper
-        is_fixed = argument.position in wrapper.listed("nondiff_argnums")
-        is_fixed |= argument.parameter in wrapper.listed("nondiff_argnames")
-        if is_fixed and any(isinstance(leaf.value, jax.core.Tracer) for leaf in argument.leaves):
-            name = f"`{argument.parameter or argument.name}`"
-            break
+    if call and wrapper:
+        marks = wrapper.listed("nondiff_argnums") + wrapper.listed("nondiff_argnames")
+        traced = (leaf.argument for leaf in call.leaves if isinstance(leaf.value, jax.core.Tracer))
+        fixed = (each for each in traced if each.position in marks or each.parameter in marks)
+        name = next((f"`{each.parameter or each.name}`" for each in fixed), name)
     message = f"{name} is traced, but `nondiff_argnums` is for Python values such as functions."
     fix = "Make it an ordinary argument, and let the backward rule return None for it."
     return blame(failure, wrapper, message, fix)
 
 
-@rule("keyword-only-parameter", on=Failure, rank=5)
+@message_rule("keyword-only-parameter", derivatives.KEYWORD_ONLY)
 def keyword_only_parameter(failure: Failure) -> Mistake | None:
-    if not failure.says(derivatives.KEYWORD_ONLY) or failure.says(structures.SIGNATURE):
-        return None
     call = UserCall.of(failure)
     only = [each.arg for each in call.syntax[1].args.kwonlyargs] if call and call.syntax else []
-    if not (call and only):
+    if not (call and only) or failure.says(structures.SIGNATURE):
         return None
     message = f"A custom rule gets its arguments by position, but {listing(only)} is keyword-only."
     fix = "Take the `*` out of the parameters, and list a setting in `nondiff_argnums`."

@@ -10,13 +10,23 @@ import numpy as np
 
 from jaxcrimes._jax_compat.messages import derivatives, structures
 from jaxcrimes.diagnosis import habits
-from jaxcrimes.diagnosis.call_wording import blame, counted, display_of, kind_of, pointer
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.call_wording import (
+    blame,
+    call_that_gave,
+    counted,
+    display_of,
+    kind_of,
+    pointer,
+    returned_at,
+    unpacking,
+)
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
 from jaxcrimes.evidence.code.arguments import Argument, UserCall, failed_wrapper
-from jaxcrimes.evidence.code.expressions import Expression, frames_of
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.models import is_a
 from jaxcrimes.evidence.code.wrappers import GRADIENTS, JACOBIANS, Callee, Wrapper
 from jaxcrimes.evidence.errors.failure import Failure
-from jaxcrimes.source import Origin, Span, defined_as, enclosing_nodes
+from jaxcrimes.source import Origin, Span, enclosing_nodes
 
 
 def _gradient(failure: Failure) -> tuple[UserCall | None, Wrapper | None, Callee]:
@@ -43,13 +53,10 @@ def _loss(callee: Callee, wrapper: Wrapper | None) -> Expression | None:
     return parts[0] if parts else callee.result
 
 
-@rule("gradient-of-array", on=Failure, rank=6)
-def gradient_of_array(failure: Failure) -> Mistake | None:
-    said = derivatives.OUTPUT.search(failure.text)
-    if not (said and failure.says(derivatives.NOT_A_SCALAR)):
-        return None
+@record_rule("gradient-of-array", derivatives.NOT_A_SCALAR)
+def gradient_of_array(failure: Failure, said: derivatives.ArrayOutput) -> Mistake:
     call, wrapper, callee = _gradient(failure)
-    shape, loss = ast.literal_eval(said["shape"]), _loss(callee, wrapper)
+    shape, loss = said.shape, _loss(callee, wrapper)
     message = f"{_subject(callee)} returns shape {shape}, but `grad` needs one number, of shape ()."
     shapes = failure.shapes.origins if failure.shapes else ()
     origins = [pointer(loss, f"returns shape {shape}"), *shapes, _taken(wrapper)]
@@ -67,10 +74,8 @@ def gradient_of_array(failure: Failure) -> Mistake | None:
             "For the derivative at each element, use `jax.vmap(jax.grad(...))`; for every output "
             "by every input, `jax.jacobian`. If it is a loss, return its `.mean()` or `.sum()`."
         )
-        is_alone = call is not None and len(call.arguments) == 1
-        return blame(
-            failure, wrapper.span if is_alone or not loss else loss.span, message, fix, origins
-        )
+        if loss is None or (call and len(call.arguments) == 1):
+            return blame(failure, wrapper, message, fix, origins)
     else:
         fix = (
             "If it is a loss for each example, return its `.mean()` or `.sum()`. For a derivative "
@@ -79,23 +84,19 @@ def gradient_of_array(failure: Failure) -> Mistake | None:
     return blame(failure, loss, message, fix, origins)
 
 
-@rule("missing-has-aux", on=Failure, rank=5)
-def missing_has_aux(failure: Failure) -> Mistake | None:
-    said = derivatives.OUTPUT.search(failure.text)
-    if not (said and failure.says(derivatives.NOT_AN_ARRAY)):
-        return None
+@record_rule("missing-has-aux", derivatives.NOT_AN_ARRAY)
+def missing_has_aux(failure: Failure, said: derivatives.OtherOutput) -> Mistake:
     _, wrapper, callee = _gradient(failure)
     subject, result, parts = _subject(callee), callee.result, display_of(callee.result)
     returns = pointer(result, "the result is returned here")
-    if said["start"] == "None":
-        span = result.span if result else callee.definition
+    if said.is_none:
         message = f"{subject} returns None, but `grad` needs one number."
-        return blame(
-            failure, span, message, "End it with a `return` of the loss.", [_taken(wrapper)]
-        )
-    what = {"(": "a tuple", "[": "a list", "{": "a dict"}.get(said["start"], "several values")
+        fix = "End it with a `return` of the loss."
+        return blame(failure, returned_at(callee), message, fix, [_taken(wrapper)])
+    kinds = {"a tuple": said.is_tuple, "a list": said.is_list, "a dict": said.is_dict}
+    what = next(filter(kinds.get, kinds), "several values")
     has_aux = wrapper is not None and wrapper.option("has_aux")
-    if has_aux or what != "a tuple" or (parts and len(parts) != 2):
+    if has_aux or not said.is_tuple or (parts and len(parts) != 2):
         what = f"{what} as its first value" if has_aux else what
         what = counted(len(parts), "value") if parts and not has_aux else what
         fix = "Return the pair `(loss, extras)`, with all but the one number in `extras`"
@@ -109,14 +110,11 @@ def missing_has_aux(failure: Failure) -> Mistake | None:
     return blame(failure, wrapper, message, fix, [returns])
 
 
-@rule("no-aux-returned", on=Failure, rank=5)
+@message_rule("no-aux-returned", derivatives.NO_AUX, structures.UNPACKING)
 def no_aux_returned(failure: Failure) -> Mistake | None:
     """Flax and `jacfwd` unpack the result themselves."""
-    is_said = failure.says(derivatives.NO_AUX)
-    if not (is_said or failure.says(structures.UNPACKING)):
-        return None
     _, wrapper, callee = _gradient(failure)
-    if not (is_said or (wrapper and wrapper.option("has_aux") is True)):
+    if not (failure.says(derivatives.NO_AUX) or (wrapper and wrapper.option("has_aux") is True)):
         return None
     result, parts = callee.result, display_of(callee.result)
     promise = "`has_aux=True` promises the pair `(value, extras)`"
@@ -130,18 +128,13 @@ def no_aux_returned(failure: Failure) -> Mistake | None:
     return blame(failure, wrapper, f"{promise}, but {what}.", fix, [returns])
 
 
-@rule("gradient-unpacked", on=Failure, rank=5)
+@rule("gradient-unpacked", on=Failure, evidence=Evidence.VALUES)
 def gradient_unpacked(failure: Failure) -> Mistake | None:
     """What `grad` and `value_and_grad` return is mixed up."""
-    match failure.statement:
-        case ast.Assign(targets=[ast.Tuple(elts=names) as target], value=ast.Call() as value):
-            written = Expression(value, failure.span.file, frames_of(failure.error))
-        case _:
-            return None
-    if "UNPACK" not in failure.instruction or failure.demand:
+    if (found := unpacking(failure)) is None or failure.demand:
         return None
-    call = UserCall.at(written)
-    if not (wrapper := call.wrapper(*GRADIENTS)):
+    names, call = found[0], call_that_gave(found[1])
+    if not (call and (wrapper := call.wrapper(*GRADIENTS))):
         return None
     has_aux, has_value = wrapper.option("has_aux") is True, wrapper.name != "grad"
     is_nested = isinstance(names[0], ast.Tuple)
@@ -153,7 +146,7 @@ def gradient_unpacked(failure: Failure) -> Mistake | None:
     gives = ["grads", "grads, aux", "value, grads", "(value, aux), grads"][2 * has_value + has_aux]
     message = (
         f"With{'out' * (not has_aux)} `has_aux`, `{wrapper.name}` gives `{gives}`, which does not "
-        f"fit `{written.beside(target).text}`."
+        f"fit `{', '.join(map(ast.unparse, names))}`."
     )
     if has_value or has_aux:
         return blame(failure, None, message, f"Unpack it as `{gives}`.", [_taken(wrapper)])
@@ -161,13 +154,9 @@ def gradient_unpacked(failure: Failure) -> Mistake | None:
     return blame(failure, wrapper.span, message, fix)
 
 
-@rule("integer-input", on=Failure, rank=6)
-def integer_input(failure: Failure) -> Mistake | None:
-    if not failure.says(derivatives.INPUT_TYPE):
-        return None
-    call, wrapper, _ = _gradient(failure)
-    said = derivatives.REFUSED_DTYPE.search(failure.text)
-    dtype = said[1] if said else "another type"
+@record_rule("integer-input", derivatives.INPUT_TYPE)
+def integer_input(failure: Failure, said: derivatives.Dtype) -> Mistake:
+    (call, wrapper, _), dtype = _gradient(failure), said.name
     if wrapper and dtype.startswith(("float", "complex")):
         message = f"`{wrapper.name}` with these options does not take an input of {dtype}."
         fix = "Pass `holomorphic=True` when, and only when, inputs and output are both complex."
@@ -191,8 +180,11 @@ def integer_input(failure: Failure) -> Mistake | None:
     if dtype.startswith("key") or (floats and not leaf.path and floats[0].leaves[0].path):
         fix = f"Choose the argument that you mean, with {instead}."
         return blame(failure, wrapper.span, message, fix, origins)
-    bases = {defined_as(base)[0] for base in type(leaf.argument.value).__mro__}
-    if "equinox" in bases and wrapper.library == "jax" and wrapper.name in GRADIENTS:
+    if (
+        is_a(leaf.argument.value, "equinox")
+        and wrapper.library == "jax"
+        and wrapper.name in GRADIENTS
+    ):
         fix = f"Use `eqx.filter_{wrapper.name}`, which differentiates only the float arrays."
         return blame(failure, wrapper, message, fix, origins)
     number = f"`{float(leaf.value)}`" if type(leaf.value) is int else "`dtype=float`"
@@ -201,10 +193,9 @@ def integer_input(failure: Failure) -> Mistake | None:
         fix += f" If it is a count or an id, keep it out of `{leaf.argument.name}`."
     elif floats:
         fix += f" If you mean another argument, give {instead}."
-    is_maker = made and (
-        isinstance(made.node, ast.Constant) or made.scope.library_of(made.node) in ("jax", "numpy")
-    )
-    return blame(failure, made.span if made and is_maker else None, message, fix, origins)
+    if made and not isinstance(made.node, ast.Constant):
+        made = made if made.scope.library_of(made.node) in ("jax", "numpy") else None
+    return blame(failure, made, message, fix, origins)
 
 
 def _is_float(value: object) -> bool:
@@ -217,27 +208,26 @@ def _is_discrete(value: object) -> bool:
     return isinstance(value, jax.Array | np.ndarray | np.generic | int) and not _is_float(value)
 
 
-@rule("discrete-output", on=Failure, rank=6)
-def discrete_output(failure: Failure) -> Mistake | None:
-    said = derivatives.REFUSED_DTYPE.search(failure.text)
-    if not (said and failure.says(derivatives.OUTPUT_TYPE)):
-        return None
+@record_rule("discrete-output", derivatives.OUTPUT_TYPE)
+def discrete_output(failure: Failure, said: derivatives.Dtype) -> Mistake:
     _, wrapper, callee = _gradient(failure)
     loss = _loss(callee, wrapper)
-    message = f"{_subject(callee)} returns {said[1]}, but this derivative needs a real float."
+    message = f"{_subject(callee)} returns {said.name}, but this derivative needs a real float."
     fix = (
         "Differentiate a smooth loss in its place. A count or an index changes in steps, so as a "
         "float its gradient would be zero."
     )
-    if said[1].startswith("complex"):
+    if said.name.startswith("complex"):
         fix = "Return a real number, such as `jnp.abs(z) ** 2`, or pass `holomorphic=True`."
-    elif said[1].startswith("float"):
-        message = f"{_subject(callee)} returns {said[1]}, but `holomorphic` needs a complex result."
+    elif said.name.startswith("float"):
+        message = (
+            f"{_subject(callee)} returns {said.name}, but `holomorphic` needs a complex result."
+        )
         fix, loss = "Take `holomorphic=True` out.", wrapper.expression if wrapper else None
     return blame(failure, loss, message, fix, [_taken(wrapper)])
 
 
-@rule("no-such-argnum", on=Failure, rank=6)
+@rule("no-such-argnum", on=Failure)
 def no_such_argnum(failure: Failure) -> Mistake | None:
     call, wrapper, callee = _gradient(failure)
     wrapper, callee = failed_wrapper(failure) or (wrapper, callee)
@@ -262,24 +252,18 @@ def no_such_argnum(failure: Failure) -> Mistake | None:
     return blame(failure, wrapper, message, fix)
 
 
-@rule("jvp-arguments", on=Failure, rank=6)
-def jvp_arguments(failure: Failure) -> Mistake | None:
-    if not (said := derivatives.JVP_ARGUMENTS.search(failure.text)):
-        return None
-    if "tuples" in said[1]:
-        message = (
-            "`jax.jvp` takes a tuple of inputs and a tuple of tangents, also for one argument."
-        )
+@record_rule("jvp-arguments", derivatives.JVP_ARGUMENTS)
+def jvp_arguments(failure: Failure, said: derivatives.JvpArguments) -> Mistake:
+    if said.lack_tuples:
+        message = "`jax.jvp` takes a tuple of inputs and a tuple of tangents, even for one input."
         return blame(failure, None, message, "Wrap each in a tuple, as in `(x,), (v,)`.")
     message = "An input and its tangent must be floats of the same dtype."
     return blame(failure, None, message, "Make the input a float, and give its tangent that dtype.")
 
 
-@rule("while-loop-gradient", on=Failure)
-def while_loop_gradient(failure: Failure) -> Mistake | None:
+@message_rule("while-loop-gradient", derivatives.WHILE_LOOP)
+def while_loop_gradient(failure: Failure) -> Mistake:
     """The error is raised on the way back, long after the line of the loop has run."""
-    if not failure.says(derivatives.WHILE_LOOP):
-        return None
     span = failure.forward_span
     message = "A `lax.while_loop`, or a `lax.fori_loop` with a traced bound,"
     fix = "Run a fixed number of steps with `lax.scan`, and mask those that do not count."
@@ -302,11 +286,9 @@ def _calls_on_line(span: Span) -> list[Expression]:
     return [Expression(node, span.file) for node in nodes if isinstance(node, ast.Call)]
 
 
-@rule("no-derivative", on=Failure, rank=6)
-def no_derivative(failure: Failure) -> Mistake | None:
-    if not (said := derivatives.NO_RULE.search(failure.text)):
-        return None
-    what = "A callback runs outside JAX" if "callback" in said[0] else "An operation lacks a rule"
+@record_rule("no-derivative", derivatives.NO_RULE)
+def no_derivative(failure: Failure, said: derivatives.Operation) -> Mistake:
+    what = "A callback runs outside JAX" if said.is_callback else "An operation lacks a rule"
     fix = (
         "Give it a derivative with `jax.custom_jvp`. If no gradient should pass through it, put "
         "`jax.lax.stop_gradient` around its inputs."
@@ -314,6 +296,4 @@ def no_derivative(failure: Failure) -> Mistake | None:
     return blame(failure, failure.forward_span, f"{what}, so JAX has no derivative for it.", fix)
 
 
-@rule("torch-autograd", on=Failure, rank=0)
-def torch_autograd(failure: Failure) -> Mistake | None:
-    return habits.mistake_of(failure, "differentiation")
+torch_autograd = habits.habit_rule("torch-autograd", "differentiation")

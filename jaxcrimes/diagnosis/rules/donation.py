@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import ast
 import itertools
-from collections.abc import Iterator
 
 import jax
 
 from jaxcrimes._jax_compat.messages import values
-from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.diagnosis.wording import named_leaves
+from jaxcrimes.diagnosis.call_wording import (
+    blame,
+    code_on_line,
+)
+from jaxcrimes.diagnosis.rule import Mistake, message_rule
 from jaxcrimes.evidence.code.arguments import Leaf, UserCall
-from jaxcrimes.evidence.code.expressions import Expression, frames_of
+from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.evidence.errors.donations import donated_arguments, donation_of, is_deleted
 from jaxcrimes.evidence.errors.failure import Failure
-from jaxcrimes.source import UNKNOWN, Origin, bound_names
+from jaxcrimes.evidence.errors.operands import leaves_on_line
+from jaxcrimes.source import Origin, bound_names
 
 
 def _called(call: UserCall) -> str:
@@ -31,28 +34,13 @@ def _copy_of(kept: Expression) -> str:
     return f"`jax.tree.map(jnp.copy, {kept.text})`"
 
 
-def _deleted_in(expression: Expression) -> Iterator[tuple[Expression, str]]:
-    """The code that names a deleted array or a tree with one, and the code for that array."""
-    node = expression.node
-    is_lookup = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
-    if is_lookup and (value := expression.value) is not UNKNOWN:
-        leaves = named_leaves(expression.text, value)
-        if found := [(expression, name) for name, leaf in leaves if is_deleted(leaf)]:
-            yield found[0]
-            return
-    for child in ast.iter_child_nodes(node):
-        child = child.value if isinstance(child, ast.keyword) else child
-        if isinstance(child, ast.expr):
-            yield from _deleted_in(expression.beside(child))
-
-
-@rule("used-after-donation", on=Failure)
+@message_rule("used-after-donation", values.DELETED)
 def used_after_donation(failure: Failure) -> Mistake | None:
-    if not failure.says(values.DELETED) or not isinstance(failure.expression, ast.expr):
+    if not isinstance(failure.expression, ast.expr):
         return None
-    span = failure.span
-    whole = Expression(failure.expression, span.file, frames_of(failure.error))
-    used, leaf = next(_deleted_in(whole), (whole, ""))
+    span, used, leaf = failure.span, code_on_line(failure, failure.expression), ""
+    for each in [each for each in leaves_on_line(failure) if is_deleted(each.value)][:1]:
+        used, leaf = each.argument.expression or used, each.name
     subject = f"`{leaf}`" if leaf else "An array on this line"
     if (donation := donation_of(used)) is None:
         return Mistake(
@@ -84,34 +72,25 @@ def used_after_donation(failure: Failure) -> Mistake | None:
             "before the call, or do not donate them."
         )
     message = f"{subject} was donated to `{_called(call)}` {when}, which deleted it."
-    return Mistake(span, message, fix, (donated,) if donated.line != span.line else ())
+    return blame(failure, None, message, fix, [donated])
 
 
-@rule("donated-twice", on=Failure)
-def donated_twice(failure: Failure) -> Mistake | None:
+@message_rule("donated-twice", values.DONATED_TWICE, values.DONATED_AND_USED)
+def donated_twice(failure: Failure) -> Mistake:
     is_twice = failure.says(values.DONATED_TWICE)
-    if not (is_twice or failure.says(values.DONATED_AND_USED)):
-        return None
     outcome = "donates it twice" if is_twice else "donates it and reads it too"
     call = UserCall.of(failure)
     if call is None or (pair := _same_array(call)) is None:
-        return Mistake(
-            failure.span,
-            f"One array occurs twice among the arguments, so the call {outcome}.",
-            "Make one of the two a copy, with `jnp.copy`.",
-        )
+        message = f"One array occurs twice among the arguments, so the call {outcome}."
+        return blame(failure, None, message, "Make one of the two a copy, with `jnp.copy`.")
     first, second = pair
     shared = _second_naming(first, second)
     names = f"`{first.name}` and `{second.name}` are one array"
     if first.name == second.name:
         names, shared = f"`{first.name}` is passed twice", second.argument.expression
-    span = shared.span if shared else failure.span
-    return Mistake(
-        span,
-        f"{names}, so `{_called(call)}` {outcome}.",
-        f"Make one of the two a copy, as in {_copy_of(shared) if shared else '`jnp.copy(x)`'}.",
-        (call.expression.origin("it is donated here"),) if span.line != call.span.line else (),
-    )
+    fix = f"Make one of the two a copy, as in {_copy_of(shared) if shared else '`jnp.copy(x)`'}."
+    donated = call.expression.origin("it is donated here")
+    return blame(failure, shared, f"{names}, so `{_called(call)}` {outcome}.", fix, [donated])
 
 
 def _same_array(call: UserCall) -> tuple[Leaf, Leaf] | None:

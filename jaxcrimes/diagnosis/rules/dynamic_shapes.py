@@ -4,10 +4,21 @@ from __future__ import annotations
 
 import ast
 
-from jaxcrimes.diagnosis.rule import Mistake, rule
+import jax
+import jax.numpy as jnp
+
+from jaxcrimes.diagnosis.demands import (
+    NO_VALUE,
+    SIZED,
+    is_asked_by_jax,
+    purpose_of,
+    refused_argument,
+)
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
-from jaxcrimes.evidence.code.scope import contains, quote
-from jaxcrimes.evidence.errors.failure import CONVERSIONS, Demand, Failure
+from jaxcrimes.evidence.code.arguments import Argument, UserCall
+from jaxcrimes.evidence.code.scope import quote
+from jaxcrimes.evidence.errors.failure import Demand, Failure
 
 _RULE = "JAX must know every shape while it traces."
 _KEEP_SHAPE = (
@@ -18,7 +29,7 @@ _FIXED_SIZE = (
     "Give it the largest size that can occur, as a Python number, and mask the part that you do "
     "not need with `jnp.arange(size) < count`."
 )
-_FIXED_AXIS = "Give the axis as a Python number, or choose among the calls with `jax.lax.switch`."
+_FIXED_OPTION = "Give it as a Python number, or choose among the calls with `jax.lax.switch`."
 # The number of results depends on the data, unless this keyword fixes it.
 _COUNTING = {
     **dict.fromkeys(("where", "nonzero", "flatnonzero", "argwhere", "extract", "compress"), "size"),
@@ -30,13 +41,13 @@ _COUNTING = {
     "trim_zeros": None,
     "delete": None,
 }
-_SIZED = {
-    *("zeros", "ones", "empty", "eye", "identity", "arange", "reshape", "tile", "repeat"),
-    *("broadcast_to", "pad", "split", "array_split", "top_k", "one_hot", "resize", "tri"),
+_SIZE_PARAMETERS = {
+    *("shape", "size", "length", "num", "num_segments", "total_repeat_length", "slice_size"),
+    *("slice_sizes", "new_sizes", "n", "bins"),
 }
 
 
-@rule("boolean-mask", on=Failure, rank=3)
+@rule("boolean-mask", on=Failure, evidence=Evidence.VALUES)
 def boolean_mask(failure: Failure) -> Mistake | None:
     if failure.demand is not Demand.MASK:
         return None
@@ -49,27 +60,29 @@ def boolean_mask(failure: Failure) -> Mistake | None:
         )
         return on_failing_line(failure, message, _KEEP_SHAPE)
     message = f"A boolean index selects a number of elements that depends on its values. {_RULE}"
-    is_update = failure.node is not None and ".at[" in ast.unparse(failure.node)
+    is_update = failure.called in ("set", "add", "subtract", "multiply", "divide", "min", "max")
     fix = "Choose each element with `jnp.where(mask, new, old)`." if is_update else _KEEP_SHAPE
     return on_failing_line(failure, message, fix)
 
 
-@rule("traced-slice", on=Failure, rank=3)
+@rule("traced-slice", on=Failure, evidence=Evidence.VALUES)
 def traced_slice(failure: Failure) -> Mistake | None:
-    subscripts = (node for node in failure.nodes if isinstance(node, ast.Subscript))
-    found = (_traced_bounds(failure, node) for node in subscripts if failure.demand)
-    return next(filter(None, found), None)
-
-
-@rule("data-dependent-count", on=Failure, rank=3)
-def data_dependent_count(failure: Failure) -> Mistake | None:
-    if not (failure.demand and failure.call and failure.called in _COUNTING):
+    if (use := purpose_of(failure)) is None or not isinstance(use.node, ast.Subscript):
         return None
-    if failure.library not in ("jax", ""):
+    return on_failing_line(
+        failure,
+        f"The bounds of {quote(use.node)} are traced, and they set its length. {_RULE}",
+        "For a window of fixed length that moves, use `jax.lax.dynamic_slice`. For a length that "
+        "varies, keep the whole array and mask it with `jnp.arange(len(x)) < count`.",
+        at=use.node if use.node in failure.nodes else None,
+    )
+
+
+@rule("data-dependent-count", on=Failure, evidence=Evidence.VALUES)
+def data_dependent_count(failure: Failure) -> Mistake | None:
+    if not (failure.call and _counts_results(failure)):
         return None
     keyword = _COUNTING[failure.called]
-    if keyword and any(given.arg == keyword for given in failure.call.keywords):
-        return None  # It has been given, and is itself traced.
     fix = f"Give it `{keyword}=`, the most results that can occur, and it pads the rest."
     return on_failing_line(
         failure,
@@ -79,53 +92,41 @@ def data_dependent_count(failure: Failure) -> Mistake | None:
     )
 
 
-@rule("traced-size", on=Failure, rank=3)
+def _counts_results(failure: Failure) -> bool:
+    """Not if the number of results has been given, and is itself traced."""
+    call = UserCall.of(failure) if failure.demand and failure.called in _COUNTING else None
+    if call is None or failure.library not in ("jax", ""):
+        return False
+    return call.argument(_COUNTING[failure.called] or "size") is None
+
+
+@rule("traced-size", on=Failure, evidence=Evidence.VALUES)
 def traced_size(failure: Failure) -> Mistake | None:
-    sized = _sizing_call(failure) if failure.demand else None
-    if sized is None and failure.demand is not Demand.SIZE:
+    if failure.demand is Demand.MASK or _counts_results(failure) or failure.called == "scan":
         return None
-    what = quote(sized.func) if sized else "this"
+    use, given = purpose_of(failure), refused_argument(failure)
+    sized = use.node if use else failure.call
+    name = use.scope.api_name(sized) if use else failure.called
+    what = quote(sized.func) if isinstance(sized, ast.Call) else "this"
     size = failure.traced_name(otherwise="a traced value")
-    message = f"The shape that {what} makes depends on {size}. {_RULE}"
-    axes = [given.value for given in sized.keywords if given.arg == "axis"] if sized else []
-    fix = _FIXED_AXIS if any(map(failure.scope.tracers_in, axes)) else _FIXED_SIZE
-    return on_failing_line(failure, message, fix, at=sized)
-
-
-def _traced_bounds(failure: Failure, subscript: ast.Subscript) -> Mistake | None:
-    parts = subscript.slice.elts if isinstance(subscript.slice, ast.Tuple) else [subscript.slice]
-    for part in (part for part in parts if isinstance(part, ast.Slice)):
-        failed_here = subscript is failure.node and failure.scope.tracers_in(part)
-        converts = failure.called in CONVERSIONS and contains(part, failure.nodes[0])
-        if failed_here or converts:
-            message = (
-                f"The bounds of {quote(subscript)} are traced, and they set its length. {_RULE}"
-            )
-            fix = (
-                "For a window of fixed length that moves, use `jax.lax.dynamic_slice`. For a "
-                "length that varies, keep the whole array and mask it with "
-                "`jnp.arange(len(x)) < count`."
-            )
-            return on_failing_line(failure, message, fix, at=subscript)
-    return None
-
-
-def _sizing_call(failure: Failure) -> ast.Call | None:
-    """The call that wanted the value as a size: the failing one, or one around `int(...)`."""
-    call, name = failure.call, failure.called
-    if call is None:
-        return None
-    if name in CONVERSIONS:
-        outer = next((node for node in failure.nodes[1:] if isinstance(node, ast.Call)), None)
-        return outer if failure.scope.api_name(outer) in _SIZED else None
-    if failure.demand is Demand.SIZE or (name in _SIZED and failure.demand is Demand.INDEX):
-        return call
-    # JAX's own functions ask for a real value only where it sets a shape, or as a flag.
-    asked_by_jax = (
-        not failure.inside_library and failure.library in ("jax", "") and failure.shows_jax
+    parameter = given.parameter if given else ""
+    is_sized = name in SIZED and bool(
+        use or is_asked_by_jax(failure) or failure.demand is Demand.INDEX
     )
-    if failure.demand is Demand.STATIC:
-        return call if name and failure.library == "jax" else None
-    if asked_by_jax and (failure.demand in (Demand.NUMBER, Demand.INDEX) or name in _SIZED):
-        return call
-    return None
+    is_sized |= parameter in _SIZE_PARAMETERS or (failure.demand is Demand.SIZE and not use)
+    if given and (parameter == "axis" or not is_sized):
+        return _traced_integer_option(failure, given, what)
+    if not is_sized:
+        return None
+    message = f"The shape that {what} makes depends on {size}. {_RULE}"
+    return on_failing_line(failure, message, _FIXED_SIZE, sized if sized in failure.nodes else None)
+
+
+def _traced_integer_option(failure: Failure, given: Argument, called: str) -> Mistake | None:
+    """Such as an axis. A flag or a float sets no shape."""
+    traced = [leaf.value for leaf in given.leaves if isinstance(leaf.value, jax.core.Tracer)]
+    if not all(jnp.issubdtype(each.dtype, jnp.integer) for each in traced):
+        return None
+    name = given.expression.text if given.expression else given.name
+    message = f"`{name}` is the `{given.parameter}` of {called}, and {NO_VALUE}."
+    return on_failing_line(failure, message, _FIXED_OPTION)

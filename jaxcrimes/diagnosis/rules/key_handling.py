@@ -8,15 +8,22 @@ from collections.abc import Iterator
 import jax
 import numpy as np
 
-from jaxcrimes._jax_compat.messages import keys, shape_details
+from jaxcrimes._jax_compat.messages import keys
 from jaxcrimes.diagnosis import habits
-from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.diagnosis.wording import described, failing_line, on_failing_line
+from jaxcrimes.diagnosis.call_wording import (
+    blame,
+    call_that_gave,
+    code_on_line,
+    pointer,
+    unpacking,
+)
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
+from jaxcrimes.diagnosis.wording import described, on_failing_line
 from jaxcrimes.evidence.code.arguments import Leaf, UserCall
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.models import is_a
 from jaxcrimes.evidence.code.scope import quote
-from jaxcrimes.evidence.code.syntax import loop_around, statement_path
+from jaxcrimes.evidence.code.syntax import loop_around
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, defined_as, enclosing_scopes
 
@@ -62,21 +69,16 @@ def _code(leaf: Leaf) -> str:
     return history[bool(leaf.path) and len(history) > 1].text if history else leaf.name
 
 
-@rule("batch-of-keys", on=Failure, rank=0)
+@message_rule("batch-of-keys", keys.BATCH, keys.LINEN_RNGS, evidence=Evidence.VALUES)
 def batch_of_keys(failure: Failure) -> Mistake | None:
-    said = keys.BATCH.search(failure.text)
-    if not said and not failure.says(keys.LINEN_RNGS):
-        return None
-    leaf = _in_place_of_key(UserCall.of(failure))
+    said, leaf = failure.read(keys.BATCH), _in_place_of_key(UserCall.of(failure))
     shape = _key_shape(leaf.value) if leaf else None
     if not said and not shape:
         return None
-    if said and said[1] in ("(1,)", "(1, 2)") and not shape:
+    if said and said.shape in ((1,), (1, 2)) and not shape:
         shape = (1,)
     history = _history(leaf)
-    statement = getattr(failure.statement, "value", None)
-    splits = [*history[-1:], *(each.beside(statement) for each in history[:1] if statement)]
-    if mistake := next(filter(None, (_split_kept_whole(failure, each) for each in splits)), None):
+    if shape == (2,) and (mistake := _split_kept_whole(failure, history)):
         return mistake
     size = int(np.prod(shape)) if shape else 0
     count = f"{size} keys" if size > 1 else "an array of keys"
@@ -87,39 +89,37 @@ def batch_of_keys(failure: Failure) -> Mistake | None:
         name, span, called = given.text, call.span, f"`{call.name}`"
         if call.wrapper("vmap"):
             advice = "map over every axis of `{}`: `in_axes` leaves one of them out"
-    origins = failing_line(failure, span.line, "one key is needed here")
-    origins += tuple(
-        each.origin("the keys are made here")
-        for each in history[-1:]
-        if each.span.line != span.line
+    message = (
+        f"`{name}` holds {count}, and {called} draws from one." if leaf else f"This is {count}."
     )
-    return Mistake(
-        span,
-        f"`{name}` holds {count}, and {called} draws from one." if leaf else f"This is {count}.",
-        f"Take the key out with `{name}[0]`."
-        if shape == (1,)
-        else f"For one result from each key, {advice.format(name)}. For a single result, of any "
-        "shape, pass one key.",
-        origins,
+    fix = (
+        f"For one result from each key, {advice.format(name)}. For a single result, of any shape, "
+        "pass one key."
     )
+    fix = f"Take the key out with `{name}[0]`." if shape == (1,) else fix
+    origins = [pointer(failure.span, "one key is needed here")]
+    origins += [each.origin("the keys are made here") for each in history[-1:]]
+    return blame(failure, span, message, fix, origins)
 
 
-def _split_kept_whole(failure: Failure, made: Expression) -> Mistake | None:
-    match statement_path(made.span):
-        case [ast.Call(args=[key], keywords=[]) as call, ast.Assign(targets=[target])]:
-            is_split = made.scope.value_of(call.func) is jax.random.split
-        case _:
-            return None
-    if not is_split or isinstance(target, ast.Tuple) or _is_taken_apart(made.beside(target)):
+def _split_kept_whole(failure: Failure, history: list[Expression]) -> Mistake | None:
+    """As in `key = split(key)`, where the code goes on as if that were one key."""
+    names = [e for e in history if isinstance(e.node, ast.Name | ast.Attribute)]
+    names = [each for each in names if _key_shape(each.value) == (2,)]
+    if not names or any(map(_is_taken_apart, names)):
         return None
-    old, new = ast.unparse(key), ast.unparse(target)
-    names = f"{old}, {'subkey' if old == new else new}" if not isinstance(key, ast.Call) else ""
-    return Mistake(
-        made.span,
-        f"`split` returns two keys in one array, and this keeps both in `{new}`.",
-        f"Unpack them: `{names or f'{new}, subkey'} = {made.text}`.",
-        failing_line(failure, made.span.line, "one key is needed here"),
-    )
+    # In a loop, the `split` that fails may be the one that made the pair on the last pass.
+    failing = [code_on_line(failure, failure.call)] if failure.call else []
+    for made in [history[-1], *failing * bool(loop_around(failure.span))]:
+        match made.node:
+            case ast.Call(split, [key], []) if made.beside(split).value is jax.random.split:
+                old, new = ast.unparse(key), names[-1].text
+                pair = (
+                    f"{new}, subkey" if old == new or isinstance(key, ast.Call) else f"{old}, {new}"
+                )
+                message = f"`split` returns two keys in one array, and this keeps both in `{new}`."
+                return blame(failure, made, message, f"Unpack them: `{pair} = {made.text}`.")
+    return None
 
 
 def _is_taken_apart(name: Expression) -> bool:
@@ -147,9 +147,9 @@ def _callers_that_pass(
         inner = passed
 
 
-@rule("raw-key-taken-apart", on=Failure, rank=0)
+@message_rule("raw-key-taken-apart", keys.HALF_A_KEY, evidence=Evidence.CAUSE)
 def raw_key_taken_apart(failure: Failure) -> Mistake | None:
-    if not failure.says(keys.HALF_A_KEY) or not (leaf := _in_place_of_key(UserCall.of(failure))):
+    if not (leaf := _in_place_of_key(UserCall.of(failure))):
         return None
     if leaf.value is not UNKNOWN and getattr(leaf.value, "dtype", None) != np.uint32:
         return None
@@ -163,13 +163,12 @@ def raw_key_taken_apart(failure: Failure) -> Mistake | None:
     )
     if (whole := next(iter([*wholes, *mapped]), None)) is None:
         return None
-    return Mistake(
-        whole.span,
+    message = (
         f"`{whole.text}` is one raw key, made of two numbers. This takes it apart as if it were "
-        "several keys, and a single number is no key.",
-        f"Make as many keys as you need with `jax.random.split({whole.text}, n)`.",
-        failing_line(failure, whole.span.line, "half of the key arrives here"),
+        "several keys, and a single number is no key."
     )
+    fix = f"Make as many keys as you need with `jax.random.split({whole.text}, n)`."
+    return blame(failure, whole, message, fix)
 
 
 def _is_raw(code: Expression) -> bool:
@@ -177,10 +176,8 @@ def _is_raw(code: Expression) -> bool:
     return _is_raw_key(code.value) or made is jax.random.PRNGKey
 
 
-@rule("not-a-key", on=Failure, rank=0)
-def not_a_key(failure: Failure) -> Mistake | None:
-    if not any(map(failure.says, _REFUSALS)):
-        return None
+@message_rule("not-a-key", *_REFUSALS)
+def not_a_key(failure: Failure) -> Mistake:
     call = UserCall.of(failure)
     if not call or not (leaf := _in_place_of_key(call)):
         message = "Something that this line uses as a random key is not one."
@@ -207,9 +204,8 @@ def not_a_key(failure: Failure) -> Mistake | None:
         fix = f"Take the key out of it, as in `{code}[0]`."
     else:
         message, fix = f"`{code}` {_what_it_is(value)}, and {takes}.", f"Pass a key. {_MAKE_ONE}"
-    lines = {each.span.line: each for each in _history(leaf) if each.span.line != call.span.line}
-    origins = tuple(each.origin(f"`{code}` comes from here") for each in lines.values())
-    return Mistake(failure.span, message, fix, origins[::-1])
+    origins = [each.origin(f"`{code}` comes from here") for each in _history(leaf)[::-1]]
+    return blame(failure, None, message, fix, origins)
 
 
 def _is_pair_of_numbers(value: object) -> bool:
@@ -237,10 +233,12 @@ def _is_numpy_call(call: UserCall, leaf: Leaf) -> bool:
     return bool(has_bounds) or type(value) is float or is_data
 
 
-@rule("no-key", on=Failure, rank=0)
+@rule("no-key", on=Failure, evidence=Evidence.CAUSE)
 def no_key(failure: Failure) -> Mistake | None:
     """A function of `jax.random`, or an Equinox layer, that was called as NumPy's would be."""
     if not isinstance(failure.error, TypeError) or not (call := UserCall.of(failure)):
+        return None
+    if failure.says(*_REFUSALS):
         return None
     if failure.library == "equinox" and failure.says(keys.LEFT_OUT):
         message = f"`{call.name}` draws its first weights when it is made, and has no key."
@@ -273,38 +271,33 @@ def _no_key(failure: Failure, call: UserCall) -> Mistake:
     )
 
 
-@rule("not-a-seed", on=Failure, rank=0)
-def not_a_seed(failure: Failure) -> Mistake | None:
-    call = UserCall.of(failure) if failure.says(keys.NOT_A_SEED) else None
+@record_rule("not-a-seed", keys.NOT_A_SEED)
+def not_a_seed(failure: Failure, said: keys.BadSeed) -> Mistake | None:
+    call = UserCall.of(failure)
     if call is None or not call.arguments:
         return None
     leaf = (call.argument("seed") or call.arguments[0]).whole
     code, value = _code(leaf), leaf.value
-    if _key_shape(value) is not None or "PRNG key." in failure.text:
+    if _key_shape(value) is not None or said.is_key:
         what, fix = "a key already", f"Use `{code}` as it is."
-    elif "must be an integer" in failure.text:
+    elif said.is_no_integer:
         what, fix = "no integer", f"Convert it, as in `jax.random.key(int({code}))`."
         if isinstance(value, jax.core.Tracer):
             fix = f"Convert it, as in `jax.random.key({code}.astype(int))`."
     else:
         what, fix = "an array", f"For a key from each seed, use `jax.vmap(jax.random.key)({code})`."
-    return Mistake(
-        failure.span, f"A seed is one integer, and `{code}` is {what}.", fix, leaf.origins()
-    )
+    message = f"A seed is one integer, and `{code}` is {what}."
+    return blame(failure, None, message, fix, leaf.origins())
 
 
-@rule("array-folded-in", on=Failure, rank=0)
-def array_folded_in(failure: Failure) -> Mistake | None:
-    if not failure.says(keys.FOLDED_ARRAY):
-        return None
-    return on_failing_line(
-        failure,
-        "`fold_in` makes one key from one integer, and this gives it an array.",
-        "For a key from each integer, use `jax.vmap(jax.random.fold_in, (None, 0))`.",
-    )
+@message_rule("array-folded-in", keys.FOLDED_ARRAY)
+def array_folded_in(failure: Failure) -> Mistake:
+    message = "`fold_in` makes one key from one integer, and this gives it an array."
+    fix = "For a key from each integer, use `jax.vmap(jax.random.fold_in, (None, 0))`."
+    return blame(failure, None, message, fix)
 
 
-@rule("key-as-array", on=Failure, rank=0)
+@rule("key-as-array", on=Failure, evidence=Evidence.VALUES)
 def key_as_array(failure: Failure) -> Mistake | None:
     """A typed key refuses most of what an array allows."""
     node, scope = failure.expression, failure.scope
@@ -328,26 +321,18 @@ def key_as_array(failure: Failure) -> Mistake | None:
     return on_failing_line(failure, message, fix)
 
 
-@rule("split-count", on=Failure, rank=0)
+@rule("split-count", on=Failure, evidence=Evidence.VALUES)
 def split_count(failure: Failure) -> Mistake | None:
-    match failure.statement:
-        case ast.Assign([ast.Tuple(names)], ast.Call(function, [key, *_]) as call):
-            if failure.scope.value_of(function) is not jax.random.split:
-                return None
-        case _:
-            return None
-    if not failure.says(shape_details.UNPACKING) or any(
-        isinstance(name, ast.Starred) for name in names
-    ):
+    found = unpacking(failure)
+    call = call_that_gave(found[1]) if found else None
+    if not (found and call and call.function is jax.random.split and call.arguments):
         return None
-    return on_failing_line(
-        failure,
-        f"This unpacks {len(names)} keys, and {quote(call)} makes another number of them.",
-        f"Ask for that many: `{ast.unparse(function)}({ast.unparse(key)}, {len(names)})`.",
-        at=call,
-    )
+    if any(isinstance(name, ast.Starred) for name in found[0]):
+        return None
+    count, key = len(found[0]), call.arguments[0].expression
+    message = f"The code unpacks {count} keys, and `{call.expression.text}` makes another number."
+    fix = f"Ask for that many: `jax.random.split({key.text if key else 'key'}, {count})`."
+    return blame(failure, call.span, message, fix)
 
 
-@rule("torch-generator", on=Failure, rank=0)
-def torch_generator(failure: Failure) -> Mistake | None:
-    return habits.mistake_of(failure, "key-handling")
+torch_generator = habits.habit_rule("torch-generator", "key-handling")

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import ast
+import dataclasses
 
 from jaxcrimes._jax_compat.messages import tracing
 from jaxcrimes._jax_compat.tracer_history import takes_gradient
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.demands import (
+    COUNTERS,
+    is_asked_by_jax,
+    purpose_of,
+)
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
 from jaxcrimes.evidence.code.scope import quote
-from jaxcrimes.evidence.errors.failure import Demand, Failure
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import Function
 
 _COUNTED = (
@@ -24,36 +30,34 @@ _MASKED = (
     "Run the largest number of steps that can occur with `lax.scan`, and mask those that do not "
     "count. JAX's other loops would trace, but have no reverse-mode gradient."
 )
-_COUNTERS = ("range", "trange", "islice")
 
 
-@rule("traced-scan-length", on=Failure, rank=2)
+@rule("traced-scan-length", on=Failure, evidence=Evidence.VALUES)
 def traced_scan_length(failure: Failure) -> Mistake | None:
     if not (failure.demand and failure.called == "scan" and failure.says(tracing.SCAN_LENGTH)):
         return None
     message = f"`lax.scan` runs a fixed number of steps, but {failure.traced_name()} is traced."
-    return on_failing_line(failure, message, _fix(failure, _COUNTED))
+    return _loop_mistake(failure, message, _COUNTED)
 
 
-@rule("traced-range", on=Failure, rank=2)
+@rule("traced-range", on=Failure, evidence=Evidence.VALUES)
 def traced_range(failure: Failure) -> Mistake | None:
-    counter = next(
-        (node for node in failure.nodes if failure.scope.api_name(node) in _COUNTERS), None
-    )
-    if counter is None or failure.demand in (None, Demand.MASK, Demand.SIZE):
+    counter = purpose_of(failure)
+    if counter is None or counter.scope.api_name(counter.node) not in COUNTERS:
         return None
+    at = counter.node if counter.node in failure.nodes else None
     message = (
-        f"{quote(counter)} must know how many times to loop while JAX traces, "
-        f"but {failure.traced_name(counter)} has no value yet."
+        f"{quote(counter.node)} must know how many times to loop while JAX traces, "
+        f"but {failure.traced_name(at)} has no value yet."
     )
-    if counter is not failure.node and failure.called:
+    if counter.node is not failure.node and failure.called:
         message += f" `{failure.called}` cannot give it one."
-    return on_failing_line(failure, message, _fix(failure, _COUNTED), at=counter)
+    return _loop_mistake(failure, message, _COUNTED, at)
 
 
-@rule("traced-while", on=Failure, rank=2)
+@rule("traced-while", on=Failure, evidence=Evidence.VALUES)
 def traced_while(failure: Failure) -> Mistake | None:
-    statement = failure.deciding_statement
+    statement = None if is_asked_by_jax(failure) else failure.deciding_statement
     if isinstance(statement, ast.While):
         message = (
             f"This `while` must know whether to go round again while JAX traces, "
@@ -66,11 +70,13 @@ def traced_while(failure: Failure) -> Mistake | None:
         )
     else:
         return None
-    return on_failing_line(failure, message, _fix(failure, _OPEN_ENDED), at=statement.test)
+    return _loop_mistake(failure, message, _OPEN_ENDED, statement.test)
 
 
-def _fix(failure: Failure, without_gradient: str) -> str:
-    return _MASKED if takes_gradient(failure.outer_frames) else without_gradient
+def _loop_mistake(failure: Failure, message: str, fix: str, at: ast.AST | None = None) -> Mistake:
+    if takes_gradient(failure.outer_frames):
+        return on_failing_line(failure, message, _MASKED, at)
+    return dataclasses.replace(on_failing_line(failure, message, fix, at), fix_kind="dynamic-loop")
 
 
 def _ends_a_loop(statement: ast.If, failure: Failure) -> bool:

@@ -10,13 +10,18 @@ import numpy as np
 
 from jaxcrimes._jax_compat.messages import tracing
 from jaxcrimes.diagnosis import habits
+from jaxcrimes.diagnosis.call_wording import (
+    code_on_line,
+)
 from jaxcrimes.diagnosis.observers.updates import ArrayUpdate
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.rule import Mistake, message_rule, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.models import holds_arrays, is_a
 from jaxcrimes.evidence.code.scope import quote
 from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.evidence.errors.failure import Failure
-from jaxcrimes.source import UNKNOWN, Span
+from jaxcrimes.source import Span
 
 _METHODS = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide"}
 _AT = "Make an updated copy with `.at[index].set(value)`, and keep what it returns."
@@ -43,10 +48,8 @@ _NUMPY_WRITERS = {
 _NEVER = "and JAX arrays never change"
 
 
-@rule("item-assignment", on=Failure)
-def item_assignment(failure: Failure) -> Mistake | None:
-    if not isinstance(failure.error, TypeError) or not failure.says(tracing.IMMUTABLE):
-        return None
+@message_rule("item-assignment", tracing.IMMUTABLE)
+def item_assignment(failure: Failure) -> Mistake:
     statement = failure.statement
     target = getattr(statement, "target", failure.node)
     if not isinstance(target, ast.Subscript):
@@ -56,7 +59,7 @@ def item_assignment(failure: Failure) -> Mistake | None:
     if isinstance(array, ast.Attribute) and array.attr == "at":
         array = array.value
     method = _METHODS.get(type(getattr(statement, "op", None)), "set")  # type: ignore[arg-type]
-    if _is_mask(failure, target.slice):
+    if _is_mask(code_on_line(failure, target.slice)):
         # JAX's own message offers `.at[mask].set`, which fails next under jit.
         fix = "With a boolean mask, choose each element: `x = jnp.where(mask, new, x)`."
     else:
@@ -68,31 +71,31 @@ def item_assignment(failure: Failure) -> Mistake | None:
     return on_failing_line(failure, message, fix, at=target)
 
 
-def _is_mask(failure: Failure, index: ast.expr) -> bool:
-    if isinstance(index, ast.UnaryOp) and isinstance(index.op, ast.Invert):
-        return _is_mask(failure, index.operand)
-    if isinstance(index, ast.BinOp) and isinstance(index.op, ast.BitAnd | ast.BitOr):
-        return _is_mask(failure, index.left)
-    if isinstance(index, ast.Tuple):
-        return any(_is_mask(failure, part) for part in index.elts)
-    if isinstance(index, ast.Call):
-        return failure.scope.api_name(index).startswith(("is", "logical_"))
-    value = failure.scope.value_of(index)
-    return isinstance(index, ast.Compare) or (isinstance(value, jax.Array) and value.dtype == bool)
+def _is_mask(index: Expression) -> bool:
+    if isinstance(index.value, jax.Array | np.ndarray):
+        return index.value.dtype == bool
+    match index.node:
+        case ast.UnaryOp(ast.Invert(), part) | ast.BinOp(part, ast.BitAnd() | ast.BitOr()):
+            return _is_mask(index.beside(part))
+        case ast.Tuple(parts):
+            return any(_is_mask(index.beside(part)) for part in parts)
+    made = index.made()
+    is_test = made.scope.api_name(made.node).startswith(("is", "logical_"))
+    return is_test or isinstance(made.node, ast.Compare)
 
 
 @rule("frozen-object", on=Failure)
 def frozen_object(failure: Failure) -> Mistake | None:
-    kind = type(failure.error).__name__
     target = getattr(failure.statement, "target", failure.node)
     owner = failure.scope.value_of(getattr(target, "value", None))
-    packages = {base.__module__.partition(".")[0] for base in type(owner).__mro__}
     is_frozen = isinstance(failure.error, dataclasses.FrozenInstanceError)
-    if kind.startswith("SetAttribute") and type(failure.error).__module__.startswith("flax"):
+    if is_a(
+        failure.error, "flax", "SetAttributeFrozenModuleError", "SetAttributeInModuleSetupError"
+    ):
         fix = "Keep changing state in a variable collection, with `self.variable`, or return it."
-    elif type(owner).__name__ == "FrozenDict" and "flax" in packages and _is_store(target):
+    elif is_a(owner, "flax", "FrozenDict") and _is_store(target):
         fix = "Make an updated copy with `frozen.copy({key: value})`."
-    elif is_frozen and ("equinox" in packages or failure.inside_library == "equinox"):
+    elif is_frozen and (is_a(owner, "equinox") or failure.inside_library == "equinox"):
         fix = "Make an updated copy with `eqx.tree_at(lambda m: m.field, module, value)`."
     elif is_frozen and _is_jax_state(owner):
         fix = "Make an updated copy with `dataclasses.replace`, or Flax's `.replace(field=value)`."
@@ -111,19 +114,12 @@ def _is_store(target: ast.AST | None) -> bool:
 
 def _is_jax_state(owner: object) -> bool:
     """Any other frozen dataclass has nothing to do with JAX."""
-    if owner is UNKNOWN:
-        return False
-    leaves = jax.tree.leaves(owner)
-    is_pytree = len(leaves) != 1 or leaves[0] is not owner
-    fields = jax.tree.leaves(getattr(owner, "__dict__", {}))
-    return is_pytree or any(isinstance(leaf, jax.Array) for leaf in fields)
+    return jax.tree_util.is_tree_node(type(owner)) or holds_arrays(getattr(owner, "__dict__", {}))
 
 
 def _is_tuple_field(owner: object, target: ast.AST | None) -> bool:
-    if not isinstance(target, ast.Attribute) or not isinstance(target.ctx, ast.Store):
-        return False
-    is_field = isinstance(owner, tuple) and target.attr in getattr(owner, "_fields", ())
-    return is_field and any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(owner))
+    is_field = getattr(target, "attr", "") in getattr(type(owner), "_fields", ())
+    return is_field and _is_store(target) and holds_arrays(owner)
 
 
 @rule("in-place-call", on=Failure)
@@ -152,9 +148,8 @@ def _numpy_refused(failure: Failure, targets: list[ast.expr]) -> bool:
 def in_place_method(failure: Failure) -> Mistake | None:
     """What fails for want of an attribute: `del x[0]`, `x.shape = ...` and `x.append(...)`."""
     node = failure.node
-    if not isinstance(failure.error, AttributeError):
-        return None
-    if not isinstance(node, ast.Attribute | ast.Subscript):
+    is_missing = isinstance(failure.error, AttributeError)
+    if not (is_missing and isinstance(node, ast.Attribute | ast.Subscript)):
         return None
     name, fix = getattr(node, "attr", ""), None
     if isinstance(node.ctx, ast.Del) and not name:
@@ -168,10 +163,9 @@ def in_place_method(failure: Failure) -> Mistake | None:
     return on_failing_line(failure, f"This changes {quote(node.value)} in place, {_NEVER}.", fix)
 
 
-@rule("read-only-view", on=Failure)
+@message_rule("read-only-view", tracing.READ_ONLY)
 def read_only_view(failure: Failure) -> Mistake | None:
-    nodes = ast.walk(failure.node) if failure.node and failure.says(tracing.READ_ONLY) else ()
-    for node in nodes:
+    for node in ast.walk(failure.node) if failure.node else ():
         if _is_view_of_jax_array(failure.scope.value_of(node)):
             return on_failing_line(
                 failure,
@@ -208,6 +202,4 @@ def discarded_update(update: ArrayUpdate) -> Mistake | None:
     )
 
 
-@rule("torch-in-place", on=Failure, rank=0)
-def torch_in_place(failure: Failure) -> Mistake | None:
-    return habits.mistake_of(failure, "mutation")
+torch_in_place = habits.habit_rule("torch-in-place", "mutation")

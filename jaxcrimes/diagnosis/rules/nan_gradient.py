@@ -6,7 +6,7 @@ import ast
 
 from jaxcrimes._jax_compat.messages import values
 from jaxcrimes.diagnosis.observers.nans.gradients import BadDerivative
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, rule
 from jaxcrimes.evidence.code.scope import Scope, quote
 from jaxcrimes.evidence.code.syntax import calls_reached, statement_path
 from jaxcrimes.evidence.errors.failure import Failure
@@ -22,7 +22,7 @@ _SAFE_NORM = (
 )
 
 
-@rule("caught-derivative", on=Failure)
+@rule("caught-derivative", on=Failure, evidence=Evidence.VALUES)
 def caught_derivative(failure: Failure) -> Mistake | None:
     """On the way back JAX gives the forward operation's frames as the error's cause."""
     forward = failure.error.__cause__

@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxcrimes._jax_compat.messages import values
 from jaxcrimes.diagnosis.observers.nans.search import NanCause, Step, is_float
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, record_rule, rule
 from jaxcrimes.evidence.code.scope import Scope, quote
 from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.evidence.errors.failure import Failure
@@ -104,7 +104,7 @@ def _callers(step: Step) -> list[Origin]:
     return [Origin(at.file, at.line, "it is called from here") for at in step.stack[1:2]]
 
 
-@rule("nan-from-finite", on=NanCause, rank=2)
+@rule("nan-from-finite", on=NanCause, evidence=Evidence.FAMILY)
 def nan_from_finite(cause: NanCause) -> Mistake | None:
     step, source = cause.nan, cause.source
     if step is None or step.operation == "gather" or _is_nan_aware(step.stack[0]):
@@ -130,12 +130,9 @@ def _is_nan_aware(span: Span) -> bool:
     return Scope.at(span).api_name(next(iter(statement_path(span)), None)).startswith("nan")
 
 
-@rule("caught-nan", on=Failure, rank=2)
-def caught_nan(failure: Failure) -> Mistake | None:
-    found = values.INVALID_VALUE.search(failure.text)
-    if not found or not isinstance(failure.error, FloatingPointError):
-        return None
-    made, operation = found.groups()
+@record_rule("caught-nan", values.INVALID_VALUE)
+def caught_nan(failure: Failure, said: values.InvalidValue) -> Mistake:
+    made, operation = said
     what = quote(failure.expression) if failure.expression else "This line"
     operation = {"true_divide": "div", "power": "pow"}.get(operation, operation)
     return Mistake(

@@ -10,18 +10,26 @@ import jax
 import numpy as np
 
 from jaxcrimes._jax_compat.messages import arguments, axes
-from jaxcrimes.diagnosis.call_wording import as_code, blame, kind_of, listing, pointer
-from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.diagnosis.structure_wording import keys_in
+from jaxcrimes.diagnosis.call_wording import (
+    as_code,
+    blame,
+    code_on_line,
+    kind_of,
+    listing,
+    pointer,
+)
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
 from jaxcrimes.evidence.code.arguments import Argument, Leaf, UserCall
 from jaxcrimes.evidence.code.classes import attributes_of, class_span, field_span, instances_in
-from jaxcrimes.evidence.code.expressions import Expression, frames_of
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.models import holds_arrays, is_a
 from jaxcrimes.evidence.code.scope import is_users, unwrapped
 from jaxcrimes.evidence.code.wrappers import GRADIENTS, JACOBIANS, Callee, Wrapper, callee_of
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Function, Span, defined_as, is_user_file, syntax_tree
 
 _REFUSALS = (arguments.NOT_AN_ARRAY, arguments.INVALID_TYPE, arguments.INVALID_DTYPE)
+_NO_AXIS = (axes.NO_SUCH_AXIS, arguments.NO_LEADING_AXIS)
 _NUMBERS = int | float | complex
 # The parameters of JAX's own loops and conditionals that take functions.
 _FUNCTIONS = ("f", "fun", "body_fun", "cond_fun", "true_fun", "false_fun", "branches")
@@ -35,20 +43,19 @@ def _is_array(value: Any) -> bool:
     return isinstance(value, jax.Array | _NUMBERS | jax.ShapeDtypeStruct)
 
 
-def _holds_jax_arrays(value: object) -> bool:
-    return any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(value))
-
-
 def _is_refused_class(failure: Failure, value: object) -> bool:
-    named = arguments.REFUSED_CLASS.search(failure.text)
-    return named is None or named[1] == type(value).__name__
+    said = failure.read(arguments.REFUSED_CLASS)
+    return said is None or said.kind == type(value).__name__
 
 
-@rule("non-array-argument", on=Failure, rank=6)
+def _refused_class(failure: Failure) -> str:
+    said = failure.read(arguments.REFUSED_CLASS)
+    return f"a `{said.kind}`" if said else "something that is not made of numbers"
+
+
+@message_rule("non-array-argument", *_REFUSALS)
 def non_array_argument(failure: Failure) -> Mistake | None:
     if failure.demand or failure.says(arguments.INVALID_RESULT):
-        return None
-    if not any(map(failure.says, _REFUSALS)):
         return None
     call = UserCall.of(failure)
     for leaf in _traced_leaves(call) if call else ():
@@ -57,11 +64,10 @@ def non_array_argument(failure: Failure) -> Mistake | None:
             return _refused(failure, call, leaf)
     if mistake := list_as_array(failure, call):
         return mistake
-    kind = arguments.REFUSED_CLASS.search(failure.text)
-    what = f"a `{kind[1]}`" if kind else "something that is not made of numbers"
-    path = arguments.REFUSED_PATH.search(failure.text)
-    is_own = call and path and call.argument(path[1].replace("[", ".").partition(".")[0])
-    place = f", as `{path[1]}`" if path and is_own else ""
+    what, said = _refused_class(failure), failure.read(arguments.REFUSED_PATH)
+    place = (
+        f", as `{said.name}{said.path.text}`" if said and call and call.argument(said.name) else ""
+    )
     fix = "Pass only arrays and numbers, in lists, tuples or dicts. Close over the rest."
     return blame(failure, None, f"JAX needs arrays here, and got {what}{place}.", fix)
 
@@ -113,32 +119,30 @@ def _text_field(leaf: Leaf) -> tuple[Span, str] | None:
     """The field of a registered dataclass that holds the leaf, and how to declare it static."""
     for path, owner in instances_in(leaf.argument.name, leaf.argument.value):
         field, kind = leaf.name.removeprefix(f"{path}."), type(owner)
-        is_module = any(defined_as(base)[0] == "equinox" for base in kind.__mro__)
-        is_declared = dataclasses.is_dataclass(kind) and not is_module and field.isidentifier()
+        is_declared = dataclasses.is_dataclass(kind) and not is_a(owner, "equinox")
         if (
             is_declared
             and not isinstance(leaf.value, np.ndarray)
             and (span := field_span(kind, field))
         ):
-            is_flax = hasattr(kind, "_flax_dataclass")
-            mark = (
-                "struct.field(pytree_node=False)" if is_flax else 'field(metadata={"static": True})'
-            )
+            mark = 'field(metadata={"static": True})'
+            mark = "struct.field(pytree_node=False)" if hasattr(kind, "_flax_dataclass") else mark
             return span, f"Declare `{field}` static, with `{mark}`."
     return None
 
 
-@rule("object-taken-for-array", on=Failure, rank=6)
+@rule("object-taken-for-array", on=Failure, evidence=Evidence.VALUES)
 def object_taken_for_array(failure: Failure) -> Mistake | None:
     """JAX traces anything that has a `dtype`, as Flax's layers do, as if it were an array."""
     if not (isinstance(failure.error, AttributeError) and isinstance(failure.node, ast.Attribute)):
         return None
-    owner = failure.node.value
-    if isinstance(failure.scope.value_of(owner), jax.core.Tracer) and isinstance(owner, ast.Name):
-        call = UserCall.in_frames(frames_of(failure.error)[:-1])
-        given = call.argument(owner.id) if call and call.wrapper("jit") else None
-        if call and given and hasattr(type(given.value), failure.node.attr):
-            return None if _is_array(given.value) else _refused(failure, call, given.whole)
+    owner = code_on_line(failure, failure.node.value)
+    history = [each.node for each in owner.history()] if isinstance(owner.value, jax.Array) else []
+    for call in UserCall.all_of(failure):
+        for given in call.arguments if call.wrapper("jit") else ():
+            is_object = hasattr(type(given.value), failure.node.attr) and not _is_array(given.value)
+            if is_object and given.expression and given.expression.node in history:
+                return _refused(failure, call, given.whole)
     return None
 
 
@@ -150,19 +154,21 @@ def _advice(call: UserCall, by: Wrapper | None, leaf: Leaf) -> tuple[str, bool]:
     if isinstance(value, range):
         return "Use `jnp.arange` in place of `range`.", False
     owners = [owner for _, owner in instances_in("", argument.value)] + [argument.value]
-    bases = {defined_as(base)[0] for owner in owners for base in type(owner).__mro__}
-    if by and by.library == "jax" and "equinox" in bases and leaf.path and by.name != "pmap":
+    is_equinox = any(is_a(owner, "equinox") for owner in owners)
+    if by and by.library == "jax" and is_equinox and leaf.path and by.name != "pmap":
         return f"Use `eqx.filter_{by.name}`, which traces the arrays and leaves the rest.", True
     if leaf.path and by:
         fix = f"Take `{name}` out of `{argument.name}` before the call."
         if isinstance(value, np.ndarray):
             return f"{fix} If `{call.name}` needs it, encode it as numbers.", False
-        return f"{fix} If `{call.name}` needs it, {_pass_beside(by)}.", False
-    if isinstance(value, np.ndarray) or (by is None and isinstance(value, str)):
-        is_traced = call.name in ("scan", "cond", "switch", "while_loop", "fori_loop")
-        if isinstance(value, np.ndarray) or not is_traced:
-            return _TO_NUMBERS, False
-    arrays = [field for field, item in attributes_of(value).items() if _holds_jax_arrays(item)]
+        how = (
+            "pass it as a static argument" if by.name == "jit" else "let the function close over it"
+        )
+        return f"{fix} If `{call.name}` needs it, {how}.", False
+    is_control_flow = call.name in ("scan", "cond", "switch", "while_loop", "fori_loop")
+    if isinstance(value, np.ndarray) or (isinstance(value, str) and not (by or is_control_flow)):
+        return _TO_NUMBERS, False
+    arrays = [field for field, item in attributes_of(value).items() if holds_arrays(item)]
     is_owner = call.callee.owner is not None and argument.position == 0
     if arrays and is_users(value):
         fix = (
@@ -179,10 +185,6 @@ def _advice(call: UserCall, by: Wrapper | None, leaf: Leaf) -> tuple[str, bool]:
 
 def _registering(value: object) -> str:
     return "register_dataclass" if dataclasses.is_dataclass(value) else "register_pytree_node_class"
-
-
-def _pass_beside(by: Wrapper) -> str:
-    return "pass it as a static argument" if by.name == "jit" else "let the function close over it"
 
 
 def _keep_out(by: Wrapper, argument: Argument, is_owner: bool) -> tuple[str, bool]:
@@ -213,20 +215,14 @@ def _keep_out(by: Wrapper, argument: Argument, is_owner: bool) -> tuple[str, boo
     return f"{fix} Each value then compiles once.", True
 
 
-@rule("non-array-result", on=Failure, rank=6)
-def non_array_result(failure: Failure) -> Mistake | None:
-    if failure.demand or not failure.says(arguments.INVALID_RESULT):
-        return None
-    call, place = UserCall.of(failure), arguments.RESULT_PLACE.search(failure.text)
-    callee = _defined_at(place["file"], int(place["line"])) if place else None
-    callee = callee or (call.callee if call else Callee("the function"))
-    kind = arguments.REFUSED_CLASS.search(failure.text)
-    path = place["path"] or "" if place else ""
+@record_rule("non-array-result", arguments.INVALID_RESULT)
+def non_array_result(failure: Failure, said: arguments.BadResult) -> Mistake:
+    call = UserCall.of(failure)
+    callee = _defined_at(said.file, said.line) or (call.callee if call else Callee("the function"))
     result = callee.result
-    history = result.history(keys_in(path)) if result else []
+    history = result.history(said.path.keys) if result else []
     part = next((each for each in history if not isinstance(each.node, ast.Tuple)), None)
-    what = f"a `{kind[1]}`" if kind else "something else"
-    what += f" at `{path}`".replace("'", '"') * bool(path)
+    what = _refused_class(failure) + f" at `{said.path.text}`" * bool(said.path.text)
     message = f"`{callee.name}` is traced, so it may return only arrays, but it returns {what}."
     fix = "Return only the arrays, and add the rest after the call."
     if history and isinstance(made := history[-1].node, ast.Call):
@@ -250,22 +246,18 @@ def _defined_at(file: str, line: int) -> Callee | None:
     return Callee(getattr(found[0], "name", "lambda"), syntax=syntax)
 
 
-@rule("list-as-array", on=Failure, rank=5)
+@message_rule("list-as-array", arguments.NEEDS_ARRAY, *_NO_AXIS, evidence=Evidence.VALUES)
 def needs_array(failure: Failure) -> Mistake | None:
-    if failure.demand:
-        return None
     call = UserCall.of(failure)
-    if failure.says(axes.NO_SUCH_AXIS) or failure.says(arguments.NO_LEADING_AXIS):
+    if failure.says(*_NO_AXIS):
         for argument in call.arguments if call else ():
             items = argument.value if type(argument.value) is list else []
             is_mapped = call and (call.callee.wrappers or argument.parameter == "xs")
             if is_mapped and items and all(isinstance(e, _NUMBERS) for e in jax.tree.leaves(items)):
                 why = "JAX takes a list as a pytree, and finds no axis in its numbers"
                 return _container(failure, argument.whole.name, argument.expression, items, why)
-    if not failure.says(arguments.NEEDS_ARRAY):
         return None
-    kind = arguments.REFUSED_CLASS.search(failure.text)
-    what = f"a `{kind[1]}`" if kind else "something else"
+    what = _refused_class(failure)
     message = f"`jax.numpy` takes only arrays and numbers, and on this line it gets {what}."
     fix = "Make it an array first, with `jnp.asarray`."
     return list_as_array(failure, call) or blame(failure, None, message, fix)
@@ -273,7 +265,7 @@ def needs_array(failure: Failure) -> Mistake | None:
 
 def list_as_array(failure: Failure, call: UserCall | None) -> Mistake | None:
     """A function of a library's got a container, or None, where it takes one array."""
-    if call is None or not arguments.REFUSED_CLASS.search(failure.text):
+    if call is None or not failure.says(arguments.REFUSED_CLASS):
         return None
     why = f"`{call.name}` takes an array there"
     for argument in call.arguments:
@@ -318,35 +310,29 @@ def _stacks(items: Any) -> bool:
     return len(shapes) <= 1 and not any(isinstance(item, dict) for item in items)
 
 
-@rule("container-in-arithmetic", on=Failure, rank=6)
+@message_rule("container-in-arithmetic", arguments.OPERANDS)
 def container_in_arithmetic(failure: Failure) -> Mistake | None:
     match failure.node:
-        case ast.BinOp(left=left, right=right) | ast.AugAssign(target=left, value=right):
-            operands = [
-                Expression(n, failure.span.file, frames_of(failure.error)) for n in (left, right)
-            ]
+        case ast.BinOp(left, _, right) | ast.AugAssign(left, _, right) if not failure.demand:
+            operands = [code_on_line(failure, node) for node in (left, right)]
         case _:
             return None
-    if failure.demand or not failure.says(arguments.OPERANDS):
-        return None
     has_array = failure.says(arguments.ARRAY_OPERAND)
     for operand in operands:
         value = operand.value
         is_tree = value is not UNKNOWN and jax.tree_util.is_tree_node(type(value))
-        if is_tree and (has_array or _holds_jax_arrays(value)):
+        if is_tree and (has_array or holds_arrays(value)):
             why = "arithmetic works on arrays, not on what holds them"
             return _container(failure, operand.text, operand, value, why)
     return None
 
 
-@rule("list-as-index", on=Failure, rank=6)
-def list_as_index(failure: Failure) -> Mistake | None:
+@message_rule("list-as-index", arguments.LIST_AS_INDEX, arguments.STRING_AS_INDEX)
+def list_as_index(failure: Failure) -> Mistake:
     is_list = failure.says(arguments.LIST_AS_INDEX)
-    if failure.demand or not (is_list or failure.says(arguments.STRING_AS_INDEX)):
-        return None
     for node in ast.walk(failure.node) if failure.node else ():
         if isinstance(node, ast.Subscript):
-            index = Expression(node.slice, failure.span.file, frames_of(failure.error))
+            index = code_on_line(failure, node.slice)
             if is_list and (type(index.value) is list or isinstance(index.node, ast.ListComp)):
                 why = "JAX takes several positions only as an array"
                 return _container(failure, index.text, index, [], why)

@@ -6,13 +6,17 @@ import ast
 
 import numpy as np
 
+from jaxcrimes.diagnosis.demands import (
+    NO_VALUE,
+    indexed_numpy_array,
+    is_asked_by_numpy,
+)
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
 from jaxcrimes.evidence.code.scope import quote
-from jaxcrimes.evidence.errors.failure import Demand, Failure
+from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.evidence.state.changes import HOST_GENERATORS
 
-_LACKS = "has no value while JAX traces"
 _FIXES = {
     "numpy": "Use `jax.numpy` for everything that touches a traced value. It has the same names.",
     "scipy": "Use its counterpart in `jax.scipy`, or write it with `jax.numpy`.",
@@ -20,41 +24,10 @@ _FIXES = {
 _ELSEWHERE = "Return the value, and make this call outside the traced function."
 
 
-@rule("numpy-array", on=Failure, rank=4)
+@rule("numpy-array", on=Failure)
 def numpy_array(failure: Failure) -> Mistake | None:
-    target = getattr(failure.node, "target", None) or failure.node
-    if failure.demand and isinstance(target, ast.Subscript) and _is_numpy(failure, target.value):
-        return _numpy_array(failure, target)
-    return None
-
-
-@rule("numpy-function", on=Failure, rank=4)
-def numpy_function(failure: Failure) -> Mistake | None:
-    if failure.demand is None:
+    if (subscript := indexed_numpy_array(failure)) is None:
         return None
-    library = failure.inside_library if failure.inside_library in _FIXES else failure.library
-    if failure.demand is not Demand.ARRAY and library not in _FIXES:
-        return None
-    if failure.call is None:
-        message = f"NumPy computes this at once, but {failure.traced_name()} {_LACKS}."
-        return on_failing_line(failure, message, _FIXES["numpy"], offer_static=False)
-    how = "is NumPy, which" if failure.library == "numpy" else "hands its input to NumPy, which"
-    value = failure.traced_name(otherwise="its input")
-    message = f"{quote(failure.call.func)} {how} computes at once, but {value} {_LACKS}."
-    fix = _FIXES.get(failure.library) or _FIXES.get(library, _ELSEWHERE)
-    function = failure.scope.value_of(failure.call.func)
-    if isinstance(function, np.ufunc) and not hasattr(np, function.__name__):
-        fix = _FIXES["scipy"]
-    if isinstance(getattr(function, "__self__", None), HOST_GENERATORS):
-        fix = "Use `jax.random`, with a key that is passed in."
-    return on_failing_line(failure, message, fix, offer_static=False)
-
-
-def _is_numpy(failure: Failure, array: ast.expr) -> bool:
-    return failure.demand is Demand.ARRAY or isinstance(failure.scope.value_of(array), np.ndarray)
-
-
-def _numpy_array(failure: Failure, subscript: ast.Subscript) -> Mistake:
     array = quote(subscript.value)
     if isinstance(subscript.ctx, ast.Store):
         message = (
@@ -62,6 +35,25 @@ def _numpy_array(failure: Failure, subscript: ast.Subscript) -> Mistake:
         )
         fix = "Build it with `jax.numpy`, and update it with `.at[index].set(value)`."
     else:
-        message = f"{array} is a NumPy array, and its index {quote(subscript.slice)} {_LACKS}."
+        message = f"{array} is a NumPy array, and its index {quote(subscript.slice)} {NO_VALUE}."
         fix = "Make the table a JAX array with `jnp.asarray`, which accepts a traced index."
+    return on_failing_line(failure, message, fix, offer_static=False)
+
+
+@rule("numpy-function", on=Failure)
+def numpy_function(failure: Failure) -> Mistake | None:
+    if not is_asked_by_numpy(failure) or indexed_numpy_array(failure):
+        return None
+    if failure.call is None:
+        message = f"NumPy computes this at once, but {failure.traced_name()} {NO_VALUE}."
+        return on_failing_line(failure, message, _FIXES["numpy"], offer_static=False)
+    how = "is NumPy, which" if failure.library == "numpy" else "hands its input to NumPy, which"
+    value = failure.traced_name(otherwise="its input")
+    message = f"{quote(failure.call.func)} {how} computes at once, but {value} {NO_VALUE}."
+    fix = _FIXES.get(failure.library) or _FIXES.get(failure.inside_library, _ELSEWHERE)
+    function = failure.scope.value_of(failure.call.func)
+    if isinstance(function, np.ufunc) and not hasattr(np, function.__name__):
+        fix = _FIXES["scipy"]
+    if isinstance(getattr(function, "__self__", None), HOST_GENERATORS):
+        fix = "Use `jax.random`, with a key that is passed in."
     return on_failing_line(failure, message, fix, offer_static=False)

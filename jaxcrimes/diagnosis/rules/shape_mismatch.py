@@ -8,7 +8,7 @@ import numpy as np
 from jaxcrimes.crimes import FOLLOW_THE_SHAPE
 from jaxcrimes.diagnosis import habits
 from jaxcrimes.diagnosis.observers.training.observer import LibraryCall
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, rule
 from jaxcrimes.evidence.code.arguments import UserCall
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import defined_as, package_of, peek_locals
@@ -18,9 +18,9 @@ _FOR_CLASSES = "softmax_cross_entropy_with_integer_labels"
 _FOR_ROWS = ("softmax_cross_entropy", "safe_softmax_cross_entropy")
 
 
-@rule("shapes-differ", on=Failure, rank=7)
+@rule("shapes-differ", on=Failure, evidence=Evidence.FAMILY)
 def shapes_differ(failure: Failure) -> Mistake | None:
-    if (shapes := failure.shapes) is None:
+    if (shapes := failure.shapes) is None or failure.demand:
         return None
     if shapes.rule == "other-shapes" and _refuses_an_option(failure):
         return None
@@ -35,12 +35,10 @@ def _refuses_an_option(failure: Failure) -> bool:
     return any(word.isalpha() and repr(word) in failure.text for word in words)
 
 
-@rule("torch-shapes", on=Failure, rank=0)
-def torch_shapes(failure: Failure) -> Mistake | None:
-    return habits.mistake_of(failure, "shape-mismatch")
+torch_shapes = habits.habit_rule("torch-shapes", "shape-mismatch")
 
 
-@rule("labels-for-another-loss", on=Failure, rank=0)
+@rule("labels-for-another-loss", on=Failure, evidence=Evidence.CAUSE)
 def labels_for_another_loss(failure: Failure) -> Mistake | None:
     """Optax's own frame has the two arrays, also where the call computes them."""
     loss = next((frame for frame in failure.inner_frames if package_of(frame) == "optax"), None)

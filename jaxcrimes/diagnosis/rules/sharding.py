@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable
 
 import jax
@@ -11,26 +10,41 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding
 
 from jaxcrimes._jax_compat.messages import devices
-from jaxcrimes.diagnosis.refusals import OF_SHARDINGS
-from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.diagnosis.wording import failing_line, on_failing_line
+from jaxcrimes.diagnosis.call_wording import (
+    blame,
+    code_on_line,
+    counted,
+    pointer,
+    table,
+    table_rule,
+)
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
+from jaxcrimes.diagnosis.wording import on_failing_line
 from jaxcrimes.evidence.code.arguments import Leaf, UserCall
-from jaxcrimes.evidence.code.expressions import Expression, frames_of
+from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.evidence.errors.operands import leaves_on_line
-from jaxcrimes.source import defined_as
+from jaxcrimes.source import Origin, defined_as
 
 _PLACERS = ("shard_map", "jit", "pjit", "pmap")
+_BAD_SIZES = (devices.PMAP_SIZE, devices.INDIVISIBLE, devices.TOO_FEW_AXES)
+_OF_OTHER_RULES = (
+    *_BAD_SIZES,
+    devices.DIFFERENT_DEVICES,
+    devices.OTHER_SHARDING,
+    devices.UNKNOWN_AXIS,
+)
 _SIMULATE = (
     'To simulate more on the CPU, call `jax.config.update("jax_num_cpu_devices", n)` before the '
     "first JAX operation."
 )
 
 
-def _arrays(failure: Failure, fits: Callable[[tuple[int, ...]], bool]) -> list[Leaf]:
+def _array(failure: Failure, fits: Callable[[tuple[int, ...]], bool]) -> Leaf | None:
+    """The first on the failing line whose shape fits."""
     kinds = (jax.Array, np.ndarray, np.generic, int, float)
     found = (leaf for leaf in leaves_on_line(failure) if isinstance(leaf.value, kinds))
-    return [leaf for leaf in found if fits(np.shape(leaf.value))]
+    return next((leaf for leaf in found if fits(np.shape(leaf.value))), None)
 
 
 def _setting(failure: Failure, *names: str) -> Expression | None:
@@ -42,11 +56,6 @@ def _setting(failure: Failure, *names: str) -> Expression | None:
         if call.name in _PLACERS and (given := next(filter(None, map(call.argument, names)), None)):
             return given.expression
     return None
-
-
-def _at_setting(failure: Failure, setting: Expression | None, message: str, fix: str) -> Mistake:
-    span = setting.span if setting else failure.span
-    return Mistake(span, message, fix, failing_line(failure, span.line, "the call is refused here"))
 
 
 def _place(array: jax.Array) -> str:
@@ -61,26 +70,21 @@ def _committed(failure: Failure) -> list[Leaf]:
     leaves = leaves_on_line(failure)
     if any(isinstance(leaf.value, jax.core.Tracer) for leaf in leaves):  # As under `grad`.
         leaves = [*leaves, *(leaf for call in UserCall.all_of(failure) for leaf in call.leaves)]
-    found = [leaf for leaf in leaves if isinstance(leaf.value, jax.Array)]
-    return [
-        leaf
-        for leaf in found
-        if not isinstance(leaf.value, jax.core.Tracer) and leaf.value.committed
-    ]
+    real = (leaf for leaf in leaves if not isinstance(leaf.value, jax.core.Tracer))
+    return [leaf for leaf in real if isinstance(leaf.value, jax.Array) and leaf.value.committed]
 
 
-def _table(leaves: list[Leaf], odd: Leaf | None) -> tuple[str, ...]:
-    width = max((len(leaf.name) for leaf in leaves), default=0)
-    return tuple(
-        f"{leaf.name:{width}}  {_place(leaf.value)}{'  <-- differs' * (leaf is odd)}"
-        for leaf in leaves
-    )
+def _table(leaves: list[Leaf], odd: Leaf | None = None) -> tuple[str, ...]:
+    return table([(e.name, _place(e.value), "<-- differs" * (e is odd)) for e in leaves])
 
 
-@rule("pmap-axis", on=Failure, rank=0)
+def _origins(leaves: list[Leaf]) -> list[Origin]:
+    return [origin for leaf in leaves for origin in leaf.origins()]
+
+
+@message_rule("pmap-axis", *_BAD_SIZES, evidence=Evidence.VALUES)
 def pmap_axis(failure: Failure) -> Mistake | None:
-    refusals = (devices.PMAP_SIZE, devices.INDIVISIBLE, devices.TOO_FEW_AXES)
-    call = UserCall.of(failure) if any(map(failure.says, refusals)) else None
+    call = UserCall.of(failure)
     if call is None or (pmap := call.wrapper("pmap")) is None:
         return None
     axes, static = pmap.option("in_axes", 0), pmap.option("static_broadcasted_argnums", ())
@@ -107,58 +111,39 @@ def pmap_axis(failure: Failure) -> Mistake | None:
     return Mistake(failure.span, f"{message} `{leaf.name}` has shape {shape}.", fix, leaf.origins())
 
 
-@rule("different-devices", on=Failure, rank=0)
-def different_devices(failure: Failure) -> Mistake | None:
-    if not failure.says(devices.DIFFERENT_DEVICES):
-        return None
+@record_rule("different-devices", devices.DIFFERENT_DEVICES)
+def different_devices(failure: Failure, said: devices.DeviceLists) -> Mistake:
     by_place: dict[object, Leaf] = {}
     for leaf in _committed(failure):
         by_place.setdefault(getattr(leaf.value.sharding, "mesh", _place(leaf.value)), leaf)
     leaves = sorted(by_place.values(), key=lambda leaf: -len(leaf.value.devices()))
-    origins = tuple(o for e in leaves[::-1] for o in e.origins(f"`{e.name}` is made here"))
+    origins = _origins(leaves[::-1])
     if len(leaves) < 2:
-        lists = [f"[{found[1]}]" for found in devices.DEVICE_IDS.findall(failure.text)][:2]
-        places = f"the devices {' and '.join(lists)}" if len(set(lists)) == 2 else "two meshes"
-        known = "".join(f" `{leaf.name}` is on {_place(leaf.value)}." for leaf in leaves)
-        if failure.says(devices.CONTEXT_MESH):
-            known += " The second are those of the mesh that is set."
-        return Mistake(
-            failure.span,
-            f"One computation runs on one set of devices, and this one is tied to {places}.{known}",
-            "Put all that it uses, also what it closes over, on one mesh with `jax.device_put`.",
-            origins,
-        )
+        lists = f"the devices {list(said.first)} and {list(said.second)}"
+        places = "two meshes" if said.first == said.second else lists
+        message = f"One computation runs on one set of devices, and this one is tied to {places}."
+        message += "".join(f" `{leaf.name}` is on {_place(leaf.value)}." for leaf in leaves)
+        message += " The second are those of the mesh that is set." * said.has_context_mesh
+        fix = "Put all that it uses, also what it closes over, on one mesh with `jax.device_put`."
+        return blame(failure, None, message, fix, origins)
     most, odd = leaves[:2]
     target = f"{most.name}.sharding"
     if isinstance(most.value.sharding, NamedSharding):
         target = f"NamedSharding({target}.mesh, P())"
-    return Mistake(
-        failure.span,
-        f"`{most.name}` and `{odd.name}` are committed to different places, and JAX moves "
-        "neither by itself.",
-        f"Bring them together first, as with `jax.device_put({odd.argument.name}, {target})`.",
-        origins,
-        comparison=_table(leaves, odd),
-    )
+    both = f"`{most.name}` and `{odd.name}`"
+    message = f"{both} are committed to different places, and JAX moves neither by itself."
+    fix = f"Bring them together first, as with `jax.device_put({odd.argument.name}, {target})`."
+    return blame(failure, None, message, fix, origins, _table(leaves, odd))
 
 
-@rule("indivisible-axis", on=Failure, rank=0)
-def indivisible_axis(failure: Failure) -> Mistake | None:
-    if said := devices.INDIVISIBLE.search(failure.text):
-        axis, parts, sizes = said.groups()
-    elif failure.says(devices.INDIVISIBLE_BLOCKS) and (
-        said := devices.BLOCK_DETAILS.search(failure.text)
-    ):
-        sizes, axis, parts = said.groups()
-    else:
+@record_rule("indivisible-axis", devices.INDIVISIBLE, devices.INDIVISIBLE_BLOCKS)
+def indivisible_axis(failure: Failure, said: devices.UnevenSplit) -> Mistake | None:
+    axis, count, shape = said
+    if not shape:
         return None
-    shape = tuple(map(int, (sizes or "").replace(",", " ").split()))
-    leaf = next(iter(_arrays(failure, lambda each: each == shape)), None)
-    size, count = shape[int(axis)], int(parts)
-    setting = _setting(failure, "in_specs", "in_shardings")
-    name = f"`{leaf.name}`" if leaf else "An array"
-    if is_result := failure.says(devices.ABOUT_RESULT):
-        name, leaf, setting = "A result", None, _setting(failure, "out_shardings")
+    is_result, size = failure.says(devices.ABOUT_RESULT), shape[axis]
+    leaf = _array(failure, lambda each: each == shape)
+    name = "A result" if is_result else f"`{leaf.name}`" if leaf else "An array"
     message = (
         f"{name} has shape {shape}, and its axis {axis} is to be split over {count} devices. "
         f"{size} is no multiple of {count}."
@@ -169,73 +154,59 @@ def indivisible_axis(failure: Failure) -> Mistake | None:
         "may hold all of it, give it the spec `P()`."
     )
     if is_result:
-        return _at_setting(failure, setting, message, fix)
-    origins = leaf.origins() if leaf else ()
-    if setting and setting.span.line != failure.span.line:
-        origins += (setting.origin("the split is asked for here"),)
-    return Mistake(failure.span, message, fix, origins)
+        return blame(failure, _setting(failure, "out_shardings"), message, fix)
+    asked = pointer(_setting(failure, "in_specs", "in_shardings"), "the split is asked for here")
+    return blame(failure, None, message, fix, [*(leaf.origins() if leaf else ()), asked])
 
 
-@rule("spec-too-long", on=Failure, rank=0)
-def spec_too_long(failure: Failure) -> Mistake | None:
-    said = devices.TOO_FEW_AXES.search(failure.text)
-    if failure.says(devices.SPEC_TOO_LONG):
-        said = devices.SPEC_DETAILS.search(failure.text)
-    if not said:
+@record_rule("spec-too-long", devices.SPEC_TOO_LONG, devices.TOO_FEW_AXES)
+def spec_too_long(failure: Failure, said: devices.LongSpec) -> Mistake | None:
+    wanted, rank = said
+    if rank is None:
         return None
-    wanted, rank = map(int, said.groups())
     fix = f"Give it a spec no longer than {rank}." if rank else "Give it the spec `P()`."
     if failure.says(devices.ABOUT_RESULT):
         name, setting = "A result", _setting(failure, "out_specs", "out_shardings")
         if failure.says(devices.SPEC_TOO_LONG) and not rank:
             fix = "Combine the devices' numbers with `lax.psum` or `lax.pmean`, and give it `P()`."
     else:
-        leaf = next(iter(_arrays(failure, lambda shape: len(shape) == rank)), None)
+        leaf = _array(failure, lambda shape: len(shape) == rank)
         name = f"`{leaf.name}`" if leaf else "An array"
         setting = _setting(failure, "in_specs", "in_shardings")
         if leaf and len(leaf.argument.leaves) > 1:
             fix += f" One sharding covers all of `{leaf.argument.name}`, so pass a tree of them."
     message = f"{name} has rank {rank}, and its spec describes an array of rank {wanted} or more."
-    return _at_setting(failure, setting, message, fix)
+    return blame(failure, setting, message, fix)
 
 
-@rule("other-sharding", on=Failure, rank=0)
-def other_sharding(failure: Failure) -> Mistake | None:
-    if not failure.says(devices.OTHER_SHARDING):
-        return None
-    leaves = _committed(failure)[:6]
-    origins = tuple(origin for leaf in leaves for origin in leaf.origins())
-    asked = "what the function was compiled for"
-    if setting := _setting(failure, "in_specs", "in_shardings"):
-        asked, origins = f"`{setting.text}`", (*origins, setting.origin("this is what it asks for"))
-    return Mistake(
-        failure.span,
-        f"An argument is not sharded like {asked}. The call checks that, and moves nothing.",
-        "Move the argument to that sharding with `jax.device_put` before the call.",
-        origins,
-        comparison=_table(leaves, None),
-    )
+@message_rule("other-sharding", devices.OTHER_SHARDING)
+def other_sharding(failure: Failure) -> Mistake:
+    leaves, setting = _committed(failure)[:6], _setting(failure, "in_specs", "in_shardings")
+    asked = f"`{setting.text}`" if setting else "what the function was compiled for"
+    message = f"An argument is not sharded like {asked}. The call checks that, and moves nothing."
+    fix = "Move the argument to that sharding with `jax.device_put` before the call."
+    origins = [*_origins(leaves), pointer(setting, "this is what it asks for")]
+    return blame(failure, None, message, fix, origins, _table(leaves))
 
 
-@rule("unknown-mesh-axis", on=Failure, rank=0)
-def unknown_mesh_axis(failure: Failure) -> Mistake | None:
-    if not (said := devices.UNKNOWN_AXIS.search(failure.text)):
-        return None
+@record_rule("unknown-mesh-axis", devices.UNKNOWN_AXIS)
+def unknown_mesh_axis(failure: Failure, said: devices.Name) -> Mistake:
     setting = _setting(failure, "mesh")
     values = [leaf.value for leaf in leaves_on_line(failure)] + [setting and setting.value]
     mesh = next((each for each in values if isinstance(each, Mesh)), None)
-    axis = f'the axis "{said[1]}"' if said[1] else "an axis"
+    axis = f'the axis "{said.name}"' if said.name else "an axis"
     names = " or ".join(f'"{name}"' for name in mesh.axis_names) if mesh else "`mesh.axis_names`"
-    specs = "out_specs" if "out_specs" in failure.text else "in_specs"
-    return _at_setting(
-        failure,
-        None if said[1] else _setting(failure, specs),
-        f"A spec names {axis}, which the mesh does not have.",
-        f"Use the mesh's own name: {names}.",
-    )
+    specs = None if said.name else _refused_option(failure) or _setting(failure, "in_specs")
+    message = f"A spec names {axis}, which the mesh does not have."
+    return blame(failure, specs, message, f"Use the mesh's own name: {names}.")
 
 
-@rule("collective-axis", on=Failure, rank=0)
+def _refused_option(failure: Failure) -> Expression | None:
+    """The user's code for the option, such as `out_specs`, that the error names."""
+    return _setting(failure, said.name) if (said := failure.read(devices.OPTION)) else None
+
+
+@rule("collective-axis", on=Failure, evidence=Evidence.VALUES)
 def collective_axis(failure: Failure) -> Mistake | None:
     """Inside `shard_map`, JAX may answer a wrong name with a bare `AssertionError`."""
     call = UserCall.of(failure) if isinstance(failure.error, AssertionError | NameError) else None
@@ -252,12 +223,12 @@ def collective_axis(failure: Failure) -> Mistake | None:
         return None
     message = f'The `{around.name}` around this has no axis "{axis.value}".'
     if names == [None]:
-        return _at_setting(failure, around.expression, message, f'Add `axis_name="{axis.value}"`.')
+        return blame(failure, around.expression, message, f'Add `axis_name="{axis.value}"`.')
     fix = "Use its own name: " + " or ".join(f'"{name}"' for name in names) + "."
-    return Mistake(failure.span, message, fix, (around.expression.origin("the axes are set here"),))
+    return blame(failure, None, message, fix, [pointer(around, "the axes are set here")])
 
 
-@rule("too-few-devices", on=Failure, rank=0)
+@rule("too-few-devices", on=Failure, evidence=Evidence.VALUES)
 def too_few_devices(failure: Failure) -> Mistake | None:
     """Also `jax.devices()[1]`, and a list of devices that is reshaped by hand."""
     node = failure.call.func if failure.call else failure.node
@@ -266,38 +237,40 @@ def too_few_devices(failure: Failure) -> Mistake | None:
     if not failure.says(devices.MESH_SIZE):
         if not (is_cut or is_reshaped) or not isinstance(node, ast.Subscript | ast.Attribute):
             return None
-        made = Expression(node.value, failure.span.file, frames_of(failure.error)).made()
-        functions = (made.scope.value_of(part) for part in ast.walk(made.node))
-        if not any(each is jax.devices or each is jax.local_devices for each in functions):
+        if not _lists_devices(code_on_line(failure, node.value)):
             return None
-    count = jax.device_count()
+    has = counted(jax.device_count(), "device")
+    message = f"JAX has {has} here, and this line counts on another number."
     return on_failing_line(
-        failure,
-        f"JAX has {count} device{'s' * (count > 1)} here, and this line counts on another number.",
-        f"Take the number from `jax.device_count()`. {_SIMULATE}",
+        failure, message, f"Take the number from `jax.device_count()`. {_SIMULATE}"
     )
 
 
-def _types_that_differ_in_sharding(failure: Failure) -> list[str]:
-    """Those of two branches or of a carry, such as `float32[8@data]` and `float32[8]`."""
-    if not failure.says(devices.SHARDED_TYPES):
-        return []
-    types = [found[1] for found in devices.SHARDED_TYPE.findall(failure.text)][:2]
-    return types if len({re.sub(r"@(\w+|\(.*?\))", "", each) for each in types}) == 1 else []
+def _lists_devices(code: Expression) -> bool:
+    if isinstance(items := code.value, list | np.ndarray):
+        return isinstance(next(iter(getattr(items, "flat", items)), None), jax.Device)
+    made = code.made()
+    if not isinstance(made.node, ast.Call):
+        return False
+    if made.scope.api_name(made.node) in ("array", "asarray") and made.node.args:
+        return _lists_devices(made.beside(made.node.args[0]))
+    return any(made.beside(made.node.func).value is f for f in (jax.devices, jax.local_devices))
 
 
-@rule("ambiguous-sharding", on=Failure, rank=0)
+@rule("ambiguous-sharding", on=Failure)
 def ambiguous_sharding(failure: Failure) -> Mistake | None:
     if failure.says(devices.SPLIT_LOOP_AXIS):
         message = "`vmap` needs its mapped axes split alike, and `scan` needs its first axis whole."
         fix = "Change the odd one with `jax.sharding.reshard`."
-    elif types := _types_that_differ_in_sharding(failure):
+    elif (types := failure.read(devices.SHARDED_TYPES)) and types.differ_in_sharding_alone:
         message = f"The two sides must have one type, and {' and '.join(types)} are split unlike."
         fix = "Give both one sharding, with `jax.sharding.reshard`."
-    elif defined_as(failure.error) == ("jax", "ShardingTypeError"):
+    elif defined_as(failure.error) == ("jax", "ShardingTypeError") and not failure.says(
+        *_OF_OTHER_RULES
+    ):
         message = "On explicit mesh axes, these operands do not settle how the result is split."
         fix = "Change an operand with `jax.sharding.reshard`."
-        if "out_sharding" in failure.text:
+        if failure.says(devices.ASKS_FOR_OUT_SHARDING):
             is_index = isinstance(failure.node, ast.Subscript)
             is_product = isinstance(failure.node, ast.BinOp)
             how = "`x.at[index].get`" if is_index else "`jnp.matmul`" if is_product else ""
@@ -309,15 +282,51 @@ def ambiguous_sharding(failure: Failure) -> Mistake | None:
         failure.span,
         message,
         f"{fix} Or make the mesh with `AxisType.Auto` in `axis_types`, and the compiler chooses.",
-        tuple(origin for leaf in leaves for origin in leaf.origins()),
+        tuple(_origins(leaves)),
         tuple(f"`{leaf.name}` has the type {jax.typeof(leaf.value)}" for leaf in leaves),
     )
 
 
-@rule("refused-spec", on=Failure, rank=0)
-def refused_spec(failure: Failure) -> Mistake | None:
-    for message, options, what, fix in OF_SHARDINGS:
-        if failure.says(message):
-            named = [name for name in options if name in failure.text]
-            return _at_setting(failure, _setting(failure, *named or options[:1]), what, fix)
-    return None
+refused_spec = table_rule(
+    "refused-spec",
+    {
+        devices.DEVICES_SET_LATE: (
+            "JAX fixed its devices at its first operation, which ran before this line.",
+            "Move this line up, right below `import jax`.",
+        ),
+        devices.NOT_REPLICATED: (
+            "`out_specs` promises one result for all devices, and each has its own.",
+            "For one total, return `lax.psum` or `lax.pmean` of it. To keep each device's block, "
+            "name the mesh axis in `out_specs`.",
+        ),
+        devices.VARYING: (
+            "One side is the same on all devices, and the other differs from device to device.",
+            'Mark the first with `lax.pcast(value, axis, to="varying")`.',
+        ),
+        devices.SPEC_TREE: (
+            "These specs do not line up with the function's arguments or results.",
+            "Give one entry for each of them, or a single one for all.",
+        ),
+        devices.AXIS_TWICE: (
+            "One axis of the mesh is to split two axes of an array.",
+            "Name it once, and put `None` for the other; or make a mesh with two axes.",
+        ),
+        devices.NO_MESH: (
+            "A bare `PartitionSpec` names axes, and no mesh is set to say which devices they are.",
+            "Run this under `with jax.set_mesh(mesh):`.",
+        ),
+        devices.NOT_A_PLACE: (
+            "`device_put` takes one device or one sharding for each array, and this is neither.",
+            'To spread an array over a mesh, pass `NamedSharding(mesh, P("axis"))`.',
+        ),
+        devices.MESH_NAMES: (
+            "The devices are arranged along another number of axes than the mesh has names.",
+            'Give one size for each name, as in `jax.make_mesh((2, 2), ("data", "model"))`.',
+        ),
+        devices.EXPLICIT_CONSTRAINT: (
+            "This mesh has explicit axes, and a constraint is only a hint for automatic ones.",
+            "Use `jax.sharding.reshard`, or make the mesh with `AxisType.Auto` in `axis_types`.",
+        ),
+    },
+    at=_refused_option,
+)

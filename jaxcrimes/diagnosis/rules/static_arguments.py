@@ -12,9 +12,16 @@ import jax
 import numpy as np
 
 from jaxcrimes._jax_compat.messages import arguments, structures
-from jaxcrimes.diagnosis.call_wording import as_code, blame, counted, kind_of, listing, pointer
+from jaxcrimes.diagnosis.call_wording import (
+    as_code,
+    blame,
+    counted,
+    kind_of,
+    listing,
+    pointer,
+)
 from jaxcrimes.diagnosis.observers.first_calls import FirstCall
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, rule
 from jaxcrimes.evidence.code.arguments import Argument, Leaf, UserCall, failed_wrapper
 from jaxcrimes.evidence.code.classes import (
     attributes_of,
@@ -26,7 +33,7 @@ from jaxcrimes.evidence.code.classes import (
 from jaxcrimes.evidence.code.scope import is_users
 from jaxcrimes.evidence.code.wrappers import Callee, Wrapper
 from jaxcrimes.evidence.errors.failure import Failure
-from jaxcrimes.source import UNKNOWN, function_syntax, own_nodes, syntax_tree
+from jaxcrimes.source import UNKNOWN, Span, function_syntax, own_nodes, syntax_tree
 
 _WHY = "JAX looks up the compiled program by its static arguments, so it must hash them."
 _DEEPEST = 6
@@ -39,25 +46,23 @@ _HASHABLE: dict[type, str] = {
 }
 
 
-@rule("unhashable-static", on=Failure, rank=6)
+@message_rule("unhashable-static", arguments.UNHASHABLE, arguments.UNHASHABLE_TYPE)
 def unhashable_static(failure: Failure) -> Mistake | None:
-    call = None if failure.demand else UserCall.of(failure)
-    is_plain = call and call.callee.wrappers and failure.says(arguments.UNHASHABLE_TYPE)
-    if failure.demand or not (failure.says(arguments.UNHASHABLE) or is_plain):
+    call, is_said = UserCall.of(failure), failure.says(arguments.UNHASHABLE)
+    if failure.demand or not (is_said or (call and call.callee.wrappers)):
         return None
-    for leaf in _static_values(call) if call else ():
-        for name, holder, part in _unhashable_parts(leaf.name, None, leaf.value):
-            assert call
-            return _unhashable(failure, call, leaf, name, holder, part)
-    if is_plain and not failure.says(arguments.UNHASHABLE):
-        return None
-    found = arguments.UNHASHABLE_TYPE.search(failure.text)
-    unread = [e for e in call.static_arguments() if e.value is UNKNOWN] if call else []
-    if call and found and len(unread) == 1:
-        return _unhashable_unread(failure, call, unread[0], found[1])
-    what = f"a `{found[1]}`" if found else "a value that cannot be hashed"
+    said = failure.read(arguments.UNHASHABLE_TYPE)
+    if call:
+        for leaf in _static_values(call):
+            for name, holder, part in _unhashable_parts(leaf.name, None, leaf.value):
+                return _unhashable(failure, call, leaf, name, holder, part)
+        unread = [each for each in call.static_arguments() if each.value is UNKNOWN]
+        if is_said and said and len(unread) == 1:
+            return _unhashable_unread(failure, call, unread[0], said.kind)
+    what = f"a `{said.kind}`" if said else "a value that cannot be hashed"
+    message = f"A static argument of this call holds {what}. {_WHY}"
     fix = "Pass a tuple or another hashable value, or do not mark that argument static."
-    return blame(failure, None, f"A static argument of this call holds {what}. {_WHY}", fix)
+    return blame(failure, None, message, fix) if is_said else None
 
 
 def _unhashable_unread(failure: Failure, call: UserCall, argument: Argument, kind: str) -> Mistake:
@@ -114,17 +119,13 @@ def _unhashable(
     jit, argument = call.wrapper("jit", "pmap"), leaf.argument
     parameter = f"`{argument.parameter}`" if argument.parameter else "this argument"
     is_filtered = jit is not None and jit.library == "equinox"
-    why = (
-        f"{parameter} of `{call.name}`" if not is_filtered else "under `filter_jit` all but arrays"
-    )
-    why = "it" if name == argument.parameter and not is_filtered else why
+    why = "it" if name == argument.parameter else f"{parameter} of `{call.name}`"
+    why = "under `filter_jit` all but arrays" if is_filtered else why
     message = f"`{name}` is {kind_of(part)}, which cannot be hashed, but {why} is static. {_WHY}"
     marked = _marking(jit)
     origins = [*leaf.origins(), pointer(marked, f"{parameter} is marked static here")]
     if not is_filtered and holder is None and _holds_arrays(part) and call.is_users:
-        fix = (
-            f"Arrays are data, so let JAX trace them: take {parameter} out of the static arguments."
-        )
+        fix = f"Arrays are data, for JAX to trace: take {parameter} out of the static arguments."
         if isinstance(part, _ARRAYS) and part.dtype.kind in "iu" and part.ndim <= 1:
             convert = f"tuple({name}.tolist())" if part.ndim else f"int({name})"
             fix += f" If it decides a shape or a branch, pass `{convert}` instead."
@@ -134,9 +135,8 @@ def _unhashable(
         fix = f"Make `{name}` {convert}, or pass it as an argument of its own that is not static."
         return blame(failure, None, message, fix, origins)
     if defined := class_span(type(part)):
-        return blame(
-            failure, defined, message, _class_advice(type(part), attributes_of(part)), origins
-        )
+        fix = _class_advice(type(part), attributes_of(part))
+        return blame(failure, defined, message, fix, origins)
     better = _HASHABLE.get(type(part), "a hashable value")
     if holder is None and type(part) in (list, set) and argument.expression:
         given = f"{'tuple' if type(part) is list else 'frozenset'}({name})"
@@ -153,25 +153,19 @@ def _unhashable(
 def _class_advice(kind: type, attributes: dict[str, Any]) -> str:
     name = kind.__name__
     if not dataclasses.is_dataclass(kind):
-        return (
-            f"`{name}` has no `__hash__`. Define one, from the attributes that `__eq__` compares."
-        )
-    parts = [
-        field for field, item in attributes.items() if any(_unhashable_parts(field, None, item))
-    ]
+        return f"`{name}` has no `__hash__`. Define one, from what `__eq__` compares."
+    parts = [key for key, item in attributes.items() if any(_unhashable_parts(key, None, item))]
     rest = f" Then {listing(parts)} must be hashable too, such as a tuple." if parts else ""
     return f"Declare `{name}` with `@dataclass(frozen=True)`, which gives it a hash.{rest}"
 
 
-def _marking(jit: Wrapper | None) -> Any:
+def _marking(jit: Wrapper | None) -> Span | None:
     options = [jit.options[name] for name in _OPTIONS if name in jit.options] if jit else []
     return options[0].span if options else None
 
 
-@rule("incomparable-static", on=Failure, rank=6)
-def incomparable_static(failure: Failure) -> Mistake | None:
-    if not failure.says(arguments.INCOMPARABLE):
-        return None
+@message_rule("incomparable-static", arguments.INCOMPARABLE)
+def incomparable_static(failure: Failure) -> Mistake:
     call = UserCall.of(failure)
     why = "JAX compares it with the static arguments of earlier calls"
     fix = "Keep arrays out of it: pass them as arguments of their own, which JAX traces."
@@ -190,11 +184,12 @@ def incomparable_static(failure: Failure) -> Mistake | None:
     return blame(failure, None, f"A static argument's `==` failed when {why}.", fix)
 
 
-@rule("array-in-static-field", on=Failure, rank=5)
+@message_rule(
+    "array-in-static-field", structures.STATIC_DATA, arguments.UNHASHABLE, evidence=Evidence.VALUES
+)
 def array_in_static_field(failure: Failure) -> Mistake | None:
     """What a flatten function of the user's calls static is a fault of that function."""
-    is_static = failure.says(structures.STATIC_DATA) or failure.says(arguments.UNHASHABLE)
-    call = UserCall.of(failure) if is_static and not failure.demand else None
+    call = None if failure.demand else UserCall.of(failure)
     for argument in call.arguments if call else ():
         for name, owner, field in static_arrays(argument.name, argument.value):
             if is_static_field(type(owner), field):
@@ -208,19 +203,18 @@ def array_in_static_field(failure: Failure) -> Mistake | None:
     return None
 
 
-@rule("no-such-static", on=Failure, rank=6)
+@rule("no-such-static", on=Failure)
 def no_such_static(failure: Failure) -> Mistake | None:
-    is_said = failure.says(arguments.UNKNOWN_NAME) or failure.says(arguments.UNKNOWN_POSITION)
+    is_said = failure.says(arguments.UNKNOWN_NAME, arguments.UNKNOWN_POSITION)
     found = failed_wrapper(failure)
     if is_said and not found and (call := UserCall.of(failure)):
         marked = call.wrapper("pmap", "checkpoint", "remat", "jit")
         found = (marked, call.callee) if marked else None
     if found and (words := _misnamed(*found, is_said)):
         return blame(failure, _marking(found[0]), *words)
-    if not is_said:
-        return None
     message = "A static argument is named that the function does not take."
-    return blame(failure, None, message, "Name one of its own parameters in `static_argnames`.")
+    fix = "Name one of its own parameters in `static_argnames`."
+    return blame(failure, None, message, fix) if is_said else None
 
 
 def _misnamed(wrapper: Wrapper, callee: Callee, is_said: bool) -> tuple[str, str] | None:
@@ -288,7 +282,7 @@ def unused_static_name(first: FirstCall) -> Mistake | None:
         if not is_read or difflib.get_close_matches(name, set(known) - set(marked), 1):
             message, fix = _unknown_name(name, call.callee, known)
             message += f" JAX lets that pass because of `**{rest.arg}`, and marks nothing static."
-            return Mistake(_marking(jit), message, fix)
+            return Mistake(_marking(jit) or jit.span, message, fix)
     return None
 
 

@@ -73,5 +73,6 @@ def _key_as_numbers(worker: Worker) -> Finding | None:
             "Let `jax.random` make every new key.",
             exception=type(error).__name__,
             rule="key-arithmetic",
+            fix_kind="undoing",
         )
     return None

@@ -40,6 +40,7 @@ def explain(
             "Take out `static_argnums` or `static_argnames`, and write one graph for all values.",
             exception=type(error).__name__,
             rule="static-kata-argument",
+            fix_kind="undoing",
         )
         return Problem.of_finding(key, finding)
     if diagnosis.findings:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import ast
-import dataclasses
 
 import jax.numpy as jnp
 
 from jaxcrimes._jax_compat.messages import values
 from jaxcrimes.diagnosis import habits
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.call_wording import (
+    blame,
+    pointer,
+)
+from jaxcrimes.diagnosis.rule import Mistake, message_rule, record_rule, rule
+from jaxcrimes.evidence.code.arguments import UserCall
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.scope import quote
 from jaxcrimes.evidence.errors.failure import Failure
@@ -18,6 +22,7 @@ from jaxcrimes.evidence.errors.type_clashes import (
     branch_sides,
     carry_sides,
     dtype_at,
+    dtype_name,
     integer_arguments,
     kind_of,
     operands,
@@ -41,27 +46,22 @@ def _origin(side: Side, verb: str) -> Origin | None:
     return side.made.origin(f"{verb} {side.dtype} here") if side.made else None
 
 
-def _refused_here(failure: Failure) -> Origin:
-    return Origin(failure.span.file, failure.span.line, "JAX refuses it here")
-
-
 def _cast(made: Expression | None, dtype: str) -> str:
     if made is None:
         return f"with `.astype(jnp.{dtype})`"
     return f"as in `jnp.asarray({made.text}, jnp.{dtype})`"
 
 
-@rule("carry-dtype", on=Failure, rank=6)
+@rule("carry-dtype", on=Failure)
 def carry_dtype(failure: Failure) -> Mistake | None:
     if (sides := carry_sides(failure)) is None or min(kind_of(s.dtype) for s in sides) < 0:
         return None
     start, end = sides
-    division = true_division(end.made)
     blamed: Expression | None
-    if kind_of(start.dtype) == _INTEGER and division and _halves(division):
-        blamed = division
+    if kind_of(start.dtype) == _INTEGER and (floored := _with_floor_division(failure, end.made)):
+        blamed = end.made
         fix = (
-            f"`/` always gives a float. If it should stay whole, write `//` in `{division.text}`; "
+            f"`/` always gives a float. If it should stay whole, write `//`, as in `{floored}`; "
             f"otherwise start the carry as {end.dtype}."
         )
     elif kind_of(start.dtype) < kind_of(end.dtype):
@@ -70,73 +70,88 @@ def carry_dtype(failure: Failure) -> Mistake | None:
         blamed = end.made
         fix = f"Return it as {start.dtype}, {_cast(end.made, start.dtype)}, or start it as "
         fix += f"{end.dtype}."
-    span = blamed.span if blamed else failure.span
-    origins = _origin(start, "it starts as"), _origin(end, "it becomes"), _refused_here(failure)
-    return Mistake(
-        span,
+    message = (
         f"{start.name} starts as {start.dtype}, and the loop's body returns it as {end.dtype}. "
-        "The body is compiled once, so a carry must keep its dtype.",
-        fix,
-        elsewhere(span, *origins),
+        "The body is compiled once, so a carry must keep its dtype."
     )
+    origins = _origin(start, "it starts as"), _origin(end, "it becomes")
+    return blame(failure, blamed, message, fix, origins)
 
 
-def _halves(division: Expression) -> bool:
-    return type(division.scope.value_of(getattr(division.node, "right", None))) is int
+def _with_floor_division(failure: Failure, made: Expression | None) -> str:
+    """The code with `//` for each `/`, if that makes it an integer; otherwise ""."""
+    call = UserCall.of(failure) if failure.says(values.CARRY, values.BRANCHES) else None
+    # A loop's or a branch's variables are gone. They are integers if all that went in was.
+    dtypes = [dtype_name(leaf.value) for leaf in call.leaves] if call else ["float32"]
+    unknown_is_whole = all(kind_of(dtype) <= _INTEGER for dtype in dtypes)
+
+    def floored(code: Expression) -> ast.expr | None:
+        match code.node:
+            case ast.BinOp(left, operator, right):
+                one, other = floored(code.beside(left)), floored(code.beside(right))
+                operator = ast.FloorDiv() if isinstance(operator, ast.Div) else operator
+                return ast.BinOp(one, operator, other) if one and other else None
+            case ast.Call(function, [test, *choices]) if code.scope.api_name(code.node) == "where":
+                parts = [floored(code.beside(each)) for each in choices]
+                return ast.Call(function, [test, *filter(None, parts)], []) if all(parts) else None
+            case ast.Call():
+                return code.node if code.scope.api_name(code.node) in ("len", "int") else None
+        dtype = "" if code.is_stale else dtype_at(code.known())
+        return code.node if (kind_of(dtype) == _INTEGER if dtype else unknown_is_whole) else None
+
+    node = floored(made) if made and true_division(made) else None
+    return ast.unparse(node) if node else ""
 
 
-@rule("branch-dtype", on=Failure, rank=6)
+@rule("branch-dtype", on=Failure)
 def branch_dtype(failure: Failure) -> Mistake | None:
     if (sides := branch_sides(failure)) is None or min(kind_of(s.dtype) for s in sides) < 0:
         return None
     narrow, wide = sorted(sides, key=lambda s: (kind_of(s.dtype), jnp.dtype(s.dtype).itemsize))
     blamed, fix = narrow.made, f"Make {narrow.name} {wide.dtype}, {_cast(narrow.made, wide.dtype)}."
-    if kind_of(narrow.dtype) == _INTEGER and (half := true_division(wide.made)) and _halves(half):
+    if kind_of(narrow.dtype) == _INTEGER and (floored := _with_floor_division(failure, wide.made)):
         is_computed = narrow.made is None or not isinstance(narrow.made.node, ast.Constant)
-        blamed = half if is_computed else blamed
-        fix += f" If both should be whole, write `//` in `{half.text}`: `/` always gives a float."
-    span = blamed.span if blamed else failure.span
-    origins = _origin(narrow, "one branch gives"), _origin(wide, "the other gives")
-    return Mistake(
-        span,
+        blamed = wide.made if is_computed else blamed
+        fix += f" If both should be whole, write `{floored}`: `/` always gives a float."
+    message = (
         f"The result is {narrow.dtype} from {narrow.name} and {wide.dtype} from {wide.name}. "
-        "It needs one dtype, whichever branch runs, and JAX converts neither.",
-        fix,
-        elsewhere(span, *origins, _refused_here(failure)),
+        "It needs one dtype, whichever branch runs, and JAX converts neither."
     )
+    origins = _origin(narrow, "one branch gives"), _origin(wide, "the other gives")
+    return blame(failure, blamed, message, fix, origins)
 
 
-@rule("float-for-integer", on=Failure, rank=6)
+@message_rule("float-for-integer", values.FLOAT_SIZE, values.FLOAT_INDEX)
 def float_for_integer(failure: Failure) -> Mistake | None:
-    is_size = failure.says(values.FLOAT_SIZE)
-    if failure.demand or not (is_size or failure.says(values.FLOAT_INDEX)):
+    if failure.demand:
         return None
-    given = integer_arguments(failure)
+    if failure.says(values.MIXED_INTEGERS):
+        message = "The start indices are integers of different dtypes."
+        return blame(failure, None, message, "Cast them all with `.astype(jnp.int32)`.")
+    given, is_size = integer_arguments(failure), failure.says(values.FLOAT_SIZE)
     floats = [each for each in given if kind_of(dtype_at(each)) >= _FLOAT]
     unknown = [each for each in given if not dtype_at(each) and _is_computed(each)]
     suspect = next(iter(floats or sorted(unknown, key=lambda e: not true_division(e))), None)
-    if "got: int" in failure.text and "float" not in failure.text:
-        message = "The start indices are integers of different dtypes."
-        return Mistake(failure.span, message, "Cast them all with `.astype(jnp.int32)`.")
     wanted = "A size must be an integer" if is_size else "An index, id or label must be an integer"
     if suspect is None:
-        return Mistake(failure.span, f"{wanted}, and this is a float.", _as_integer(None, is_size))
+        return blame(failure, None, f"{wanted}, and this is a float.", _as_integer(None, is_size))
     made = suspect.made()
     dtype = "" if isinstance(suspect.value, float) else dtype_at(suspect)
-    message = f"{wanted}, and `{suspect.text}` is {dtype or 'a float'}"
-    span, fix = failure.span, _as_integer(suspect, is_size)
+    message, fix = (
+        f"{wanted}, and `{suspect.text}` is {dtype or 'a float'}",
+        _as_integer(made, is_size),
+    )
     if (rounding := made.scope.api_name(made.node)) in _ROUNDING:
-        span, fix = made.span, _as_integer(made, is_size)
         message += f": `{rounding}` returns whole numbers, but as floats."
-    elif division := true_division(made):
-        span, fix = division.span, f"Write `//` for `/` in `{division.text}`."
+    elif true_division(made):
         message += ": `/` always gives a float."
-        if kind_of(dtype_at(division.beside(division.node.left))) >= _FLOAT:  # type: ignore[attr-defined]
-            fix = _as_integer(made, is_size)
+        if floored := _with_floor_division(failure, made):
+            fix = f"Write `//` for `/`: `{floored}`."
     else:
         message += ". JAX does not convert it, even if it is whole."
-    origin = made.origin(f"`{suspect.text}` is made here")
-    return Mistake(span, message, fix, elsewhere(span, origin, _refused_here(failure)))
+        origin = made.origin(f"`{suspect.text}` is made here")
+        return blame(failure, None, message, _as_integer(suspect, is_size), [origin])
+    return blame(failure, made, message, fix)
 
 
 def _is_computed(expression: Expression) -> bool:
@@ -144,12 +159,9 @@ def _is_computed(expression: Expression) -> bool:
 
 
 def _as_integer(suspect: Expression | None, is_size: bool) -> str:
-    text = suspect.text if suspect else "x"
-    return (
-        f"Convert it, as in `int({text})`."
-        if is_size
-        else f"Convert it, {_cast(suspect, 'int32')}."
-    )
+    if is_size:
+        return f"Convert it, as in `int({suspect.text if suspect else 'x'})`, which rounds down."
+    return f"Convert it, {_cast(suspect, 'int32')}."
 
 
 def _with_dtype(failure: Failure, dtype: str) -> tuple[str, tuple[Origin, ...]]:
@@ -160,14 +172,12 @@ def _with_dtype(failure: Failure, dtype: str) -> tuple[str, tuple[Origin, ...]]:
     return "", ()
 
 
-@rule("two-dtypes", on=Failure, rank=6)
-def two_dtypes(failure: Failure) -> Mistake | None:
-    found = values.TWO_DTYPES.search(failure.text) or values.NO_PROMOTION.search(failure.text)
-    pair = [dtype for dtype in found.groups() if dtype] if found else []
-    if not pair or min(map(kind_of, pair)) < 0:
+@record_rule("two-dtypes", values.TWO_DTYPES, values.NO_PROMOTION)
+def two_dtypes(failure: Failure, said: values.TwoDtypes) -> Mistake | None:
+    if min(map(kind_of, pair := (said.first, said.second))) < 0:
         return None
     odd, wanted = sorted(pair, key=lambda dtype: (kind_of(dtype), jnp.dtype(dtype).itemsize))
-    if "fori_loop" in failure.text and kind_of(wanted) == _FLOAT:
+    if said.are_loop_bounds and kind_of(wanted) == _FLOAT:
         odd, wanted = wanted, odd
     name, origins = _with_dtype(failure, odd)
     other = _with_dtype(failure, wanted)[0]
@@ -181,54 +191,44 @@ def two_dtypes(failure: Failure) -> Mistake | None:
     )
 
 
-@rule("refused-dtype", on=Failure, rank=6)
-def refused_dtype(failure: Failure) -> Mistake | None:
-    if not (found := values.REFUSED_DTYPE.search(failure.text)):
-        return None
-    operation, dtype = found[1] or "", [group for group in found.groups() if group][-1]
+@record_rule("refused-dtype", values.REFUSED_DTYPE)
+def refused_dtype(failure: Failure, said: values.RefusedDtype) -> Mistake | None:
+    dtype, operation = said.dtype, said.operation
     if kind_of(dtype) < 0:
         return None
     name, origins = _with_dtype(failure, dtype)
     what = quote(failure.expression) if failure.expression else "This operation"
     message = f"{what} is not defined for {dtype}" + (f", which {name} is." if name else ".")
-    wants_integers = "integer dtypes" in failure.text or "shift" in operation
     if operation in _BITWISE:
         fix = (
             f"`{_BITWISE[operation]}` takes booleans or integers, and binds more tightly than a "
             "comparison. Give it comparisons, each in brackets, as in `(x > 0) & (x < 1)`."
         )
-    elif "must be boolean" in failure.text:
+    elif said.wants_condition:
         fix = "Give it a comparison, such as `mask > 0`, as the condition."
     elif dtype == "bool":
         fix = "Convert the mask with `.astype(int)`. For logic, write `~a` and `a & ~b`."
     elif kind_of(dtype) > _FLOAT:
         fix = "Take `.real` or `jnp.abs` of it first."
     else:
-        wanted = "int32" if wants_integers else "float32"
+        wanted = "int32" if said.wants_integers or operation.startswith("shift") else "float32"
         example = f": `jnp.asarray({name[1:-1]}, jnp.{wanted})`" if name else ""
         fix = f"Give it {wanted} instead{example}."
     return Mistake(failure.span, message, fix, origins)
 
 
-@rule("negative-power", on=Failure, rank=6)
-def negative_power(failure: Failure) -> Mistake | None:
-    if not failure.says(values.NEGATIVE_POWER):
-        return None
-    base = next((f"`{e.text}`" for e in operands(failure, lambda d: kind_of(d) == _INTEGER)), "")
-    return Mistake(
-        failure.span,
-        f"{base or 'The base'} is an integer, so its power would be one too, and cannot be a "
-        "fraction.",
-        "Make the base a float first, as in `(1.0 * x) ** -1`.",
-    )
+@message_rule("negative-power", values.NEGATIVE_POWER)
+def negative_power(failure: Failure) -> Mistake:
+    bases = (f"`{each.text}`" for each in operands(failure, lambda d: kind_of(d) == _INTEGER))
+    message = f"{next(bases, 'The base')} is an integer, so its power cannot be a fraction."
+    return blame(failure, None, message, "Make the base a float first, as in `(1.0 * x) ** -1`.")
 
 
-@rule("integer-too-large", on=Failure, rank=6)
-def integer_too_large(failure: Failure) -> Mistake | None:
-    found = values.TOO_LARGE.search(failure.text)
-    if not found or not (failure.shows_jax or failure.is_filtered or failure.library == "jax"):
+@record_rule("integer-too-large", values.TOO_LARGE)
+def integer_too_large(failure: Failure, said: values.Overflow) -> Mistake | None:
+    if not (failure.shows_jax or failure.is_filtered or failure.library == "jax"):
         return None
-    number, dtype = int(found[1] or found[3]), found[2] or "int32"
+    number, dtype = said
     holders = (e for e in operands(failure, bool) if type(e.value) is int and e.value == number)
     holder, limits = next(holders, None), jnp.iinfo(dtype)
     if dtype != "int32":
@@ -237,16 +237,10 @@ def integer_too_large(failure: Failure) -> Mistake | None:
         fix = f"For bit arithmetic write `jnp.uint32({number})`, and for a quantity `float(...)`."
     else:
         fix = f"If it is a quantity, make it a float. For exact integers, call {X64}."
-    mistake = Mistake(
-        failure.span,
-        f"{f'`{holder.text}` is' if holder else 'A Python integer here is'} {number:,}, and "
-        f"{dtype} holds only {limits.min:,} to {limits.max:,}.",
-        fix,
-    )
-    origin = holder.made().origin(f"`{holder.text}` is made here") if holder else None
-    return dataclasses.replace(mistake, origins=elsewhere(failure.span, origin))
+    name = f"`{holder.text}`" if holder else "A Python integer here"
+    message = f"{name} is {number:,}, and {dtype} holds only {limits.min:,} to {limits.max:,}."
+    made = pointer(holder.made() if holder else None, f"{name} is made here")
+    return blame(failure, None, message, fix, [made])
 
 
-@rule("torch-cast", on=Failure, rank=0)
-def torch_cast(failure: Failure) -> Mistake | None:
-    return habits.mistake_of(failure, "dtypes")
+torch_cast = habits.habit_rule("torch-cast", "dtypes")

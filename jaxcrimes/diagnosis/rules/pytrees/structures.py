@@ -9,8 +9,15 @@ import jax
 
 from jaxcrimes._jax_compat.call_frames import compared_trees
 from jaxcrimes._jax_compat.messages import structures
-from jaxcrimes.diagnosis.call_wording import blame, counted, display_of, pointer
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.call_wording import (
+    blame,
+    counted,
+    display_of,
+    pointer,
+    returned_at,
+    unpacking,
+)
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
 from jaxcrimes.diagnosis.structure_wording import ABSENT, Comparison
 from jaxcrimes.evidence.code.arguments import Argument, UserCall, loop_of, plain_path
 from jaxcrimes.evidence.code.wrappers import Callee, callee_of
@@ -18,10 +25,8 @@ from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN
 
 
-@rule("carry-structure", on=Failure, rank=6)
-def carry_structure(failure: Failure) -> Mistake | None:
-    if not failure.says(structures.CARRY):
-        return None
+@message_rule("carry-structure", structures.CARRY)
+def carry_structure(failure: Failure) -> Mistake:
     call = UserCall.of(failure)
     message = "A loop's carry must keep its structure from step to step."
     fix = "Make the body return the structure that it is given."
@@ -44,32 +49,24 @@ def carry_structure(failure: Failure) -> Mistake | None:
         trees = tuple(tree.children()[-1] for tree in trees)
     both = Comparison.of(*trees)
     message += " " + both.sentence("the first carry", "the one that the body returns")
-    part, parts = both.difference, display_of(result)
-    if (
-        part
-        and start
-        and first
-        and first.expression
-        and part.path
-        and part.first in (ABSENT, "None")
-    ):
-        span = first.expression.made(part.path).span
+    rows, parts = both.rows("first carry", "returned"), display_of(result)
+    if (part := both.difference) is None:
+        return blame(failure, span, message, fix, origins, rows)
+    made = first.expression.made(part.path).span if first.expression else span
+    if part.path and part.first in (ABSENT, "None"):
+        span = made
         fix = f"Start the carry with zeros at `{part.text}`, or leave that out of what is returned."
-    elif part and start and part.first == "None" and part.second != "None":
-        span, fix = start.span, "Start the carry as arrays, such as zeros, like those returned."
-    elif part and (part.first, part.second) == (part.second.replace("tuple", "list"), part.second):
-        if part.first.startswith("a list") and first and first.expression:
-            span = first.expression.made(part.path).span
-            fix = "Make it a tuple from the start: a list and a tuple count as different."
-    elif part and part.second == "None" and not body.results and body.syntax:
+    elif part.first == "None":
+        span, fix = made, "Start the carry as arrays, such as zeros, like those returned."
+    elif part.first == part.second.replace("a tuple", "a list"):
+        span, fix = made, "Make it a tuple from the start: a list and a tuple count as different."
+    elif part.second == "None" and not body.results and body.syntax:
         fix = f"`{body.name}` returns nothing. End it with a `return` of the new carry."
-    elif part and part.second == ABSENT:
+    elif part.second == ABSENT:
         fix = f"Return `{part.text}` too, even if the body does not change it."
-    elif call and call.name == "scan" and parts and len(parts) == 2 and part and not part.path:
-        fix += (
-            f" Here `{parts[0].text}` is taken as the carry, and `{parts[1].text}` as the output."
-        )
-    return blame(failure, span, message, fix, origins, both.rows("first carry", "returned"))
+    elif call and call.name == "scan" and parts and len(parts) == 2 and not part.path:
+        fix += f" Here `{parts[0].text}` is the carry, and `{parts[1].text}` the output."
+    return blame(failure, span, message, fix, origins, rows)
 
 
 def _carry_in_library(failure: Failure, call: UserCall | None, message: str, fix: str) -> Mistake:
@@ -81,10 +78,8 @@ def _carry_in_library(failure: Failure, call: UserCall | None, message: str, fix
     return blame(failure, result, message, fix)
 
 
-@rule("scan-result", on=Failure, rank=6)
-def scan_result(failure: Failure) -> Mistake | None:
-    if not failure.says(structures.NO_PAIR):
-        return None
+@message_rule("scan-result", structures.NO_PAIR)
+def scan_result(failure: Failure) -> Mistake:
     loop = loop_of(UserCall.of(failure))
     body = loop.body if loop else Callee("")
     result, parts = body.result, display_of(body.result)
@@ -100,21 +95,20 @@ def scan_result(failure: Failure) -> Mistake | None:
     return blame(failure, span, message, fix)
 
 
-@rule("carry-unpacked", on=Failure, rank=6)
+@rule("carry-unpacked", on=Failure, evidence=Evidence.VALUES)
 def carry_unpacked(failure: Failure) -> Mistake | None:
-    match failure.statement:
-        case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Name(id=name) as carry):
-            calls = UserCall.all_of(failure) if "UNPACK" in failure.instruction else ()
-        case _:
-            return None
-    call = next(iter(calls), None)
-    if not (call and (loop := loop_of(call))):
+    found = unpacking(failure)
+    call = next(UserCall.all_of(failure), None) if found else None
+    if not (found and call and (loop := loop_of(call))):
         return None
-    body, first, value = loop.body, loop.first, failure.scope.value_of(carry)
-    if loop.carry != name or not isinstance(value, tuple | list):
+    (targets, code), body, first = found, loop.body, loop.first
+    value = code.value
+    if value is not failure.scope.value_of(ast.Name(loop.carry)) or not isinstance(
+        value, tuple | list
+    ):
         return None
     message = (
-        f"The carry `{name}` is unpacked into {len(targets)}, but the loop starts it with "
+        f"The carry `{loop.carry}` is unpacked into {len(targets)}, but the loop starts it with "
         f"{counted(len(value), 'value')}."
     )
     start = first.expression.made() if first.expression else None
@@ -126,20 +120,18 @@ def carry_unpacked(failure: Failure) -> Mistake | None:
     return blame(failure, start.span if start and is_the_start else None, message, fix, [origin])
 
 
-@rule("branch-structure", on=Failure, rank=6)
-def branch_structure(failure: Failure) -> Mistake | None:
-    if not failure.says(structures.BRANCHES):
-        return None
+@record_rule("branch-structure", structures.BRANCHES)
+def branch_structure(failure: Failure, said: structures.Branches) -> Mistake:
     call, names = UserCall.of(failure), ["the true branch", "the false branch"]
     given = [call.argument(name) if call else None for name in ("true_fun", "false_fun")]
     written = [each.expression if each else None for each in given]
-    if other := structures.OTHER_BRANCH.search(failure.text):
+    if said.other:
         listed = call.argument("branches") if call else None
         items = display_of(listed.expression if listed else None) or []
-        written = [items[at] if at < len(items) else None for at in (0, int(other[1]))]
-        names = ["branch 0", f"branch {other[1]}"]
+        written = [items[at] if at < len(items) else None for at in (0, said.other)]
+        names = ["branch 0", f"branch {said.other}"]
     branches = [callee_of(each) if each else Callee("") for each in written]
-    spans = [each.result.span if each.result else each.definition for each in branches]
+    spans = list(map(returned_at, branches))
     origins = [
         pointer(s, f"{name} gives its result here") for s, name in zip(spans, names, strict=True)
     ]
@@ -158,10 +150,8 @@ def branch_structure(failure: Failure) -> Mistake | None:
     return blame(failure, span, message, fix, origins, both.rows(*names))
 
 
-@rule("trees-differ", on=Failure, rank=6)
-def trees_differ(failure: Failure) -> Mistake | None:
-    if failure.demand or not any(map(failure.says, (structures.TREES, structures.TANGENTS))):
-        return None
+@message_rule("trees-differ", structures.TREES, structures.TANGENTS)
+def trees_differ(failure: Failure) -> Mistake:
     call = UserCall.of(failure)
     message = "Pytrees that are walked together must have the same structure."
     fix = "Build one from the other, as with `jax.tree.map(jnp.zeros_like, tree)`."
@@ -205,10 +195,8 @@ def _tree_name(argument: Argument | None, otherwise: str) -> str:
     return f"`{argument.expression.text}`" if argument and argument.expression else otherwise
 
 
-@rule("leaf-count", on=Failure, rank=6)
-def leaf_count(failure: Failure) -> Mistake | None:
-    if not failure.says(structures.LEAF_COUNT):
-        return None
+@message_rule("leaf-count", structures.LEAF_COUNT)
+def leaf_count(failure: Failure) -> Mistake:
     call = UserCall.of(failure)
     values = [each.value for each in call.arguments] if call else []
     message = "The number of leaves is not the number that the structure was flattened into."
@@ -219,10 +207,8 @@ def leaf_count(failure: Failure) -> Mistake | None:
     return blame(failure, None, message, fix)
 
 
-@rule("mixed-keys", on=Failure, rank=6)
-def mixed_keys(failure: Failure) -> Mistake | None:
-    if not failure.says(structures.UNSORTED_KEYS):
-        return None
+@message_rule("mixed-keys", structures.UNSORTED_KEYS)
+def mixed_keys(failure: Failure) -> Mistake:
     call = UserCall.of(failure)
     why = "JAX sorts a dict's keys to flatten it"
     fix = "Use keys of one type that can be sorted, such as strings, or an `OrderedDict`."

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from jax import errors
 
-from jaxcrimes._jax_compat.messages import tracing
+from jaxcrimes._jax_compat.messages import derivatives, tracing
 from jaxcrimes._jax_compat.tracer_history import captured_tracers, creation_stack, has_escaped
-from jaxcrimes.diagnosis.rule import Mistake, rule
+from jaxcrimes.diagnosis.call_wording import (
+    blame,
+    pointer,
+)
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
 from jaxcrimes.evidence.code.scope import Scope
 from jaxcrimes.evidence.errors.failure import Failure
@@ -22,10 +26,8 @@ PLACEHOLDER = "A tracer is a placeholder that means nothing once tracing ends."
 
 @rule("flax-object-changed", on=Failure)
 def flax_object_changed(failure: Failure) -> Mistake | None:
-    if defined_as(failure.error) not in (
-        ("flax", "TraceContextError"),
-        ("flax", "JaxTransformError"),
-    ):
+    package, name = defined_as(failure.error)
+    if package != "flax" or name not in ("TraceContextError", "JaxTransformError"):
         return None
     return on_failing_line(
         failure,
@@ -34,9 +36,11 @@ def flax_object_changed(failure: Failure) -> Mistake | None:
     )
 
 
-@rule("leaked-tracer", on=Failure, rank=0)
+@rule("leaked-tracer", on=Failure, evidence=Evidence.CAUSE)
 def leaked_tracer(failure: Failure) -> Mistake | None:
     """It can raise what any other crime does, and the line that raises is not the one to change."""
+    if failure.says(derivatives.TRACED_NONDIFF):  # JAX raises it as a leak, which it is not.
+        return None
     tracer = _escaped_tracer(failure)
     if tracer is None and not isinstance(failure.error, errors.UnexpectedTracerError):
         return None
@@ -53,10 +57,9 @@ def leaked_tracer(failure: Failure) -> Mistake | None:
         message = "The tracer made here was kept outside the traced function."
     else:
         span, message = failure.span, "This uses a tracer that escaped from its trace."
-    origins = [Origin(failure.span.file, failure.span.line, "the dead tracer is used here")]
+    origins = [pointer(failure.span, "the dead tracer is used here")]
     origins += [Origin(file, line, "it was made here") for file, line in made[:1]]
-    elsewhere = tuple(o for o in origins if (o.file, o.line) != (span.file, span.line))
-    return Mistake(span, f"{message} {PLACEHOLDER}", fix_for_store(span), elsewhere)
+    return blame(failure, span, f"{message} {PLACEHOLDER}", fix_for_store(span), origins)
 
 
 def _escaped_tracer(failure: Failure) -> object | None:

@@ -5,4 +5,4 @@ def scale(x, by):
     return x * by
 
 
-jax.vmap(scale, in_axes={"x": 0, "by": None})  # ! invalid-axes: in_axes=(0, None)
+jax.vmap(scale, in_axes={"x": 0, "by": None})  # ! invalid-axes: in_axes=(0, None)  # ! cure: jax.vmap(scale, in_axes=(0, None))

@@ -6,4 +6,4 @@ def same(x):
     return x
 
 
-jax.grad(same)(1.0)
+jax.grad(same)(1.0)  # ! cure: same.defvjp(lambda x: (x, None), lambda saved, g: (g,)); jax.grad(same)(1.0)

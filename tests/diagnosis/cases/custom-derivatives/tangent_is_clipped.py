@@ -9,7 +9,7 @@ def gentle(x):
 
 @gentle.defjvp
 def gentle_rule(primals, tangents):
-    clipped = jnp.tanh(tangents[0])  # ! nonlinear-tangent: not linear
+    clipped = jnp.tanh(tangents[0])  # ! nonlinear-tangent: not linear  # ! cure: clipped = jnp.tanh(primals[0]) * tangents[0]
     return primals[0], clipped
 
 

@@ -9,4 +9,4 @@ class State(NamedTuple):
 
 
 state = State(jnp.zeros(2))
-state.position = state.position + 1  # ! frozen-object: _replace
+state.position = state.position + 1  # ! frozen-object: _replace  # ! cure: state = state._replace(position=state.position + 1)

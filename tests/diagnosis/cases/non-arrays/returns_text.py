@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def evaluate(x):
-    report = {"loss": x.sum(), "split": "test"}  # ! origin
+    report = {"loss": x.sum(), "split": "test"}  # ! origin  # ! cure: report = {"loss": x.sum()}
     return report  # ! non-array-result: ["split"]
 
 
