@@ -1,21 +1,29 @@
-"""What a refused loop, conditional, `vmap` or `grad` was given, read from JAX's own frames."""
+"""What a refused loop, conditional, `vmap`, `grad` or `tree.map` was given, from JAX's frames."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 from jax import lax
 from jax.extend.core import ClosedJaxpr
+from jax.tree_util import PyTreeDef
 
 from jaxcrimes._jax_compat import hooks
 from jaxcrimes._jax_compat.capabilities import capability, require
 from jaxcrimes._jax_compat.tracebacks import is_jax_file, trace_on_vector, unfiltered_entries
 from jaxcrimes.source import peek_locals
+
+# The functions of JAX's that compare two pytrees, and the variables that hold those.
+_COMPARISONS = {
+    "_check_carry_type": ("in_carry", "out_carry"),
+    "_check_branch_outputs": ("out_avals1", "out_avals2"),
+    "tree_map": ("tree", "r2"),
+}
 
 
 @dataclass
@@ -90,6 +98,58 @@ def _read(frames: list[FrameType]) -> RefusedCall:
     return call
 
 
+class Compared(NamedTuple):
+    """The carry that went in and the one that came out; two branches' results; or the first tree
+    of a `tree.map` and a later one, which are then in `trees` too."""
+
+    first: PyTreeDef
+    second: PyTreeDef
+    trees: tuple[Any, ...] = ()
+
+
+def compared_trees(frames: Sequence[FrameType]) -> Compared | None:
+    """The structures that a loop, a conditional or a `tree.map` found to differ."""
+    return _read_compared(frames) if frames and COMPARED_TREES.available else None
+
+
+def _read_compared(frames: Sequence[FrameType]) -> Compared | None:
+    for frame in reversed(frames):
+        names = _COMPARISONS.get(frame.f_code.co_name, ())
+        found = peek_locals(frame) if names else {}
+        if names and all(name in found for name in names):
+            one, other = (found[name] for name in names)
+            if frame.f_code.co_name == "tree_map":
+                return Compared(found["treedef"], jax.tree.structure(other), (one, other))
+            return Compared(one.tree, other.tree)
+    return None
+
+
+def _frames_of_refusal(call: Callable[[], object]) -> list[FrameType]:
+    """For a probe. JAX filters an error only at its outermost call, which is the probe's trace."""
+    try:
+        call()
+    except (TypeError, ValueError) as error:
+        return [entry.tb_frame for entry in unfiltered_entries(error)]
+    return []
+
+
+@capability("compared-trees", "Two pytrees that differ are not shown side by side.")
+def COMPARED_TREES() -> bool:
+    def program(x: jax.Array) -> None:
+        for call in (
+            lambda: lax.scan(lambda carry, _: ([*carry], None), (x,), x),  # type: ignore[arg-type, return-value]
+            lambda: lax.cond(True, lambda: (x,), lambda: [x]),
+            lambda: jax.tree.map(lax.add, (x,), [x]),
+        ):
+            found = _read_compared(_frames_of_refusal(call))
+            kinds = [tree.node_data()[0] for tree in found[:2]] if found else []
+            require(kinds == [tuple, list], "holds the pytrees that differ in its frames")
+
+    with hooks.muted():
+        trace_on_vector(program)
+    return True
+
+
 @capability(
     "refused-calls",
     "When a loop, a branch, `vmap` or `grad` refuses a shape, the shape tracker does not follow "
@@ -97,12 +157,7 @@ def _read(frames: list[FrameType]) -> RefusedCall:
 )
 def REFUSED_CALLS() -> bool:
     def refusal(call: Callable[[], object]) -> RefusedCall:
-        try:
-            call()
-        except (TypeError, ValueError) as error:
-            # JAX filters an error only at its outermost call, which is the probe's trace.
-            return _read([entry.tb_frame for entry in unfiltered_entries(error)])
-        return RefusedCall()
+        return _read(_frames_of_refusal(call))
 
     def shrink(x: jax.Array, *rest: object) -> tuple[jax.Array, None]:
         return lax.slice(x, (0,), (1,)), None

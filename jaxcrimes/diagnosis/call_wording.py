@@ -12,7 +12,7 @@ import numpy as np
 from jaxcrimes._jax_compat.messages import Message, ParsedMessage
 from jaxcrimes.diagnosis.rule import Mistake, Rule
 from jaxcrimes.evidence.code.arguments import UserCall
-from jaxcrimes.evidence.code.expressions import Expression, Path, frames_of
+from jaxcrimes.evidence.code.expressions import Expression, Path
 from jaxcrimes.evidence.code.wrappers import Callee, Wrapper
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Origin, Span, defined_as
@@ -64,16 +64,11 @@ def table_rule(
     return Rule(id, Failure, judge)
 
 
-def code_on_line(failure: Failure, node: ast.expr) -> Expression:
-    """A part of the failing line, whose value can be read and followed back."""
-    return Expression(node, failure.span.file, frames_of(failure.error))
-
-
 def unpacking(failure: Failure) -> tuple[list[ast.expr], Expression] | None:
     """The targets and the value, if what failed is the unpacking in `a, b = value`."""
     match failure.statement:
         case ast.Assign([ast.Tuple(targets)], value) if "UNPACK" in failure.instruction:
-            return targets, code_on_line(failure, value)
+            return targets, failure.code(value)
     return None
 
 

@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from jaxcrimes.evidence.code.arguments import Argument, UserCall
-from jaxcrimes.evidence.code.expressions import Expression, Target, frames_of
+from jaxcrimes.evidence.code.expressions import Expression, Target
 from jaxcrimes.evidence.code.scope import method_name
 from jaxcrimes.evidence.errors.failure import CONVERSIONS, Demand, Failure
 from jaxcrimes.source import UNKNOWN, enclosing_scopes, own_nodes
@@ -72,7 +72,7 @@ def bound_arguments(call: UserCall) -> list[tuple[Argument, inspect.Parameter]]:
 
 def refused_argument(failure: Failure) -> Argument | None:
     """The traced argument that JAX's function needs as a Python value."""
-    call = UserCall.of(failure) if is_asked_by_jax(failure) else None
+    call = failure.user_call if is_asked_by_jax(failure) else None
     bound = bound_arguments(call) if call else []
     # JAX annotates as an array each parameter that may be traced.
     options = [a for a, to in bound if to.name != "self" and "Array" not in str(to.annotation)]
@@ -112,7 +112,7 @@ def purpose_of(failure: Failure) -> Expression | None:
 
 def next_use(failure: Failure, inputs: Callable[[Expression], list[ast.expr]]) -> Expression | None:
     """The first expression still to finish of whose `inputs` one is computed from what failed."""
-    frames = frames_of(failure.error)
+    frames = failure.frames
     for _, span in reversed(frames):
         nodes = (n for n in own_nodes(enclosing_scopes(span)[0]) if isinstance(n, ast.expr))
         ahead = [node for node in nodes if (node.end_lineno or 0) >= span.line]

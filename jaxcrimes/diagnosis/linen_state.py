@@ -17,7 +17,6 @@ from jaxcrimes.diagnosis.call_wording import (
 )
 from jaxcrimes.diagnosis.rule import Mistake
 from jaxcrimes.evidence.code.arguments import Argument, UserCall
-from jaxcrimes.evidence.code.expressions import frames_of
 from jaxcrimes.evidence.code.models import Job, is_a, is_linen_module, job_of, job_of_function
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Origin, Span, enclosing_scopes, function_syntax, peek_locals
@@ -48,14 +47,12 @@ def job_of_call(call: UserCall) -> Job | None:
 
 
 def _binding_call(failure: Failure) -> UserCall | None:
-    return next(
-        (c for c in UserCall.all_of(failure) if job_of_call(c) in (Job.APPLY, Job.INIT)), None
-    )
+    return next((c for c in failure.user_calls if job_of_call(c) in (Job.APPLY, Job.INIT)), None)
 
 
 def _outside_the_modules(failure: Failure) -> Span:
     """The user's line that entered the first method of a Linen module, or else the failing one."""
-    frames = frames_of(failure.error)
+    frames = failure.frames
     for (_, caller), (frame, _) in itertools.pairwise(frames):
         code = frame.f_code
         owner = peek_locals(frame).get(code.co_varnames[0]) if code.co_argcount else None
@@ -165,7 +162,7 @@ def _has_collections(tree: Mapping[str, Any], wanted: list[str]) -> bool:
 
 
 def _no_variables(failure: Failure) -> Mistake | None:
-    call = UserCall.of(failure) if isinstance(failure.error, TypeError | AttributeError) else None
+    call = failure.user_call if isinstance(failure.error, TypeError | AttributeError) else None
     given = _variables(call)
     if call is None or given is None or given.value is UNKNOWN or isinstance(given.value, Mapping):
         return None
@@ -192,7 +189,7 @@ def _unbound_module(failure: Failure) -> Mistake | None:
             "Make it in `setup` or in a `@nn.compact` method, or hold it as a field of its parent.",
         )
     span = _outside_the_modules(failure)
-    call = next((c for c in UserCall.all_of(failure) if c.span.line == span.line), None)
+    call = next((c for c in failure.user_calls if c.span.line == span.line), None)
     fix = "Its parameters are in the dict that `init` returns. Join them with `bind(variables)`."
     if call and isinstance(node := call.expression.node, ast.Call):
         called, rest = node.func, "".join(f", {ast.unparse(each)}" for each in node.args)
@@ -206,7 +203,7 @@ def _unbound_module(failure: Failure) -> Mistake | None:
 
 
 def _own_init(failure: Failure) -> Mistake | None:
-    call = UserCall.of(failure)
+    call = failure.user_call
     if call is None or (owner := call.callee.owner) is None:
         return None
     module = owner.scope.value_of(getattr(owner.node, "func", owner.node))

@@ -50,20 +50,10 @@ class Message:
 
     def __init__(self, pattern: str, program: str, *more_programs: str) -> None:
         self.pattern = _GROUP_NAME.sub("(", pattern)  # JavaScript reads this one too.
-        self.programs, self._as_written = (program, *more_programs), pattern
+        self.programs = (program, *more_programs)
 
     def is_in(self, text: str) -> bool:
         return re.search(self.pattern, text) is not None
-
-    # These three go once their last caller reads a record.
-    def search(self, text: str) -> re.Match[str] | None:
-        return re.search(self._as_written, text)
-
-    def findall(self, text: str) -> list[re.Match[str]]:
-        return list(re.finditer(self._as_written, text))
-
-    def sub(self, replacement: str, text: str) -> str:
-        return re.sub(self.pattern, replacement, text)
 
 
 class ParsedMessage(Message, Generic[Record]):

@@ -3,7 +3,6 @@
 import re
 
 from jaxcrimes._jax_compat.messages import Message
-from jaxcrimes._jax_compat.messages.shapes import UNPACKING as UNPACKING
 
 _LOSES_A_KEY = "lax.scan(lambda c, x: ({'b': c['a']}, x), {'a': v}, v)"
 _BECOMES_A_LIST = "lax.scan(lambda c, x: (([v],), x), ((v,),), v)"
@@ -15,11 +14,6 @@ _CLASS_NAME = Message(r"<class '(?:[\w.<>]+\.)?(\w+)'>", _BECOMES_A_LIST)
 _DICT_KEYS = Message("dict'?>? with pytree metadata", _LOSES_A_KEY)
 
 BROADCAST = Message(r"(?i)broadcast", "v + m.T", "jnp.where(v > 0, m.T, 0)")
-NOT_A_SCALAR_OUTPUT = Message(
-    r"scalar-output functions. Output (?:had shape: (?P<shape>\(.*?\))|was (?P<tuple>\()?)",
-    "jax.grad(jnp.sin)(v)",
-    "jax.grad(lambda x: (x, x))(v)",
-)
 CHEX_ASSERTION = Message(r"\[Chex\] Assertion \w+ failed", "chex.assert_type(v, int)")
 CHEX_SHAPE_ASSERTION = Message(
     r"Assertion \w*(shape|rank|size|ndim|dimension|broadcastable)", "chex.assert_rank(v, 2)"

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from jaxcrimes._jax_compat.messages import Message, ParsedMessage, Shape, TreePath
+from jaxcrimes._jax_compat.messages.axes import MissingAxis
 
 
 class QuotedShape(NamedTuple):
@@ -21,11 +22,6 @@ class Count(NamedTuple):
 class Parameter(NamedTuple):
     name: str
     layer: str
-
-
-class Axis(NamedTuple):
-    axis: int
-    rank: int
 
 
 class MappedAxis(NamedTuple):
@@ -82,11 +78,6 @@ RESHAPE = ParsedMessage(
 REQUESTED_SHAPE = Message(
     "requested (shape|type)|with fewer dimensions", "m.at[0].set(m[:, 0])", "m.at[0].set(m)"
 )
-NO_SUCH_AXIS = ParsedMessage(
-    Axis,
-    r"axis (?P<axis>-?\d+) is out of bounds for array of dimension (?P<rank>\d+)",
-    "v.sum(axis=1)",
-)
 INDEX_OUT_OF_RANGE = Message("index out of range", "v.shape[1]")
 RANK = ParsedMessage(
     Count, r"Too many indices", "v[0, 1]", details=[r"(?P<number>\d+) (regular|non-None|were)"]
@@ -134,7 +125,7 @@ MAPPED_SIZE = ParsedMessage(
     MappedSize, r" \* (?P<is_of_one_axis>one axis )?.*?had size (?P<size>\d+)", _UNEQUAL_BATCHES
 )
 MAPPED_RANK = ParsedMessage(
-    Axis,
+    MissingAxis,
     r"map its argument along axis (?P<axis>-?\d+), .* but is only (?P<rank>\d+)",
     "jax.vmap(jnp.sin)(v[0])",
 )

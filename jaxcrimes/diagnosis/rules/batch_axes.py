@@ -26,7 +26,6 @@ from jaxcrimes.evidence.code.arguments import (
     Argument,
     Leaf,
     UserCall,
-    failed_wrapper,
     is_known,
 )
 from jaxcrimes.evidence.code.wrappers import Wrapper
@@ -38,7 +37,7 @@ _MAPS = ("vmap", "pmap")
 
 def _maps(failure: Failure) -> list[tuple[UserCall, Wrapper]]:
     """The call that failed, with each `vmap` or `pmap` around its function, outermost first."""
-    call = UserCall.of(failure)
+    call = failure.user_call
     return [(call, each) for each in call.callee.wrappers if each.name in _MAPS] if call else []
 
 
@@ -123,7 +122,7 @@ def _entry_text(entry: object) -> str:
 @record_rule("invalid-axes", axes.INVALID)
 def invalid_axes(failure: Failure, said: axes.Option) -> Mistake:
     option = said.name
-    wrapper, callee = failed_wrapper(failure) or (None, None)
+    wrapper, callee = failure.refused_wrapper or (None, None)
     given = wrapper.option(option) if wrapper else None
     message = f"`{option}` may hold only axis numbers and None."
     fix = "Give the number of the batch axis, or None where there is none."

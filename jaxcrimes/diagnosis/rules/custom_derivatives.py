@@ -21,9 +21,8 @@ from jaxcrimes.diagnosis.call_wording import (
     unpacking,
 )
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
-from jaxcrimes.evidence.code.arguments import UserCall
 from jaxcrimes.evidence.code.derivative_rules import CustomFunction, custom_functions
-from jaxcrimes.evidence.code.expressions import frames_of, function_around
+from jaxcrimes.evidence.code.expressions import function_around
 from jaxcrimes.evidence.code.wrappers import Callee
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.evidence.errors.operands import operands
@@ -34,7 +33,7 @@ Test = Callable[[CustomFunction], object]
 
 def _suspect(failure: Failure, kind: str, *tests: Test) -> CustomFunction | None:
     """The one function that the error can be about. Each test narrows them down, if it can."""
-    found = [f for f in custom_functions(frames_of(failure.error)) if f.wrapper.name == kind]
+    found = [f for f in custom_functions(failure.frames) if f.wrapper.name == kind]
     said = failure.read(derivatives.CUSTOM_FUNCTION)
     statement = enclosing_nodes(failure.forward_span or failure.span)[:1]
     nodes = [node for each in statement for node in ast.walk(each)]
@@ -156,12 +155,12 @@ def _are_swapped(function: CustomFunction) -> bool:
 
 @record_rule("rule-signature", structures.SIGNATURE, evidence=Evidence.VALUES)
 def rule_signature(failure: Failure, said: structures.BadCall) -> Mistake | None:
-    for function in custom_functions(frames_of(failure.error)):
+    for function in custom_functions(failure.frames):
         pairs = zip(function.rules, _expected_parameters(function), strict=True)
         for at, (each, wanted) in enumerate(pairs):
             if each.name != said.function or _accepts(each, len(wanted)):
                 continue
-            if (call := UserCall.of(failure)) and call.syntax == each.syntax:
+            if (call := failure.user_call) and call.syntax == each.syntax:
                 return None  # The user's own call of it is what failed.
             if len(function.rules) == 2 and _are_swapped(function):
                 names = ", ".join(each.name for each in reversed(function.rules))
@@ -182,7 +181,7 @@ def rule_signature(failure: Failure, said: structures.BadCall) -> Mistake | None
 
 def _handed_to_rule(failure: Failure, value: object) -> CustomFunction | None:
     """The function whose running rule got `value` as its residuals, primals, tangents or `g`."""
-    frames = frames_of(failure.error)
+    frames = failure.frames
     for function in custom_functions(frames):
         last = function.rules[-1]
         for frame, span in frames:
@@ -231,7 +230,7 @@ def forward_mode_of_vjp(failure: Failure) -> Mistake:
     name = f"`{function.primal.name}`" if function else "A function in it"
     fix = "Define the derivative with `jax.custom_jvp`, which serves both modes."
     span, mode = None, "forward mode"
-    for call in UserCall.all_of(failure):
+    for call in failure.user_calls:
         wrapper = call.wrapper("jacfwd", "hessian")
         if wrapper or (not call.is_users and call.name in ("jvp", "linearize")):
             span = wrapper.span if wrapper else call.span
@@ -251,7 +250,7 @@ def nonlinear_tangent(failure: Failure) -> Mistake | None:
         return None
     lines = (Span(s.file, s.line, s.line) for _, s in user_frames(forward.__traceback__))
     running = [(each.file, function_around(each)) for each in lines]
-    for function in custom_functions(frames_of(failure.error)):
+    for function in custom_functions(failure.frames):
         if len(function.rules) == 1 and (jvp := function.rules[0]).syntax in running:
             message = (
                 f"`{jvp.name}`, the rule of `{function.primal.name}`, is not linear in its "
@@ -267,7 +266,7 @@ def nonlinear_tangent(failure: Failure) -> Mistake | None:
 
 @record_rule("rule-not-attached", derivatives.UNDEFINED)
 def rule_not_attached(failure: Failure, said: derivatives.Name) -> Mistake:
-    call, kind = UserCall.of(failure), said.name
+    call, kind = failure.user_call, said.name
     wrapper = call.wrapper(f"custom_{kind}") if call else None
     name = call.name if call and wrapper else "f"
     rules = "forward, backward" if kind == "vjp" else "rule"
@@ -278,7 +277,7 @@ def rule_not_attached(failure: Failure, said: derivatives.Name) -> Mistake:
 
 @message_rule("traced-nondiff-argument", derivatives.TRACED_NONDIFF)
 def traced_nondiff_argument(failure: Failure) -> Mistake:
-    call, name = UserCall.of(failure), "An argument"
+    call, name = failure.user_call, "An argument"
     wrapper = call.wrapper("custom_vjp") if call else None
     if call and wrapper:
         marks = wrapper.listed("nondiff_argnums") + wrapper.listed("nondiff_argnames")
@@ -292,7 +291,7 @@ def traced_nondiff_argument(failure: Failure) -> Mistake:
 
 @message_rule("keyword-only-parameter", derivatives.KEYWORD_ONLY)
 def keyword_only_parameter(failure: Failure) -> Mistake | None:
-    call = UserCall.of(failure)
+    call = failure.user_call
     only = [each.arg for each in call.syntax[1].args.kwonlyargs] if call and call.syntax else []
     if not (call and only) or failure.says(structures.SIGNATURE):
         return None

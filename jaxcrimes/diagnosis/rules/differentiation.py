@@ -21,16 +21,17 @@ from jaxcrimes.diagnosis.call_wording import (
     unpacking,
 )
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
-from jaxcrimes.evidence.code.arguments import Argument, UserCall, failed_wrapper
+from jaxcrimes.evidence.code.arguments import Argument, UserCall
 from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.functions import GRADIENTS, JACOBIANS
 from jaxcrimes.evidence.code.models import is_a
-from jaxcrimes.evidence.code.wrappers import GRADIENTS, JACOBIANS, Callee, Wrapper
+from jaxcrimes.evidence.code.wrappers import Callee, Wrapper
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import Origin, Span, enclosing_nodes
 
 
 def _gradient(failure: Failure) -> tuple[UserCall | None, Wrapper | None, Callee]:
-    call = UserCall.of(failure)
+    call = failure.user_call
     wrapper = call.wrapper(*GRADIENTS, *JACOBIANS) if call else None
     return call, wrapper, call.callee if call and wrapper else Callee("the function")
 
@@ -230,7 +231,7 @@ def discrete_output(failure: Failure, said: derivatives.Dtype) -> Mistake:
 @rule("no-such-argnum", on=Failure)
 def no_such_argnum(failure: Failure) -> Mistake | None:
     call, wrapper, callee = _gradient(failure)
-    wrapper, callee = failed_wrapper(failure) or (wrapper, callee)
+    wrapper, callee = failure.refused_wrapper or (wrapper, callee)
     positions = wrapper.listed("argnums", 0) if wrapper else ()
     if wrapper and (names := [each for each in positions if isinstance(each, str)]):
         known = callee.parameters[callee.bound :]

@@ -10,7 +10,6 @@ import jax
 from jaxcrimes._jax_compat.messages import values
 from jaxcrimes.diagnosis.call_wording import (
     blame,
-    code_on_line,
 )
 from jaxcrimes.diagnosis.rule import Mistake, message_rule
 from jaxcrimes.evidence.code.arguments import Leaf, UserCall
@@ -38,7 +37,7 @@ def _copy_of(kept: Expression) -> str:
 def used_after_donation(failure: Failure) -> Mistake | None:
     if not isinstance(failure.expression, ast.expr):
         return None
-    span, used, leaf = failure.span, code_on_line(failure, failure.expression), ""
+    span, used, leaf = failure.span, failure.code(failure.expression), ""
     for each in [each for each in leaves_on_line(failure) if is_deleted(each.value)][:1]:
         used, leaf = each.argument.expression or used, each.name
     subject = f"`{leaf}`" if leaf else "An array on this line"
@@ -79,7 +78,7 @@ def used_after_donation(failure: Failure) -> Mistake | None:
 def donated_twice(failure: Failure) -> Mistake:
     is_twice = failure.says(values.DONATED_TWICE)
     outcome = "donates it twice" if is_twice else "donates it and reads it too"
-    call = UserCall.of(failure)
+    call = failure.user_call
     if call is None or (pair := _same_array(call)) is None:
         message = f"One array occurs twice among the arguments, so the call {outcome}."
         return blame(failure, None, message, "Make one of the two a copy, with `jnp.copy`.")

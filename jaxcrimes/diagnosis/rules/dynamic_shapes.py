@@ -16,7 +16,7 @@ from jaxcrimes.diagnosis.demands import (
 )
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
-from jaxcrimes.evidence.code.arguments import Argument, UserCall
+from jaxcrimes.evidence.code.arguments import Argument
 from jaxcrimes.evidence.code.scope import quote
 from jaxcrimes.evidence.errors.failure import Demand, Failure
 
@@ -94,7 +94,7 @@ def data_dependent_count(failure: Failure) -> Mistake | None:
 
 def _counts_results(failure: Failure) -> bool:
     """Not if the number of results has been given, and is itself traced."""
-    call = UserCall.of(failure) if failure.demand and failure.called in _COUNTING else None
+    call = failure.user_call if failure.demand and failure.called in _COUNTING else None
     if call is None or failure.library not in ("jax", ""):
         return False
     return call.argument(_COUNTING[failure.called] or "size") is None

@@ -13,7 +13,6 @@ from jaxcrimes.diagnosis import habits
 from jaxcrimes.diagnosis.call_wording import (
     blame,
     call_that_gave,
-    code_on_line,
     pointer,
     unpacking,
 )
@@ -71,7 +70,7 @@ def _code(leaf: Leaf) -> str:
 
 @message_rule("batch-of-keys", keys.BATCH, keys.LINEN_RNGS, evidence=Evidence.VALUES)
 def batch_of_keys(failure: Failure) -> Mistake | None:
-    said, leaf = failure.read(keys.BATCH), _in_place_of_key(UserCall.of(failure))
+    said, leaf = failure.read(keys.BATCH), _in_place_of_key(failure.user_call)
     shape = _key_shape(leaf.value) if leaf else None
     if not said and not shape:
         return None
@@ -109,7 +108,7 @@ def _split_kept_whole(failure: Failure, history: list[Expression]) -> Mistake | 
     if not names or any(map(_is_taken_apart, names)):
         return None
     # In a loop, the `split` that fails may be the one that made the pair on the last pass.
-    failing = [code_on_line(failure, failure.call)] if failure.call else []
+    failing = [failure.code(failure.call)] if failure.call else []
     for made in [history[-1], *failing * bool(loop_around(failure.span))]:
         match made.node:
             case ast.Call(split, [key], []) if made.beside(split).value is jax.random.split:
@@ -138,7 +137,7 @@ def _callers_that_pass(
 ) -> Iterator[tuple[UserCall, Expression]]:
     """The calls, from the inside out, that hand the value to functions written for one key."""
     inner = history[:1]
-    for call in list(UserCall.all_of(failure))[1:]:
+    for call in failure.user_calls[1:]:
         given = [a.expression for a in call.arguments if a.expression]
         passed = [each for each in given if any(each.node is h.node for h in history)]
         if not passed or _is_taken_apart(inner[0]) or loop_around(inner[0].span):
@@ -149,14 +148,14 @@ def _callers_that_pass(
 
 @message_rule("raw-key-taken-apart", keys.HALF_A_KEY, evidence=Evidence.CAUSE)
 def raw_key_taken_apart(failure: Failure) -> Mistake | None:
-    if not (leaf := _in_place_of_key(UserCall.of(failure))):
+    if not (leaf := _in_place_of_key(failure.user_call)):
         return None
     if leaf.value is not UNKNOWN and getattr(leaf.value, "dtype", None) != np.uint32:
         return None
     wholes = [each for each in _history(leaf) if _is_raw(each)]
     mapped = (
         argument.expression
-        for call in UserCall.all_of(failure)
+        for call in failure.user_calls
         if call.wrapper("vmap", "pmap") or call.function in (jax.lax.scan, jax.lax.map)
         for argument in call.arguments
         if argument.expression and argument.parameter != "init" and _is_raw(argument.expression)
@@ -178,7 +177,7 @@ def _is_raw(code: Expression) -> bool:
 
 @message_rule("not-a-key", *_REFUSALS)
 def not_a_key(failure: Failure) -> Mistake:
-    call = UserCall.of(failure)
+    call = failure.user_call
     if not call or not (leaf := _in_place_of_key(call)):
         message = "Something that this line uses as a random key is not one."
         return on_failing_line(failure, message, _MAKE_ONE)
@@ -236,7 +235,7 @@ def _is_numpy_call(call: UserCall, leaf: Leaf) -> bool:
 @rule("no-key", on=Failure, evidence=Evidence.CAUSE)
 def no_key(failure: Failure) -> Mistake | None:
     """A function of `jax.random`, or an Equinox layer, that was called as NumPy's would be."""
-    if not isinstance(failure.error, TypeError) or not (call := UserCall.of(failure)):
+    if not isinstance(failure.error, TypeError) or not (call := failure.user_call):
         return None
     if failure.says(*_REFUSALS):
         return None
@@ -273,7 +272,7 @@ def _no_key(failure: Failure, call: UserCall) -> Mistake:
 
 @record_rule("not-a-seed", keys.NOT_A_SEED)
 def not_a_seed(failure: Failure, said: keys.BadSeed) -> Mistake | None:
-    call = UserCall.of(failure)
+    call = failure.user_call
     if call is None or not call.arguments:
         return None
     leaf = (call.argument("seed") or call.arguments[0]).whole

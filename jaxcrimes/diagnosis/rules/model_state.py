@@ -10,7 +10,6 @@ from jaxcrimes.diagnosis import habits, linen_state, lost_state
 from jaxcrimes.diagnosis.call_wording import (
     blame,
     call_that_gave,
-    code_on_line,
     pointer,
     table_rule,
     unpacking,
@@ -59,7 +58,7 @@ def pair_not_unpacked(failure: Failure) -> Mistake | None:
     suspects = [(each.value, each.expression) for each in operands(failure) if each.expression]
     for child in ast.iter_child_nodes(node) if isinstance(node, ast.expr) else ():
         if isinstance(child, ast.Call):
-            suspects.append((UNKNOWN, code_on_line(failure, child)))
+            suspects.append((UNKNOWN, failure.code(child)))
     for value, code in suspects:
         if not (value is UNKNOWN or type(value) is tuple) or _is_indexed(node, code):
             continue
@@ -97,7 +96,7 @@ def nothing_to_unpack(failure: Failure) -> Mistake | None:
 
 @rule("optimiser-arguments", on=Failure, evidence=Evidence.VALUES)
 def optimiser_arguments(failure: Failure) -> Mistake | None:
-    call = UserCall.of(failure) if not failure.demand else None
+    call = failure.user_call if not failure.demand else None
     given = [a for a in call.arguments if a.position is not None] if call else []
     given = [each for each in given if each.parameter != "self"]
     if failure.says(models.NEEDS_PARAMS):
@@ -134,7 +133,7 @@ def optimiser_arguments(failure: Failure) -> Mistake | None:
 
 @rule("state-as-updates", on=Failure, evidence=Evidence.VALUES)
 def state_as_updates(failure: Failure) -> Mistake | None:
-    call = UserCall.of(failure)
+    call = failure.user_call
     given = call.argument("updates") if call and job_of_call(call) is Job.STEP else None
     if given is None or given.expression is None or not is_optimiser_state(given.value):
         return None
@@ -147,7 +146,7 @@ def state_as_updates(failure: Failure) -> Mistake | None:
 
 @message_rule("dropout-without-rngs", models.NNX_DROPOUT)
 def dropout_without_rngs(failure: Failure) -> Mistake:
-    made = code_on_line(failure, failure.call.func).made() if failure.call else None
+    made = failure.code(failure.call.func).made() if failure.call else None
     blamed = made if made and made.scope.api_name(made.node) == "Dropout" else None
     message = "This dropout layer is made without keys, and runs in training mode."
     fix = "Make it with `nnx.Dropout(rate, rngs=rngs)`. To evaluate, call `model.eval()` first."
@@ -158,7 +157,7 @@ def dropout_without_rngs(failure: Failure) -> Mistake:
 def dropout_without_key(failure: Failure) -> Mistake:
     """The key may be an optional parameter of the user's model, which a caller leaves out."""
     span = failure.span
-    for call in UserCall.all_of(failure):
+    for call in failure.user_calls:
         span = call.span
         nones = [a.expression for a in call.arguments if a.value is None and a.expression]
         if not any(isinstance(each.node, ast.Name) for each in nones):
@@ -175,13 +174,13 @@ def dropout_without_key(failure: Failure) -> Mistake:
 def rngs_object(failure: Failure) -> Mistake | None:
     if getattr(failure.error, "name", None) not in ("params", "fork", "dropout"):
         return None
-    call = UserCall.of(failure) if failure.library == "flax" else None
+    call = failure.user_call if failure.library == "flax" else None
     given = call.argument("rngs") if call and isinstance(call.function, type) else None
     if given is None or given.expression is None or is_a(given.value, "flax", "Rngs"):
         return None
     # The call to change is the outermost of those that pass this value on.
     history = [each.node for each in given.expression.history()]
-    codes = (a.expression for outer in UserCall.all_of(failure) for a in outer.arguments)
+    codes = (a.expression for outer in failure.user_calls for a in outer.arguments)
     code = [each for each in codes if each and each.node in history][-1]
     message = f"An NNX layer draws from an `nnx.Rngs`, and `{code.text}` is none."
     seed = "0" if given.value is None else code.text

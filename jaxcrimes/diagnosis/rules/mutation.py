@@ -10,9 +10,6 @@ import numpy as np
 
 from jaxcrimes._jax_compat.messages import tracing
 from jaxcrimes.diagnosis import habits
-from jaxcrimes.diagnosis.call_wording import (
-    code_on_line,
-)
 from jaxcrimes.diagnosis.observers.updates import ArrayUpdate
 from jaxcrimes.diagnosis.rule import Mistake, message_rule, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
@@ -59,7 +56,7 @@ def item_assignment(failure: Failure) -> Mistake:
     if isinstance(array, ast.Attribute) and array.attr == "at":
         array = array.value
     method = _METHODS.get(type(getattr(statement, "op", None)), "set")  # type: ignore[arg-type]
-    if _is_mask(code_on_line(failure, target.slice)):
+    if _is_mask(failure.code(target.slice)):
         # JAX's own message offers `.at[mask].set`, which fails next under jit.
         fix = "With a boolean mask, choose each element: `x = jnp.where(mask, new, x)`."
     else:

@@ -13,7 +13,6 @@ from jaxcrimes._jax_compat.messages import arguments, axes
 from jaxcrimes.diagnosis.call_wording import (
     as_code,
     blame,
-    code_on_line,
     kind_of,
     listing,
     pointer,
@@ -22,9 +21,10 @@ from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rul
 from jaxcrimes.evidence.code.arguments import Argument, Leaf, UserCall
 from jaxcrimes.evidence.code.classes import attributes_of, class_span, field_span, instances_in
 from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.functions import GRADIENTS, JACOBIANS
 from jaxcrimes.evidence.code.models import holds_arrays, is_a
 from jaxcrimes.evidence.code.scope import is_users, unwrapped
-from jaxcrimes.evidence.code.wrappers import GRADIENTS, JACOBIANS, Callee, Wrapper, callee_of
+from jaxcrimes.evidence.code.wrappers import Callee, Wrapper, callee_of
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Function, Span, defined_as, is_user_file, syntax_tree
 
@@ -57,7 +57,7 @@ def _refused_class(failure: Failure) -> str:
 def non_array_argument(failure: Failure) -> Mistake | None:
     if failure.demand or failure.says(arguments.INVALID_RESULT):
         return None
-    call = UserCall.of(failure)
+    call = failure.user_call
     for leaf in _traced_leaves(call) if call else ():
         is_suspect = leaf.value is not UNKNOWN and not _is_array(leaf.value)
         if call and is_suspect and _is_refused_class(failure, leaf.value):
@@ -136,9 +136,9 @@ def object_taken_for_array(failure: Failure) -> Mistake | None:
     """JAX traces anything that has a `dtype`, as Flax's layers do, as if it were an array."""
     if not (isinstance(failure.error, AttributeError) and isinstance(failure.node, ast.Attribute)):
         return None
-    owner = code_on_line(failure, failure.node.value)
+    owner = failure.code(failure.node.value)
     history = [each.node for each in owner.history()] if isinstance(owner.value, jax.Array) else []
-    for call in UserCall.all_of(failure):
+    for call in failure.user_calls:
         for given in call.arguments if call.wrapper("jit") else ():
             is_object = hasattr(type(given.value), failure.node.attr) and not _is_array(given.value)
             if is_object and given.expression and given.expression.node in history:
@@ -217,7 +217,7 @@ def _keep_out(by: Wrapper, argument: Argument, is_owner: bool) -> tuple[str, boo
 
 @record_rule("non-array-result", arguments.INVALID_RESULT)
 def non_array_result(failure: Failure, said: arguments.BadResult) -> Mistake:
-    call = UserCall.of(failure)
+    call = failure.user_call
     callee = _defined_at(said.file, said.line) or (call.callee if call else Callee("the function"))
     result = callee.result
     history = result.history(said.path.keys) if result else []
@@ -248,7 +248,7 @@ def _defined_at(file: str, line: int) -> Callee | None:
 
 @message_rule("list-as-array", arguments.NEEDS_ARRAY, *_NO_AXIS, evidence=Evidence.VALUES)
 def needs_array(failure: Failure) -> Mistake | None:
-    call = UserCall.of(failure)
+    call = failure.user_call
     if failure.says(*_NO_AXIS):
         for argument in call.arguments if call else ():
             items = argument.value if type(argument.value) is list else []
@@ -314,7 +314,7 @@ def _stacks(items: Any) -> bool:
 def container_in_arithmetic(failure: Failure) -> Mistake | None:
     match failure.node:
         case ast.BinOp(left, _, right) | ast.AugAssign(left, _, right) if not failure.demand:
-            operands = [code_on_line(failure, node) for node in (left, right)]
+            operands = [failure.code(node) for node in (left, right)]
         case _:
             return None
     has_array = failure.says(arguments.ARRAY_OPERAND)
@@ -332,7 +332,7 @@ def list_as_index(failure: Failure) -> Mistake:
     is_list = failure.says(arguments.LIST_AS_INDEX)
     for node in ast.walk(failure.node) if failure.node else ():
         if isinstance(node, ast.Subscript):
-            index = code_on_line(failure, node.slice)
+            index = failure.code(node.slice)
             if is_list and (type(index.value) is list or isinstance(index.node, ast.ListComp)):
                 why = "JAX takes several positions only as an array"
                 return _container(failure, index.text, index, [], why)

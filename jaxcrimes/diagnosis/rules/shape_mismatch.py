@@ -30,7 +30,7 @@ def shapes_differ(failure: Failure) -> Mistake | None:
 
 def _refuses_an_option(failure: Failure) -> bool:
     """The tracker went by a word such as "matrix", and the error quotes a word from the call."""
-    call = UserCall.of(failure)
+    call = failure.user_call
     words = [each.value for each in call.arguments if type(each.value) is str] if call else []
     return any(word.isalpha() and repr(word) in failure.text for word in words)
 
@@ -42,7 +42,7 @@ torch_shapes = habits.habit_rule("torch-shapes", "shape-mismatch")
 def labels_for_another_loss(failure: Failure) -> Mistake | None:
     """Optax's own frame has the two arrays, also where the call computes them."""
     loss = next((frame for frame in failure.inner_frames if package_of(frame) == "optax"), None)
-    if loss is None or failure.demand or not (call := UserCall.of(failure)):
+    if loss is None or failure.demand or not (call := failure.user_call):
         return None
     return _other_labels(call, loss.f_code.co_name, peek_locals(loss))
 

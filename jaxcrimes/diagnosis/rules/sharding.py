@@ -12,7 +12,6 @@ from jax.sharding import Mesh, NamedSharding
 from jaxcrimes._jax_compat.messages import devices
 from jaxcrimes.diagnosis.call_wording import (
     blame,
-    code_on_line,
     counted,
     pointer,
     table,
@@ -20,7 +19,7 @@ from jaxcrimes.diagnosis.call_wording import (
 )
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
-from jaxcrimes.evidence.code.arguments import Leaf, UserCall
+from jaxcrimes.evidence.code.arguments import Leaf
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.evidence.errors.operands import leaves_on_line
@@ -49,7 +48,7 @@ def _array(failure: Failure, fits: Callable[[tuple[int, ...]], bool]) -> Leaf | 
 
 def _setting(failure: Failure, *names: str) -> Expression | None:
     """An option of the `jit` or `shard_map` that refused, such as its `out_specs`."""
-    for call in UserCall.all_of(failure):
+    for call in failure.user_calls:
         options = (w.options.get(n) for w in call.callee.wrappers for n in names)
         if found := next(filter(None, options), None):
             return found
@@ -69,7 +68,7 @@ def _place(array: jax.Array) -> str:
 def _committed(failure: Failure) -> list[Leaf]:
     leaves = leaves_on_line(failure)
     if any(isinstance(leaf.value, jax.core.Tracer) for leaf in leaves):  # As under `grad`.
-        leaves = [*leaves, *(leaf for call in UserCall.all_of(failure) for leaf in call.leaves)]
+        leaves = [*leaves, *(leaf for call in failure.user_calls for leaf in call.leaves)]
     real = (leaf for leaf in leaves if not isinstance(leaf.value, jax.core.Tracer))
     return [leaf for leaf in real if isinstance(leaf.value, jax.Array) and leaf.value.committed]
 
@@ -84,7 +83,7 @@ def _origins(leaves: list[Leaf]) -> list[Origin]:
 
 @message_rule("pmap-axis", *_BAD_SIZES, evidence=Evidence.VALUES)
 def pmap_axis(failure: Failure) -> Mistake | None:
-    call = UserCall.of(failure)
+    call = failure.user_call
     if call is None or (pmap := call.wrapper("pmap")) is None:
         return None
     axes, static = pmap.option("in_axes", 0), pmap.option("static_broadcasted_argnums", ())
@@ -209,11 +208,11 @@ def _refused_option(failure: Failure) -> Expression | None:
 @rule("collective-axis", on=Failure, evidence=Evidence.VALUES)
 def collective_axis(failure: Failure) -> Mistake | None:
     """Inside `shard_map`, JAX may answer a wrong name with a bare `AssertionError`."""
-    call = UserCall.of(failure) if isinstance(failure.error, AssertionError | NameError) else None
+    call = failure.user_call if isinstance(failure.error, AssertionError | NameError) else None
     axis = call.argument("axis_name") if call and failure.library == "jax" else None
     if axis is None or type(axis.value) is not str:
         return None
-    wrappers = (each for outer in UserCall.all_of(failure) for each in outer.callee.wrappers)
+    wrappers = (each for outer in failure.user_calls for each in outer.callee.wrappers)
     around = next((each for each in wrappers if each.name in ("shard_map", "pmap")), None)
     if around is None:
         return None
@@ -237,7 +236,7 @@ def too_few_devices(failure: Failure) -> Mistake | None:
     if not failure.says(devices.MESH_SIZE):
         if not (is_cut or is_reshaped) or not isinstance(node, ast.Subscript | ast.Attribute):
             return None
-        if not _lists_devices(code_on_line(failure, node.value)):
+        if not _lists_devices(failure.code(node.value)):
             return None
     has = counted(jax.device_count(), "device")
     message = f"JAX has {has} here, and this line counts on another number."

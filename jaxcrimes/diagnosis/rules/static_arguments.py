@@ -22,7 +22,7 @@ from jaxcrimes.diagnosis.call_wording import (
 )
 from jaxcrimes.diagnosis.observers.first_calls import FirstCall
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, rule
-from jaxcrimes.evidence.code.arguments import Argument, Leaf, UserCall, failed_wrapper
+from jaxcrimes.evidence.code.arguments import Argument, Leaf, UserCall
 from jaxcrimes.evidence.code.classes import (
     attributes_of,
     class_span,
@@ -48,7 +48,7 @@ _HASHABLE: dict[type, str] = {
 
 @message_rule("unhashable-static", arguments.UNHASHABLE, arguments.UNHASHABLE_TYPE)
 def unhashable_static(failure: Failure) -> Mistake | None:
-    call, is_said = UserCall.of(failure), failure.says(arguments.UNHASHABLE)
+    call, is_said = failure.user_call, failure.says(arguments.UNHASHABLE)
     if failure.demand or not (is_said or (call and call.callee.wrappers)):
         return None
     said = failure.read(arguments.UNHASHABLE_TYPE)
@@ -166,7 +166,7 @@ def _marking(jit: Wrapper | None) -> Span | None:
 
 @message_rule("incomparable-static", arguments.INCOMPARABLE)
 def incomparable_static(failure: Failure) -> Mistake:
-    call = UserCall.of(failure)
+    call = failure.user_call
     why = "JAX compares it with the static arguments of earlier calls"
     fix = "Keep arrays out of it: pass them as arguments of their own, which JAX traces."
     for argument in call.static_arguments() if call else ():
@@ -189,7 +189,7 @@ def incomparable_static(failure: Failure) -> Mistake:
 )
 def array_in_static_field(failure: Failure) -> Mistake | None:
     """What a flatten function of the user's calls static is a fault of that function."""
-    call = None if failure.demand else UserCall.of(failure)
+    call = None if failure.demand else failure.user_call
     for argument in call.arguments if call else ():
         for name, owner, field in static_arrays(argument.name, argument.value):
             if is_static_field(type(owner), field):
@@ -206,8 +206,8 @@ def array_in_static_field(failure: Failure) -> Mistake | None:
 @rule("no-such-static", on=Failure)
 def no_such_static(failure: Failure) -> Mistake | None:
     is_said = failure.says(arguments.UNKNOWN_NAME, arguments.UNKNOWN_POSITION)
-    found = failed_wrapper(failure)
-    if is_said and not found and (call := UserCall.of(failure)):
+    found = failure.refused_wrapper
+    if is_said and not found and (call := failure.user_call):
         marked = call.wrapper("pmap", "checkpoint", "remat", "jit")
         found = (marked, call.callee) if marked else None
     if found and (words := _misnamed(*found, is_said)):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import functools
 import inspect
-from collections.abc import Iterator
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
@@ -14,9 +13,8 @@ import jax
 
 from jaxcrimes.evidence.code.expressions import Expression, Frames, Path
 from jaxcrimes.evidence.code.scope import is_users
-from jaxcrimes.evidence.code.wrappers import Callee, Wrapper, callee_of, wrapper_of
-from jaxcrimes.evidence.errors.failed_frame import FailedFrame
-from jaxcrimes.source import UNKNOWN, Function, Origin, Span, arguments_of, enclosing_nodes
+from jaxcrimes.evidence.code.wrappers import Callee, Wrapper, callee_of
+from jaxcrimes.source import UNKNOWN, Function, Origin, Span, arguments_of
 
 # The parameters that take each loop's body and its first carry.
 _LOOPS = {
@@ -116,20 +114,6 @@ class UserCall:
     arguments: tuple[Argument, ...]
     # What the callee got as `self`, where the syntax does not tell.
     received_self: Any = UNKNOWN
-
-    @classmethod
-    def of(cls, failure: FailedFrame) -> UserCall | None:
-        """The call that failed, if a call is what failed."""
-        if failure.call is None:
-            return None
-        return cls.at(failure.code(failure.call), next(iter(failure.inner_frames), None))
-
-    @classmethod
-    def all_of(cls, failure: FailedFrame) -> Iterator[UserCall]:
-        """The call that failed, then each of the user's calls that led to it."""
-        frames = failure.frames
-        outer = (cls.in_frames(frames[:end]) for end in range(len(frames) - 1, 0, -1))
-        return filter(None, (cls.of(failure), *outer))
 
     @classmethod
     def in_frames(cls, frames: Frames, below: FrameType | None = None) -> UserCall | None:
@@ -234,20 +218,6 @@ def loop_of(call: UserCall | None) -> Loop | None:
         return None
     body = callee_of(function.expression)
     return Loop(body, first, body.parameter_at(int(call.name == "fori_loop")))
-
-
-def failed_wrapper(failure: FailedFrame) -> tuple[Wrapper, Callee] | None:
-    """The transformation that refused its own options, and the function that it was given."""
-    if not isinstance(failure.node, ast.expr):
-        return None
-    written = failure.code(failure.node)
-    for node in enclosing_nodes(failure.span):
-        if isinstance(node, ast.FunctionDef) and failure.node in node.decorator_list:
-            wrapper = wrapper_of(written, is_decorator=True)
-            return (wrapper, Callee(node.name, syntax=(written.file, node))) if wrapper else None
-    if failure.call and failure.call.args and (wrapper := wrapper_of(written)):
-        return wrapper, callee_of(written.beside(failure.call.args[0]))
-    return None
 
 
 def plain_path(keys: tuple[object, ...]) -> Path:

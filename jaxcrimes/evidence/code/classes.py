@@ -129,13 +129,24 @@ def _stores(kind: type, field: str) -> Iterator[tuple[str, ast.stmt, ast.expr | 
 def computing_span(kind: type, field: str) -> Span | None:
     """Where a constructor computes an attribute, if it does more than store or convert a value."""
     for file, statement, value in _stores(kind, field):
-        made = Expression(value, file).made() if value else None
-        is_conversion = made and made.scope.api_name(made.node) in ("array", "asarray")
-        if is_conversion and made:
-            made = made.beside(made.node.args[0]).made()  # type: ignore[attr-defined]
-        if made is None or (not isinstance(made.node, ast.Name) and _uses_arguments(made)):
+        if value is None or _is_computed(Expression(value, file)):
             return Span.of_node(file, statement)
     return None
+
+
+def _is_computed(stored: Expression) -> bool:
+    history = stored.history()
+    if any(map(_is_constructors_parameter, history)):
+        return False
+    made = history[-1]
+    if isinstance(made.node, ast.Call) and made.scope.api_name(made.node) in ("array", "asarray"):
+        return _is_computed(made.beside(made.node.args[0]))
+    return not isinstance(made.node, ast.Name) and _uses_arguments(made)
+
+
+def _is_constructors_parameter(code: Expression) -> bool:
+    found = code.binding
+    return bool(found and found.is_parameter and getattr(found.statement, "name", "") in BUILDERS)
 
 
 def _uses_arguments(expression: Expression) -> bool:

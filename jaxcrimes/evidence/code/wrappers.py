@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from jaxcrimes.evidence.code.expressions import Expression, Target
-from jaxcrimes.evidence.code.functions import GRADIENTS as GRADIENTS
-from jaxcrimes.evidence.code.functions import JACOBIANS as JACOBIANS
 from jaxcrimes.evidence.code.functions import innermost_function, wrapper_name
 from jaxcrimes.evidence.code.scope import is_users
 from jaxcrimes.source import UNKNOWN, Span, defined_as, function_syntax, results_of, syntax_tree

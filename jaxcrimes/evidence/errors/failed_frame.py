@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import ast
 import dis
+import functools
 from collections.abc import Sequence
 from types import TracebackType
 
 from jaxcrimes._jax_compat.messages import Message, ParsedMessage, Record, text_of_error
+from jaxcrimes.evidence.code.arguments import UserCall
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.scope import Scope
+from jaxcrimes.evidence.code.wrappers import Callee, Wrapper, callee_of, wrapper_of
 from jaxcrimes.source import Function, Span, enclosing_nodes, is_user_file, span_at
 
 Conditional = ast.If | ast.While | ast.Assert | ast.IfExp
@@ -68,6 +71,33 @@ class FailedFrame:
         """The call that failed. In `if f(x):` the test of its result has the same span."""
         is_test = any(word in self.instruction for word in ("TO_BOOL", "JUMP", "UNARY_NOT"))
         return self.node if isinstance(self.node, ast.Call) and not is_test else None
+
+    @functools.cached_property
+    def user_call(self) -> UserCall | None:
+        """The function and the arguments of `call`."""
+        below = next(iter(self.inner_frames), None)
+        return UserCall.at(self.code(self.call), below) if self.call else None
+
+    @functools.cached_property
+    def user_calls(self) -> list[UserCall]:
+        """The call that failed, then each of the user's calls that led to it."""
+        ends = range(len(self.frames) - 1, 0, -1)
+        outer = (UserCall.in_frames(self.frames[:end]) for end in ends)
+        return list(filter(None, (self.user_call, *outer)))
+
+    @property
+    def refused_wrapper(self) -> tuple[Wrapper, Callee] | None:
+        """The transformation that refused its own options, and the function that it was given."""
+        if not isinstance(self.node, ast.expr):
+            return None
+        written = self.code(self.node)
+        for node in enclosing_nodes(self.span):
+            if isinstance(node, ast.FunctionDef) and self.node in node.decorator_list:
+                wrapper, syntax = wrapper_of(written, is_decorator=True), (written.file, node)
+                return (wrapper, Callee(node.name, syntax=syntax)) if wrapper else None
+        if self.call and self.call.args and (wrapper := wrapper_of(written)):
+            return wrapper, callee_of(self.code(self.call.args[0]))
+        return None
 
 
 def last_user_entry(entries: Sequence[TracebackType]) -> int | None:

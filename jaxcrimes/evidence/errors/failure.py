@@ -128,7 +128,7 @@ class Failure(FailedFrame):
         frames = [*self.outer_frames, *self.inner_frames]
         has_jax = any(is_jax_file(frame.f_code.co_filename) for frame in frames)
         notes = " ".join(getattr(self.error, "__notes__", ()))
-        return not has_jax and tracing.FILTERED_FRAMES.search(notes) is not None
+        return not has_jax and tracing.FILTERED_FRAMES.is_in(notes)
 
     @property
     def forward_span(self) -> Span | None:
@@ -196,10 +196,10 @@ class Failure(FailedFrame):
                 if isinstance(error, kind):
                     return demand
             text = on_one_line(error)
-            is_traced = has_tracer or tracing.NAMES_TRACER.search(text)
+            is_traced = has_tracer or tracing.NAMES_TRACER.is_in(text)
             if is_traced and isinstance(error, TypeError | ValueError | IndexError):
                 for message, demand in _BY_TEXT:
-                    if message.search(text):
+                    if message.is_in(text):
                         return demand
         # `islice` swallows JAX's refusal, and raises what it would for a negative count.
         counts = self.call.args[1:] if self.call and self.called == "islice" else []

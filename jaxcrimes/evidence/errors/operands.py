@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from jaxcrimes._jax_compat.refused_calls import is_reflected_operator
-from jaxcrimes.evidence.code.arguments import Argument, Leaf, UserCall, are_same_arrays
+from jaxcrimes.evidence.code.arguments import Argument, Leaf, are_same_arrays
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.scope import STATIC_FACTS
 from jaxcrimes.evidence.errors.failed_frame import FailedFrame
@@ -36,7 +36,7 @@ def operand_nodes(node: ast.AST | None) -> list[ast.expr]:
 def direct_operands(failed: FailedFrame) -> list[Argument]:
     """What went into the very operation that failed, also where the line computes it."""
     written = [failed.code(node) for node in operand_nodes(failed.node)]
-    if call := UserCall.of(failed):
+    if call := failed.user_call:
         callee = getattr(failed.call, "func", None)
         if call.callee.owner or not isinstance(callee, ast.Attribute):
             return list(call.arguments)
@@ -57,11 +57,16 @@ def direct_operands(failed: FailedFrame) -> list[Argument]:
 
 def operands(failure: FailedFrame) -> list[Argument]:
     """A call's arguments, then every other value that the failing expression names."""
-    call, whole = UserCall.of(failure), failure.expression
+    call = failure.user_call
     given = [each for each in call.arguments if each.value is not UNKNOWN] if call else []
     seen = {id(each.value) for each in given}
-    named = map(Argument.of, _lookups(failure.code(whole)) if isinstance(whole, ast.expr) else ())
-    return given + [each for each in named if id(each.value) not in seen]
+    return given + [Argument.of(e) for e in named_values(failure) if id(e.value) not in seen]
+
+
+def named_values(failure: FailedFrame) -> list[Expression]:
+    """The variables, attributes and items in the failing expression whose values are known."""
+    whole = failure.expression
+    return list(_lookups(failure.code(whole))) if isinstance(whole, ast.expr) else []
 
 
 def leaves_on_line(failure: FailedFrame) -> list[Leaf]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from jaxcrimes._jax_compat.messages import Shape, shapes
 from jaxcrimes._jax_compat.refused_calls import refused_call
-from jaxcrimes.evidence.code.arguments import UserCall, loop_of
+from jaxcrimes.evidence.code.arguments import loop_of
 from jaxcrimes.evidence.code.expressions import Expression, Path
 from jaxcrimes.evidence.code.wrappers import Callee, callee_of
 from jaxcrimes.evidence.errors.failed_frame import FailedFrame
@@ -17,12 +17,14 @@ class Side:
     """One of two values that must have the same type.
 
     Attributes:
-        name: For a carry, the body's code for the part that differs. For a branch, its role.
+        owner: The body's name for its carry, or a branch's role.
+        part: The way to the part that differs, as code, such as `[0].bias`.
         whole: The code that gives the first carry or the function's result, if that is known.
-        path: The way from `whole` to the part that differs.
+        path: The keys from `whole` to that part.
     """
 
-    name: str
+    owner: str
+    part: str
     shape: Shape
     dtype: str
     whole: Expression | None
@@ -35,14 +37,14 @@ class Side:
 
 def loop_parts(failed: FailedFrame) -> tuple[Expression | None, Callee]:
     """The code for a refused loop's first carry, and its body."""
-    loop = loop_of(UserCall.of(failed))
+    loop = loop_of(failed.user_call)
     (body,) = _functions(failed, [loop.body if loop else Callee("")])[:1]
     return loop.first.expression if loop else None, body
 
 
 def branch_functions(failed: FailedFrame) -> list[Callee]:
     """The branches of a refused `cond`, the true one first, or of a `switch`."""
-    call = UserCall.of(failed)
+    call = failed.user_call
     given = {each.parameter: each.expression for each in call.arguments} if call else {}
     written = [given.get("true_fun"), given.get("false_fun")]
     if (listed := given.get("branches")) and isinstance(
@@ -69,10 +71,10 @@ def carry_sides(failed: FailedFrame) -> tuple[Side, Side] | None:
     if root == "loop_carry":  # `fori_loop` puts its counter before the user's carry.
         text, path = text.partition("]")[2], path[1:]
         root, result_path = body.parameter_at(1), path
-    name = (root or "carry") + text
+    root = root or "carry"
     return (
-        Side(name, said.shape, said.dtype, first, path),
-        Side(name, said.other_shape, said.other_dtype, body.result, result_path),
+        Side(root, text, said.shape, said.dtype, first, path),
+        Side(root, text, said.other_shape, said.other_dtype, body.result, result_path),
     )
 
 
@@ -85,7 +87,7 @@ def branch_sides(failed: FailedFrame) -> tuple[Side, Side] | None:
     def side(at: int, shape: Shape, dtype: str) -> Side:
         role = f"branch {at}" if said.other else f"the {'false' if at else 'true'} branch"
         result = functions[at].result if at in functions else None
-        return Side(role, shape, dtype, result, said.path.keys)
+        return Side(role, said.path.text, shape, dtype, result, said.path.keys)
 
     return side(0, said.shape, said.dtype), side(
         said.other or 1, said.other_shape, said.other_dtype

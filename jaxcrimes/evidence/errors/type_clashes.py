@@ -4,19 +4,15 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable
 
 import jax.numpy as jnp
 import numpy as np
 
-from jaxcrimes._jax_compat.messages import shapes
-from jaxcrimes.evidence.code.arguments import UserCall
 from jaxcrimes.evidence.code.expressions import Expression
-from jaxcrimes.evidence.code.scope import STATIC_FACTS
-from jaxcrimes.evidence.errors import sides
 from jaxcrimes.evidence.errors.failure import Failure
-from jaxcrimes.evidence.errors.sides import Side as Side
+from jaxcrimes.evidence.errors.operands import named_values
+from jaxcrimes.evidence.errors.sides import Side
 from jaxcrimes.source import UNKNOWN
 
 _KINDS = (np.bool_, np.integer, np.floating, np.complexfloating)
@@ -29,22 +25,10 @@ def kind_of(dtype: str) -> int:
     return next((at for at, kind in enumerate(_KINDS) if jnp.issubdtype(dtype, kind)), -1)
 
 
-def carry_sides(failure: Failure) -> tuple[Side, Side] | None:
-    """The part of the carry whose dtype alone differs, named for the start of a sentence."""
-    return _in_dtype(sides.carry_sides(failure), "The carry `{}`")
-
-
-def branch_sides(failure: Failure) -> tuple[Side, Side] | None:
-    said = failure.read(shapes.BRANCHES)
-    part = f"`{said.path.text}` of " if said and said.path.text else ""
-    return _in_dtype(sides.branch_sides(failure), part.replace("{", "{{").replace("}", "}}") + "{}")
-
-
-def _in_dtype(found: tuple[Side, Side] | None, name: str) -> tuple[Side, Side] | None:
-    if found is None or found[0].shape != found[1].shape or found[0].dtype == found[1].dtype:
-        return None
-    first, second = (replace(side, name=name.format(side.name)) for side in found)
-    return first, second
+def differ_in_dtype(first: Side, second: Side) -> bool:
+    """Whether only their dtypes differ, and neither is a key."""
+    are_numbers = min(kind_of(first.dtype), kind_of(second.dtype)) >= 0
+    return are_numbers and first.shape == second.shape and first.dtype != second.dtype
 
 
 def dtype_name(value: object) -> str:
@@ -58,34 +42,16 @@ def dtype_name(value: object) -> str:
 
 
 def operands(failure: Failure, has: Callable[[str], bool]) -> list[Expression]:
-    """The values on the failing line whose dtype `has` accepts. In `x[i]` only `i` is looked at."""
-    if failure.expression is None:
-        return []
-    found = map(failure.code, _named(failure.expression))
-    return [each for each in found if (dtype := dtype_name(_array(each))) and has(dtype)]
-
-
-def _array(expression: Expression) -> object:
-    """An array's part has the array's dtype."""
-    node = expression.node
-    while (value := expression.scope.value_of(node)) is UNKNOWN and isinstance(node, ast.Subscript):
-        node = node.value
-    return value
+    """The values that the failing expression names whose dtype `has` accepts."""
+    return [each for each in named_values(failure) if (dtype := dtype_at(each)) and has(dtype)]
 
 
 def dtype_at(expression: Expression) -> str:
-    return dtype_name(_array(expression))
-
-
-def _named(node: ast.AST) -> Iterator[ast.expr]:
-    if isinstance(node, ast.Attribute) and node.attr in STATIC_FACTS:
-        return
-    if isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
-        yield node
-        if isinstance(node, ast.Subscript):
-            return
-    for child in ast.iter_child_nodes(node):
-        yield from _named(child)
+    """As `dtype_name`. An array's part has the array's dtype."""
+    node = expression.node
+    while (value := expression.scope.value_of(node)) is UNKNOWN and isinstance(node, ast.Subscript):
+        node = node.value
+    return dtype_name(value)
 
 
 def integer_arguments(failure: Failure) -> list[Expression]:
@@ -99,7 +65,7 @@ def integer_arguments(failure: Failure) -> list[Expression]:
         ):
             found = [whole.beside(index)]
         case _:
-            given = call.arguments if (call := UserCall.of(failure)) else ()
+            given = call.arguments if (call := failure.user_call) else ()
             words = "ind|idx|_ids|labels|repeats|shape|args|size"  # In the library's signature.
             chosen = [each for each in given if re.search(words, each.parameter)]
             is_library = call is not None and not call.is_users

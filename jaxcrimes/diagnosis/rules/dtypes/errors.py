@@ -13,14 +13,12 @@ from jaxcrimes.diagnosis.call_wording import (
     pointer,
 )
 from jaxcrimes.diagnosis.rule import Mistake, message_rule, record_rule, rule
-from jaxcrimes.evidence.code.arguments import UserCall
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.scope import quote
 from jaxcrimes.evidence.errors.failure import Failure
+from jaxcrimes.evidence.errors.sides import Side, branch_sides, carry_sides
 from jaxcrimes.evidence.errors.type_clashes import (
-    Side,
-    branch_sides,
-    carry_sides,
+    differ_in_dtype,
     dtype_at,
     dtype_name,
     integer_arguments,
@@ -54,7 +52,7 @@ def _cast(made: Expression | None, dtype: str) -> str:
 
 @rule("carry-dtype", on=Failure)
 def carry_dtype(failure: Failure) -> Mistake | None:
-    if (sides := carry_sides(failure)) is None or min(kind_of(s.dtype) for s in sides) < 0:
+    if (sides := carry_sides(failure)) is None or not differ_in_dtype(*sides):
         return None
     start, end = sides
     blamed: Expression | None
@@ -71,8 +69,8 @@ def carry_dtype(failure: Failure) -> Mistake | None:
         fix = f"Return it as {start.dtype}, {_cast(end.made, start.dtype)}, or start it as "
         fix += f"{end.dtype}."
     message = (
-        f"{start.name} starts as {start.dtype}, and the loop's body returns it as {end.dtype}. "
-        "The body is compiled once, so a carry must keep its dtype."
+        f"The carry `{start.owner}{start.part}` starts as {start.dtype}, and the loop's body "
+        f"returns it as {end.dtype}. The body is compiled once, so a carry must keep its dtype."
     )
     origins = _origin(start, "it starts as"), _origin(end, "it becomes")
     return blame(failure, blamed, message, fix, origins)
@@ -80,7 +78,7 @@ def carry_dtype(failure: Failure) -> Mistake | None:
 
 def _with_floor_division(failure: Failure, made: Expression | None) -> str:
     """The code with `//` for each `/`, if that makes it an integer; otherwise ""."""
-    call = UserCall.of(failure) if failure.says(values.CARRY, values.BRANCHES) else None
+    call = failure.user_call if failure.says(values.CARRY, values.BRANCHES) else None
     # A loop's or a branch's variables are gone. They are integers if all that went in was.
     dtypes = [dtype_name(leaf.value) for leaf in call.leaves] if call else ["float32"]
     unknown_is_whole = all(kind_of(dtype) <= _INTEGER for dtype in dtypes)
@@ -103,19 +101,26 @@ def _with_floor_division(failure: Failure, made: Expression | None) -> str:
     return ast.unparse(node) if node else ""
 
 
+def _branch(side: Side) -> str:
+    return f"`{side.part}` of {side.owner}" if side.part else side.owner
+
+
 @rule("branch-dtype", on=Failure)
 def branch_dtype(failure: Failure) -> Mistake | None:
-    if (sides := branch_sides(failure)) is None or min(kind_of(s.dtype) for s in sides) < 0:
+    if (sides := branch_sides(failure)) is None or not differ_in_dtype(*sides):
         return None
     narrow, wide = sorted(sides, key=lambda s: (kind_of(s.dtype), jnp.dtype(s.dtype).itemsize))
-    blamed, fix = narrow.made, f"Make {narrow.name} {wide.dtype}, {_cast(narrow.made, wide.dtype)}."
+    blamed, fix = (
+        narrow.made,
+        f"Make {_branch(narrow)} {wide.dtype}, {_cast(narrow.made, wide.dtype)}.",
+    )
     if kind_of(narrow.dtype) == _INTEGER and (floored := _with_floor_division(failure, wide.made)):
         is_computed = narrow.made is None or not isinstance(narrow.made.node, ast.Constant)
         blamed = wide.made if is_computed else blamed
         fix += f" If both should be whole, write `{floored}`: `/` always gives a float."
     message = (
-        f"The result is {narrow.dtype} from {narrow.name} and {wide.dtype} from {wide.name}. "
-        "It needs one dtype, whichever branch runs, and JAX converts neither."
+        f"The result is {narrow.dtype} from {_branch(narrow)} and {wide.dtype} from "
+        f"{_branch(wide)}. It needs one dtype, whichever branch runs, and JAX converts neither."
     )
     origins = _origin(narrow, "one branch gives"), _origin(wide, "the other gives")
     return blame(failure, blamed, message, fix, origins)

@@ -39,7 +39,7 @@ _BYPASS = (
 
 
 def _passed_classes(failure: Failure) -> list[tuple[str, object]]:
-    calls = UserCall.all_of(failure)
+    calls = failure.user_calls
     return [pair for c in calls for a in c.arguments for pair in instances_in(a.name, a.value)]
 
 
@@ -48,7 +48,7 @@ def flatten_result(failure: Failure) -> Mistake:
     need = "must return the pair `(children, static)`, with the children in a tuple"
     fix = "Return the arrays in one tuple, even if there is one, and then the static data or None."
     for _, owner in _passed_classes(failure):
-        if found := registration_of(type(owner), frames_of(failure.error)):
+        if found := registration_of(type(owner), failure.frames):
             parts = display_of(found.flatten.result)
             if not (parts and len(parts) == 2 and display_of(parts[0]) is not None):
                 message = f"`{found.flatten.name}` flattens `{type(owner).__name__}`, and {need}."
@@ -59,10 +59,10 @@ def flatten_result(failure: Failure) -> Mistake:
 @message_rule("array-in-static-data", structures.STATIC_DATA)
 def array_in_static_data(failure: Failure) -> Mistake:
     why = "JAX compares static data with `==`, and between arrays that gives no True or False."
-    call = UserCall.of(failure)
+    call = failure.user_call
     for argument in call.arguments if call else ():
         for name, owner, field in static_arrays(argument.name, argument.value):
-            found = registration_of(type(owner), frames_of(failure.error))
+            found = registration_of(type(owner), failure.frames)
             span = returned_at(found.flatten) if found else class_span(type(owner))
             message = f"`{name}` is an array, but is flattened as static data. {why}"
             return blame(failure, span, message, f"Put `{field}` among the children.")
@@ -73,7 +73,7 @@ def array_in_static_data(failure: Failure) -> Mistake:
 @rule("rebuilding-fails", on=Failure, evidence=Evidence.CAUSE)
 def rebuilding_fails(failure: Failure) -> Mistake | None:
     """The error is in the user's code, but JAX called that, to put an object together again."""
-    frames = () if failure.demand else frames_of(failure.error)
+    frames = () if failure.demand else failure.frames
     for at in reversed(range(1, len(frames))):
         if mistake := _in_constructor(failure, frames[: at + 1]) or _in_unflatten(
             failure, *frames[at]
@@ -106,7 +106,7 @@ def _in_constructor(failure: Failure, frames: Frames) -> Mistake | None:
 def _in_unflatten(failure: Failure, frame: FrameType, span: Span) -> Mistake | None:
     known = (*frame.f_globals.values(), *peek_locals(frame).values())
     for kind in filter(is_registered, {each: None for each in known if isinstance(each, type)}):
-        found = registration_of(kind, frames_of(failure.error))
+        found = registration_of(kind, failure.frames)
         if found and _is_running(found.unflatten, span):
             message = (
                 f"JAX rebuilds `{kind.__name__}` with `{found.unflatten.name}`, which fails on "
@@ -129,7 +129,7 @@ def _is_jaxs(call: UserCall) -> bool:
 @record_rule("unflatten-signature", structures.SIGNATURE)
 def unflatten_signature(failure: Failure, said: structures.BadCall) -> Mistake | None:
     for _, owner in _passed_classes(failure):
-        found = registration_of(type(owner), frames_of(failure.error))
+        found = registration_of(type(owner), failure.frames)
         if found and found.unflatten.name == said.function:
             message = f"JAX calls `{found.unflatten.name}` with the static data and the children."
             fix = "Give it those two parameters. As a method it must be a `@classmethod`."

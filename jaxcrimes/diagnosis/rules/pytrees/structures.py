@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import jax
 
-from jaxcrimes._jax_compat.call_frames import compared_trees
 from jaxcrimes._jax_compat.messages import structures
+from jaxcrimes._jax_compat.refused_calls import compared_trees
 from jaxcrimes.diagnosis.call_wording import (
     blame,
     counted,
@@ -27,7 +27,7 @@ from jaxcrimes.source import UNKNOWN
 
 @message_rule("carry-structure", structures.CARRY)
 def carry_structure(failure: Failure) -> Mistake:
-    call = UserCall.of(failure)
+    call = failure.user_call
     message = "A loop's carry must keep its structure from step to step."
     fix = "Make the body return the structure that it is given."
     if (loop := loop_of(call)) is None:
@@ -80,7 +80,7 @@ def _carry_in_library(failure: Failure, call: UserCall | None, message: str, fix
 
 @message_rule("scan-result", structures.NO_PAIR)
 def scan_result(failure: Failure) -> Mistake:
-    loop = loop_of(UserCall.of(failure))
+    loop = loop_of(failure.user_call)
     body = loop.body if loop else Callee("")
     result, parts = body.result, display_of(body.result)
     message = "The body of a `scan` must return the pair `(carry, output)`."
@@ -98,7 +98,7 @@ def scan_result(failure: Failure) -> Mistake:
 @rule("carry-unpacked", on=Failure, evidence=Evidence.VALUES)
 def carry_unpacked(failure: Failure) -> Mistake | None:
     found = unpacking(failure)
-    call = next(UserCall.all_of(failure), None) if found else None
+    call = next(iter(failure.user_calls), None) if found else None
     if not (found and call and (loop := loop_of(call))):
         return None
     (targets, code), body, first = found, loop.body, loop.first
@@ -122,7 +122,7 @@ def carry_unpacked(failure: Failure) -> Mistake | None:
 
 @record_rule("branch-structure", structures.BRANCHES)
 def branch_structure(failure: Failure, said: structures.Branches) -> Mistake:
-    call, names = UserCall.of(failure), ["the true branch", "the false branch"]
+    call, names = failure.user_call, ["the true branch", "the false branch"]
     given = [call.argument(name) if call else None for name in ("true_fun", "false_fun")]
     written = [each.expression if each else None for each in given]
     if said.other:
@@ -152,7 +152,7 @@ def branch_structure(failure: Failure, said: structures.Branches) -> Mistake:
 
 @message_rule("trees-differ", structures.TREES, structures.TANGENTS)
 def trees_differ(failure: Failure) -> Mistake:
-    call = UserCall.of(failure)
+    call = failure.user_call
     message = "Pytrees that are walked together must have the same structure."
     fix = "Build one from the other, as with `jax.tree.map(jnp.zeros_like, tree)`."
     trees = [each for each in call.arguments if each.value is not UNKNOWN] if call else []
@@ -197,7 +197,7 @@ def _tree_name(argument: Argument | None, otherwise: str) -> str:
 
 @message_rule("leaf-count", structures.LEAF_COUNT)
 def leaf_count(failure: Failure) -> Mistake:
-    call = UserCall.of(failure)
+    call = failure.user_call
     values = [each.value for each in call.arguments] if call else []
     message = "The number of leaves is not the number that the structure was flattened into."
     match values:
@@ -209,7 +209,7 @@ def leaf_count(failure: Failure) -> Mistake:
 
 @message_rule("mixed-keys", structures.UNSORTED_KEYS)
 def mixed_keys(failure: Failure) -> Mistake:
-    call = UserCall.of(failure)
+    call = failure.user_call
     why = "JAX sorts a dict's keys to flatten it"
     fix = "Use keys of one type that can be sorted, such as strings, or an `OrderedDict`."
     for argument in call.arguments if call else ():

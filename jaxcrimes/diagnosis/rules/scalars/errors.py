@@ -22,7 +22,6 @@ from jaxcrimes.diagnosis.demands import (
 )
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
-from jaxcrimes.evidence.code.arguments import UserCall
 from jaxcrimes.evidence.code.scope import quote
 from jaxcrimes.evidence.errors.failure import Demand, Failure
 from jaxcrimes.evidence.errors.type_clashes import dtype_name
@@ -68,7 +67,7 @@ def python_container(failure: Failure) -> Mistake | None:
 @rule("array-as-option", on=Failure, evidence=Evidence.CAUSE)
 def array_as_option(failure: Failure) -> Mistake | None:
     """A second operand lands in an option of a function that takes one, as in `jnp.sum(a, b)`."""
-    call = UserCall.of(failure) if failure.library == "jax" or is_asked_by_jax(failure) else None
+    call = failure.user_call if failure.library == "jax" or is_asked_by_jax(failure) else None
     if call is None or failure.call is None:
         return None
     axes = (each for each, _ in bound_arguments(call) if each.parameter == "axis")

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from jaxcrimes._jax_compat.messages import shape_details
+from jaxcrimes._jax_compat.messages import axes, shape_details
 from jaxcrimes._jax_compat.messages import shapes as said
 from jaxcrimes.shape_tracker.explaining._failed_call import FailedCall, Input
 from jaxcrimes.shape_tracker.explaining._mismatch import (
@@ -170,7 +170,7 @@ def _of_rank(call: FailedCall, rank: int) -> Input | None:
 
 
 def missing_axis(call: FailedCall) -> Mismatch | None:
-    if found := call.read(said.NO_SUCH_AXIS):
+    if found := call.read(axes.OUTPUT_AXIS):
         axis, array = found.axis, _of_rank(call, found.rank)
     else:
         axis, array = call.option("axis"), next(iter(call.arguments), None)

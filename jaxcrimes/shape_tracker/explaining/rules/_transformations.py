@@ -12,9 +12,15 @@ import jax
 from jax.extend.core import ClosedJaxpr
 
 from jaxcrimes._jax_compat import tracers
-from jaxcrimes._jax_compat.messages import shape_details, shapes, structures, text_of_error
+from jaxcrimes._jax_compat.messages import (
+    derivatives,
+    shape_details,
+    shapes,
+    structures,
+    text_of_error,
+)
 from jaxcrimes._jax_compat.tracebacks import is_jax_file
-from jaxcrimes.evidence.code.arguments import UserCall, plain_path
+from jaxcrimes.evidence.code.arguments import plain_path
 from jaxcrimes.evidence.code.expressions import Expression, Path
 from jaxcrimes.evidence.code.wrappers import Callee, callee_of
 from jaxcrimes.evidence.errors.sides import (
@@ -93,11 +99,12 @@ def carry(call: FailedCall) -> Mismatch | None:
     if (sides := carry_sides(call)) is None:
         return None
     start, end = sides
-    before, after = (_typed(side.name, side.dtype, side.shape) for side in sides)
+    name = start.owner + start.part
+    before, after = (_typed(name, side.dtype, side.shape) for side in sides)
     said = call.read(shapes.CARRY)
     for index, (where, first) in enumerate(jax.tree.leaves_with_path(call.refused.initial)):
         if said and plain_path(where) == said.path.keys and call.refused.jaxprs:
-            before.value = call.input(start.name, first).value if is_array(first) else None
+            before.value = call.input(name, first).value if is_array(first) else None
             _result_value(call, call.refused.jaxprs[0], index, after)
     if not _is_users_own(call):
         before.name = after.name = _users_name(call, before)
@@ -107,7 +114,7 @@ def carry(call: FailedCall) -> Mismatch | None:
     before.written_at = [start.made.origin(f"starts {label} with {was}")] if start.made else []
     after.written_at = _line_of(end.whole, end.path, f"returns {label} with {becomes}")
     part = end.whole.part(end.path) if end.whole else None
-    is_alias = part and isinstance(part.node, ast.Name) and part.text != start.name
+    is_alias = part and isinstance(part.node, ast.Name) and part.text != name
     alias = f" (`{part.text}`)" if part and is_alias else ""
     message = f"the carry {label}{alias} starts with {was}, but the body returns it with {becomes}"
     about_dtype = before.shape == after.shape
@@ -136,10 +143,10 @@ def branches(call: FailedCall) -> Mismatch | None:
     names = dict(enumerate(map(_name_of, branch_functions(call))))
     for number, each in zip(numbers, found, strict=True):
         name = names.get(number)
-        sides.append(_typed(f"{name}(...){said.path.text}" if name else "", each.dtype, each.shape))
-        sides[-1].description = f"`{name}`" if name else each.name
+        sides.append(_typed(f"{name}(...){found[0].part}" if name else "", each.dtype, each.shape))
+        sides[-1].description = f"`{name}`" if name else each.owner
     first, second, suspects = _difference(*sides)
-    place = f" at `{said.path.text}`" if said.path.text else ""
+    place = f" at `{found[0].part}`" if found[0].part else ""
     message = f"{sides[0]} returns {first}{place} and {sides[1]} returns {second}"
     for side, each, words in zip(sides, found, (first, second), strict=True):
         side.description = f"the result of {side}"
@@ -228,9 +235,10 @@ def scan_lengths(call: FailedCall) -> Mismatch | None:
 
 
 def gradient(call: FailedCall) -> Mismatch | None:
-    if not (found := shape_details.NOT_A_SCALAR_OUTPUT.search(call.text)):
+    array, other = call.read(derivatives.NOT_A_SCALAR), call.read(derivatives.NOT_AN_ARRAY)
+    if not (array or other):
         return None
-    written = UserCall.of(call)
+    written = call.user_call
     given = [
         *map(Callee.of_function, call.refused.functions),
         *([written.callee] if written else []),
@@ -238,22 +246,18 @@ def gradient(call: FailedCall) -> Mismatch | None:
     function = next((each for each in given if each.result), Callee(""))
     name, returned = _name_of(function), function.result
     subject = f"`{name}`" if name else "the function"
-    if found["shape"] is None:
+    if array is None:
         advice = Change("To return `(loss, extras)`, pass `has_aux=True`.")
         return Mismatch(
             "grad-of-container",
             f"{subject} returns something other than one array, but `grad` needs a scalar",
             [],
-            changes=[advice] if found["tuple"] else [],
+            changes=[advice] if other and other.is_tuple else [],
             primitive="grad",
             pointers=_line_of(returned, (), "returns the result"),
         )
     result = call.refused.result
-    output = (
-        call.input("", result)
-        if is_array(result)
-        else Input("", shapes.shapes_in(found["shape"])[0])
-    )
+    output = call.input("", result) if is_array(result) else Input("", array.shape)
     output.written_at = _line_of(returned, (), f"returns shape {output.shape}")
     output.name, output.description = returned.text if returned else "", f"the result of {subject}"
     advice = Change(
