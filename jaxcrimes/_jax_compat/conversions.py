@@ -1,4 +1,4 @@
-"""Hear when Python takes the numbers out of an array, as `print` and `float` do."""
+"""Hear when Python waits for an array, or takes its numbers as `print` and `float` do."""
 
 from __future__ import annotations
 
@@ -14,14 +14,22 @@ from jaxcrimes._jax_compat.capabilities import capability, private, require
 from jaxcrimes._jax_compat.tracebacks import Patch
 
 TO_TEXT = ("__str__", "__repr__", "__format__")
-_METHODS = (*TO_TEXT, "__float__", "__int__", "__array__", "item", "tolist")
+TO_NUMBERS = ("__float__", "__int__", "__bool__", "__index__", "item", "tolist")
+WAITING = "block_until_ready"
+# JAX itself uses `__array__` too, as when it compiles a constant in.
+_METHODS = (*TO_TEXT, *TO_NUMBERS, "__array__")
+_WAITING_FOR_ALL = "batched_block_until_ready"
 
 
-@capability("conversions", "`run --deep` misses a NaN that is printed or converted, and not kept.")
+@capability(
+    "conversions",
+    "`run --deep` misses a wrong number that is printed and not kept, and some waits.",
+)
 def CONVERSIONS() -> type:
     """The class of real arrays. Trying its methods would start the backend."""
     owner = private("array", "ArrayImpl")
     is_python = all(isinstance(vars(owner).get(name), types.FunctionType) for name in _METHODS)
+    require(hasattr(private("api", "xc"), _WAITING_FOR_ALL), "waits for several arrays at once")
     require(is_python and issubclass(owner, jax.Array), "converts arrays in Python methods")
     return owner
 
@@ -38,7 +46,17 @@ def hearing_conversions(hear: Callable[[jax.Array, str], None]) -> Iterator[None
 
         return convert
 
+    def wrap_batch(original: Callable[[list[jax.Array]], None]) -> Callable[..., None]:
+        def wait_for_all(arrays: list[jax.Array]) -> None:
+            for array in arrays:
+                hear(array, WAITING)
+            original(arrays)
+
+        return wait_for_all
+
     with contextlib.ExitStack() as undo:
-        for name in _METHODS if (owner := CONVERSIONS.get()) else ():
-            undo.enter_context(Patch(owner, name, functools.partial(wrap, name)).applied())
+        if owner := CONVERSIONS.get():
+            patches = [Patch(owner, n, functools.partial(wrap, n)) for n in (*_METHODS, WAITING)]
+            for patch in (*patches, Patch(private("api", "xc"), _WAITING_FOR_ALL, wrap_batch)):
+                undo.enter_context(patch.applied())
         yield

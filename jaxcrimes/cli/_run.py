@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @click.option("--deep", is_flag=True, help="Also look for the mistakes that raise nothing.")
-@click.option("--strict", is_flag=True, help="Exit with 1 if the program succeeds with a finding.")
+@click.option(
+    "--strict", is_flag=True, help="Exit with 1 if the program succeeds with a certain finding."
+)
 @click.option(
     "--report",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -60,7 +62,7 @@ def command(
                 sys.stdout.flush()
             print(file=sys.__stderr__)
             show(view, sys.__stderr__)
-    sys.exit(status or int(strict and bool(diagnosis.findings)))
+    sys.exit(status or int(strict and any(each.is_certain for each in diagnosis.findings)))
 
 
 def _require_readable(script: str) -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
+from jaxcrimes.diagnosis.observers.results import feeds_back
 from jaxcrimes.diagnosis.observers.training.copied_models import ChangedCopy
 from jaxcrimes.diagnosis.observers.training.observer import FreshState, Kind, LostState
-from jaxcrimes.diagnosis.observers.training.state_flow import advances
 from jaxcrimes.diagnosis.rule import Mistake
 from jaxcrimes.evidence.code.models import Job
 from jaxcrimes.evidence.code.scope import Scope, method_name, quote
@@ -89,7 +89,7 @@ def _matters(lost: LostState) -> bool:
     span, kind = lost.repeated, lost.state.kind
     if kind in (Kind.STATISTICS, Kind.ABSENT_STATISTICS):
         return lost.trains and not lost.is_kept_elsewhere
-    if advances(span) or _stores_outside(lost) or not (loop := loop_around(span)):
+    if feeds_back(span, span) or _stores_outside(lost) or not (loop := loop_around(span)):
         return True
     return kind is not Kind.OPTIMISER and not lost.is_kept_elsewhere and not _is_timed(span, loop)
 
@@ -142,7 +142,7 @@ def _carries_on(fresh: FreshState) -> bool:
     if isinstance(update[-1], ast.Expr) and method_name(update[0]) == "update" and loop:
         models = [each for each in getattr(call, "args", ())[:1] if isinstance(each, ast.Name)]
         return bool(models) and names_in(models[0]).isdisjoint(bound_names(loop))
-    return advances(fresh.repeated)
+    return feeds_back(fresh.repeated, fresh.repeated)
 
 
 def changed_copy(change: ChangedCopy) -> Mistake | None:

@@ -67,7 +67,12 @@ def diagnosis_view(
 
 def _parts(finding: Finding) -> Iterator[RenderableType]:
     headings = (crime.heading for crime in CRIMES if crime.slug == finding.crime)
-    title = Text(next(headings, printable(finding.crime)), "bold red")
+    heading = next(headings, printable(finding.crime))
+    title = (
+        Text(heading, "bold red")
+        if finding.is_certain
+        else Text(f"Possibly {heading}", "bold yellow")
+    )
     if finding.exception:
         title.append(f"  ({printable(finding.exception)})", "not bold default")
     yield title

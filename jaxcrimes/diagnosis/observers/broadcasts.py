@@ -6,11 +6,14 @@ from dataclasses import dataclass
 
 from jax.extend.core import JaxprEqn, Literal
 
-from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes._jax_compat.observing import hears_operations, starts_trace
 from jaxcrimes._jax_compat.tracebacks import is_jax_file
-from jaxcrimes.diagnosis.observers.observer import JitCall, Observer, ProgramRun
+from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
 from jaxcrimes.evidence.code.stacks import Stack, live_instructions, live_stack, own_stack
+from jaxcrimes.evidence.programs.contents import type_of
+from jaxcrimes.evidence.programs.interpreter import equations_in
+from jaxcrimes.evidence.programs.replay import ProgramRun
 from jaxcrimes.source import Origin, is_user_file
 
 # The functions of `jax.numpy`, by their primitives.
@@ -60,21 +63,16 @@ class Broadcasts(Observer):
         return not hears_operations()
 
     def examine(self, run: ProgramRun, deadline: float) -> None:
-        self._read(run.jaxpr)
-
-    def _read(self, jaxpr: AnyJaxpr) -> None:
         """In a jaxpr the vector has been made a row, by the same expression that then uses it."""
         rows: dict[object, JaxprEqn] = {}
-        for equation in opened(jaxpr).eqns:
-            for body in jaxprs_in(equation.params):
-                self._read(body)
+        for equation in equations_in(run.jaxpr):
             name, operands = equation.primitive.name, equation.invars
-            if name == "broadcast_in_dim" and len(operands[0].aval.shape) == 1:
+            if name == "broadcast_in_dim" and len(type_of(operands[0]).shape) == 1:
                 rows[equation.outvars[0]] = equation
             elif name in _OPERATIONS and not any(isinstance(v, Literal) for v in operands):
                 for row, column in (operands, operands[::-1]):
-                    size, stack = row.aval.size, own_stack(equation)
-                    fits = size > 1 and (row.aval.shape, column.aval.shape) == (
+                    size, stack = type_of(row).size, own_stack(equation)
+                    fits = size > 1 and (type_of(row).shape, type_of(column).shape) == (
                         (1, size),
                         (size, 1),
                     )

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import jax
 import jax.monitoring
 
-from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, input_types, jaxprs_in, opened
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, input_types
 from jaxcrimes._jax_compat.observing import (
     Mode,
     current_mode,
@@ -24,6 +24,7 @@ from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
 from jaxcrimes.evidence.code.scope import Scope, is_users, unwrapped
 from jaxcrimes.evidence.code.stacks import Stack, live_stack, own_stack
 from jaxcrimes.evidence.code.syntax import statement_path
+from jaxcrimes.evidence.programs.interpreter import equations_in
 from jaxcrimes.source import Span, calling_user_frame, frame_span
 
 MOST_SHAPES_KEPT = 50
@@ -94,10 +95,7 @@ def _is_bare_loop(call: JitCall) -> bool:
 
 
 def _users_stacks(jaxpr: AnyJaxpr) -> set[Stack]:
-    stacks = set()
-    for equation in opened(jaxpr).eqns:
-        stacks |= {own_stack(equation)}.union(*map(_users_stacks, jaxprs_in(equation.params)))
-    return stacks - {()}
+    return set(map(own_stack, equations_in(jaxpr))) - {()}
 
 
 def _is_jitted_by_the_user(function: object) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import collections
 import functools
 import itertools
 import math
@@ -16,27 +15,25 @@ import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import JaxprEqn, Literal, Var
 
-from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
 from jaxcrimes._jax_compat.observing import bind, equation_frames
-from jaxcrimes.diagnosis.observers.observer import Observer, ProgramRun, is_real
+from jaxcrimes.diagnosis.observers.observer import Observer, is_real
 from jaxcrimes.evidence.code.scope import Scope
-from jaxcrimes.evidence.code.stacks import live_instructions, live_stack, own_stack
+from jaxcrimes.evidence.code.stacks import Stack, live_instructions, live_stack, own_stack
 from jaxcrimes.evidence.code.syntax import statement_path
-from jaxcrimes.evidence.programs.contents import INDEXING, contents, equation_contents, type_of
+from jaxcrimes.evidence.programs.contents import INDEXING, contents, type_of
+from jaxcrimes.evidence.programs.interpreter import Flags, Operation, Site
 from jaxcrimes.evidence.programs.replay import (
-    CannotReplay,
-    Place,
     Plan,
+    ProgramRun,
     Replay,
     Value,
-    Visit,
     array_of,
     as_inputs,
 )
 from jaxcrimes.source import Span
 
 _MOST_PLANS = 64
-_MOST_REPORTS = 3
 _PLAIN_REPLAYS = 16
 _LONGEST_PLAIN_REPLAY = 40
 _CONTROL_FLOW = frozenset({"scan", "while", "cond"})
@@ -54,19 +51,18 @@ class Indexing:
 
 @dataclass(frozen=True)
 class Overrun:
-    """`index` lay outside an axis of `size`. `reaches_result` runs the program twice."""
+    """`index` lay outside an axis of `size`. If it was a read, what was read reaches a result."""
 
-    span: Span
+    stack: Stack
     syntax: Indexing
     index: int
     size: int
-    reaches_result: Callable[[], bool]
 
 
 class Indices(Observer):
     def prepare(self) -> None:
         self._plan = functools.lru_cache(_MOST_PLANS)(lambda jaxpr: Plan(self._index_operands))
-        self._reports: collections.Counter[Span] = collections.Counter()
+        self._writes: set[Span] = set()
         self._check = functools.lru_cache(_MOST_PLANS)(self._compiled_check)
         self._runs = functools.lru_cache(_MOST_PLANS)(lambda jaxpr: itertools.count())
 
@@ -79,45 +75,63 @@ class Indices(Observer):
         is_dear = is_long or next(self._runs(run.jaxpr)) >= _PLAIN_REPLAYS
         if is_dear and (check := self._check(run.jaxpr)) and not check(run.inputs):
             return
-        found: set[Span] = set()
+        found: dict[Span, tuple[JaxprEqn, Overrun]] = {}
 
-        def visit(equation: JaxprEqn, place: Place, inputs: list[Any], outputs: object) -> None:
-            if not place.stack or place.backward or not self._index_operands(equation):
+        def visit(operation: Operation[Value], outputs: object) -> None:
+            equation, stack = operation.equation, operation.site.stack
+            if not stack or operation.site.backward or not self._index_operands(equation):
                 return
-            span, syntax = place.stack[0], _indexing_of(equation, place.stack[0])
-            if syntax and span not in found and (outside := first_outside(equation, inputs)):
-                found.add(span)
-                self._reports[span] += 1
-                if self._reports[span] == _MOST_REPORTS:
-                    self._plan.cache_clear()
-                    self._check.cache_clear()
-                reaches = functools.partial(_reaches_result, run, equation, deadline)
-                self.report(Overrun(span, syntax, *outside, reaches))
+            syntax = _indexing_of(equation, stack[0])
+            if syntax and stack[0] not in found and (outside := first_outside(operation)):
+                found[stack[0]] = equation, Overrun(stack, syntax, *outside)
 
-        _replay(run, self._plan(run.jaxpr), visit, deadline, wants_outputs=False)
+        try:
+            replay, nothing = Replay(self._plan(run.jaxpr), visit, deadline), _nothing(run.jaxpr)
+            replay.run(run.jaxpr, as_inputs(run.jaxpr, run.inputs), Site(live_stack()), nothing)
+        finally:
+            for span, (equation, overrun) in found.items():
+                self._try(span, equation, overrun, run, deadline)
+
+    def _try(
+        self, span: Span, equation: JaxprEqn, overrun: Overrun, run: ProgramRun, deadline: float
+    ) -> None:
+        if self._is_settled(span):
+            return
+        if overrun.syntax.is_write:
+            self._writes.add(span)
+            self.report(overrun)
+        else:
+            outside = functools.partial(_read_from_outside, equation)
+            self.experiments.begin(span, overrun, run, outside, deadline)
+        if self._is_settled(span):
+            self._plan.cache_clear()
+            self._check.cache_clear()
+
+    def _is_settled(self, span: Span) -> bool:
+        return span in self._writes or self.experiments.is_settled(span)
 
     def _compiled_check(self, jaxpr: AnyJaxpr) -> Callable[[list[Any]], bool] | None:
         """Tells from a run's inputs whether any index overruns, far faster than a replay does."""
-        body, plan = opened(jaxpr), self._plan(jaxpr)
-        nothing = (False,) * len(body.outvars)
+        plan, nothing = self._plan(jaxpr), _nothing(jaxpr)
         _, equations, needed = plan.of(jaxpr, nothing)
         if not equations:
             return lambda inputs: False
-        is_straight = all(_CONTROL_FLOW.isdisjoint(equation_contents(each)) for each in equations)
-        if len(equations) == 1 or not is_straight:
+        names = {each.primitive.name for each in equations}
+        names = names.union(*(contents(b) for each in equations for b in jaxprs_in(each.params)))
+        if len(equations) == 1 or names & _CONTROL_FLOW:
             return None
 
         @jax.jit
         def overruns(arrays: list[Any]) -> jax.Array:
             tests = [jnp.array(False)]
 
-            def visit(equation: JaxprEqn, place: Place, inputs: list[Any], outputs: object) -> None:
-                if self._index_operands(equation) and not place.backward:
-                    for indices, size, width in _ranges(equation, inputs):
+            def visit(operation: Operation[Value], outputs: object) -> None:
+                if self._index_operands(operation.equation) and not operation.site.backward:
+                    for indices, size, width in _ranges(operation):
                         wide = jnp.asarray(indices).astype(int)
                         tests.append(((wide < 0) | (wide > size - width)).any())
 
-            Replay(plan, visit, math.inf).run(jaxpr, list(map(Value, arrays)), nothing, Place(()))
+            Replay(plan, visit, math.inf).run(jaxpr, list(map(Value, arrays)), Site(), nothing)
             return jnp.stack(tests).any()
 
         def check(inputs: list[Any]) -> bool:
@@ -131,7 +145,7 @@ class Indices(Observer):
         if name not in INDEXING:
             return ()
         for span in own_stack(equation)[:1]:
-            if not _indexing_of(equation, span) or self._reports[span] >= _MOST_REPORTS:
+            if not _indexing_of(equation, span) or self._is_settled(span):
                 return ()
         if name.startswith("dynamic"):
             return equation.invars[1 if name == "dynamic_slice" else 2 :]
@@ -169,26 +183,23 @@ def indexing_at(span: Span) -> Indexing | None:
     return None
 
 
-def _replay(
-    run: ProgramRun, plan: Plan, visit: Visit, deadline: float, wants_outputs: bool
-) -> list[Any]:
-    wanted = (wants_outputs,) * len(opened(run.jaxpr).outvars)
-    inputs = as_inputs(run.jaxpr, run.inputs)
-    return Replay(plan, visit, deadline).run(run.jaxpr, inputs, wanted, Place(live_stack()))
+def _nothing(jaxpr: AnyJaxpr) -> Flags:
+    return (False,) * len(opened(jaxpr).outvars)
 
 
-def first_outside(equation: JaxprEqn, inputs: list[Any]) -> tuple[int, int] | None:
+def first_outside(operation: Operation[Value]) -> tuple[int, int] | None:
     """An index as it was written, and the size of its axis."""
-    for indices, size, width in _ranges(equation, inputs):
+    for indices, size, width in _ranges(operation):
         indices = np.asarray(indices)
         for index in indices[(indices < 0) | (indices > size - width)].flat:
             return int(index - size if index < 0 else index), size
     return None
 
 
-def _ranges(equation: JaxprEqn, inputs: list[Any]) -> Iterator[tuple[Any, int, int]]:
+def _ranges(operation: Operation[Value]) -> Iterator[tuple[Any, int, int]]:
     """For each indexed axis: the indices, its size, and how many elements an index covers."""
-    name, params = equation.primitive.name, equation.params
+    equation, inputs = operation.equation, operation.inputs
+    name, params = operation.name, operation.params
     shape = type_of(equation.invars[0]).shape
     if name.startswith("dynamic"):
         widths = params.get("slice_sizes") or type_of(equation.invars[1]).shape
@@ -203,27 +214,13 @@ def _ranges(equation: JaxprEqn, inputs: list[Any]) -> Iterator[tuple[Any, int, i
         yield indices[..., position], shape[axis], width
 
 
-def _reaches_result(run: ProgramRun, read: JaxprEqn, deadline: float) -> bool:
-    """Whether the program's results change when other numbers are read from outside the array."""
-    is_number = jnp.issubdtype(type_of(read.outvars[0]).dtype, jnp.number)
-    if read.primitive.name not in ("gather", "dynamic_slice") or not is_number:
+def _read_from_outside(read: JaxprEqn, operation: Operation[Value]) -> jax.Array | bool | None:
+    """Which elements of the operation's result, if it is that read."""
+    if operation.equation is not read or not first_outside(operation):
+        return None
+    if operation.name != "gather":
         return True
-
-    def disturb(equation: JaxprEqn, place: Place, inputs: list[Any], outputs: Any) -> None:
-        if equation is not read or not first_outside(equation, inputs):
-            return
-        inside = False
-        if equation.primitive.name == "gather":
-            filling = {"mode": jax.lax.GatherScatterMode.FILL_OR_DROP, "fill_value": 0}
-            marker = equation.replace(params=equation.params | filling)
-            inside = bind(marker, [jnp.ones_like(inputs[0].array), inputs[1].array])[0] == 1
-        outputs[0] = jnp.where(inside, outputs[0], jnp.nan_to_num(outputs[0]) + 1)
-
-    try:
-        plain, disturbed = (
-            _replay(run, Plan(lambda equation: ()), visit, deadline, wants_outputs=True)
-            for visit in (lambda *_: None, disturb)
-        )
-    except CannotReplay:
-        return True
-    return any(jnp.any(a.array != b.array) for a, b in zip(plain, disturbed, strict=True))
+    filling = {"mode": jax.lax.GatherScatterMode.FILL_OR_DROP, "fill_value": 0}
+    source, indices = (value.array for value in operation.inputs)
+    ones = jnp.ones(np.shape(source), int)
+    return bind(read.replace(params=read.params | filling), [ones, indices])[0] == 0

@@ -7,7 +7,7 @@ import collections
 import functools
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,13 +16,20 @@ import numpy as np
 from jax.extend.core import JaxprEqn, Literal, Var
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
-from jaxcrimes._jax_compat.observing import called_body
-from jaxcrimes.diagnosis.observers.observer import Observer, ProgramRun, is_sampled
+from jaxcrimes.diagnosis.observers.observer import Observer, is_sampled
 from jaxcrimes.evidence.code.scope import Scope
-from jaxcrimes.evidence.code.stacks import Stack, live_stack, own_stack
+from jaxcrimes.evidence.code.stacks import Stack, live_stack
 from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.evidence.programs.contents import type_of
-from jaxcrimes.evidence.programs.replay import OutOfTime, Place, Plan, Replay, as_inputs
+from jaxcrimes.evidence.programs.interpreter import Interpreter, Operation, Site
+from jaxcrimes.evidence.programs.replay import (
+    OutOfTime,
+    Plan,
+    ProgramRun,
+    Replay,
+    Value,
+    as_inputs,
+)
 from jaxcrimes.source import Span
 
 _REPLAY_SECONDS = 2
@@ -49,7 +56,10 @@ _SAME_SIZE = ("broadcast_in_dim", "reshape", "squeeze", "convert_element_type", 
 
 @dataclass(frozen=True)
 class Wraparound:
-    """The primitive `operation` should have given `exact`. `operands` are at that element."""
+    """The primitive `operation` should have given `exact`. `operands` are at that element.
+
+    The number that it gave reaches a result.
+    """
 
     stack: Stack
     operation: str
@@ -70,11 +80,11 @@ class FractionLost:
 
 class Integers(Observer):
     def prepare(self) -> None:
-        self._risky = functools.lru_cache(1024)(_risky_equations)
+        self._risky = functools.lru_cache(1024)(lambda jaxpr: _Bounds(jaxpr).risky)
         self._plan = functools.lru_cache(256)(self._plan_for)
         self._runs: collections.Counter[AnyJaxpr] = collections.Counter()
         self._too_slow: set[AnyJaxpr] = set()
-        self._seen: set[Span] = set()
+        self._stores: set[Span] = set()
 
     def wants(self, jaxpr: AnyJaxpr) -> bool:
         return bool(self._risky(jaxpr)) and jaxpr not in self._too_slow
@@ -88,42 +98,64 @@ class Integers(Observer):
         places = [(own or stack)[:1] for own in self._risky(run.jaxpr).values()]
         if not any(self._is_open(span) for place in places for span in place):
             return
-        replay = Replay(plan, self._visit, min(deadline, time.monotonic() + _REPLAY_SECONDS))
+        wraps: dict[Span, tuple[JaxprEqn, Wraparound]] = {}
+        visit = functools.partial(self._visit, wraps)
+        replay = Replay(plan, visit, min(deadline, time.monotonic() + _REPLAY_SECONDS))
         inputs, nothing = as_inputs(run.jaxpr, run.inputs), (False,) * len(body.outvars)
         try:
-            replay.run(run.jaxpr, inputs, nothing, Place(stack))
+            replay.run(run.jaxpr, inputs, Site(stack), nothing)
         except OutOfTime:
             self._too_slow.add(run.jaxpr)
+        finally:
+            for span, (equation, wrap) in wraps.items():
+                wrapped = functools.partial(_wrapped_elements, equation)
+                self.experiments.begin(span, wrap, run, wrapped, deadline)
 
     def _plan_for(self, jaxpr: AnyJaxpr) -> Plan:
         risky = self._risky(jaxpr)
         return Plan(lambda equation: equation.invars if id(equation) in risky else ())
 
     def _is_open(self, span: Span) -> bool:
-        return span not in self._seen and bool(_written_as(span))
+        is_settled = span in self._stores or self.experiments.is_settled(span)
+        return not is_settled and bool(_written_as(span))
 
-    def _visit(self, equation: JaxprEqn, place: Place, inputs: list[Any], outputs: object) -> None:
-        kind = _kind_of(equation)
-        if not kind or not place.stack or place.backward or None in inputs:
+    def _visit(
+        self, wraps: dict[Span, tuple[JaxprEqn, Wraparound]], operation: Operation[Value], _: object
+    ) -> None:
+        kind, stack = _kind_of(operation.equation), operation.site.stack
+        if not kind or not stack or operation.site.backward or None in operation.inputs:
             return
-        span, dtype = place.stack[0], type_of(equation.outvars[0]).dtype
-        if span in self._seen or kind not in _written_as(span):
+        span, dtype = stack[0], type_of(operation.equation.outvars[0]).dtype
+        if span in wraps or not self._is_open(span) or kind not in _written_as(span):
             return
-        arrays = [np.asarray(each.array, np.float64) for each in inputs]
+        arrays = [np.asarray(each.array, np.float64) for each in operation.inputs]
         if kind == "store":
             for value in arrays[0][np.abs(arrays[0] - np.round(arrays[0])) > 1e-3][:1]:
-                self._seen.add(span)
+                self._stores.add(span)
                 self.report(FractionLost(span, dtype, float(value)))
             return
-        name, limits = equation.primitive.name, np.iinfo(dtype)
-        with np.errstate(all="ignore"):
-            exact = np.asarray(_EXACT[name](equation.params, *arrays))
-        for at in map(tuple, np.argwhere((exact < limits.min) | (exact > limits.max))[:1]):
-            sides = np.broadcast_arrays(*arrays) if name in ("add", "sub", "mul") else ()
-            operands = tuple(int(side[at]) for side in sides)
-            self._seen.add(span)
-            rank = max(each.ndim for each in arrays)
-            self.report(Wraparound(place.stack, name, dtype, float(exact[at]), operands, rank))
+        exact, is_outside = _exact_result(operation)
+        for at in map(tuple, np.argwhere(is_outside)[:1]):
+            sides = np.broadcast_arrays(*arrays) if operation.name in ("add", "sub", "mul") else ()
+            operands, rank = tuple(int(side[at]) for side in sides), max(a.ndim for a in arrays)
+            wrap = Wraparound(stack, operation.name, dtype, float(exact[at]), operands, rank)
+            wraps[span] = operation.equation, wrap
+
+
+def _exact_result(operation: Operation[Value]) -> tuple[np.ndarray, np.ndarray]:
+    """And which of its elements do not fit in the dtype."""
+    arrays = [np.asarray(each.array, np.float64) for each in operation.inputs]
+    limits = np.iinfo(type_of(operation.equation.outvars[0]).dtype)
+    with np.errstate(all="ignore"):
+        exact = np.asarray(_EXACT[operation.name](operation.params, *arrays))
+    return exact, (exact < limits.min) | (exact > limits.max)
+
+
+def _wrapped_elements(equation: JaxprEqn, operation: Operation[Value]) -> np.ndarray | None:
+    if operation.equation is not equation:
+        return None
+    wrapped = _exact_result(operation)[1]
+    return np.array(wrapped.any()) if operation.name == "dot_general" else wrapped
 
 
 def _contracted(left: np.ndarray, right: np.ndarray, summed: Any, batched: Any) -> np.ndarray:
@@ -163,36 +195,44 @@ def _written_as(span: Span) -> tuple[str, ...]:
     return ()
 
 
-def _risky_equations(jaxpr: AnyJaxpr) -> dict[int, Stack]:
-    """Each one's id and lines. A count of booleans, or a sum of positions, is not among them."""
-    risky: dict[int, Stack] = {}
+class _Bounds(Interpreter[float]):
+    """Works out how large each integer can be, without running the program.
 
-    def walk(body: AnyJaxpr, inputs: Sequence[float], stack: Stack) -> list[float]:
-        body = opened(body)
-        largest: dict[Var, float] = dict(zip(body.invars, inputs, strict=False))
+    `risky` has the lines of each equation that could go wrong, by its id. A count of booleans, or
+    a sum of positions, is not among them.
+    """
 
-        def read(atom: Var | Literal) -> float:
-            dtype = getattr(atom.aval, "dtype", None)
-            if not isinstance(dtype, np.dtype) or dtype.kind not in "biu":
-                return math.inf
-            if isinstance(atom, Literal):
-                return float(np.abs(np.asarray(atom.val, float)).max(initial=0))
-            return min(largest.get(atom, math.inf), 1 if dtype.kind == "b" else np.iinfo(dtype).max)
+    def __init__(self, jaxpr: AnyJaxpr) -> None:
+        self.risky: dict[int, Stack] = {}
+        self._run_on_anything(jaxpr, Site())
 
-        for equation in body.eqns:
-            sizes, kind = list(map(read, equation.invars)), _kind_of(equation)
-            inner, called = list(jaxprs_in(equation.params)), called_body(equation)
-            here = (own_stack(equation) or stack) if kind or inner else ()
-            results = [walk(each, sizes if called else (), here) for each in inner]
-            bound = _largest_result(equation, sizes)
-            largest.update(zip(equation.outvars, results[0] if called else [bound], strict=False))
-            is_users = kind and (not here or kind in _written_as(here[0]))
-            if is_users and (kind == "store" or _may_wrap(equation, sizes, bound)):
-                risky[id(equation)] = here or risky.get(id(equation), ())
-        return list(map(read, body.outvars))
+    def constant(self, atom: Var | Literal, value: object) -> float:
+        if isinstance(atom, Literal) and _largest(atom) < math.inf:
+            return float(np.abs(np.asarray(value, float)).max(initial=0))
+        return math.inf
 
-    walk(jaxpr, (), ())
-    return risky
+    def primitive(self, operation: Operation[float]) -> list[float]:
+        equation, stack = operation.equation, operation.site.stack
+        for body in jaxprs_in(operation.params):
+            self._run_on_anything(body, operation.site)
+        sizes = list(map(min, operation.inputs, map(_largest, equation.invars)))
+        bound, kind = _largest_result(equation, sizes), _kind_of(equation)
+        is_users = kind and (not stack or kind in _written_as(stack[0]))
+        if is_users and (kind == "store" or _may_wrap(equation, sizes, bound)):
+            self.risky[id(equation)] = stack or self.risky.get(id(equation), ())
+        return [bound] * len(operation.wanted)
+
+    def _run_on_anything(self, jaxpr: AnyJaxpr, site: Site) -> None:
+        body = opened(jaxpr)
+        self.run(body, [math.inf] * len(body.invars), site, None, [math.inf] * len(body.constvars))
+
+
+def _largest(atom: Var | Literal) -> float:
+    """That its dtype can hold, if that is an integer's."""
+    dtype = getattr(atom.aval, "dtype", None)
+    if not isinstance(dtype, np.dtype) or dtype.kind not in "biu":
+        return math.inf
+    return 1 if dtype.kind == "b" else np.iinfo(dtype).max
 
 
 def _may_wrap(equation: JaxprEqn, sizes: list[float], bound: float) -> bool:

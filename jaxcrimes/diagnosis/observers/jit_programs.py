@@ -51,10 +51,10 @@ class ProgramRegistry:
         self._functions: collections.OrderedDict[int, tuple[object, dict[Hashable, Program]]]
         self._functions = collections.OrderedDict()
 
-    def remember(self, call: JitCall, is_wanted: bool) -> Program | None:
+    def remember(self, call: JitCall) -> Program | None:
         """Takes a cold call while it is being announced."""
         key = id(call.function)
-        if not (is_wanted or key in self._functions) or not (read_statics := JIT_ARGUMENTS.get()):
+        if not (read_statics := JIT_ARGUMENTS.get()):
             return None
         program = Program(call.jaxpr, *read_statics())
         _, programs = self._functions.setdefault(key, (call.function, {}))

@@ -16,11 +16,12 @@ import jax
 import numpy as np
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
-from jaxcrimes._jax_compat.observing import in_backward_pass, unobserved
-from jaxcrimes.diagnosis.observers.observer import Observer, ProgramRun, is_real
+from jaxcrimes._jax_compat.observing import equation_frames, in_backward_pass, unobserved
+from jaxcrimes.diagnosis.observers.observer import Observer, is_real
 from jaxcrimes.evidence.code.stacks import Stack, joined, live_instructions, live_stack
 from jaxcrimes.evidence.programs.contents import BACKWARD, KEY_USES, contents
-from jaxcrimes.evidence.programs.key_uses import Draw, KeyUses, Use
+from jaxcrimes.evidence.programs.key_uses import Draw, KeyUse, KeyUses
+from jaxcrimes.evidence.programs.replay import ProgramRun
 from jaxcrimes.source import is_user_file
 
 _MOST_REMEMBERED = 20_000
@@ -29,7 +30,7 @@ _ON_KEYS = frozenset({"random_bits", "random_split", "random_seed", "random_clon
 
 
 @dataclass(frozen=True)
-class KeyUse:
+class SeenUse:
     """One draw or split.
 
     Attributes:
@@ -51,8 +52,8 @@ class KeyUse:
 class KeyRepeat:
     """`seeded_again` is the stack that made the key anew from its seed, between the two uses."""
 
-    first: KeyUse
-    second: KeyUse
+    first: SeenUse
+    second: SeenUse
     in_one_program: bool = False
     seeded_again: Stack = ()
     seed_is_compiled_in: bool = False
@@ -62,7 +63,7 @@ class Keys(Observer):
     def prepare(self) -> None:
         self._uses_in = functools.lru_cache(64)(KeyUses)
         # Each use is kept with the number of times that the program had started again by then.
-        self._used: collections.OrderedDict[Hashable, tuple[KeyUse, int]]
+        self._used: collections.OrderedDict[Hashable, tuple[SeenUse, int]]
         self._used = collections.OrderedDict()
         self._seeds: set[bytes] = set()
         self._restarts, self._restarted_at = 0, live_stack()
@@ -76,17 +77,18 @@ class Keys(Observer):
             return
         traced, outer, around = self._uses_in(run.jaxpr), live_stack(), _library_code_around()
 
-        def as_seen(use: Use) -> KeyUse:
-            inside = _library_code_around(use.route) if use.stack else None
-            operation = use.route or id(run.jaxpr)
+        def as_seen(use: KeyUse) -> SeenUse:
+            route = tuple(equation_frames(use.site.equation)) if use.site.equation else ()
+            inside = _library_code_around(route) if route else None
+            operation = route or id(run.jaxpr)
             in_gradient = BACKWARD in contents(run.jaxpr)
-            stack = joined(use.stack, outer)
-            return KeyUse(stack, operation, use.draw, (inside, around), in_gradient)
+            stack = joined(use.site.stack, outer)
+            return SeenUse(stack, operation, use.draw, (inside, around), in_gradient)
 
         while traced.repeats:
             first, second = map(as_seen, traced.repeats.pop(0))
             self._report_once(KeyRepeat(first, second, in_one_program=True))
-        inputs = [*getattr(run.jaxpr, "consts", ()), *run.inputs]
+        inputs = run.arrays
         # Whatever else is drawn from a seed inside the program repeats for the same reason.
         seeded = [use for use in traced.first if use.key.sources == frozenset()][:1]
         for use in seeded + [use for use in traced.first if use.key.sources]:
@@ -113,7 +115,7 @@ class Keys(Observer):
         else:
             if name == "random_split" and value in self._used:
                 self._forget(result)
-            use = KeyUse(live_stack(), name, (name, result.shape), (None, _library_code_around()))
+            use = SeenUse(live_stack(), name, (name, result.shape), (None, _library_code_around()))
             self._note(value, use)
 
     def _forget(self, parts: jax.Array) -> None:
@@ -123,7 +125,7 @@ class Keys(Observer):
         for part in (data, *data.reshape(-1, data.shape[-1])):
             self._used.pop(part.tobytes(), None)
 
-    def _note(self, identity: Hashable, use: KeyUse, seed_is_compiled_in: bool = False) -> None:
+    def _note(self, identity: Hashable, use: SeenUse, seed_is_compiled_in: bool = False) -> None:
         earlier, restarts = self._used.get(identity, (None, None))
         if earlier:
             seeded = self._restarted_at if restarts != self._restarts else ()

@@ -14,6 +14,8 @@ from typing import Any
 import jax
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
+from jaxcrimes.evidence.programs.experiments import Experiments
+from jaxcrimes.evidence.programs.replay import ProgramRun
 from jaxcrimes.shape_tracker import JaxShapeTracker
 
 
@@ -32,23 +34,6 @@ class JitCall:
     jaxpr: AnyJaxpr | None = None
 
 
-@dataclass
-class ProgramRun:
-    """One run of a jaxpr on real values. Donated inputs have been deleted by now.
-
-    It `is_final` if one call is being diagnosed, so that nothing more becomes of its result.
-    """
-
-    jaxpr: AnyJaxpr
-    find_inputs: Callable[[], list[Any]]
-    result: Any
-    is_final: bool = False
-
-    @functools.cached_property
-    def inputs(self) -> list[Any]:
-        return self.find_inputs()
-
-
 class Observer:
     """Override what you want to hear. Every subclass in this package watches each deep run.
 
@@ -61,8 +46,10 @@ class Observer:
         report: Callable[[object], None],
         guard: Callable[[Exception], None],
         tracker: JaxShapeTracker,
+        experiments: Experiments,
     ) -> None:
         self.report, self.guard, self.tracker = report, guard, tracker
+        self.experiments = experiments
         self.prepare()
 
     def prepare(self) -> None:
@@ -77,6 +64,9 @@ class Observer:
 
     def on_jit_call(self, call: JitCall) -> None:
         """A jitted function returned, eagerly or under a trace."""
+
+    def on_conversion(self, array: jax.Array, method: str) -> None:
+        """The program has waited for an array or taken its numbers, by one of its methods."""
 
     def on_traced_frame(self, frame: FrameType) -> None:
         """A transformation has called a function of the user's, one of its first few times."""

@@ -14,12 +14,13 @@ from jax.extend.core import Var
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
 from jaxcrimes._jax_compat.observing import Mode, mode_of, unobserved
 from jaxcrimes._jax_compat.tracers import variable_of, wrapped_value
-from jaxcrimes.diagnosis.observers.observer import Observer, ProgramRun
+from jaxcrimes.diagnosis.observers.observer import Observer
 from jaxcrimes.evidence.code.arguments import UserCall, loop_of
 from jaxcrimes.evidence.code.classes import attributes_of, instances_in
 from jaxcrimes.evidence.code.expressions import Frames, live_frames
 from jaxcrimes.evidence.code.scope import is_users, unwrapped
-from jaxcrimes.evidence.programs.replay import Place, Plan, Replay, as_inputs
+from jaxcrimes.evidence.programs.interpreter import Site
+from jaxcrimes.evidence.programs.replay import Plan, ProgramRun, Replay, Value, as_inputs
 from jaxcrimes.evidence.state.objects import names_used_by
 from jaxcrimes.source import Function, function_syntax, peek_locals
 
@@ -114,9 +115,9 @@ class Rebuilds(Observer):
         }
         inputs = as_inputs(run.jaxpr, run.inputs)
         part = opened(run.jaxpr).replace(outvars=list(waiting))
-        replay = Replay(Plan(lambda equation: ()), lambda *visit: None, deadline)
+        replay = Replay(Plan(), None, deadline)
         consts = getattr(run.jaxpr, "consts", ())
-        values = replay.run(part, inputs, (True,) * len(waiting), Place(()), consts)
+        values = replay.run(part, inputs, Site(), constants=list(map(Value, consts)))
         for (change, outside), value in zip(waiting.values(), values, strict=True):
             self._judge(dataclasses.replace(change, after=value.array), outside)
 

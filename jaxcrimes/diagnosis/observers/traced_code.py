@@ -29,7 +29,9 @@ from jaxcrimes._jax_compat.observing import (
 )
 from jaxcrimes.diagnosis.observers.narrowing import Narrowings
 from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
+from jaxcrimes.evidence.code.expressions import live_frames
 from jaxcrimes.evidence.code.scope import Scope, is_users, remember_globals
+from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.evidence.state.changes import StateChange, StateSnapshot
 from jaxcrimes.evidence.state.objects import Closure, Namespace, names_used_by, reachable
@@ -71,9 +73,12 @@ class TracedCall:
 
 @dataclass(frozen=True)
 class ValueTaken:
-    """`.item()` at `span` took the number out of a float that is being differentiated."""
+    """`.item()` took the number out of a float that is being differentiated.
 
-    span: Span
+    `stack` goes out as far as the function whose gradient is taken.
+    """
+
+    stack: Stack
 
 
 @dataclass(frozen=True)
@@ -89,8 +94,8 @@ class TracedCode(Observer):
         self._regions: list[_Region] = []
         self._new_reads: list[Read] = []
         self._reads: weakref.WeakKeyDictionary[AnyJaxpr, list[Read]] = weakref.WeakKeyDictionary()
-        self._taken: set[Span] = set()
-        self._narrowings = Narrowings(self.report, self.guard, self.tracker)
+        self._taken: set[Stack] = set()
+        self._narrowings = Narrowings(self.report, self.guard, self.tracker, self.experiments)
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
@@ -142,9 +147,13 @@ class TracedCode(Observer):
 
     def _note_item(self, frame: FrameType) -> None:
         user = calling_user_frame()
-        if user and takes_differentiated_float(frame) and frame_span(user) not in self._taken:
-            self._taken.add(frame_span(user))
-            self.report(ValueTaken(frame_span(user)))
+        if not (user and self._regions and takes_differentiated_float(frame)):
+            return
+        frames = live_frames()
+        inside = frames[[each for each, _ in frames].index(self._regions[0].frame) :]
+        if (stack := tuple(span for _, span in reversed(inside))) not in self._taken:
+            self._taken.add(stack)
+            self.report(ValueTaken(stack))
 
     def _step(self, frame: FrameType, event: str, argument: object) -> Any:
         if not self._regions:

@@ -7,14 +7,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
+from jaxcrimes.evidence.code.stacks import Stack, live_stack
 from jaxcrimes.source import Span, calling_user_frame, frame_span
 
 
 @dataclass(frozen=True)
 class ArrayUpdate:
-    """A scatter or a sort has run at `span`."""
+    """A scatter or a sort has run."""
 
-    span: Span
+    stack: Stack
+
+    @property
+    def span(self) -> Span:
+        return self.stack[0]
 
 
 class Updates(Observer):
@@ -33,4 +38,4 @@ class Updates(Observer):
     def _note(self) -> None:
         if (frame := calling_user_frame()) and (span := frame_span(frame)) not in self._seen:
             self._seen.add(span)
-            self.report(ArrayUpdate(span))
+            self.report(ArrayUpdate((span, *live_stack()[1:])))

@@ -14,12 +14,14 @@ import jax
 from jax.extend.core import Primitive
 
 from jaxcrimes._jax_compat import hooks
+from jaxcrimes._jax_compat.conversions import hearing_conversions
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes._jax_compat.observing import (
     Mode,
     current_mode,
     hearing_pullbacks,
     hears_operations,
+    is_unobserved,
     missing_for_deep_runs,
     undecorated,
     unobserved,
@@ -28,12 +30,12 @@ from jaxcrimes.diagnosis.observers.jit_programs import ProgramRegistry
 from jaxcrimes.diagnosis.observers.observer import (
     JitCall,
     Observer,
-    ProgramRun,
     all_observers,
     is_real,
 )
 from jaxcrimes.diagnosis.observers.traced_code import TraceEntered
-from jaxcrimes.evidence.programs.replay import CannotReplay, OutOfTime
+from jaxcrimes.evidence.programs.experiments import Experiments
+from jaxcrimes.evidence.programs.replay import CannotReplay, OutOfTime, ProgramRun
 from jaxcrimes.records import Coverage
 from jaxcrimes.shape_tracker import JaxShapeTracker
 
@@ -54,8 +56,9 @@ class Watch(hooks.Listener):
     ) -> None:
         """`kinds` are the observers to use; by default, all."""
         self._report, self._note_fault = report, note_fault
+        experiments = Experiments(report)
         self._observers = [
-            kind(self._pass_on, functools.partial(note_fault, kind.__name__), tracker)
+            kind(self._pass_on, functools.partial(note_fault, kind.__name__), tracker, experiments)
             for kind in kinds or all_observers()
         ]
         self._hearers = {
@@ -63,6 +66,7 @@ class Watch(hooks.Listener):
             for name in (
                 "on_primitive",
                 "on_jit_call",
+                "on_conversion",
                 "on_traced_frame",
                 "wants",
                 "examine_pullback",
@@ -80,6 +84,7 @@ class Watch(hooks.Listener):
         for observer in self._observers:
             self._safely(observer, lambda o=observer: self._undo.enter_context(o.watching()))
         self._undo.enter_context(hearing_pullbacks(self._on_pullback))
+        self._undo.enter_context(hearing_conversions(self._on_conversion))
         if hears_operations():
             hooks.add_listener(self)
             self._undo.callback(hooks.remove_listener, self)
@@ -141,7 +146,7 @@ class Watch(hooks.Listener):
         if not is_cold:
             program = self._programs.recall(call)
         elif current_mode() is not Mode.STAGED:
-            program = self._programs.remember(call, bool(self._interested_in(jaxpr)))
+            program = self._programs.remember(call)
         call.jaxpr = program.jaxpr if program else jaxpr
         for observer in self._hearers["on_jit_call"]:
             self._safely(observer, observer.on_jit_call, call)
@@ -156,10 +161,16 @@ class Watch(hooks.Listener):
         run.is_final = self._is_one_call
         # The wait is the program's own time, and no observer's. A failure is the program's to meet.
         try:
-            jax.block_until_ready(run.result)
+            with unobserved():
+                jax.block_until_ready(run.result)
         except jax.errors.JaxRuntimeError:
             return
         self._count([self._in_budget(o, o.examine, run) for o in self._interested_in(run.jaxpr)])
+
+    def _on_conversion(self, array: jax.Array, method: str) -> None:
+        if threading.get_ident() == self._thread and not is_unobserved():
+            for observer in self._hearers["on_conversion"]:
+                self._safely(observer, observer.on_conversion, array, method)
 
     def _on_pullback(self, repeat: Callable[[], Any], gradients: Any) -> None:
         if threading.get_ident() == self._thread and current_mode() is not Mode.STAGED:

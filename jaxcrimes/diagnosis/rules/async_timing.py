@@ -18,7 +18,7 @@ def clock_stopped_early(timed: TimedCalls) -> Mistake | None:
     is_whole_run = timed.carried > (_LONG_RUN if watch.is_per_step else 0)
     if timed.is_awaited or is_whole_run:
         return None
-    call = timed.unawaited[-1]
+    call = timed.calls[-1]
     code = quote(statement_path(call)[0])
     origins = [Origin(call.file, call.line, "this returns before its result is ready")]
     if watch.start:

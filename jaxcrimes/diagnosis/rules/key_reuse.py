@@ -27,8 +27,8 @@ from jaxcrimes.evidence.code.syntax import (
     loop_around,
     names_in,
     statement_path,
-    uses,
 )
+from jaxcrimes.evidence.code.uses import Use, uses_of
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import Origin, Span, bindings_in, bound_names, enclosing_scopes
 
@@ -36,7 +36,8 @@ _FRESH_KEY = (
     "Make a fresh key for each use, with `key, subkey = jax.random.split(key)` or "
     "`jax.random.fold_in(key, step)`."
 )
-_COMPARISONS = ("where", "allclose", "isclose", "array_equal", "equal")
+_SHOWING = ("logging", "matplotlib")
+_COMPARISONS = ("allclose", "isclose", "array_equal", "equal")
 
 
 @rule("consumed-key", on=Failure)
@@ -58,7 +59,7 @@ def seed_in_loop(repeat: KeyRepeat) -> Mistake | None:
     if site is None or seeded is None or loop_around(site) is not loop_around(seeded):
         return None
     # With other inputs each time, and no feedback, it may be a fixed random feature.
-    is_idle = not has_other_inputs(site, site) and not is_thrown_away(site, in_loop=True)
+    is_idle = not has_other_inputs((site,), (site,)) and not is_thrown_away(site, in_loop=True)
     is_step = is_idle or repeat.second.in_gradient or feeds_back(site, site)
     if not (feeds_next_pass(site) or (repeat.seed_is_compiled_in and is_step)):
         return None
@@ -83,6 +84,7 @@ def repeated_key(repeat: KeyRepeat) -> Mistake | None:
     earlier, later = next(((a, b) for a, b in pairs if a != b), (in_loop, in_loop))
     if _is_on_purpose(repeat, earlier, later):
         return None
+    calls = earlier, later
     notes = {earlier: "the key is first used here", second[0]: "the numbers are drawn here"}
     if first[0] == second[0] != later and (key := _key_never_replaced(second[0])):
         notes[later], later = "the key is used again from here", second[0]
@@ -90,7 +92,13 @@ def repeated_key(repeat: KeyRepeat) -> Mistake | None:
         fix = _FRESH_KEY
     else:
         message, fix = _wording(earlier, later)
-    return Mistake(later, message, fix, _origins(notes, later), may_be_meant=True)
+    # One function that is run twice from one key may be meant to see the same numbers.
+    is_rerun = first[0] == second[0] and not repeat.in_one_program and not _is_direct(later)
+    is_mixed = feeds_back(*calls) or any(_meetings(*calls)) or repeat.second.in_gradient
+    origins = _origins(notes, later)
+    return Mistake(
+        later, message, fix, origins, may_be_meant=True, is_certain=is_mixed or not is_rerun
+    )
 
 
 def _origins(notes: dict[Span, str], blamed: Span) -> tuple[Origin, ...]:
@@ -167,8 +175,7 @@ def _is_on_purpose(repeat: KeyRepeat, earlier: Span, later: Span) -> bool:
     if is_timed(first + second) or (is_called_back and is_summarised(second[:-1])):
         return True
     meetings = _meetings(earlier, later)
-    scope = Scope.at(later)
-    if any(_compares(node, scope) for node in meetings):
+    if meetings and all(_compares(*pair) for pair in meetings):
         return True
     if first[0] != second[0] or _is_direct(later) or (repeat.in_one_program and earlier == later):
         return False
@@ -176,7 +183,7 @@ def _is_on_purpose(repeat: KeyRepeat, earlier: Span, later: Span) -> bool:
 
 
 def _is_a_fair_repeat(
-    repeat: KeyRepeat, earlier: Span, later: Span, meetings: set[ast.AST]
+    repeat: KeyRepeat, earlier: Span, later: Span, meetings: list[tuple[Use, Use]]
 ) -> bool:
     """One function is called twice with one key: to time it, transform it or score other inputs."""
     first, second = repeat.first, repeat.second
@@ -184,26 +191,44 @@ def _is_a_fair_repeat(
         return False
     if first.transformations != second.transformations:
         return True
-    if not has_other_inputs(earlier, later):
+    if not has_other_inputs(*_calls_of_one_function(first.stack, second.stack, later)):
         return is_thrown_away(earlier, earlier == later) or is_waited_for(later)
     if earlier == later and second.in_gradient:
         return False  # A training step, which may change its model in place.
-    joins = {type(getattr(node, "op", node)) for node in meetings}
-    if joins & {ast.Sub, ast.Div, ast.Compare}:
+    joins = {use.operator for use, _ in meetings}
+    if joins & {ast.Sub, ast.Div, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.NotEq}:
         return True
-    is_scored_apart = is_reduced(later, hops=1) and not joins & {ast.Add, ast.Mult, ast.MatMult}
+    is_scored_apart = is_reduced((later,), most_steps=1) and not joins & {
+        ast.Add,
+        ast.Mult,
+        ast.MatMult,
+    }
     return is_scored_apart or is_summarised(second.stack[: second.stack.index(later)])
 
 
-def _meetings(earlier: Span, later: Span) -> set[ast.AST]:
-    """The expressions and statements that both results go into."""
-    one, two = ({node for path in uses(span, hops=1) for node in path} for span in (earlier, later))
-    return set() if earlier == later else set(one & two)
+def _calls_of_one_function(first: Stack, second: Stack, repeated: Span) -> tuple[Stack, Stack]:
+    """Each stack, from its call of the function that both uses are in."""
+    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    at = next(differing, None)
+    return ((repeated,), (repeated,)) if at is None else (first[at:], second[at:])
 
 
-def _compares(node: ast.AST, scope: Scope) -> bool:
-    """A test for equality, or a choice between the two."""
-    if isinstance(node, ast.Compare):
-        return isinstance(node.ops[0], ast.Eq)
-    name = scope.api_name(node)
-    return isinstance(node, ast.Assert) or name in _COMPARISONS or name.startswith("assert")
+def _meetings(earlier: Span, later: Span) -> list[tuple[Use, Use]]:
+    """Where what came of one result is first put together with what came of the other."""
+    of_earlier = {(use.node, use.callers): use for use in reversed(uses_of((earlier,)))}
+
+    def other(use: Use) -> Use | None:
+        found = of_earlier.get((use.node, use.callers))
+        is_apart = found and found.operand is not use.operand
+        return found if is_apart and not use.is_handed_on and use.library not in _SHOWING else None
+
+    of_later = [] if earlier == later else uses_of((later,), until=lambda use: bool(other(use)))
+    return [(found, use) for use in of_later if (found := other(use)) and use.called != "print"]
+
+
+def _compares(one: Use, other: Use) -> bool:
+    """A test for equality, or a choice between the two by something else."""
+    if one.called in ("where", "select") and isinstance(one.node, ast.Call) and one.node.args:
+        condition = one.node.args[0]
+        return condition is not one.operand and condition is not other.operand
+    return one.operator is ast.Eq or one.called in _COMPARISONS or one.called.startswith("assert")

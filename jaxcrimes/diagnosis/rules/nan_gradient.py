@@ -8,7 +8,8 @@ from jaxcrimes._jax_compat.messages import values
 from jaxcrimes.diagnosis.observers.nans.gradients import BadDerivative
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, rule
 from jaxcrimes.evidence.code.scope import Scope, quote
-from jaxcrimes.evidence.code.syntax import calls_reached, statement_path
+from jaxcrimes.evidence.code.syntax import statement_path
+from jaxcrimes.evidence.code.uses import uses_of
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import Origin, defined_as, user_frames
 
@@ -57,14 +58,9 @@ def bad_derivative(cause: BadDerivative) -> Mistake:
         message = f"The derivative of {what} is infinite or NaN for an input that it got."
     if cause.was_masked:
         message += " On the way back it is multiplied by zero, which gives NaN,"
-        origins = [
-            Origin(
-                site.file, call.lineno, "`where` hides it from the value, but not from the gradient"
-            )
-            for site in cause.stack[:2]
-            for called, call in calls_reached(site, hops=3)
-            if called in ("where", "select")
-        ]
+        note = "`where` hides it from the value, but not from the gradient"
+        masks = (use.span for use in uses_of(cause.stack) if use.called in ("where", "select"))
+        origins = [Origin(mask.file, mask.line, note) for mask in masks]
     else:
         message += " On the way back that infinity turns into NaN,"
         origins = [Origin(at.file, at.line, "it becomes NaN here") for at in cause.became_nan[:1]]

@@ -7,12 +7,16 @@ from collections.abc import Iterable
 
 from jaxcrimes.diagnosis.observers.broadcasts import ColumnMeetsVector
 from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.evidence.code.scope import Scope, quote
-from jaxcrimes.evidence.code.syntax import calls_reached, definitions, statement_path
+from jaxcrimes.evidence.code.expressions import Expression, function_around
+from jaxcrimes.evidence.code.ingredients import ingredients
+from jaxcrimes.evidence.code.scope import Scope, contains, quote
+from jaxcrimes.evidence.code.syntax import statement_path
+from jaxcrimes.evidence.code.uses import calls_reached
 from jaxcrimes.source import Origin, Span, defined_as
 
 _MATCHING = ("subtract", "equal", "not_equal")
 _AVERAGES = {"mean", "nanmean", "average"}
+_STEPS = 4
 _ADDING_AXES = ("expand_dims", "atleast_2d", "ix_")
 
 
@@ -31,6 +35,8 @@ def column_meets_vector(event: ColumnMeetsVector) -> Mistake | None:
         "Drop the extra axis with `[:, 0]` or `.squeeze(-1)`. If you want all pairs, say so by "
         "writing `[None, :]` on the vector.",
         event.origins,
+        # All pairs are often wanted, but hardly where they are only summed up, as in a loss.
+        is_certain=not calls_reached(event.stack, _STEPS).isdisjoint({*_AVERAGES, "sum"}),
     )
 
 
@@ -44,12 +50,19 @@ def _operand(node: ast.AST, is_left: bool) -> ast.AST:
 
 def _is_on_purpose(event: ColumnMeetsVector, column: ast.AST) -> bool:
     span, is_matching = event.stack[0], event.operation in _MATCHING
-    written = list(ast.walk(column))
-    if _adds_axis(written, span) or getattr(column, "attr", "") == "T":
+    parts = list(ingredients(column, event.stack, steps=1)) if isinstance(column, ast.expr) else []
+    if (
+        parts
+        and (
+            _adds_axis([parts[0].node], parts[0].span) or getattr(parts[0].node, "attr", "") == "T"
+        )
+        and not _is_older(parts[0], event)
+    ):
         return True
-    later = {name for name, _ in calls_reached(span, hops=2)}
+    written = [node for part in parts[:1] for node in ast.walk(part.node)]
+    later = calls_reached(event.stack, _STEPS)
     is_averaged = is_matching and not later.isdisjoint(_AVERAGES)
-    is_defined_so = _adds_axis(definitions(column, span), span)
+    is_defined_so = any(_adds_axis([p.node], p.span) and not _is_older(p, event) for p in parts[:1])
     made, made_at = _making_statement(event.origins[0]) if event.origins else ([], span)
     if any(isinstance(node, ast.keyword) and node.arg == "keepdims" for node in (*written, *made)):
         return not is_matching
@@ -61,6 +74,13 @@ def _is_on_purpose(event: ColumnMeetsVector, column: ast.AST) -> bool:
         return is_passed_so or len(event.origins) == 1 or is_defined_so or not is_averaged
     # Where its history is unknown, as for a NumPy array, only the look of a loss convicts it.
     return is_defined_so or not (event.origins or is_averaged or "sum" in later)
+
+
+def _is_older(made: Expression, event: ColumnMeetsVector) -> bool:
+    """Whether the column was made as data, and not for this operation or a call that led to it."""
+    functions = {function_around(span) for span in event.stack}
+    is_in_a_call = any(contains(statement_path(span)[0], made.node) for span in event.stack)
+    return function_around(made.span) not in functions and not is_in_a_call
 
 
 def _making_statement(origin: Origin) -> tuple[list[ast.AST], Span]:

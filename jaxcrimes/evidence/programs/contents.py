@@ -6,10 +6,11 @@ import weakref
 from typing import cast
 
 from jax.core import ShapedArray
-from jax.extend.core import JaxprEqn, Literal, Var
+from jax.extend.core import Literal, Var
 
-from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
 from jaxcrimes._jax_compat.observing import is_backward
+from jaxcrimes.evidence.programs.interpreter import equations_in
 
 BACKWARD = "the way back of a gradient"
 INDEXING = frozenset(
@@ -28,10 +29,7 @@ def contents(jaxpr: AnyJaxpr) -> frozenset[str]:
     """The names of its primitives, and `BACKWARD` if it computes a gradient."""
     body = opened(jaxpr)
     if body not in _contents:
-        _contents[body] = frozenset().union(*map(equation_contents, body.eqns))
+        equations = list(equations_in(body))
+        names = {equation.primitive.name for equation in equations}
+        _contents[body] = frozenset(names | {BACKWARD for e in equations if is_backward(e)})
     return _contents[body]
-
-
-def equation_contents(equation: JaxprEqn) -> frozenset[str]:
-    own = {equation.primitive.name, *([BACKWARD] if is_backward(equation) else [])}
-    return frozenset(own).union(*map(contents, jaxprs_in(equation.params)))

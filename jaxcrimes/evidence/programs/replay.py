@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -14,9 +15,9 @@ from jax.extend.core import JaxprEqn, Literal, Var
 
 from jaxcrimes._jax_compat.control_flow import scan_sizes
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
-from jaxcrimes._jax_compat.observing import bind, called_body, is_backward
-from jaxcrimes.evidence.code.stacks import Stack, joined, own_stack
+from jaxcrimes._jax_compat.observing import bind, called_body
 from jaxcrimes.evidence.programs.contents import contents
+from jaxcrimes.evidence.programs.interpreter import Flags, Interpreter, Operation, Site
 
 
 class CannotReplay(Exception):
@@ -35,22 +36,44 @@ class Value:
     note: Any = None
 
 
-@dataclass(frozen=True)
-class Place:
-    stack: Stack
-    backward: bool = False
+@dataclass
+class ProgramRun:
+    """One run of a jaxpr on real values. Donated inputs have been deleted by now.
+
+    It `is_final` if one call is being diagnosed, so that nothing more becomes of its result.
+    """
+
+    jaxpr: AnyJaxpr
+    find_inputs: Callable[[], list[Any]]
+    result: Any
+    is_final: bool = False
+
+    @functools.cached_property
+    def inputs(self) -> list[Any]:
+        return self.find_inputs()
+
+    @property
+    def arrays(self) -> list[Any]:
+        """The jaxpr's constants, and then its inputs."""
+        return [*getattr(self.jaxpr, "consts", ()), *self.inputs]
+
+    def as_values(self, arrays: Sequence[Any]) -> tuple[list[Value], list[Value]]:
+        """The constants and the inputs, given some like its own `arrays`."""
+        count = len(getattr(self.jaxpr, "consts", ()))
+        return list(map(Value, arrays[:count])), as_inputs(self.jaxpr, arrays[count:])
 
 
-Flags = tuple[bool, ...]
-# Sees an operation's inputs and outputs (None where not computed), and returns the outputs' note.
+# Sees an operation and its outputs (None if they were not computed), and returns their note.
 # It may put other arrays in the list of outputs.
-Visit = Callable[[JaxprEqn, Place, list[Any], list[Any] | None], Any]
+Visit = Callable[[Operation[Value], Any], Any]
 
 
 class Plan:
     """Which variables the chosen operands depend on. `chosen` gives them for an equation."""
 
-    def __init__(self, chosen: Callable[[JaxprEqn], Sequence[Var | Literal]]) -> None:
+    def __init__(
+        self, chosen: Callable[[JaxprEqn], Sequence[Var | Literal]] = lambda _: ()
+    ) -> None:
         self._chosen = chosen
         self._known: dict[tuple[int, Flags], tuple[Any, set[Var], list[JaxprEqn], Flags]] = {}
 
@@ -111,117 +134,90 @@ class Plan:
         return any(self.of(body, (False,) * len(opened(body).outvars))[1] for body in bodies)
 
 
-class Replay:
-    def __init__(self, plan: Plan, visit: Visit, deadline: float) -> None:
-        self._plan, self._visit, self._deadline = plan, visit, deadline
+class Replay(Interpreter[Value]):
+    """Computes what `plan` needs. A value that it does not need is None."""
 
-    def run(
-        self,
-        jaxpr: AnyJaxpr,
-        inputs: Sequence[Any],
-        wanted: Flags,
-        place: Place,
-        consts: Sequence[Any] | None = None,
-    ) -> list[Any]:
-        """Inputs and outputs are `Value`s, or None where they are not needed."""
-        body = opened(jaxpr)
-        needed, equations, _ = self._plan.of(body, wanted)
-        consts = getattr(jaxpr, "consts", ()) if consts is None else consts
-        constants = zip(body.constvars, map(Value, consts), strict=True)
-        values = dict(constants) | dict(zip(body.invars, inputs, strict=True))
+    rules: ClassVar = {"cond": "_cond", "scan": "_scan", "while": "_while"}
 
-        def read(atom: Var | Literal) -> Any:
-            return Value(atom.val) if isinstance(atom, Literal) else values.get(atom)
+    def __init__(self, plan: Plan, visit: Visit | None, deadline: float) -> None:
+        self._plan, self._visit, self._deadline = plan, visit or (lambda *_: None), deadline
 
+    def constant(self, atom: Var | Literal, value: object) -> Value:
+        return Value(value)
+
+    def equations(self, jaxpr: AnyJaxpr, wanted: Flags) -> Iterator[tuple[JaxprEqn, Flags]]:
+        needed, equations, _ = self._plan.of(jaxpr, wanted)
         for equation in equations:
-            if time.monotonic() > self._deadline:
-                raise OutOfTime
-            outputs = tuple(variable in needed for variable in equation.outvars)
-            results = self._apply(equation, list(map(read, equation.invars)), outputs, place)
-            values.update(zip(equation.outvars, results, strict=True))
-        return [
-            read(atom) if flag else None for atom, flag in zip(body.outvars, wanted, strict=True)
-        ]
+            self._keep_time()
+            yield equation, tuple(variable in needed for variable in equation.outvars)
+
+    def primitive(self, operation: Operation[Value]) -> list[Any]:
+        if not any(operation.wanted):
+            self._visit(operation, None)
+            return [None] * len(operation.wanted)
+        # A body that has no rule here could hold a callback, so only plain ones are run.
+        bodies = jaxprs_in(operation.params)
+        if (
+            operation.equation.effects
+            or "callback" in operation.name
+            or any(map(has_callback, bodies))
+        ):
+            raise CannotReplay
+        arrays = self.compute(operation.equation, list(map(array_of, operation.inputs)))
+        note = self._visit(operation, arrays)
+        return [Value(array, note) for array in arrays]
 
     def compute(self, equation: JaxprEqn, arrays: list[Any]) -> list[Any]:
         return bind(equation, arrays)
 
-    def run_pass(self, body: AnyJaxpr, inputs: list[Any], wanted: Flags, place: Place) -> list[Any]:
+    def run_pass(self, body: AnyJaxpr, inputs: list[Any], site: Site, wanted: Flags) -> list[Any]:
         """One pass of a loop."""
-        return self.run(body, inputs, wanted, place)
+        return self.run(body, inputs, site, wanted)
 
-    def _apply(
-        self, equation: JaxprEqn, inputs: list[Any], wanted: Flags, outer: Place
-    ) -> list[Any]:
-        name, params = equation.primitive.name, equation.params
-        place = Place(
-            joined(own_stack(equation), outer.stack), outer.backward or is_backward(equation)
-        )
-        if body := called_body(equation):
-            return self.run(body, inputs, wanted, place)
-        if name == "cond":
-            return self.run(params["branches"][int(array_of(inputs[0]))], inputs[1:], wanted, place)
-        if name == "scan":
-            return self._scan(params, inputs, wanted, place)
-        if name == "while":
-            return self._while(params, inputs, place)
-        if not any(wanted):
-            self._visit(equation, place, inputs, None)
-            return [None] * len(wanted)
-        # A body that is not opened above could hold a callback, so only plain ones are run.
-        if equation.effects or "callback" in name or any(map(_has_callback, jaxprs_in(params))):
-            raise CannotReplay
-        arrays = self.compute(equation, [array_of(value) for value in inputs])
-        note = self._visit(equation, place, inputs, arrays)
-        return [Value(array, note) for array in arrays]
+    def _keep_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise OutOfTime
 
-    def _scan(
-        self, params: dict[str, Any], inputs: list[Any], wanted: Flags, place: Place
-    ) -> list[Any]:
-        body, (consts, carries) = params["jaxpr"], scan_sizes(params)
-        wanted = self._plan.loop_outputs(body, wanted, consts, carries)
-        used = self._plan.of(body, wanted)[2][consts + carries :]
-        carry, rows = inputs[consts : consts + carries], []
-        scanned = [
-            (np.asarray(value.array) if _is_plain(array_of(value)) else value.array, value.note)
+    def _cond(self, cond: Operation[Value]) -> list[Any]:
+        branch = cond.params["branches"][int(array_of(cond.inputs[0]))]
+        return self.run(branch, cond.inputs[1:], cond.site, cond.wanted)
+
+    def _scan(self, scan: Operation[Value]) -> list[Any]:
+        body, fixed, carry, scanned = scan.loop_parts()
+        wanted = self._plan.loop_outputs(body, scan.wanted, len(fixed), carried := len(carry))
+        used = self._plan.of(body, wanted)[2][len(fixed) + carried :]
+        columns = [
+            Value(np.asarray(v.array) if holds_numbers(array_of(v)) else v.array, v.note)
             if is_used
             else None
-            for value, is_used in zip(inputs[consts + carries :], used, strict=True)
+            for v, is_used in zip(scanned, used, strict=True)
         ]
-        direction = -1 if params["reverse"] else 1
-        for index in range(params["length"])[::direction]:
-            sliced = [each and Value(each[0][index], each[1]) for each in scanned]
-            if time.monotonic() > self._deadline:
-                raise OutOfTime
-            outputs = self.run_pass(body, [*inputs[:consts], *carry, *sliced], wanted, place)
-            carry = outputs[:carries]
-            if any(wanted[carries:]):
-                rows.append(outputs[carries:])
-        if not any(wanted[carries:]):
-            return [*carry, *[None] * len(wanted[carries:])]
+        direction, rows = -1 if scan.params["reverse"] else 1, []
+        for index in range(scan.params["length"])[::direction]:
+            self._keep_time()
+            sliced = [each and Value(each.array[index], each.note) for each in columns]
+            outputs = self.run_pass(body, [*fixed, *carry, *sliced], scan.site, wanted)
+            carry = outputs[:carried]
+            if any(wanted[carried:]):
+                rows.append(outputs[carried:])
+        if not any(wanted[carried:]):
+            return [*carry, *[None] * len(wanted[carried:])]
         if not rows:
             raise CannotReplay
         return [*carry, *map(_stacked, zip(*rows[::direction], strict=True))]
 
-    def _while(self, params: dict[str, Any], inputs: list[Any], place: Place) -> list[Any]:
-        split = params["cond_nconsts"], params["cond_nconsts"] + params["body_nconsts"]
-        for_test, for_body, carry = (
-            inputs[: split[0]],
-            inputs[split[0] : split[1]],
-            inputs[split[1] :],
-        )
+    def _while(self, loop: Operation[Value]) -> list[Any]:
+        body, fixed, carry, _ = loop.loop_parts()
+        for_test = loop.inputs[: loop.params["cond_nconsts"]]
         while True:
-            (test,) = self.run(params["cond_jaxpr"], [*for_test, *carry], (True,), place)
+            self._keep_time()
+            (test,) = self.run(loop.params["cond_jaxpr"], [*for_test, *carry], loop.site)
             # Under vmap, lanes that have finished run on, and what they do then means nothing.
             if jnp.ndim(test.array):
                 raise CannotReplay
-            if time.monotonic() > self._deadline:
-                raise OutOfTime
             if not test.array:
                 return carry
-            carry = self.run_pass(
-                params["body_jaxpr"], [*for_body, *carry], (True,) * len(carry), place
-            )
+            carry = self.run_pass(body, [*fixed, *carry], loop.site, (True,) * len(carry))
 
 
 def array_of(value: Value) -> Any:
@@ -241,15 +237,17 @@ def _stacked(column: Sequence[Any]) -> Value | None:
     note = next((value.note for value in reversed(column) if value.note), None)
     arrays = [value.array for value in column]
     # `jnp.stack` would compile a program with an operand for each pass.
-    return Value(jnp.asarray(np.stack(arrays)) if _is_plain(arrays[0]) else jnp.stack(arrays), note)
+    return Value(
+        jnp.asarray(np.stack(arrays)) if holds_numbers(arrays[0]) else jnp.stack(arrays), note
+    )
 
 
-def _is_plain(array: Any) -> bool:
+def holds_numbers(array: Any) -> bool:
     """Whether NumPy can hold it, which it cannot for keys."""
     return not jax.dtypes.issubdtype(jnp.result_type(array), jax.dtypes.extended)
 
 
-def _has_callback(jaxpr: AnyJaxpr) -> bool:
+def has_callback(jaxpr: AnyJaxpr) -> bool:
     return any("callback" in name for name in contents(jaxpr))
 
 

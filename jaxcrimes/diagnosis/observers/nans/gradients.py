@@ -13,12 +13,12 @@ import jax
 import numpy as np
 from jax.extend.core import JaxprEqn
 
-from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes._jax_compat.observing import bind, real_value
 from jaxcrimes.diagnosis.observers.nans.search import Health, health
-from jaxcrimes.diagnosis.observers.observer import ProgramRun
 from jaxcrimes.evidence.code.stacks import Stack, live_stack
-from jaxcrimes.evidence.programs.replay import Place, Plan, Replay, Value, as_inputs
+from jaxcrimes.evidence.programs.interpreter import Operation, Site
+from jaxcrimes.evidence.programs.replay import Plan, ProgramRun, Replay, Value, as_inputs
 
 # Once there is one NaN every later step has it too, and each search is slow.
 _MOST_SEARCHES = 2
@@ -57,15 +57,18 @@ class DerivativeSearch:
         self._search(traced, [], [real_value(constant, lane) for constant in traced.consts])
 
     def _may_search(self) -> bool:
-        place = live_stack()[:1]
-        self._searches[place] += 1
-        return self._searches[place] <= _MOST_SEARCHES
+        site = live_stack()[:1]
+        self._searches[site] += 1
+        return self._searches[site] <= _MOST_SEARCHES
 
     def _search(self, jaxpr: AnyJaxpr, inputs: list[Any], consts: list[Any] | None = None) -> None:
-        everything = (True,) * len(opened(jaxpr).outvars)
-        replay = Replay(Plan(lambda equation: ()), _first_cause, time.monotonic() + _SEARCH_SECONDS)
+        replay = Replay(Plan(), _first_cause, time.monotonic() + _SEARCH_SECONDS)
         outputs = replay.run(
-            jaxpr, as_inputs(jaxpr, inputs), everything, Place(live_stack()), consts
+            jaxpr,
+            as_inputs(jaxpr, inputs),
+            Site(live_stack()),
+            None,
+            consts and [*map(Value, consts)],
         )
         for cause in [out.note for out in outputs if out.note and has_nan(out.array)][:1]:
             self.report(cause)
@@ -79,22 +82,21 @@ def is_finite(value: Any) -> bool:
     return health(value) is Health.FINITE
 
 
-def _first_cause(
-    equation: JaxprEqn, place: Place, inputs: list[Value], outputs: Any
-) -> BadDerivative | None:
+def _first_cause(operation: Operation[Value], outputs: Any) -> BadDerivative | None:
+    equation, site, inputs = operation.equation, operation.site, operation.inputs
     if all(map(is_finite, outputs)):
         return None
     is_nan = any(map(has_nan, outputs))
     if cause := next((v.note for v in inputs if v.note and not is_finite(v.array)), None):
         turns = is_nan and not (cause.was_masked or cause.became_nan)
-        return dataclasses.replace(cause, became_nan=place.stack) if turns else cause
-    if not place.backward or not place.stack:
+        return dataclasses.replace(cause, became_nan=site.stack) if turns else cause
+    if not site.backward or not site.stack:
         return None
     if equation.primitive.name not in ("mul", "div", "dot_general"):
         return None
     if is_nan and not _zero_meets_infinity(equation, inputs, outputs[0]):
         return None
-    return BadDerivative(place.stack, was_masked=is_nan)
+    return BadDerivative(site.stack, was_masked=is_nan)
 
 
 def _zero_meets_infinity(equation: JaxprEqn, inputs: list[Value], output: Any) -> bool:
@@ -102,7 +104,7 @@ def _zero_meets_infinity(equation: JaxprEqn, inputs: list[Value], output: Any) -
     left, right = (np.asarray(value.array) for value in inputs)
     if equation.primitive.name != "dot_general":
         return bool((np.isnan(output) & ((left == 0) | (right == 0))).any())
-    # Every NaN is multiplied by zero if it makes no difference what stands in its place.
+    # Every NaN is multiplied by zero if it makes no difference what stands in its site.
     with_stand_in = [
         bind(
             equation,

@@ -1,69 +1,52 @@
-"""What the syntax tells of a NaN once it has left JAX, where no operation on it is heard."""
+"""What becomes of a NaN once it has left JAX, where no operation on it is heard.
+
+`stack` is where an array that holds the NaN came out of JAX.
+"""
 
 from __future__ import annotations
 
 import ast
 
-from jaxcrimes.evidence.code.scope import Scope
-from jaxcrimes.evidence.code.syntax import statement_path, uses
-from jaxcrimes.source import Span, bound_names, enclosing_nodes, syntax_tree
+from jaxcrimes.evidence.code.scope import method_name
+from jaxcrimes.evidence.code.stacks import Stack
+from jaxcrimes.evidence.code.uses import Use, uses_of
 
 _HOST_LIBRARIES = ("numpy", "matplotlib", "pandas", "scipy")
 _TESTS = ("isnan", "isfinite", "isna", "notna")
 _CLEANING = ("masked_invalid", "dropna", "fillna")
-_SUMMARIES = ("any", "all", "sum", "mean", "count_nonzero", "print")
 _REACTIONS = (ast.Assign, ast.AugAssign, ast.Continue, ast.Return)
 
 
-def goes_to_numpy(span: Span) -> bool:
+def goes_to_numpy(stack: Stack) -> bool:
     """NumPy reads an array's memory directly, so that only the code shows it."""
-    scope = Scope.at(span)
-    for path in uses(span, hops=1):
-        if any(scope.library_of(node) in _HOST_LIBRARIES for node in path[1:]):
-            return True
-        if path and len(bound_names(path[-1])) > 1:  # Another of the results may be the one used.
-            return False
-    return False
+    return any(use.library in _HOST_LIBRARIES for use in uses_of(stack) if not use.steps)
 
 
-def is_handled_in_python(file: str, was_shown: bool) -> bool:
-    """Whether the file deals with NaNs in a way that following arrays would not notice.
+def is_handled_in_python(stack: Stack, was_shown: bool) -> bool:
+    """Whether this very NaN is left out, replaced, or makes Python take another way.
 
-    A NaN that was not shown but converted may come back into JAX, and be dealt with there.
+    One that was converted and not shown may come back into JAX, and be dealt with there.
     """
-    for node in ast.walk(syntax_tree(file) or ast.Module([], [])):
-        if not isinstance(node, ast.Call):
-            continue
-        span = Span.of_node(file, node)
-        scope = Scope.at(span)
-        name = scope.api_name(node)
-        is_unheard = not was_shown or scope.library_of(node) != "jax"
-        if name.startswith("nan") or name in _CLEANING:
-            if is_unheard:
+    for use in uses_of(stack):
+        is_unheard = not was_shown or use.library != "jax"
+        if is_unheard and (use.called.startswith("nan") or use.called in _CLEANING):
+            return True
+        if use.called in _TESTS:
+            of_test = uses_of((use.span, *use.callers))
+            if any(_decides(each) or (is_unheard and _is_mask(each)) for each in of_test):
                 return True
-        elif name in _TESTS and (_decides(span) or (is_unheard and _is_mask(span, scope))):
-            return True
     return False
 
 
-def _decides(test: Span) -> bool:
-    """Whether Python takes another way for a NaN, and does more there than complain."""
-    for node in enclosing_nodes(test):
-        if isinstance(node, ast.IfExp | ast.ListComp | ast.GeneratorExp | ast.While):
-            return True
-        if isinstance(node, ast.stmt):
-            parts = list(ast.walk(node)) if isinstance(node, ast.If) else []
-            reacts = any(isinstance(part, _REACTIONS) for part in parts)
-            reacts = reacts or any(Scope.at(test).api_name(part) == "append" for part in parts)
-            return reacts and not any(isinstance(part, ast.Raise) for part in parts)
-    return False
+def _decides(test: Use) -> bool:
+    """Whether Python takes another way by it, and does more there than complain."""
+    if not isinstance(test.node, ast.If):
+        return isinstance(test.node, ast.IfExp | ast.comprehension | ast.While)
+    parts = list(ast.walk(test.node))
+    reacts = any(isinstance(p, _REACTIONS) or method_name(p) == "append" for p in parts)
+    return reacts and not any(isinstance(part, ast.Raise) for part in parts)
 
 
-def _is_mask(test: Span, scope: Scope) -> bool:
+def _is_mask(test: Use) -> bool:
     """As against a count or a check, by which someone looks for the bug."""
-    for node in statement_path(test)[1:]:
-        if isinstance(node, ast.Subscript | ast.Assign | ast.Return):
-            return True
-        if name := scope.api_name(node):
-            return name not in _SUMMARIES
-    return False
+    return getattr(test.node, "slice", None) is test.operand or test.called == "where"

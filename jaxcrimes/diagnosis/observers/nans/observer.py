@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import dataclasses
 import gc
@@ -13,9 +14,9 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxcrimes._jax_compat.conversions import TO_TEXT, hearing_conversions
+from jaxcrimes._jax_compat.conversions import TO_TEXT, WAITING
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
-from jaxcrimes._jax_compat.observing import in_backward_pass, is_unobserved
+from jaxcrimes._jax_compat.observing import in_backward_pass
 from jaxcrimes.diagnosis.observers.nans.gradients import BadDerivative, DerivativeSearch
 from jaxcrimes.diagnosis.observers.nans.handling import goes_to_numpy, is_handled_in_python
 from jaxcrimes.diagnosis.observers.nans.search import (
@@ -26,10 +27,11 @@ from jaxcrimes.diagnosis.observers.nans.search import (
     health,
     is_float,
 )
-from jaxcrimes.diagnosis.observers.observer import Observer, ProgramRun
+from jaxcrimes.diagnosis.observers.observer import Observer
 from jaxcrimes.evidence.code.stacks import Stack, live_stack
 from jaxcrimes.evidence.programs.contents import BACKWARD, contents
-from jaxcrimes.evidence.programs.replay import Place, Value, as_inputs
+from jaxcrimes.evidence.programs.interpreter import Site
+from jaxcrimes.evidence.programs.replay import ProgramRun, Value, as_inputs
 
 _SEARCH_SECONDS = 20
 _MOST_SEARCHES = 2000
@@ -53,13 +55,13 @@ class Nans(Observer):
         self._masked: set[NanCause] = set()
         self._tested: set[NanCause] = set()
         self._left_out: set[NanCause] = set()
-        self._has_missing_data = self._hears_conversions = False
-        self._undo = contextlib.ExitStack()
+        # The lines at which an array with each NaN came out of JAX.
+        self._stacks: dict[NanCause, set[Stack]] = collections.defaultdict(set)
+        self._has_missing_data = False
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
-        with self._undo:
-            yield
+        yield
         if self._notes:
             gc.collect()
         for _, note in list(self._notes.values()):
@@ -77,7 +79,7 @@ class Nans(Observer):
         states = tuple(map(health, outputs))
         if not (any(states) or self._notes or run.is_final) or _jax_stops_at_nans():
             return
-        given = [*getattr(run.jaxpr, "consts", ()), *run.inputs]
+        given = run.arrays
         notes = tuple(map(self._note_of, given))
         # The compiler may turn NaN times False into 0, which hides a mistake from this one run.
         may_hide = run.is_final and Health.NAN in map(health, given)
@@ -106,10 +108,9 @@ class Nans(Observer):
     def _search(
         self, run: ProgramRun, given: tuple[Note | None, ...], stack: Stack, deadline: float
     ) -> list[Note | None]:
-        search, place = NanSearch(run, self._note_of, deadline), Place(stack, in_backward_pass())
-        everything = (True,) * len(opened(run.jaxpr).outvars)
+        search, site = NanSearch(run, self._note_of, deadline), Site(stack, in_backward_pass())
         inputs = [Value(v.array, self._note_of(v.array)) for v in as_inputs(run.jaxpr, run.inputs)]
-        outputs = search.run(run.jaxpr, inputs, everything, place)
+        outputs = search.run(run.jaxpr, inputs, site)
         # A library may return other arrays than its program's, and then they cannot be paired.
         if len(outputs) != len(jax.tree.leaves(run.result)):
             return []
@@ -125,11 +126,13 @@ class Nans(Observer):
         arrays = (value.array for value in inputs if not value.note and np.size(value.array) > 1)
         has_gaps = Health.NAN in map(health, [*getattr(run.jaxpr, "consts", ()), *arrays])
         self._has_missing_data |= has_gaps or search.chose_given_nan
+        for cause in kept:
+            self._stacks[cause].add(stack)
         for note, real in zip(notes, jax.tree.leaves(run.result), strict=True):
             if note and note.cause.nan and run.is_final:
                 cause = dataclasses.replace(note.cause, is_hidden=health(real) is not Health.NAN)
                 self._reached[dataclasses.replace(note, cause=cause)] = True
-            elif note and note.cause.nan and any(map(goes_to_numpy, stack)):
+            elif note and note.cause.nan and goes_to_numpy(stack):
                 self._reached.setdefault(note, False)
         # To ask whether there is a NaN, and do no more, is to have seen one in a result.
         self._reached |= {n: True for n in given if n and n.cause in search.tested - kept}
@@ -138,16 +141,13 @@ class Nans(Observer):
     def _remember(self, array: jax.Array, note: Note) -> None:
         key, notes = id(array), self._notes
         notes[key] = weakref.ref(array, lambda _: notes.pop(key, None)), note
-        if not self._hears_conversions:
-            self._hears_conversions = True
-            self._undo.enter_context(hearing_conversions(self._on_conversion))
 
     def _note_of(self, array: object) -> Note | None:
         known = self._notes.get(id(array))
         return known[1] if known else None
 
-    def _on_conversion(self, array: object, method: str) -> None:
-        if (note := self._note_of(array)) and note.cause.nan and not is_unobserved():
+    def on_conversion(self, array: jax.Array, method: str) -> None:
+        if (note := self._note_of(array)) and note.cause.nan and method != WAITING:
             self._reached[note] = self._reached.get(note, False) or method in TO_TEXT
 
     def _report_all(self) -> None:
@@ -167,5 +167,4 @@ class Nans(Observer):
         # Among data with gaps, an average of nothing is one more gap.
         if self._has_missing_data and step.operation == "div" and step.operands == (0, 0):
             return False
-        files = {span.file for span in step.stack}
-        return not any(is_handled_in_python(file, was_shown) for file in files)
+        return not any(is_handled_in_python(stack, was_shown) for stack in self._stacks[note.cause])

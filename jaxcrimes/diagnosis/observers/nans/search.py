@@ -16,10 +16,10 @@ from jax.extend.core import JaxprEqn
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, evaluate, input_types, opened, zeros_of_type
 from jaxcrimes.diagnosis.observers.indexing import first_outside
-from jaxcrimes.diagnosis.observers.observer import ProgramRun
 from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.programs.contents import contents
-from jaxcrimes.evidence.programs.replay import Flags, Place, Plan, Replay, Value
+from jaxcrimes.evidence.programs.interpreter import Flags, Operation, Site
+from jaxcrimes.evidence.programs.replay import Plan, ProgramRun, Replay, Value
 
 _SLOW_PASSES = 8
 _KEEP_ZEROS = ("reduce_sum", "broadcast_in_dim", "reshape", "convert_element_type", "mul")
@@ -90,7 +90,7 @@ class NanSearch(Replay):
     def __init__(
         self, run: ProgramRun, note_of: Callable[[object], Note | None], deadline: float
     ) -> None:
-        super().__init__(Plan(lambda equation: ()), self._note, deadline)
+        super().__init__(Plan(), self._note, deadline)
         self._program, self._note_of = run, note_of
         self.masked: set[NanCause] = set()
         self.tested: set[NanCause] = set()
@@ -107,25 +107,24 @@ class NanSearch(Replay):
             return jax.tree.leaves(self._program.result)
         return super().compute(equation, arrays)
 
-    def run_pass(self, body: AnyJaxpr, inputs: list[Any], wanted: Flags, place: Place) -> list[Any]:
+    def run_pass(self, body: AnyJaxpr, inputs: list[Any], site: Site, wanted: Flags) -> list[Any]:
         """A long loop runs compiled, and is followed only through a pass that changes something."""
         self._passes[id(body)] += 1
         has_effects = opened(body).effects or any("callback" in name for name in contents(body))
         if self._passes[id(body)] <= _SLOW_PASSES or has_effects:
-            return self.run(body, inputs, wanted, place)
+            return self.run(body, inputs, site, wanted)
         if id(body) not in self._compiled:
             self._compiled[id(body)] = jax.jit(functools.partial(evaluate, body))
         types = zip(inputs, input_types(body), strict=True)
         arrays = self._compiled[id(body)](*(v.array if v else zeros_of_type(t) for v, t in types))
         key = id(body), *(value and value.note for value in inputs), *map(health, arrays)
         if key not in self._known:
-            self._known[key] = [v and v.note for v in self.run(body, inputs, wanted, place)]
+            self._known[key] = [v and v.note for v in self.run(body, inputs, site, wanted)]
         noted = zip(arrays, self._known[key], wanted, strict=True)
         return [Value(array, note) if flag else None for array, note, flag in noted]
 
-    def _note(
-        self, equation: JaxprEqn, place: Place, inputs: list[Value], outputs: Any
-    ) -> Note | None:
+    def _note(self, operation: Operation[Value], outputs: Any) -> Note | None:
+        equation, site, inputs = operation.equation, operation.site, operation.inputs
         name, worst = equation.primitive.name, max(map(health, outputs), default=Health.FINITE)
         inputs = [Value(each.array, each.note or self._note_of(each.array)) for each in inputs]
         if name == "select_n":
@@ -133,17 +132,17 @@ class NanSearch(Replay):
         elif name == "is_finite" or (name == "ne" and equation.invars[0] is equation.invars[1]):
             self.tested |= {v.note.cause for v in inputs if v.note and v.note.cause.nan}
         if worst is Health.FINITE:
-            return _underflow(name, place, inputs, outputs[0]) if outputs else None
+            return _underflow(name, site, inputs, outputs[0]) if outputs else None
         states = [health(each.array) for each in inputs]
         # A mask of minus infinity comes out of `exp` as zero, so it explains no overflow there.
         is_overflow = name == "exp" and worst is Health.INFINITE and _is_below_infinity(inputs[0])
         if max(states, default=Health.FINITE) >= worst and not is_overflow:
-            note = self._inherited(name, place, inputs, states, outputs[0])
-        elif place.backward or not place.stack:
+            note = self._inherited(name, site, inputs, states, outputs[0])
+        elif site.backward or not site.stack:
             note = None
         else:
-            note = _begun(equation, place, inputs, states, outputs)
-        return dataclasses.replace(note, through_gradient=True) if note and place.backward else note
+            note = _begun(dataclasses.replace(operation, inputs=inputs), states, outputs)
+        return dataclasses.replace(note, through_gradient=True) if note and site.backward else note
 
     def _chosen(self, inputs: list[Value]) -> list[Value]:
         """Of each case of a select, the elements that it lets through."""
@@ -158,16 +157,16 @@ class NanSearch(Replay):
         return kept
 
     def _inherited(
-        self, name: str, place: Place, inputs: list[Value], states: list[Health], output: Any
+        self, name: str, site: Site, inputs: list[Value], states: list[Health], output: Any
     ) -> Note | None:
         is_nan = max(states) is Health.NAN
         for value, state in zip(inputs, states, strict=True):
             if state is max(states) and value.note and bool(value.note.cause.nan) == is_nan:
                 return value.note
-        if is_nan and name == "mul" and place.stack and not place.backward:
+        if is_nan and name == "mul" and site.stack and not site.backward:
             for data, mask in (inputs, inputs[::-1]):
                 if _is_meant_to_hide(np.asarray(mask.array), np.asarray(data.array)):
-                    return Note(NanCause(nan=_step(name, place, inputs, output)))
+                    return Note(NanCause(nan=_step(name, site, inputs, output)))
         return None
 
 
@@ -181,16 +180,16 @@ def _is_meant_to_hide(mask: np.ndarray, data: np.ndarray) -> bool:
     return is_mask and not (np.isnan(data) & (mask != 0)).any()
 
 
-def _underflow(name: str, place: Place, inputs: list[Value], output: Any) -> Note | None:
+def _underflow(name: str, site: Site, inputs: list[Value], output: Any) -> Note | None:
     """A zero that should be tiny, which explains a later `0 / 0` or `log(0)`."""
     earlier = next(filter(_is_underflow, inputs), None)
     is_possible = name == "exp" or (earlier and name in _KEEP_ZEROS)
-    if not is_possible or not place.stack or not (np.asarray(output) == 0).any():
+    if not is_possible or not site.stack or not (np.asarray(output) == 0).any():
         return None
     if name != "exp":
         return earlier.note if earlier else None
     is_real = health(inputs[0].array) is Health.FINITE
-    return Note(NanCause(_step(name, place, inputs, output))) if is_real else None
+    return Note(NanCause(_step(name, site, inputs, output))) if is_real else None
 
 
 def _is_underflow(value: Value) -> bool:
@@ -199,17 +198,14 @@ def _is_underflow(value: Value) -> bool:
 
 
 def _begun(
-    equation: JaxprEqn,
-    place: Place,
-    inputs: list[Value],
-    states: list[Health],
-    outputs: Sequence[Any],
+    operation: Operation[Value], states: list[Health], outputs: Sequence[Any]
 ) -> Note | None:
-    name, output = equation.primitive.name, max(outputs, key=health)
+    name, site, inputs = operation.name, operation.site, operation.inputs
+    output = max(outputs, key=health)
     if name == "gather":
-        outside = first_outside(equation, inputs)
-        return Note(NanCause(nan=Step(place.stack, name, outside))) if outside else None
-    step = _step(name, place, inputs, output)
+        outside = first_outside(operation)
+        return Note(NanCause(nan=Step(site.stack, name, outside))) if outside else None
+    step = _step(name, site, inputs, output)
     if health(output) is Health.INFINITE:
         return Note(NanCause(step))
     infinite = [each for each, state in zip(inputs, states, strict=True) if state]
@@ -220,7 +216,7 @@ def _begun(
     return dataclasses.replace(earlier, cause=NanCause(earlier.cause.source, step))
 
 
-def _step(name: str, place: Place, inputs: list[Value], output: Any) -> Step:
+def _step(name: str, site: Site, inputs: list[Value], output: Any) -> Step:
     numbers = np.asarray(output)
     tests = (np.isnan(numbers), np.isinf(numbers), numbers == 0)
     wrong = next(test for test in tests if test.any())
@@ -233,7 +229,7 @@ def _step(name: str, place: Place, inputs: list[Value], output: Any) -> Step:
     operands = [np.broadcast_to(each, numbers.shape)[at] for each in arrays if is_elementwise]
     share = f"{wrong.sum():,} of {wrong.size:,} elements" if wrong.size > 1 else ""
     reals = tuple(float(np.real(each)) for each in operands)
-    return Step(place.stack, name, reals, float(np.real(numbers[at])), str(numbers.dtype), share)
+    return Step(site.stack, name, reals, float(np.real(numbers[at])), str(numbers.dtype), share)
 
 
 def _stretches(operand: np.ndarray, result: np.ndarray) -> bool:

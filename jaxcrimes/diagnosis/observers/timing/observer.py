@@ -1,7 +1,7 @@
-"""Notices JAX calls between two readings of a clock, and reads the code there for a wait.
+"""Notices JAX calls between two readings of a clock, and whether the program waits for them there.
 
-Whether a result happens to be ready tells nothing: small calls finish at once, and other observers
-wait for theirs. So any code that might wait counts as waiting.
+Asking a result whether it is ready would tell nothing, since small calls finish at once and other
+observers wait for theirs. It is sure to be ready only if the program has waited for it.
 """
 
 from __future__ import annotations
@@ -13,21 +13,25 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from types import FrameType
 
+import jax
+
 from jaxcrimes._jax_compat.observing import Mode, current_mode
 from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
-from jaxcrimes.diagnosis.observers.results import feeds_back
+from jaxcrimes.diagnosis.observers.results import feeds_back, feeds_next_pass
 from jaxcrimes.diagnosis.observers.timing.stopwatches import (
     Stopwatch,
-    may_wait_after,
+    may_wait,
     stopwatch_around,
 )
 from jaxcrimes.evidence.code.expressions import Expression, live_frames
 from jaxcrimes.evidence.code.scope import is_users, unwrapped
+from jaxcrimes.evidence.code.stacks import Stack, live_stack
 from jaxcrimes.evidence.code.syntax import loop_around, statement_path
+from jaxcrimes.evidence.code.uses import uses_of
 from jaxcrimes.evidence.programs.contents import contents
 from jaxcrimes.source import Span, is_user_file
 
-_MOST_PLACES = 5000
+_MOST_PLACES, _MOST_RESULTS = 5000, 2000
 # Making or moving an array, or a key, is not what anyone times.
 _TRIVIAL = frozenset(
     {"stage", "convert_element_type", "broadcast_in_dim", "iota", "reshape", "squeeze", "slice"}
@@ -41,13 +45,13 @@ class TimedCalls:
     """What ran between the readings of one stopwatch. Reported when the run ends.
 
     Attributes:
-        unawaited: The calls after which nothing can wait before the clock stops.
-        is_awaited: Whether something may wait after another call.
+        calls: Those that the code between the readings made.
+        is_awaited: Whether the program waited for a result of theirs in time.
         carried: How many calls ran in a loop that feeds their results back in.
     """
 
     stopwatch: Stopwatch
-    unawaited: list[Span] = field(default_factory=list)
+    calls: list[Span] = field(default_factory=list)
     is_awaited: bool = False
     carried: int = 0
 
@@ -55,7 +59,10 @@ class TimedCalls:
 class Timing(Observer):
     def prepare(self) -> None:
         self._timed: dict[Span, TimedCalls] = {}
-        self._carried_at: dict[Hashable, TimedCalls | None] = {}
+        self._places: dict[Hashable, tuple[TimedCalls, bool] | None] = {}
+        self._running: TimedCalls | None = None
+        # By their ids, the latest arrays that were made since each clock started.
+        self._results: dict[int, TimedCalls] = {}
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
@@ -67,35 +74,43 @@ class Timing(Observer):
         if call.is_cold and current_mode() is Mode.STAGED:
             return
         place = id(call.function), *_user_places(sys._getframe(1))
-        if place not in self._carried_at and len(self._carried_at) < _MOST_PLACES:
-            self._carried_at[place] = None
+        if place not in self._places and len(self._places) < _MOST_PLACES:
+            self._places[place] = None
             is_own = is_users(unwrapped(call.function))
             if is_own or (call.jaxpr is not None and contents(call.jaxpr) - _TRIVIAL):
-                self._carried_at[place] = self._note()
-        if timed := self._carried_at.get(place):
-            timed.carried += 1
+                self._places[place] = self._note()
+        if noted := self._places.get(place):
+            timed, is_carried = noted
+            timed.carried += is_carried
+            self._running = timed
+        if self._running and not self._running.is_awaited:
+            for leaf in jax.tree.leaves(call.result):
+                self._results[id(leaf)] = self._running
+            while len(self._results) > _MOST_RESULTS:
+                del self._results[next(iter(self._results))]
 
-    def _note(self) -> TimedCalls | None:
-        """Returns the record if the call is a step of a loop that carries its result."""
+    def on_conversion(self, array: jax.Array, method: str) -> None:
+        if (timed := self._results.get(id(array))) and not timed.is_awaited:
+            timed.is_awaited = any(map(timed.stopwatch.holds, live_stack()))
+
+    def _note(self) -> tuple[TimedCalls, bool] | None:
+        """The call's record, and whether it is a step of a loop that carries its result."""
         frames = live_frames()
-        calls: list[Expression] = []
+        stack: Stack = ()
         for depth in reversed(range(len(frames))):
             frame, span = frames[depth]
             if not (path := statement_path(span)):
                 return None
-            calls.append(Expression(path[0], span.file, frames[: depth + 1]))  # type: ignore[arg-type]
-            if stopwatch := stopwatch_around(calls[-1], _is_run_by_timeit(frame)):
+            call = Expression(path[0], span.file, frames[: depth + 1])  # type: ignore[arg-type]
+            stack += (call.span,)
+            if stopwatch := stopwatch_around(call, _is_run_by_timeit(frame)):
                 break
         else:
             return None
         timed = self._timed.setdefault(stopwatch.stop, TimedCalls(stopwatch))
-        inner = (may_wait_after(each, None) for each in calls[:-1])
-        if may_wait_after(calls[-1], stopwatch) or any(inner):
-            timed.is_awaited = True
-        else:
-            timed.unawaited.append(calls[-1].span)
-        is_carried = [_is_carried(each.span, None) for each in calls[:-1]]
-        return timed if any(is_carried) or _is_carried(calls[-1].span, stopwatch) else None
+        timed.calls.append(stack[-1])
+        timed.is_awaited |= may_wait(stack, stopwatch)
+        return timed, any(_is_carried(stack, at, stopwatch) for at in range(len(stack)))
 
 
 def _user_places(frame: FrameType | None) -> Iterator[tuple[int, int]]:
@@ -109,13 +124,11 @@ def _is_run_by_timeit(frame: FrameType) -> bool:
     return frame.f_back is not None and frame.f_back.f_code.co_filename == "<timeit-src>"
 
 
-def _is_carried(call: Span, stopwatch: Stopwatch | None) -> bool:
-    """Whether a loop inside the timed stretch gives the call what it returned before."""
-    loop, path = loop_around(call), statement_path(call)
-    if loop is None or (stopwatch and not stopwatch.holds(loop)):
+def _is_carried(stack: Stack, at: int, stopwatch: Stopwatch) -> bool:
+    """Whether a loop around `stack[at]`, inside the timed stretch, builds on what it returns."""
+    loop = loop_around(stack[at])
+    is_outside = loop and not stopwatch.holds(Span.of_node(stack[at].file, loop))  # type: ignore[arg-type]
+    if loop is None or (at == len(stack) - 1 and is_outside):
         return False
-    sets_attribute = any(
-        isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-        for node in ast.walk(path[-1])
-    )
-    return sets_attribute or isinstance(path[-1], ast.AugAssign) or feeds_back(call, call)
+    is_kept = any(isinstance(use.node, ast.Assign) for use in uses_of(stack[: at + 1]))
+    return is_kept or feeds_next_pass(stack[at]) or feeds_back(stack[at], stack[at])

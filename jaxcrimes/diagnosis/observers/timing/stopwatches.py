@@ -1,33 +1,29 @@
-"""Finds the two readings of a clock around a call, and the code between them that could wait."""
+"""Finds the two readings of a clock around a call, and whether its result is used between them."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
-from dataclasses import dataclass
-
-import jax
+from dataclasses import dataclass, replace
 
 from jaxcrimes.evidence.code.expressions import Expression, function_around
-from jaxcrimes.evidence.code.scope import STATIC_FACTS, Scope, contains, is_users, unwrapped
-from jaxcrimes.evidence.code.syntax import LOOPS, loop_around, names_in, statement_path
-from jaxcrimes.evidence.code.wrappers import callee_of
+from jaxcrimes.evidence.code.scope import Scope, contains, is_users, unwrapped
+from jaxcrimes.evidence.code.stacks import Stack
+from jaxcrimes.evidence.code.syntax import loop_around
+from jaxcrimes.evidence.code.uses import Use, uses_of
 from jaxcrimes.source import (
     UNKNOWN,
     Span,
-    bindings_in,
-    bound_names,
-    defined_as,
     enclosing_nodes,
     function_syntax,
     own_nodes,
+    returned_expression,
     syntax_tree,
 )
 
 _CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "now", "utcnow")
 _WAITING = ("block_until_ready", "device_get", "effects_barrier", "item", "tolist", "assert_")
 _NEVER_WAITING = ("range", "len", "enumerate", "zip", "append", "isinstance", "tuple", "partial")
-_MOST_DEPTH = 3
+_ON_THE_DEVICE = ("jax", "optax", "flax", "equinox")
 Position = tuple[int, int]
 
 
@@ -44,8 +40,10 @@ class Stopwatch:
     start: Span | None = None
     is_per_step: bool = False
 
-    def holds(self, node: ast.AST) -> bool:
-        return self.begins <= _first(node) and _last(node) <= self.ends
+    def holds(self, span: Span) -> bool:
+        """Whether the code there ends while the clock runs."""
+        end = span.end_line, span.end_column or 0
+        return span.file == self.stop.file and self.begins <= end <= self.ends
 
 
 def _first(node: ast.AST) -> Position:
@@ -57,9 +55,15 @@ def _last(node: ast.AST) -> Position:
 
 
 def _is_reading(node: ast.AST, scope: Scope) -> bool:
-    if not isinstance(node, ast.Call) or scope.library_of(node) not in ("time", "datetime"):
+    if not isinstance(node, ast.Call):
         return False
-    return scope.api_name(node).removesuffix("_ns") in _CLOCKS
+    # One of the user's own functions may return the reading.
+    if is_users(function := scope.value_of(node.func)) and (syntax := function_syntax(function)):
+        returned = returned_expression(syntax[1])
+        made = Expression(returned, syntax[0]).made() if returned else None
+        node, scope = (made.node, made.scope) if made else (node, scope)
+    is_clock = scope.api_name(node).removesuffix("_ns") in _CLOCKS
+    return is_clock and scope.library_of(node) in ("time", "datetime")
 
 
 def _code_around(call: Expression) -> ast.AST:
@@ -84,57 +88,45 @@ def stopwatch_around(call: Expression, is_run_by_timeit: bool) -> Stopwatch | No
         return None
     start, stop = max(before, key=_first), min(after, key=_first)
     spans = [Span.of_node(call.file, node) for node in (start, stop)]  # type: ignore[arg-type]
-    elapsed = _difference(code, stop, spans)
-    if elapsed is None or _waits_for_next_reading(call, stop, after):
+    elapsed = _difference(*spans)
+    if elapsed is None or _is_awaited_by_the_next(call, spans[1], after):
         return None
-    path = statement_path(Span.of_node(call.file, elapsed))
-    if any(isinstance(node, ast.Compare) for node in path):  # A deadline, not a measurement.
+    near = [use for use in uses_of((elapsed.span, *elapsed.callers)) if not use.steps]
+    if any(isinstance(use.node, ast.Compare) for use in near):  # A deadline, not a measurement.
         return None
-    loop, began = loop_around(spans[1]), bound_names(statement_path(spans[0])[-1])
-    if loop and began.isdisjoint(bound_names(loop)):  # Progress so far, not a measurement.
+    if (loop := loop_around(spans[1])) and not contains(loop, start):  # Progress so far.
         return None
-    is_per_step = _is_divided(code, elapsed, bound_names(path[-1]))
-    return Stopwatch(spans[1], _last(start), _first(stop), spans[0], is_per_step)
+    return Stopwatch(spans[1], _last(start), _first(stop), spans[0], any(map(_is_a_rate, near)))
 
 
-def _difference(code: ast.AST, stop: ast.AST, readings: list[Span]) -> ast.BinOp | None:
+def _difference(start: Span, stop: Span) -> Use | None:
     """The subtraction of one reading from the other."""
-    began, ended = ({b.name for b in bindings_in(statement_path(at)[-1])} for at in readings)
-    for node in own_nodes(code):
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
-            is_stop = node.left is stop or ast.unparse(node.left) in ended
-            if is_stop and ast.unparse(node.right) in began and _last(node) >= _last(stop):
-                return node
-    return None
+    began = {use.node for use in uses_of((start,)) if not use.steps}
+    ended = (use for use in uses_of((stop,)) if not use.steps and use.operator is ast.Sub)
+    found = next((use for use in ended if use.node in began), None)
+    return found and replace(found, operand=found.node)
 
 
-def _is_divided(code: ast.AST, elapsed: ast.BinOp, names: set[str]) -> bool:
-    """Whether it becomes a time per step or a rate. Dividing by 60 only changes the unit."""
-    return any(
-        isinstance(node, ast.BinOp)
-        and isinstance(node.op, ast.Div)
-        and (contains(node, elapsed) or names & names_in(node))
-        and getattr(node.right, "value", None) not in (60, 3600, 1e6, 1e9)
-        for node in own_nodes(code)
-    )
+def _is_a_rate(use: Use) -> bool:
+    """Or a time for each step. Dividing by 60 only changes the unit."""
+    divisor = getattr(getattr(use.node, "right", None), "value", None)
+    return use.operator is ast.Div and divisor not in (60, 3600, 1e6, 1e9)
 
 
-def _waits_for_next_reading(call: Expression, stop: ast.AST, later: list[ast.AST]) -> bool:
+def _is_awaited_by_the_next(call: Expression, stop: Span, later: list[ast.AST]) -> bool:
     """Handing over and computing are then timed apart, on purpose."""
-    following = min((node for node in later if node is not stop), key=_first, default=None)
-    if following is None:
+    following = [
+        node for node in sorted(later, key=_first) if _first(node) > (stop.line, stop.column or 0)
+    ]
+    if not following:
         return False
-    code, between = _code_around(call), Stopwatch(call.span, _last(stop), _first(following))
-    calls = [n for n in own_nodes(code) if isinstance(n, ast.Call) and between.holds(n)]
-    names = {call.scope.api_name(node) for node in calls}
-    if "block_until_ready" not in names or names - {"block_until_ready", "print"}:
-        return False
-    ends = statement_path(Span.of_node(call.file, following))  # type: ignore[arg-type]
-    ended = bound_names(ends[-1])
-    return any(
-        isinstance(node, ast.BinOp) and (node.left is following or names_in(node.left) & ended)
-        for node in own_nodes(code)
+    last = Span.of_node(call.file, following[0])  # type: ignore[arg-type]
+    between = Stopwatch(last, (stop.end_line, stop.end_column or 0), _first(following[0]))
+    waits = (use for use in uses_of((call.span,)) if use.called == "block_until_ready")
+    is_an_end = any(
+        getattr(use.node, "left", None) is use.operand for use in uses_of((last,)) if not use.steps
     )
+    return is_an_end and any(between.holds(s) for use in waits for s in (use.span, *use.callers))
 
 
 def _is_timer(manager: Expression) -> bool:
@@ -154,79 +146,25 @@ def _is_timer(manager: Expression) -> bool:
     return readings == 2
 
 
-def may_wait_after(call: Expression, stopwatch: Stopwatch | None) -> bool:
-    """In the rest of the timed stretch, or without one in the rest of the call's function."""
-    code = _code_around(call)
-    stretch = stopwatch or Stopwatch(call.span, (0, 0), _last(code))
-    around = enclosing_nodes(call.span)
-    loops = [n for n in around if isinstance(n, LOOPS) and stretch.holds(n) and contains(code, n)]
-    since = _first(loops[-1]) if loops else _last(call.node)
-    later = (
-        node
-        for node in own_nodes(code)
-        if node is not call.node and not contains(call.node, node)
-        # Python 3.11 gives each field of an f-string the place of the whole string.
-        for part in [
-            node.value if isinstance(node, ast.FormattedValue) else getattr(node, "test", node)
-        ]
-        if since <= _last(part) <= stretch.ends and _first(part) >= stretch.begins
-    )
-    return any(_may_wait(node, call, 0) for node in later)
+def may_wait(stack: Stack, stopwatch: Stopwatch) -> bool:
+    """Whether the result at `stack[0]` goes, before the clock stops, to code that could wait.
 
-
-def _may_wait(node: ast.AST, near: Expression, depth: int) -> bool:
-    if isinstance(node, ast.If | ast.While | ast.IfExp | ast.Assert):
-        return not _is_plain(near.beside(node.test))
-    if isinstance(node, ast.FormattedValue):
-        return not _is_plain(near.beside(node.value))
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
-        return isinstance(near.beside(node.left).value, str)
-    if isinstance(node, ast.Assign):  # Storing into a NumPy array converts.
-        stores = [target for target in node.targets if isinstance(target, ast.Subscript)]
-        return any(not isinstance(near.beside(s.value).value, dict | list) for s in stores)
-    if not isinstance(node, ast.Call):
-        return False
-    call = near.beside(node)
-    name, library = call.scope.api_name(node), call.scope.library_of(node)
-    if name.startswith(_WAITING) or any(_hands_on_a_wait(call, each) for each in node.args):
-        return True
-    callee = callee_of(call.beside(node.func))
-    is_jitted = isinstance(call.beside(node.func).value, jax.stages.Wrapped)
-    if is_jitted or callee.wrappers or name in _NEVER_WAITING or _is_reading(node, call.scope):
-        return False
-    if callee.syntax and depth < _MOST_DEPTH:
-        inside = near.beside(node, callee.syntax[0])
-        return any(_may_wait(each, inside, depth + 1) for each in own_nodes(callee.syntax[1]))
-    if library == "builtins" and name in ("print", "str", "int", "float"):
-        return not all(_is_plain(call.beside(each)) for each in node.args)
-    is_method = callee.function is UNKNOWN and name in ("sum", "mean", "max", "min", "reshape")
-    return not is_method and library not in ("jax", "optax")
-
-
-def _hands_on_a_wait(call: Expression, argument: ast.expr) -> bool:
-    """As `jax.tree.map(lambda x: x.block_until_ready(), tree)` and `tree.map(float, tree)` do."""
-    if isinstance(argument, ast.Lambda):
-        return any(_may_wait(each, call, _MOST_DEPTH) for each in ast.walk(argument))
-    value = call.beside(argument).value
-    is_mapped = call.scope.api_name(call.node) in ("map", "tree_map")
-    return (
-        is_mapped
-        and callable(value)
-        and (defined_as(value)[0] != "jax" or defined_as(value)[1].startswith(_WAITING))
+    That is for the waits that cannot be heard, above all NumPy's.
+    """
+    return any(
+        _could_wait(use) and any(map(stopwatch.holds, (use.span, *use.callers)))
+        for use in uses_of(stack)
     )
 
 
-def _is_plain(expression: Expression) -> bool:
-    """Whether it involves no array's values, but only Python's own, or shapes."""
-    values = (expression.scope.value_of(node) for node in _lookups(expression.node))
-    return all(isinstance(value, int | float | str | type(None)) for value in values)
-
-
-def _lookups(node: ast.AST) -> Iterator[ast.AST]:
-    if isinstance(node, ast.Attribute) and node.attr in (*STATIC_FACTS, "__name__"):
-        return
-    if isinstance(node, ast.Name | ast.Attribute | ast.Call):
-        yield node
-        return
-    for child in ast.iter_child_nodes(node):
-        yield from _lookups(child)
+def _could_wait(use: Use) -> bool:
+    if use.is_handed_on or not isinstance(use.node, ast.Call):
+        is_stored = isinstance(use.node, ast.Assign) and isinstance(
+            use.node.targets[0], ast.Subscript
+        )
+        return is_stored or isinstance(
+            use.node, ast.If | ast.While | ast.Assert | ast.FormattedValue
+        )
+    is_method = getattr(use.node.func, "value", None) is use.operand
+    is_jax = is_method or use.library in _ON_THE_DEVICE or use.operand is use.node.func
+    return use.called.startswith(_WAITING) or not (is_jax or use.called in _NEVER_WAITING)

@@ -19,7 +19,7 @@ from typing import Any
 import jax
 
 from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
-from jaxcrimes.diagnosis.observers.training.state_flow import Dropped, Place, fate
+from jaxcrimes.diagnosis.observers.training.state_flow import Dropped, fate
 from jaxcrimes.evidence.code.arguments import UserCall
 from jaxcrimes.evidence.code.expressions import Expression, Frames, live_frames
 from jaxcrimes.evidence.code.models import (
@@ -31,6 +31,7 @@ from jaxcrimes.evidence.code.models import (
 )
 from jaxcrimes.evidence.code.scope import Scope, is_users, unwrapped
 from jaxcrimes.evidence.code.syntax import is_loop_body, loop_around
+from jaxcrimes.evidence.code.uses import Keys
 from jaxcrimes.source import (
     Span,
     calling_user_frame,
@@ -60,7 +61,7 @@ class NewState:
 
     kind: Kind
     source: Span
-    place: Place = ()
+    place: Keys = ()
     lost_at: Span | None = None
     name: str = ""
 

@@ -8,19 +8,52 @@ import jax.numpy as jnp
 
 from jaxcrimes.diagnosis.observers.integers import FractionLost, Wraparound
 from jaxcrimes.diagnosis.observers.narrowing import Narrowing
-from jaxcrimes.diagnosis.observers.wrapping import is_bit_mixing, is_magnitude
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.rules.dtypes.errors import X64, elsewhere
 from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.ingredients import ingredients
 from jaxcrimes.evidence.code.scope import quote
-from jaxcrimes.evidence.code.syntax import calls_reached, is_in_branch, statement_path
+from jaxcrimes.evidence.code.stacks import Stack
+from jaxcrimes.evidence.code.syntax import statement_path
+from jaxcrimes.evidence.code.uses import calls_reached, uses_of
 from jaxcrimes.source import Origin
+
+_BIT_CALLS = {"bitwise_xor", "right_shift", "shift_right_logical", "view", "fold_in"}
+_BIT_OPERATORS = (ast.BitXor, ast.BitAnd, ast.RShift, ast.LShift)
+_AMOUNT_CALLS = {"abs", "absolute", "mean", "clip", "sqrt", "minimum", "maximum"}
+
+
+def _is_used_as_bits(stack: Stack) -> bool:
+    """As in a hash, a checksum or a generator, which wrap round on purpose."""
+    near = (use for use in uses_of(stack) if use.steps <= 2)
+    return any(use.operator in _BIT_OPERATORS or use.called in _BIT_CALLS for use in near)
+
+
+def _is_hash_step(wrap: Wraparound) -> bool:
+    """`h * 31 + c`, or a product with a large constant that is no round number."""
+    (node, *_), following = statement_path(wrap.stack[0]), uses_of(wrap.stack)
+    is_summed = wrap.operation == "add" or any(
+        use.operator is ast.Add for use in following if not use.steps
+    )
+    parts = [node] if isinstance(node, ast.expr) else [getattr(node, "value", None)]
+    for made in (m for part in filter(None, parts) for m in ingredients(part, wrap.stack, steps=1)):
+        is_product = isinstance(getattr(made.node, "op", None), ast.Mult)
+        for factor in ingredients(made.node, (made.span, *wrap.stack[1:]), 2) if is_product else ():
+            is_odd = type(number := factor.value) is int and number % 2
+            if is_odd and (number > 2**20 or (is_summed and number >= 31 and number % 5)):
+                return True
+    return False
+
+
+def _is_used_as_an_amount(stack: Stack) -> bool:
+    is_divided = any(use.operator in (ast.Div, ast.FloorDiv) for use in uses_of(stack))
+    return is_divided or bool(calls_reached(stack, most_steps=3) & _AMOUNT_CALLS)
 
 
 @rule("cut-to-32-bits", on=Narrowing)
 def cut_to_32_bits(cut: Narrowing) -> Mistake | None:
     before, after = ([f"{number.item():,}" for number in side] for side in (cut.before, cut.after))
-    if cut.after.dtype.kind == "i" and is_bit_mixing(cut.span):
+    if cut.after.dtype.kind == "i" and _is_used_as_bits((cut.span,)):
         return None
     if len(before) == 1:
         loss, change = f"{before[0]} becomes {after[0]}", "Scale or renumber the values"
@@ -40,11 +73,13 @@ def cut_to_32_bits(cut: Narrowing) -> Mistake | None:
 @rule("integer-overflow", on=Wraparound)
 def integer_overflow(wrap: Wraparound) -> Mistake | None:
     span, limits = wrap.stack[0], jnp.iinfo(wrap.dtype)
-    is_masked = any(name in ("where", "select") for name, _ in calls_reached(span, hops=1))
-    if is_masked or is_in_branch(span) or is_bit_mixing(span):
+    if _is_used_as_bits(wrap.stack) or _is_hash_step(wrap):
         return None
-    if wrap.dtype.kind == "u" and wrap.rank < 2 and not is_magnitude(span):
+    if wrap.dtype.kind == "u" and wrap.rank < 2 and not _is_used_as_an_amount(wrap.stack):
         return None
+    # A remainder of a wrapped product is wrong in number theory, and good enough in a hash.
+    near = [use for use in uses_of(wrap.stack) if use.steps <= 1]
+    is_reduced = any(use.operator is ast.Mod or use.called in ("mod", "remainder") for use in near)
     sign = {"add": " + ", "sub": " - ", "mul": " * "}.get(wrap.operation, "")
     true = (
         sign.join(f"{each:,}" for each in wrap.operands) + " is" if sign else "the true result is"
@@ -59,6 +94,7 @@ def integer_overflow(wrap: Wraparound) -> Mistake | None:
         + (f" For exact integers, call {X64}." if wrap.dtype.itemsize == 4 else ""),
         tuple(Origin(at.file, at.line, "it is called from here") for at in wrap.stack[1:2]),
         may_be_meant=True,
+        is_certain=not is_reduced,
     )
 
 

@@ -6,7 +6,6 @@ import ast
 import builtins
 import datetime
 import os
-import re
 import time
 
 import numpy as np
@@ -15,11 +14,13 @@ from jaxcrimes._jax_compat.observing import Mode
 from jaxcrimes.diagnosis.observers.traced_code import TracedCall
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.rules.side_effects.errors import PLACEHOLDER, RETURN_IT, fix_for_store
+from jaxcrimes.evidence.code.ingredients import ingredients
 from jaxcrimes.evidence.code.scope import STATIC_FACTS, Scope, quote
 from jaxcrimes.evidence.code.syntax import is_passed_to, statement_path
+from jaxcrimes.evidence.code.uses import uses_of
 from jaxcrimes.evidence.state.changes import FileWrite, StateChange
 from jaxcrimes.evidence.state.outer_reads import StaleRead
-from jaxcrimes.source import Origin, Span, enclosing_scopes
+from jaxcrimes.source import Origin, Span
 
 _RUNS_ONCE = "Under `jax.jit` the line runs once, while JAX traces, and never on later calls."
 _CALLBACKS = ("debug_callback", "io_callback", "pure_callback")
@@ -30,7 +31,6 @@ _CLOCKS = [
 ]
 _UNSEEDED = (np.random.default_rng, np.random.RandomState)
 _LOG_LEVELS = ("debug", "info", "warning", "error")
-_ABOUT_TRACING = re.compile(r"\b(re-?)?(trac(e[sd]?|ing)\b|compil|jit)", re.IGNORECASE)
 
 
 @rule("stored-tracer", on=StateChange)
@@ -63,41 +63,19 @@ def changed_state(change: StateChange) -> Mistake | None:
             "output that it does not return, and that `vmap`, `grad` and `scan` cannot collect."
         )
         return None if change.mode else Mistake(span, message, RETURN_IT)
-    if change.mode and _counts_traces(span):
+    is_counter = bool(change.mode) and _adds_one(span)
+    if is_counter and any(isinstance(use.node, ast.Assert) for use in uses_of((span,))):
         return None
     message = f"This changes {change.name}, which outlives the call. {_RUNS_ONCE}"
-    return Mistake(span, message, RETURN_IT, may_be_meant=True)
+    # A counter is also the usual way to see how often a function is traced.
+    return Mistake(span, message, RETURN_IT, may_be_meant=True, is_certain=not is_counter)
 
 
-def _counts_traces(span: Span) -> bool:
-    """A counter of which the program says, or asserts, that it counts compilations."""
+def _adds_one(span: Span) -> bool:
     match statement_path(span)[-1:]:
-        case [ast.AugAssign(target, ast.Add(), ast.Constant(1))]:
-            counter, scopes = ast.unparse(target), enclosing_scopes(span)
-        case _:
-            return False
-    for node in ast.walk(scopes[-1]):
-        if isinstance(node, ast.Call | ast.Assert) and _mentions(node, counter):
-            match node:
-                case ast.Assert(ast.Compare(ops=[ast.Eq()], comparators=[ast.Constant(1)])):
-                    return True
-                case _ if _speaks_of_tracing(node):
-                    return True
-    return _speaks_of_tracing(scopes[0])
-
-
-def _mentions(node: ast.AST, code: str) -> bool:
-    lookups = (ast.Name, ast.Attribute, ast.Subscript)
-    return any(isinstance(part, lookups) and ast.unparse(part) == code for part in ast.walk(node))
-
-
-def _speaks_of_tracing(node: ast.AST) -> bool:
-    """In what it prints. Docstrings and keys are left out."""
-    calls = (part for part in ast.walk(node) if isinstance(part, ast.Call))
-    arguments = (argument for call in calls for argument in call.args)
-    pieces = (piece for each in arguments for piece in getattr(each, "values", [each]))
-    texts = (piece.value for piece in pieces if isinstance(piece, ast.Constant))
-    return any(isinstance(text, str) and _ABOUT_TRACING.search(text) for text in texts)
+        case [ast.AugAssign(op=ast.Add(), value=ast.Constant(1))]:
+            return True
+    return False
 
 
 @rule("file-write", on=FileWrite)
@@ -158,14 +136,14 @@ def print_in_trace(call: TracedCall) -> Mistake | None:
     """Printing is also the usual way to see when a function is traced, and with which shapes."""
     node, scope = call.node, call.scope
     is_logging = scope.api_name(node) in _LOG_LEVELS and scope.library_of(node) == "logging"
-    if not (scope.value_of(node.func) is builtins.print or is_logging) or _speaks_of_tracing(node):
+    if not (scope.value_of(node.func) is builtins.print or is_logging):
         return None
     shows_tracer = bool(scope.tracers_in(node))
     shows_types = any(
-        getattr(part, "attr", "") in STATIC_FACTS or scope.api_name(part) == "typeof"
-        for part in ast.walk(node)
+        getattr(part.node, "attr", "") in STATIC_FACTS or scope.api_name(part.node) == "typeof"
+        for part in ingredients(node, (call.span,), steps=3)
     )
-    if not shows_tracer and (is_logging or shows_types):
+    if shows_types and not shows_tracer:
         return None
     shown = ", and it shows a tracer, not a value" if shows_tracer else ""
     return Mistake(
@@ -173,4 +151,5 @@ def print_in_trace(call: TracedCall) -> Mistake | None:
         f"{quote(node.func)} runs once, while JAX traces, and never on later calls{shown}.",
         'Use `jax.debug.print("x = {}", x)`, which prints on every call.',
         may_be_meant=True,
+        is_certain=shows_tracer,
     )
