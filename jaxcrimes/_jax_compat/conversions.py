@@ -39,7 +39,7 @@ def hearing_conversions(hear: Callable[[jax.Array, str], None]) -> Iterator[None
     """Call `hear` with the array and the method's name. `np.asarray` may use none of them."""
 
     def wrap(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(original)
+        @functools.wraps(original, assigned=("__name__", "__doc__"))
         def convert(array: jax.Array, *args: Any, **kwargs: Any) -> Any:
             hear(array, name)
             return original(array, *args, **kwargs)

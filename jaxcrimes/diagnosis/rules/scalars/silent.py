@@ -16,7 +16,7 @@ _NOT_DIFFERENTIABLE = ("int", "round", "range", "bool", "str", "print", "format"
 
 @rule("item-under-grad", on=ValueTaken)
 def item_under_grad(taken: ValueTaken) -> Mistake | None:
-    """Logging a loss with `.item()` is harmless: the number must go into the result."""
+    """The number must go into the result, since logging a loss that way is harmless."""
     if not any(map(_is_the_loss, uses_of(taken.stack, until=_loses_derivative))):
         return None
     return Mistake(
