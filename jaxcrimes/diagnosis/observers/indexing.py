@@ -214,7 +214,7 @@ def _ranges(operation: Operation[Value]) -> Iterator[tuple[Any, int, int]]:
         yield indices[..., position], shape[axis], width
 
 
-def _read_from_outside(read: JaxprEqn, operation: Operation[Value]) -> jax.Array | bool | None:
+def _read_from_outside(read: JaxprEqn, operation: Operation[Value]) -> np.ndarray | bool | None:
     """Which elements of the operation's result, if it is that read."""
     if operation.equation is not read or not first_outside(operation):
         return None
@@ -222,5 +222,5 @@ def _read_from_outside(read: JaxprEqn, operation: Operation[Value]) -> jax.Array
         return True
     filling = {"mode": jax.lax.GatherScatterMode.FILL_OR_DROP, "fill_value": 0}
     source, indices = (value.array for value in operation.inputs)
-    ones = jnp.ones(np.shape(source), int)
-    return bind(read.replace(params=read.params | filling), [ones, indices])[0] == 0
+    ones = np.ones(np.shape(source), np.int8)
+    return np.asarray(bind(read.replace(params=read.params | filling), [ones, indices])[0]) == 0

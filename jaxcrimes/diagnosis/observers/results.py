@@ -14,6 +14,7 @@ from jaxcrimes.evidence.code.syntax import (
     is_loop_body,
     is_passed_to,
     loop_around,
+    names_in,
     statement_path,
 )
 from jaxcrimes.evidence.code.uses import calls_reached, is_run_by, uses_of
@@ -48,7 +49,7 @@ def has_other_inputs(earlier: Stack, later: Stack) -> bool:
         loops = list(filter(None, map(loop_around, later)))[:1]
         changing = {name for loop in loops for name in bound_names(loop, nested=True)}
         parts = (part.node for node in two for part in ingredients(node, later, steps=4))
-        return any(isinstance(part, ast.Name) and part.id in changing for part in parts)
+        return any(names_in(part) & changing for part in parts)
     makers = [
         [maker_of(n, stack)[0].node for n in nodes]
         for nodes, stack in ((one, earlier), (two, later))
@@ -83,7 +84,7 @@ def is_timed(stack: Stack) -> bool:
 
 def is_thrown_away(span: Span, in_loop: bool) -> bool:
     """Whether the call is made only to warm up, or to be waited for."""
-    loop = loop_around(span) if in_loop else None
-    is_collected = loop is not None and not isinstance(loop, ast.For | ast.While)
-    uses = [use for use in uses_of((span,)) if not loop or is_run_by(loop, use)]
-    return is_waited_for(span) or not (uses or is_collected)
+    statement, loop = statement_path(span)[-1], loop_around(span) if in_loop else None
+    if isinstance(loop, ast.For | ast.While):
+        return is_waited_for(span) or not any(is_run_by(loop, use) for use in uses_of((span,)))
+    return is_waited_for(span) or (isinstance(statement, ast.Expr) and not uses_of((span,)))

@@ -15,7 +15,9 @@ from jaxcrimes.source import enclosing_scopes
 
 def maker_of(node: ast.expr, stack: Stack) -> tuple[Expression, Stack]:
     """What computed the value that `node` has at `stack[0]`, and the stack that is left there."""
-    made = Expression(node, stack[0].file).made()
+    history = Expression(node, stack[0].file).history()
+    computed = (e for e in history if getattr(e.node, "attr", "") in (*STATIC_FACTS, "T"))
+    made = next(computed, history[-1])
     function = enclosing_scopes(made.span)[0]
     for depth, caller in enumerate(stack[1:], 1) if isinstance(made.node, ast.Name) else ():
         call = next(iter(statement_path(caller)), None)

@@ -158,8 +158,10 @@ def _step(at: Use) -> tuple[Use | None, list[Use]]:
             return replace(use, is_handed_on=True), _returned(use)
         case ast.Call() if node is not parent.func and (onward := _passed(use)) is not None:
             return replace(use, is_handed_on=True), onward
-    is_computed = isinstance(parent, ast.expr | ast.AugAssign)
-    return use, [replace(use, keys=(), steps=use.steps + 1)] if is_computed else []
+    # Taking a part of it computes nothing.
+    steps = use.steps + (not isinstance(parent, ast.Subscript) or node is parent.slice)
+    has_value = isinstance(parent, ast.expr | ast.AugAssign)
+    return use, [replace(use, keys=(), steps=steps)] if has_value else []
 
 
 def _passed(use: Use) -> list[Use] | None:

@@ -14,7 +14,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from jaxcrimes.evidence.programs.interpreter import Operation, Site
@@ -40,7 +39,7 @@ class _Trial:
 
     key: Hashable
     event: object
-    others: dict[int, tuple[weakref.ref[jax.Array], jax.Array]] = field(default_factory=dict)
+    others: dict[int, tuple[weakref.ref[jax.Array], np.ndarray]] = field(default_factory=dict)
     unused: int = 0
     used: set[int] = field(default_factory=set)
     programs: int = 0
@@ -74,7 +73,11 @@ class Experiments:
                 operation: Operation[Value], outputs: Any, direction: int = direction
             ) -> None:
                 if (where := suspects(operation)) is not None:
-                    outputs[0] = jnp.where(where, _unlike(outputs[0], direction), outputs[0])
+                    if not holds_numbers(outputs[0]):
+                        raise CannotReplay
+                    outputs[0] = np.where(
+                        where, _unlike(np.asarray(outputs[0]), direction), outputs[0]
+                    )
 
             self._trials.append(trial := _Trial(key, event))
             self._try(trial, run, alter, deadline)
@@ -115,7 +118,7 @@ class Experiments:
                 return self._convict(trial)
             if trial.other(real) is real:
                 # The rest is the real result's, as a replay may round differently.
-                trial.others[id(real)] = weakref.ref(real), jnp.where(differs, altered[at], real)
+                trial.others[id(real)] = weakref.ref(real), np.where(differs, altered[at], real)
                 trial.used.discard(id(real))
                 trial.unused += 1
         if not any(array() is not None for array, _ in trial.others.values()) and not trial.unused:
@@ -134,11 +137,16 @@ def _replayed(run: ProgramRun, arrays: Sequence[Any], visit: Any, deadline: floa
     return [value.array for value in replay.run(run.jaxpr, inputs, Site(), None, constants)]
 
 
-def _unlike(array: jax.Array, direction: int) -> jax.Array:
+def _unlike(array: np.ndarray, direction: int) -> np.ndarray:
     if array.dtype == bool:
         return ~array
-    step = 2 * jnp.abs(jnp.nan_to_num(array)) + 7
-    return (jnp.nan_to_num(array) + (step if direction > 0 else -step)).astype(array.dtype)
+    with np.errstate(all="ignore"):
+        numbers = np.nan_to_num(array.astype(complex if array.dtype.kind == "c" else float))
+        altered = numbers + direction * (2 * np.abs(numbers) + 7)
+        # Integers wrap round by way of the widest, where a direct cast would saturate.
+        return (altered.astype(np.int64) if array.dtype.kind in "iu" else altered).astype(
+            array.dtype
+        )
 
 
 def _difference(one: Any, other: Any) -> np.ndarray:

@@ -15,7 +15,7 @@ from jax.extend.core import JaxprEqn, Literal, Var
 
 from jaxcrimes._jax_compat.control_flow import scan_sizes
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
-from jaxcrimes._jax_compat.observing import bind, called_body
+from jaxcrimes._jax_compat.observing import bind, bypassing_caches, called_body
 from jaxcrimes.evidence.programs.contents import contents
 from jaxcrimes.evidence.programs.interpreter import Flags, Interpreter, Operation, Site
 
@@ -168,7 +168,12 @@ class Replay(Interpreter[Value]):
         return [Value(array, note) for array in arrays]
 
     def compute(self, equation: JaxprEqn, arrays: list[Any]) -> list[Any]:
-        return bind(equation, arrays)
+        try:
+            return bind(equation, arrays)
+        except RecursionError:
+            # JAX refuses to run an operation again while its first call is being announced.
+            with bypassing_caches():
+                return bind(equation, arrays)
 
     def run_pass(self, body: AnyJaxpr, inputs: list[Any], site: Site, wanted: Flags) -> list[Any]:
         """One pass of a loop."""

@@ -21,8 +21,8 @@ def item_under_grad(taken: ValueTaken) -> Mistake | None:
         return None
     return Mistake(
         taken.stack[0],
-        f"{quote(statement_path(taken.stack[0])[0])} is a plain Python number, so `jax.grad` treats "
-        "it as a constant. Its share of the gradient is lost, and nothing is raised.",
+        f"{quote(statement_path(taken.stack[0])[0])} is a plain Python number, so `jax.grad` "
+        "treats it as a constant. Its share of the gradient is lost, and nothing is raised.",
         "Leave it as a JAX array. To stop the gradient on purpose, use `jax.lax.stop_gradient`.",
     )
 
