@@ -22,7 +22,7 @@ from jaxcrimes.source import peek_locals
 # JAX's functions that refuse a tracer tend to call it by one of these names.
 _REFUSED_NAMES = ("tracer", "self", "arg", "val", "x", "t", "shape", "idx", "index")
 _BEGIN_TRACES = ("trace_to_", "_batch_inner", "batch_subtrace", "jvp_subtrace", "linearize")
-Place = tuple[str, int]
+FileAndLine = tuple[str, int]
 
 
 @dataclass(frozen=True)
@@ -115,12 +115,12 @@ def _layers(tracer: object) -> list[Any]:
     return layers
 
 
-def creation_stack(tracer: object) -> list[Place]:
+def creation_stack(tracer: object) -> list[FileAndLine]:
     """The file and line of each frame when it was made, innermost first; empty if unknown."""
     return _made_at(tracer) if TRACER_HISTORY.available else []
 
 
-def _made_at(tracer: object) -> list[Place]:
+def _made_at(tracer: object) -> list[FileAndLine]:
     for layer in _layers(tracer):
         for name in ("_line_info", "source_info"):
             with contextlib.suppress(AttributeError):

@@ -18,9 +18,10 @@ from jax.extend.core import JaxprEqn
 from jaxcrimes._jax_compat import hooks
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
 from jaxcrimes._jax_compat.observing import called_body, equation_frames
+from jaxcrimes.evidence.programs.interpreter import equations_in
 from jaxcrimes.tracing._values import is_opaque
 
-Place = tuple[CodeType, int]
+Instruction = tuple[CodeType, int]
 
 
 class StagedCall:
@@ -121,33 +122,31 @@ class Repeat:
         return jaxpr, (type(error) if error else None) is self.raised
 
 
-def operations_by_place(jaxpr: AnyJaxpr, followed: Container[CodeType]) -> dict[Place, list[str]]:
+def operations_by_place(
+    jaxpr: AnyJaxpr, followed: Container[CodeType]
+) -> dict[Instruction, list[str]]:
     """Each primitive, under the innermost line of `followed` code that led to it.
 
     A body counts once, however often it will run. A jitted function of a library, such as
     `jnp.where`, is replaced by its operations; one of the user's is a `jit`, and has its own lines.
     """
-    found: dict[Place, list[str]] = collections.defaultdict(list)
+    found: dict[Instruction, list[str]] = collections.defaultdict(list)
     seen: set[int] = set()
 
-    def place_of(equation: JaxprEqn) -> Place | None:
+    def place_of(equation: JaxprEqn) -> Instruction | None:
         return next((place for place in equation_frames(equation) if place[0] in followed), None)
 
-    def has_lines(body: AnyJaxpr, caller: Place | None) -> bool:
-        return any(
-            place_of(equation) not in (None, caller)
-            or any(has_lines(inner, caller) for inner in jaxprs_in(equation.params))
-            for equation in opened(body).eqns
-        )
+    def has_lines(body: AnyJaxpr, caller: Instruction | None) -> bool:
+        return any(place_of(each) not in (None, caller) for each in equations_in(body))
 
-    def names(equation: JaxprEqn, place: Place) -> Iterator[str]:
+    def names(equation: JaxprEqn, place: Instruction) -> Iterator[str]:
         body = called_body(equation)
         if body is None or has_lines(body, place):
             yield equation.primitive.name
         else:
             yield from (name for inner in opened(body).eqns for name in names(inner, place))
 
-    def visit(body: AnyJaxpr, caller: Place | None) -> None:
+    def visit(body: AnyJaxpr, caller: Instruction | None) -> None:
         if id(opened(body)) in seen:
             return
         seen.add(id(opened(body)))
@@ -163,7 +162,7 @@ def operations_by_place(jaxpr: AnyJaxpr, followed: Container[CodeType]) -> dict[
     return found
 
 
-def line_of(place: Place) -> int:
+def line_of(place: Instruction) -> int:
     code, offset = place
     lines = (line for start, end, line in code.co_lines() if start <= offset < end)
     return next(lines, None) or code.co_firstlineno

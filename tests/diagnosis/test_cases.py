@@ -105,7 +105,11 @@ def test_a_rewrite_changes_no_finding(path, how, run_source):
     assert found == expected, f"{new}\n{report['output'][-2000:]}"
 
 
-@pytest.mark.parametrize("rule", load_rules()[0], ids=lambda rule: rule.id)
+# Only the grader hears a file being written, and its own tests cover that.
+RULES = [rule for rule in load_rules()[0] if rule.id != "file-write"]
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
 def test_a_rule_has_a_guilty_case_and_a_look_alike(rule):
     """A guilty case with its cure is a look-alike too."""
     guilty = [marks for marks in ALL_MARKS if any(kind == rule.id for _, kind, _ in marks)]

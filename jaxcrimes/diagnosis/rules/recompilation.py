@@ -18,7 +18,7 @@ _TOO_MANY_BARE_LOOPS = 10
 
 @rule("changing-shapes", on=CompilingLine)
 def changing_shapes(line: CompilingLine) -> Mistake | None:
-    if len(line.shapes) <= line.compilations / 2 and len(line.shapes) < MOST_SHAPES_KEPT:
+    if not _shapes_change(line):
         return None
     pairs = zip(*list(line.shapes)[:2], strict=False) if len(line.shapes) > 1 else ()
     change = next((f", from {a} to {b} and on" for a, b in pairs if a != b), "")
@@ -29,15 +29,16 @@ def changing_shapes(line: CompilingLine) -> Mistake | None:
 @rule("new-loop-body", on=CompilingLine)
 def new_loop_body(line: CompilingLine) -> Mistake | None:
     fix = "Put `jax.jit` on the function around it, or define the body once."
-    return (
-        _mistake(line, "its body is a new function each time", fix) if line.is_bare_loop else None
-    )
+    if _shapes_change(line) or not line.is_bare_loop:
+        return None
+    return _mistake(line, "its body is a new function each time", fix)
 
 
 @rule("new-jitted-function", on=CompilingLine)
 def new_jitted_function(line: CompilingLine) -> Mistake | None:
     made = _made_before_every_call(line.span)
-    if not (line.new_functions or (line.reuses is None and made)):
+    is_new = line.new_functions or (line.reuses is None and made)
+    if _shapes_change(line) or line.is_bare_loop or not is_new:
         return None
     function = getattr(enclosing_scopes(line.span)[0], "name", None)
     if made and function and not loop_around(line.span):
@@ -52,13 +53,17 @@ def new_jitted_function(line: CompilingLine) -> Mistake | None:
 
 @rule("changing-static-value", on=CompilingLine)
 def changing_static_value(line: CompilingLine) -> Mistake | None:
-    if line.reuses is None:
+    if line.reuses is None or _shapes_change(line) or line.is_bare_loop or line.new_functions:
         return None
     return _mistake(
         line,
         "the function and the shapes stay the same, so something static has a new value each time",
         "Take that argument out of `static_argnums`, or pass it as an array, so that it is traced.",
     )
+
+
+def _shapes_change(line: CompilingLine) -> bool:
+    return len(line.shapes) > line.compilations / 2 or len(line.shapes) >= MOST_SHAPES_KEPT
 
 
 def _mistake(line: CompilingLine, cause: str, fix: str, *origins: Origin) -> Mistake | None:

@@ -144,9 +144,8 @@ def _unlike(array: np.ndarray, direction: int) -> np.ndarray:
         numbers = np.nan_to_num(array.astype(complex if array.dtype.kind == "c" else float))
         altered = numbers + direction * (2 * np.abs(numbers) + 7)
         # Integers wrap round by way of the widest, where a direct cast would saturate.
-        return (altered.astype(np.int64) if array.dtype.kind in "iu" else altered).astype(
-            array.dtype
-        )
+        widest = np.int64 if array.dtype.kind in "iu" else altered.dtype
+        return altered.astype(widest).astype(array.dtype)
 
 
 def _difference(one: Any, other: Any) -> np.ndarray:

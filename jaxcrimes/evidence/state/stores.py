@@ -37,7 +37,7 @@ from jaxcrimes.source import (
 )
 
 _ADDING = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "put"}
-Place = tuple[str, int]
+FileAndLine = tuple[str, int]
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,9 @@ class _Write:
     target: ast.expr
 
 
-def storing_statement(tracer: object, made: list[Place], frames: list[FrameType]) -> Store | None:
+def storing_statement(
+    tracer: object, made: list[FileAndLine], frames: list[FrameType]
+) -> Store | None:
     frames = [frame for frame in frames if is_user_file(frame.f_code.co_filename)]
     words: set[str] = set()
     for path, thing in _within_reach(frames):
@@ -117,7 +119,7 @@ def _holds_line(node: ast.stmt | ast.expr, line: int) -> bool:
     return node.lineno <= line <= (node.end_lineno or line)
 
 
-def _likelihood(write: _Write, words: set[str], made: list[Place]) -> float:
+def _likelihood(write: _Write, words: set[str], made: list[FileAndLine]) -> float:
     function, target = write.function, write.target
     lines = [line for file, line in made if file == write.file and _holds_line(function, line)]
     bindings = bindings_in(function)
@@ -143,7 +145,7 @@ def _likelihood(write: _Write, words: set[str], made: list[Place]) -> float:
     return sum(weight for weight, holds in evidence if holds)
 
 
-def _is_called_near(write: _Write, made: list[Place]) -> bool:
+def _is_called_near(write: _Write, made: list[FileAndLine]) -> bool:
     """Whether a function that was running when the tracer was made calls the one that writes."""
     name = getattr(write.function, "name", None)
     running = (f for file, line in made for f in _functions_in(file) if _holds_line(f, line))

@@ -54,7 +54,7 @@ def host_generator(change: StateChange) -> Mistake | None:
 @rule("changed-state", on=StateChange)
 def changed_state(change: StateChange) -> Mistake | None:
     span = change.span
-    if change.is_generator or change.mode not in (None, Mode.STAGED):
+    if change.is_generator or change.stores_tracer or change.mode not in (None, Mode.STAGED):
         return None
     calls = map(Scope.at(span).api_name, statement_path(span))
     if is_passed_to(span, _CALLBACKS) or any(name in _CALLBACKS for name in calls):

@@ -3,7 +3,7 @@ from jax import lax
 
 
 def pairwise(a, b):
-    return jnp.abs(a - b).mean()
+    return jnp.abs(a - b).mean()  # ! not: column-meets-vector
 
 
 x = jnp.arange(4.0) * 2

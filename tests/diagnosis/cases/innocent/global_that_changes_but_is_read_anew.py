@@ -4,7 +4,7 @@ scale = 1.0
 
 
 def f(x):
-    return x * scale
+    return x * scale  # ! not: stale-read
 
 
 for scale in (1.0, 2.0):

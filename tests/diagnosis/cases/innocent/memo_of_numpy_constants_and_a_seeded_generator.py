@@ -13,7 +13,7 @@ def window(n):
 
 @jax.jit
 def f(x):
-    return x * window(len(x)) + np.random.default_rng(0).normal(size=len(x))
+    return x * window(len(x)) + np.random.default_rng(0).normal(size=len(x))  # ! not: host-entropy  # ! not: host-generator
 
 
 f(jnp.ones(4)), f(jnp.ones(4)), f(jnp.ones(5)), f(jnp.ones(4))

@@ -39,5 +39,5 @@ for _ in range(2):
 
 for count in range(3):
     if count % 2 == 0:
-        moments = adam.init(w)
+        moments = adam.init(w)  # ! not: state-made-anew
     w, moments, _ = step(w, moments)

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def push(buffer, head, x):
-    return buffer.at[head % len(buffer)].set(x), head + 1
+    return buffer.at[head % len(buffer)].set(x), head + 1  # ! not: discarded-update
 
 
 buffer, head = jnp.zeros(3), 0

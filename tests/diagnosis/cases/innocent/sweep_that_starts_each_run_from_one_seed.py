@@ -8,7 +8,7 @@ def score(w):
 
 
 for rate in (0.1, 0.2):
-    key, w = random.PRNGKey(0), 0.0
+    key, w = random.PRNGKey(0), 0.0  # ! not: seed-in-loop
     for _ in range(3):
         key, part = random.split(key)
         w = w + rate * random.normal(part)

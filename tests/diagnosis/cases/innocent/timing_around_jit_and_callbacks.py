@@ -16,7 +16,7 @@ def step(x):
     return x + noise
 
 
-start = time.time()
+start = time.time()  # ! not: clock-in-trace
 for _ in range(3):
     step(jnp.ones(2)).block_until_ready()
 print(time.time() > start)
