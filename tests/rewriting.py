@@ -1,9 +1,10 @@
 """Rewrites a program without changing what it does, and remembers where each statement was."""
 
 import ast
+import io
 import itertools
 import random
-import re
+import tokenize
 
 UNRELATED = """
 def _never_called(gauges, flags):
@@ -13,7 +14,6 @@ def _never_called(gauges, flags):
     return (flags ^ flags >> 3) % 7, gauges.block_until_ready()
 """
 MISLEADING = " jit trace compile mask nan "
-IGNORE = re.compile(r"#\s*jaxcrimes:.*")
 COMPUTED = (ast.Call, ast.BinOp, ast.Compare, ast.Subscript)
 Function = ast.FunctionDef
 
@@ -101,9 +101,9 @@ def rewritten(source, how, seed):
     pairs = zip(_statements(ast.parse("\n".join(lines))), before, strict=True)
     origins = {line: old for new, old in pairs for line in _own_lines(new)}
     comments = {
-        first_lines(source).get(number): found[0]
-        for number, line in enumerate(source.splitlines(), 1)
-        if (found := IGNORE.search(line))
+        first_lines(source).get(token.start[0]): token.string
+        for token in tokenize.generate_tokens(io.StringIO(source).readline)
+        if token.type == tokenize.COMMENT
     }
     for line, old in origins.items():
         lines[line - 1] += f"  {comments[old]}" if old in comments else ""

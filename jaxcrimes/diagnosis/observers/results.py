@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import ast
 
-from jaxcrimes.evidence.code.ingredients import ingredients, maker_of
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.ingredients import expression_at, ingredients
 from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.code.syntax import (
     JAX_LOOPS,
@@ -44,24 +45,24 @@ def feeds_next_pass(span: Span) -> bool:
 
 def has_other_inputs(earlier: Stack, later: Stack) -> bool:
     """Whether two calls of one function can differ in anything but their key."""
-    one, two = (_arguments(stack) for stack in (earlier, later))
-    if earlier == later:
-        loops = list(filter(None, map(loop_around, later)))[:1]
-        changing = {name for loop in loops for name in bound_names(loop, nested=True)}
-        parts = (part.node for node in two for part in ingredients(node, later, steps=4))
-        return any(names_in(part) & changing for part in parts)
-    makers = [
-        [maker_of(n, stack)[0].node for n in nodes]
-        for nodes, stack in ((one, earlier), (two, later))
-    ]
-    return list(map(ast.dump, makers[0])) != list(map(ast.dump, makers[1]))
+    if earlier != later:
+        return _spelled(_arguments(earlier)) != _spelled(_arguments(later))
+    loop = loop_around(later[0])
+    changing = bound_names(loop, nested=True) if loop else set()
+    parts = (part.node for each in _arguments(later) for part in ingredients(each, steps=4))
+    return any(names_in(part) & changing for part in parts)
 
 
-def _arguments(stack: Stack) -> list[ast.expr]:
+def _arguments(stack: Stack) -> list[Expression]:
     match statement_path(stack[0])[:1]:
         case [ast.Call(func=function, args=arguments, keywords=keywords)]:
-            return [function, *arguments, *(each.value for each in keywords)]
+            parts = [function, *arguments, *(each.value for each in keywords)]
+            return [expression_at(part, stack) for part in parts]
     return []
+
+
+def _spelled(values: list[Expression]) -> list[str]:
+    return [ast.dump(value.made().node) for value in values]
 
 
 def is_summarised(stack: Stack) -> bool:
@@ -86,5 +87,6 @@ def is_thrown_away(span: Span, in_loop: bool) -> bool:
     """Whether the call is made only to warm up, or to be waited for."""
     statement, loop = statement_path(span)[-1], loop_around(span) if in_loop else None
     if isinstance(loop, ast.For | ast.While):
-        return is_waited_for(span) or not any(is_run_by(loop, use) for use in uses_of((span,)))
+        uses = (use for use in uses_of((span,)) if not use.is_handed_on)
+        return is_waited_for(span) or not any(is_run_by(loop, use) for use in uses)
     return is_waited_for(span) or (isinstance(statement, ast.Expr) and not uses_of((span,)))

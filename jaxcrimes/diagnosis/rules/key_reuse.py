@@ -19,7 +19,8 @@ from jaxcrimes.diagnosis.observers.results import (
 )
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
-from jaxcrimes.evidence.code.scope import Scope, quote, root_name
+from jaxcrimes.evidence.code.ingredients import expression_at
+from jaxcrimes.evidence.code.scope import Scope, contains, quote, root_name
 from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.code.syntax import (
     is_in_branch,
@@ -146,9 +147,12 @@ def _is_direct(span: Span) -> bool:
 
 def _repeating_line(stack: Stack, in_one_program: bool) -> Span:
     """The innermost line in a loop that does not renew the key there."""
+    key = _key_argument(stack[0])
+    history = [each.node for each in expression_at(key, stack).history()] if key else []
     for span in stack:
-        loop, key = loop_around(span), _key_argument(span)
-        if loop and not (key and names_in(key) & bound_names(loop, nested=True)):
+        loop = loop_around(span)
+        read_in_loop = {name for node in history if contains(loop, node) for name in names_in(node)}
+        if loop and read_in_loop.isdisjoint(bound_names(loop, nested=True)):
             return span
         if in_one_program and is_loop_body(span):
             return span

@@ -8,7 +8,7 @@ from jaxcrimes.diagnosis.observers.indexing import Overrun, indexing_at, says_wh
 from jaxcrimes.diagnosis.observers.nans.search import NanCause
 from jaxcrimes.diagnosis.observers.updates import ArrayUpdate
 from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.evidence.code.ingredients import ingredients
+from jaxcrimes.evidence.code.ingredients import expression_at, ingredients
 from jaxcrimes.evidence.code.scope import Scope, quote
 from jaxcrimes.evidence.code.syntax import (
     is_in_branch,
@@ -68,7 +68,7 @@ def _is_padding(overrun: Overrun) -> bool:
     """Padding made by `size=`, or by a sentinel for a write, points past the end on purpose."""
     if overrun.syntax.index is overrun.syntax.node:
         return False
-    for made in ingredients(overrun.syntax.index, overrun.stack, steps=2):
+    for made in ingredients(expression_at(overrun.syntax.index, overrun.stack), steps=2):
         is_filled = any(word.arg == "fill_value" for word in getattr(made.node, "keywords", ()))
         if is_filled or (overrun.syntax.is_write and made.scope.api_name(made.node) == "where"):
             return True
@@ -86,7 +86,7 @@ def negative_sentinel(update: ArrayUpdate) -> Mistake | None:
             return None
     if options.get("mode") != "drop" or "wrap_negative_indices" in options:
         return None
-    for made in ingredients(index, update.stack, steps=2):
+    for made in ingredients(expression_at(index, update.stack), steps=2):
         if isinstance(node := made.node, ast.Call) and made.scope.api_name(node) == "where":
             choices = (made.beside(choice).made().value for choice in node.args[1:])
             if any(type(choice) is int and choice == -1 for choice in choices):

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from jaxcrimes.diagnosis.observers.broadcasts import ColumnMeetsVector
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.evidence.code.expressions import Expression, function_around
-from jaxcrimes.evidence.code.ingredients import ingredients
+from jaxcrimes.evidence.code.ingredients import expression_at, ingredients
 from jaxcrimes.evidence.code.scope import Scope, contains, quote
 from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.evidence.code.uses import calls_reached
@@ -50,7 +50,11 @@ def _operand(node: ast.AST, is_left: bool) -> ast.AST:
 
 def _is_on_purpose(event: ColumnMeetsVector, column: ast.AST) -> bool:
     span, is_matching = event.stack[0], event.operation in _MATCHING
-    parts = list(ingredients(column, event.stack, steps=1)) if isinstance(column, ast.expr) else []
+    parts = (
+        list(ingredients(expression_at(column, event.stack), steps=1))
+        if isinstance(column, ast.expr)
+        else []
+    )
     if (
         parts
         and (

@@ -12,7 +12,7 @@ import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from jaxcrimes.evidence.code.calls import arguments_by_name, function_called
+from jaxcrimes.evidence.code.expressions import Entry, Expression
 from jaxcrimes.evidence.code.scope import STATIC_FACTS, Scope, contains
 from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.code.syntax import LOOPS, statement_path
@@ -42,7 +42,7 @@ class Use:
         keys: Where in `operand` the value is.
         steps: How many computations lie between the value and `operand`.
         is_next_pass: Whether a loop has begun again on the way.
-        is_handed_on: Whether `node` only passes it to one of the user's functions, or back.
+        is_handed_on: Whether `node` only passes it on: to a variable, the user's function or the caller.
     """
 
     node: ast.AST
@@ -68,6 +68,14 @@ class Use:
     @property
     def library(self) -> str:
         return "" if self.is_handed_on else Scope.at(self.span).library_of(self.node)
+
+    @property
+    def variable(self) -> str:
+        """The name that `node` assigns the value itself to, or ""."""
+        target, keys = getattr(self.node, "targets", [None])[0], self.keys
+        while keys and isinstance(keys[0], int) and keys[0] < len(getattr(target, "elts", ())):
+            target, keys = target.elts[keys[0]], keys[1:]
+        return "" if keys else getattr(target, "id", "")
 
     @property
     def operator(self) -> type | None:
@@ -151,7 +159,8 @@ def _step(at: Use) -> tuple[Use | None, list[Use]]:
             return None, _stored(parent.target, parent, replace(use, keys=keys[1:]))
         case ast.Assign(targets=targets):
             is_kept = any(_outlives(target, at.file) for target in targets)
-            return use if is_kept else None, [u for t in targets for u in _stored(t, parent, use)]
+            reads = [read for target in targets for read in _stored(target, parent, use)]
+            return replace(use, is_handed_on=not is_kept), reads
         case ast.AnnAssign(target=target) | ast.NamedExpr(target=target):
             return None, [*_stored(target, parent, use), *holder(*keys)]
         case ast.Return() | ast.Lambda() | ast.Yield():
@@ -168,12 +177,12 @@ def _passed(use: Use) -> list[Use] | None:
     """Where it is after a call of the user's own function, or of a list's `append`; else None."""
     call = use.node
     assert isinstance(call, ast.Call)
-    if (called := function_called(call, use.file)) and len(use.callers) < _MOST_CALLERS:
-        file, function = called
-        given = arguments_by_name(function, call, use.file)
-        for name in (name for name in given if given[name] is use.operand):
-            inside = replace(use, file=file, callers=(use.span, *use.callers))
-            return list(_reads(name, function, None, inside))
+    if (entered := _entered(call, use.file)) and len(use.callers) < _MOST_CALLERS:
+        file, entry = entered
+        for name, given in entry.arguments.items():
+            if given.node is use.operand and name.isidentifier():
+                inside = replace(use, file=file, callers=(use.span, *use.callers))
+                return list(_reads(name, entry.function, None, inside))
     match call.func:
         case ast.Attribute(ast.Name() | ast.Attribute() as owner, method) if method in _ADDING:
             if Scope.at(use.span).library_of(call) in ("", "builtins", "collections"):
@@ -189,9 +198,19 @@ def _returned(use: Use) -> list[Use]:
     outside = replace(use, node=caller, file=use.callers[0].file, callers=use.callers[1:])
     if isinstance(caller, ast.FunctionDef):  # The function stands for what it returns.
         return _stored(ast.Name(caller.name), caller, replace(outside, keys=()))
-    is_direct = isinstance(use.node, ast.Return | ast.Lambda) and isinstance(caller, ast.Call)
-    is_direct = is_direct and function_called(caller, outside.file) is not None  # type: ignore[arg-type]
+    is_direct = isinstance(use.node, ast.Return | ast.Lambda) and _entered(caller, outside.file)
     return [outside if is_direct else replace(outside, keys=())]
+
+
+@functools.lru_cache(maxsize=1024)
+def _entered(call: ast.AST, file: str) -> tuple[str, Entry] | None:
+    """The user's function that a call runs, and its file, if the call gives what that returns."""
+    if not isinstance(call, ast.Call) or (entered := Expression(call, file).enter()) is None:
+        return None
+    inside, target = entered
+    is_same = all(layer.wrapping in ("jit", "partial") for layer in target.layers)
+    is_plain = is_same and not isinstance(target.function, type)
+    return (inside.file, inside.entries[-1]) if is_plain else None
 
 
 def _stored(target: ast.expr, statement: ast.AST, at: Use) -> list[Use]:

@@ -130,5 +130,8 @@ def _is_carried(stack: Stack, at: int, stopwatch: Stopwatch) -> bool:
     is_outside = loop and not stopwatch.holds(Span.of_node(stack[at].file, loop))  # type: ignore[arg-type]
     if loop is None or (at == len(stack) - 1 and is_outside):
         return False
-    is_kept = any(isinstance(use.node, ast.Assign) for use in uses_of(stack[: at + 1]))
+    is_kept = any(
+        isinstance(use.node, ast.Assign) and not use.is_handed_on
+        for use in uses_of(stack[: at + 1])
+    )
     return is_kept or feeds_next_pass(stack[at]) or feeds_back(stack[at], stack[at])

@@ -16,7 +16,6 @@ from jaxcrimes.source import (
     enclosing_nodes,
     function_syntax,
     own_nodes,
-    returned_expression,
     syntax_tree,
 )
 
@@ -42,8 +41,7 @@ class Stopwatch:
 
     def holds(self, span: Span) -> bool:
         """Whether the code there ends while the clock runs."""
-        end = span.end_line, span.end_column or 0
-        return span.file == self.stop.file and self.begins <= end <= self.ends
+        return span.file == self.stop.file and self.begins <= _ends(span) <= self.ends
 
 
 def _first(node: ast.AST) -> Position:
@@ -54,16 +52,29 @@ def _last(node: ast.AST) -> Position:
     return getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)
 
 
-def _is_reading(node: ast.AST, scope: Scope) -> bool:
-    if not isinstance(node, ast.Call):
-        return False
-    # One of the user's own functions may return the reading.
-    if is_users(function := scope.value_of(node.func)) and (syntax := function_syntax(function)):
-        returned = returned_expression(syntax[1])
-        made = Expression(returned, syntax[0]).made() if returned else None
-        node, scope = (made.node, made.scope) if made else (node, scope)
-    is_clock = scope.api_name(node).removesuffix("_ns") in _CLOCKS
-    return is_clock and scope.library_of(node) in ("time", "datetime")
+def _reading(code: Expression, depth: int = 3) -> Stack:
+    """The call of a clock that this is, or that a function which it calls makes; or nothing."""
+    is_clock = code.scope.api_name(code.node).removesuffix("_ns") in _CLOCKS
+    if is_clock and code.scope.library_of(code.node) in ("time", "datetime"):
+        return (code.span,)
+    if not depth or (entered := code.enter()) is None:
+        return ()
+    inner = _readings_in(entered[0].entries[-1].function, entered[0], depth - 1)
+    return (*inner[0], code.span) if len(inner) == 1 else ()
+
+
+def _readings_in(function: ast.AST, near: Expression, depth: int = 3) -> list[Stack]:
+    calls = (near.beside(node) for node in own_nodes(function) if isinstance(node, ast.Call))
+    found = filter(None, (_reading(call, depth) for call in calls))
+    return sorted(found, key=lambda stack: _begins(stack[-1]))
+
+
+def _begins(span: Span) -> Position:
+    return span.line, span.column or 0
+
+
+def _ends(span: Span) -> Position:
+    return span.end_line, span.end_column or 0
 
 
 def _code_around(call: Expression) -> ast.AST:
@@ -71,7 +82,7 @@ def _code_around(call: Expression) -> ast.AST:
 
 
 def stopwatch_around(call: Expression, is_run_by_timeit: bool) -> Stopwatch | None:
-    code, scope = _code_around(call), call.scope
+    code = _code_around(call)
     if is_run_by_timeit:
         return Stopwatch(call.span, _first(code), _last(code))
     for block in enclosing_nodes(call.span):
@@ -81,30 +92,27 @@ def stopwatch_around(call: Expression, is_run_by_timeit: bool) -> Stopwatch | No
             if _is_timer(call.beside(item.context_expr)) and not contains(item, call.node):
                 opening = Span.of_node(call.file, item.context_expr)
                 return Stopwatch(call.span, _last(item.context_expr), _last(block), opening)
-    readings = [node for node in own_nodes(code) if _is_reading(node, scope)]
-    before = [node for node in readings if _last(node) <= _first(call.node)]
-    after = [node for node in readings if _first(node) >= _last(call.node)]
-    if not before or not after:
+    readings = _readings_in(code, call)
+    before = [each for each in readings if _ends(each[-1]) <= _begins(call.span)]
+    after = [each for each in readings if _begins(each[-1]) >= _ends(call.span)]
+    if not (before and after) or (elapsed := _difference(before[-1], after[0])) is None:
         return None
-    start, stop = max(before, key=_first), min(after, key=_first)
-    spans = [Span.of_node(call.file, node) for node in (start, stop)]  # type: ignore[arg-type]
-    elapsed = _difference(*spans)
-    if elapsed is None or _is_awaited_by_the_next(call, spans[1], after):
+    start, stop = before[-1][-1], after[0][-1]
+    near = [use for use in uses_of(elapsed) if not use.steps]
+    is_deadline = any(isinstance(use.node, ast.Compare) for use in near)
+    is_progress = loop_around(stop) and not contains(loop_around(stop), statement_path(start)[0])
+    if is_deadline or is_progress or _is_awaited_by_the_next(call, after):
         return None
-    near = [use for use in uses_of((elapsed.span, *elapsed.callers)) if not use.steps]
-    if any(isinstance(use.node, ast.Compare) for use in near):  # A deadline, not a measurement.
-        return None
-    if (loop := loop_around(spans[1])) and not contains(loop, start):  # Progress so far.
-        return None
-    return Stopwatch(spans[1], _last(start), _first(stop), spans[0], any(map(_is_a_rate, near)))
+    return Stopwatch(stop, _ends(start), _begins(stop), start, any(map(_is_a_rate, near)))
 
 
-def _difference(start: Span, stop: Span) -> Use | None:
-    """The subtraction of one reading from the other."""
-    began = {use.node for use in uses_of((start,)) if not use.steps}
-    ended = (use for use in uses_of((stop,)) if not use.steps and use.operator is ast.Sub)
-    found = next((use for use in ended if use.node in began), None)
-    return found and replace(found, operand=found.node)
+def _difference(start: Stack, stop: Stack) -> Stack | None:
+    """Where one reading is subtracted from the other."""
+    began = {use.node for use in uses_of(start) if not use.steps}
+    for use in uses_of(stop):
+        if not use.steps and use.operator is ast.Sub and use.node in began:
+            return replace(use, operand=use.node).span, *use.callers
+    return None
 
 
 def _is_a_rate(use: Use) -> bool:
@@ -113,19 +121,13 @@ def _is_a_rate(use: Use) -> bool:
     return use.operator is ast.Div and divisor not in (60, 3600, 1e6, 1e9)
 
 
-def _is_awaited_by_the_next(call: Expression, stop: Span, later: list[ast.AST]) -> bool:
+def _is_awaited_by_the_next(call: Expression, later: list[Stack]) -> bool:
     """Handing over and computing are then timed apart, on purpose."""
-    following = [
-        node for node in sorted(later, key=_first) if _first(node) > (stop.line, stop.column or 0)
-    ]
-    if not following:
+    if len(later) < 2:
         return False
-    last = Span.of_node(call.file, following[0])  # type: ignore[arg-type]
-    between = Stopwatch(last, (stop.end_line, stop.end_column or 0), _first(following[0]))
+    between = Stopwatch(later[1][-1], _ends(later[0][-1]), _begins(later[1][-1]))
     waits = (use for use in uses_of((call.span,)) if use.called == "block_until_ready")
-    is_an_end = any(
-        getattr(use.node, "left", None) is use.operand for use in uses_of((last,)) if not use.steps
-    )
+    is_an_end = any(getattr(use.node, "left", None) is use.operand for use in uses_of(later[1]))
     return is_an_end and any(between.holds(s) for use in waits for s in (use.span, *use.callers))
 
 
@@ -142,7 +144,7 @@ def _is_timer(manager: Expression) -> bool:
         calls = [node for node in ast.walk(definition) if isinstance(node, ast.Call)]
         if any(scope.api_name(node).startswith(_WAITING) for node in calls):
             return False
-        readings += sum(_is_reading(node, scope) for node in calls)
+        readings += len(_readings_in(definition, manager.beside(manager.node, file)))
     return readings == 2
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from jaxcrimes.evidence.code.syntax import loop_around, statement_path
+from jaxcrimes.evidence.code.syntax import loop_around
 from jaxcrimes.evidence.code.uses import Keys, is_run_by, uses_of
 from jaxcrimes.source import (
     Span,
@@ -24,7 +24,7 @@ class Dropped:
 def fate(span: Span, keys: Keys) -> Dropped | Keys | None:
     """Dropped; or its keys in what the function returns; or None if it is used in another way."""
     uses, loop = uses_of((span,), keys), loop_around(span)
-    name = _variable_given(span, keys)
+    name = next((use.variable for use in uses if use.variable and not use.callers), "")
     if loop and name:  # What is read only after the loop is the last pass's alone.
         uses = [use for use in uses if is_run_by(loop, use) or use.operand not in _own(span)]
     if not all(use.is_handed_on and not isinstance(use.node, ast.Yield) for use in uses):
@@ -35,13 +35,3 @@ def fate(span: Span, keys: Keys) -> Dropped | Keys | None:
 
 def _own(span: Span) -> set[ast.AST]:
     return set(own_nodes(enclosing_scopes(span)[0]))
-
-
-def _variable_given(span: Span, keys: Keys) -> str:
-    match statement_path(span):
-        case [_, ast.Assign(targets=[target])]:
-            for key in keys:
-                parts = getattr(target, "elts", ())
-                target = parts[key] if isinstance(key, int) and key < len(parts) else target
-            return getattr(target, "id", "")
-    return ""

@@ -11,7 +11,7 @@ from jaxcrimes.diagnosis.observers.narrowing import Narrowing
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.rules.dtypes.errors import X64, elsewhere
 from jaxcrimes.evidence.code.expressions import Expression
-from jaxcrimes.evidence.code.ingredients import ingredients
+from jaxcrimes.evidence.code.ingredients import expression_at, ingredients
 from jaxcrimes.evidence.code.scope import quote
 from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.code.syntax import statement_path
@@ -36,9 +36,13 @@ def _is_hash_step(wrap: Wraparound) -> bool:
         use.operator is ast.Add for use in following if not use.steps
     )
     parts = [node] if isinstance(node, ast.expr) else [getattr(node, "value", None)]
-    for made in (m for part in filter(None, parts) for m in ingredients(part, wrap.stack, steps=1)):
+    for made in (
+        m
+        for part in filter(None, parts)
+        for m in ingredients(expression_at(part, wrap.stack), steps=1)
+    ):
         is_product = isinstance(getattr(made.node, "op", None), ast.Mult)
-        for factor in ingredients(made.node, (made.span, *wrap.stack[1:]), 2) if is_product else ():
+        for factor in ingredients(made, steps=2) if is_product else ():
             is_odd = type(number := factor.value) is int and number % 2
             if is_odd and (number > 2**20 or (is_summed and number >= 31 and number % 5)):
                 return True

@@ -14,7 +14,7 @@ from jaxcrimes._jax_compat.observing import Mode
 from jaxcrimes.diagnosis.observers.traced_code import TracedCall
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.diagnosis.rules.side_effects.errors import PLACEHOLDER, RETURN_IT, fix_for_store
-from jaxcrimes.evidence.code.ingredients import ingredients
+from jaxcrimes.evidence.code.ingredients import expression_at, ingredients
 from jaxcrimes.evidence.code.scope import STATIC_FACTS, Scope, quote
 from jaxcrimes.evidence.code.syntax import is_passed_to, statement_path
 from jaxcrimes.evidence.code.uses import uses_of
@@ -141,7 +141,7 @@ def print_in_trace(call: TracedCall) -> Mistake | None:
     shows_tracer = bool(scope.tracers_in(node))
     shows_types = any(
         getattr(part.node, "attr", "") in STATIC_FACTS or scope.api_name(part.node) == "typeof"
-        for part in ingredients(node, (call.span,), steps=3)
+        for part in ingredients(expression_at(node, (call.span,)), steps=3)
     )
     if shows_types and not shows_tracer:
         return None
