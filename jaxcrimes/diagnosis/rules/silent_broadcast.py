@@ -49,42 +49,30 @@ def _operand(node: ast.AST, is_left: bool) -> ast.AST:
 
 
 def _is_on_purpose(event: ColumnMeetsVector, column: ast.AST) -> bool:
-    span, is_matching = event.stack[0], event.operation in _MATCHING
-    parts = (
-        list(ingredients(expression_at(column, event.stack), steps=1))
-        if isinstance(column, ast.expr)
-        else []
-    )
-    if (
-        parts
-        and (
-            _adds_axis([parts[0].node], parts[0].span) or getattr(parts[0].node, "attr", "") == "T"
-        )
-        and not _is_older(parts[0], event)
-    ):
-        return True
-    written = [node for part in parts[:1] for node in ast.walk(part.node)]
-    later = calls_reached(event.stack, _STEPS)
+    is_matching, later = event.operation in _MATCHING, calls_reached(event.stack, _STEPS)
     is_averaged = is_matching and not later.isdisjoint(_AVERAGES)
-    is_defined_so = any(_adds_axis([p.node], p.span) and not _is_older(p, event) for p in parts[:1])
-    made, made_at = _making_statement(event.origins[0]) if event.origins else ([], span)
+    written: list[ast.AST] = []
+    if isinstance(column, ast.expr):
+        maker = next(ingredients(expression_at(column, event.stack), steps=0))
+        written = list(ast.walk(maker.node))
+        is_turned = _adds_axis([maker.node], maker.span) or getattr(maker.node, "attr", "") == "T"
+        if is_turned and (_is_made_for(event, maker) or not is_averaged):
+            return True
+    made, made_at = _making_statement(event.origins[0]) if event.origins else ([], event.stack[0])
     if any(isinstance(node, ast.keyword) and node.arg == "keepdims" for node in (*written, *made)):
         return not is_matching
     if _adds_axis(made, made_at):
-        is_passed_so = any(
-            (at.file, at.line) == (made_at.file, made_at.line) for at in event.stack[1:]
-        )
         # A model's input is often made a column that way, and its output inherits the axis.
-        return is_passed_so or len(event.origins) == 1 or is_defined_so or not is_averaged
+        is_passed_so = (made_at.file, made_at.line) in [(at.file, at.line) for at in event.stack]
+        return is_passed_so or len(event.origins) == 1 or not is_averaged
     # Where its history is unknown, as for a NumPy array, only the look of a loss convicts it.
-    return is_defined_so or not (event.origins or is_averaged or "sum" in later)
+    return not (event.origins or is_averaged or "sum" in later)
 
 
-def _is_older(made: Expression, event: ColumnMeetsVector) -> bool:
-    """Whether the column was made as data, and not for this operation or a call that led to it."""
-    functions = {function_around(span) for span in event.stack}
-    is_in_a_call = any(contains(statement_path(span)[0], made.node) for span in event.stack)
-    return function_around(made.span) not in functions and not is_in_a_call
+def _is_made_for(event: ColumnMeetsVector, maker: Expression) -> bool:
+    """Whether the column is made beside the operation or in a call of it, and not as data."""
+    is_in_a_call = any(contains(statement_path(span)[0], maker.node) for span in event.stack)
+    return is_in_a_call or function_around(maker.span) is function_around(event.stack[0])
 
 
 def _making_statement(origin: Origin) -> tuple[list[ast.AST], Span]:

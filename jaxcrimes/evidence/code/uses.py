@@ -42,7 +42,7 @@ class Use:
         keys: Where in `operand` the value is.
         steps: How many computations lie between the value and `operand`.
         is_next_pass: Whether a loop has begun again on the way.
-        is_handed_on: Whether `node` only passes it on: to a variable, the user's function or the caller.
+        is_handed_on: Whether `node` only passes it on: to a variable, a function or a caller.
     """
 
     node: ast.AST

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from jaxcrimes.evidence.code.expressions import Expression, function_around
 from jaxcrimes.evidence.code.scope import Scope, contains, is_users, unwrapped
 from jaxcrimes.evidence.code.stacks import Stack
-from jaxcrimes.evidence.code.syntax import loop_around
+from jaxcrimes.evidence.code.syntax import loop_around, statement_path
 from jaxcrimes.evidence.code.uses import Use, uses_of
 from jaxcrimes.source import (
     UNKNOWN,
