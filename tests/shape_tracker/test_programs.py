@@ -7,12 +7,16 @@ import jax
 import jax.numpy as jnp
 import pytest
 from flax.errors import ScopeParamShapeError
+from rewriting import first_lines, rewritten
 
 from jaxcrimes.shape_tracker import JaxShapeTracker, explain_shape_error
 
 HERE = Path(__file__).parent
 PROGRAMS = sorted(HERE.glob("programs/*.py"))
 each_program = pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
+each_origin = pytest.mark.parametrize(
+    "program", sorted(HERE.glob("origins/*.py")), ids=lambda path: path.stem
+)
 
 
 def lines_marked(program, mark):
@@ -38,7 +42,7 @@ def test_tracked(program, filtering):
         assert [failure.origins[0].line] == origin
 
 
-@pytest.mark.parametrize("program", sorted(HERE.glob("origins/*.py")), ids=lambda path: path.stem)
+@each_origin
 def test_origins_through_jitted_helpers_and_numpy(program):
     errors = TypeError, ValueError, ScopeParamShapeError
     with pytest.raises(errors), JaxShapeTracker(quiet=True) as tracker:
@@ -46,6 +50,23 @@ def test_origins_through_jitted_helpers_and_numpy(program):
     failure = tracker.failure
     assert ([failure.line], failure.notes) == (lines_marked(program, "fails"), ())
     assert [failure.origins[0].line] == lines_marked(program, "origin")
+
+
+@each_origin
+@pytest.mark.parametrize(
+    "how", ["name_an_intermediate", "pass_through_a_container", "extract_a_helper"]
+)
+@pytest.mark.thorough
+def test_a_rewrite_changes_no_origin(program, how, tmp_path):
+    source = program.read_text()
+    new, old_lines = rewritten(source, how, seed=0)
+    (path := tmp_path / "program.py").write_text(new)
+    errors = TypeError, ValueError, ScopeParamShapeError
+    with pytest.raises(errors), JaxShapeTracker(quiet=True) as tracker:
+        runpy.run_path(str(path))
+    found = [old_lines[origin.line] for origin in tracker.failure.origins]
+    assert tracker.failure.notes == ()
+    assert found[0] == first_lines(source)[lines_marked(program, "origin")[0]], new
 
 
 def test_a_helper_traced_before_the_block_is_followed_in_its_source(marked):
