@@ -12,7 +12,8 @@ import numpy as np
 from jaxcrimes._jax_compat.messages import Message, ParsedMessage
 from jaxcrimes.diagnosis.rule import Mistake, Rule
 from jaxcrimes.evidence.code.arguments import UserCall
-from jaxcrimes.evidence.code.expressions import Expression, Path
+from jaxcrimes.evidence.code.containers import Path
+from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.wrappers import Callee, Wrapper
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN, Origin, Span, defined_as

@@ -10,7 +10,7 @@ from jax.tree_util import PyTreeDef
 
 from jaxcrimes.diagnosis.call_wording import as_code, table
 from jaxcrimes.evidence.code.classes import is_static_field
-from jaxcrimes.evidence.code.expressions import Path
+from jaxcrimes.evidence.code.containers import Path
 
 LEAF, ABSENT = "one array", "nothing"
 _MOST_ROWS = 12

@@ -5,7 +5,8 @@ import textwrap
 
 import pytest
 
-from jaxcrimes.evidence.code.expressions import Expression, frames_of
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.frames import frames_of
 from jaxcrimes.evidence.code.wrappers import callee_of
 
 # Each way gives `got` the value of VALUE.
@@ -15,6 +16,8 @@ WAYS = {
     "dict": "box = {'v': [VALUE]}\ngot = box['v'][0]",
     "dict call": "box = dict(v=VALUE)\ngot = box.get('v')",
     "item store": "box = {}\nbox['v'] = VALUE\ngot = box['v']",
+    "store afterwards": "box = {'v': VALUE}\ngot = box['v']\nbox['v'] = 0",
+    "store into an older box": "box = {}\nbox['v'] = 0\nbox = {'v': VALUE}\ngot = box['v']",
     "append": "box = []\nbox.append(VALUE)\ngot = box[0]",
     "unpacking": "pair = 0, (VALUE, 1)\n_, (got, _) = pair",
     "loop": "for _, got in enumerate([VALUE]):\n    pass",
@@ -86,6 +89,9 @@ def test_a_function_keeps_its_wrappers(used, place, way):
     ("code", "made"),
     [
         ("got = abs(1) if scale else abs(2)", "abs(1) if scale else abs(2)"),
+        ("box = [abs(1)]\nbox.append(abs(2))\ngot = box[-1]", "box"),
+        ("got = sorted([abs(2), abs(1)])[0]", "sorted([abs(2), abs(1)])"),
+        ("@jax.value_and_grad\ndef loss(x):\n    return 2 * x\n_, got = loss(1.0)", "loss(1.0)"),
         ("for got in range(3):\n    pass", "got"),
         ("got = jax.grad(scale)(1.0, 2.0)", "jax.grad(scale)(1.0, 2.0)"),
         ("a = lambda: a\nfor _ in 'xy':\n    b = a()\n    a = b()\ngot = b", "lambda: a"),

@@ -8,7 +8,7 @@ from types import CodeType
 
 from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
 from jaxcrimes.evidence.code.arguments import UserCall
-from jaxcrimes.evidence.code.expressions import live_frames
+from jaxcrimes.evidence.code.frames import live_frames
 from jaxcrimes.evidence.code.scope import unwrapped
 from jaxcrimes.source import is_user_file
 

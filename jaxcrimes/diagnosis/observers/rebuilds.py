@@ -17,7 +17,7 @@ from jaxcrimes._jax_compat.tracers import variable_of, wrapped_value
 from jaxcrimes.diagnosis.observers.observer import Observer
 from jaxcrimes.evidence.code.arguments import UserCall, loop_of
 from jaxcrimes.evidence.code.classes import attributes_of, instances_in
-from jaxcrimes.evidence.code.expressions import Frames, live_frames
+from jaxcrimes.evidence.code.frames import Frames, live_frames
 from jaxcrimes.evidence.code.scope import is_users, unwrapped
 from jaxcrimes.evidence.programs.interpreter import Site
 from jaxcrimes.evidence.programs.replay import Plan, ProgramRun, Replay, Value, as_inputs

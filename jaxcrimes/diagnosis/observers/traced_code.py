@@ -29,7 +29,7 @@ from jaxcrimes._jax_compat.observing import (
 )
 from jaxcrimes.diagnosis.observers.narrowing import Narrowings
 from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
-from jaxcrimes.evidence.code.expressions import live_frames
+from jaxcrimes.evidence.code.frames import live_frames
 from jaxcrimes.evidence.code.scope import Scope, is_users, remember_globals
 from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.code.syntax import statement_path

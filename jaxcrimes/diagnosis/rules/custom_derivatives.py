@@ -22,7 +22,7 @@ from jaxcrimes.diagnosis.call_wording import (
 )
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
 from jaxcrimes.evidence.code.derivative_rules import CustomFunction, custom_functions
-from jaxcrimes.evidence.code.expressions import function_around
+from jaxcrimes.evidence.code.frames import function_around
 from jaxcrimes.evidence.code.wrappers import Callee
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.evidence.errors.operands import operands

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from jaxcrimes.diagnosis.observers.broadcasts import ColumnMeetsVector
 from jaxcrimes.diagnosis.rule import Mistake, rule
-from jaxcrimes.evidence.code.expressions import Expression, function_around
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.frames import function_around
 from jaxcrimes.evidence.code.ingredients import expression_at, ingredients
 from jaxcrimes.evidence.code.scope import Scope, contains, quote
 from jaxcrimes.evidence.code.syntax import statement_path

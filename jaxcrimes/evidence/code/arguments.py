@@ -11,7 +11,9 @@ from typing import Any
 
 import jax
 
-from jaxcrimes.evidence.code.expressions import Expression, Frames, Path
+from jaxcrimes.evidence.code.containers import Path
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.frames import Frames
 from jaxcrimes.evidence.code.scope import is_users
 from jaxcrimes.evidence.code.wrappers import Callee, Wrapper, callee_of
 from jaxcrimes.source import UNKNOWN, Function, Origin, Span, arguments_of

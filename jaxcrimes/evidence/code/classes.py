@@ -13,7 +13,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxcrimes.evidence.code.expressions import Expression, Frames, program_nodes
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.frames import Frames, program_nodes
 from jaxcrimes.evidence.code.scope import is_users, known_files
 from jaxcrimes.evidence.code.wrappers import Callee, callee_of
 from jaxcrimes.source import UNKNOWN, Span, bindings_in, syntax_tree

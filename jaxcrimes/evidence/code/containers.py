@@ -12,7 +12,7 @@ from jaxcrimes.evidence.code.scope import Scope
 Path = tuple[object, ...]
 # As a key in a path: any item that iterating gives.
 EACH = object()
-_SAME_ITEMS = ("list", "tuple", "dict", "iter", "reversed", "sorted")
+_SAME_ITEMS = ("list", "tuple", "dict", "iter")
 
 
 def display_value(node: ast.expr, scope: Scope) -> Any:

@@ -6,7 +6,8 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jaxcrimes.evidence.code.expressions import Expression, Frames, program_nodes
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.frames import Frames, program_nodes
 from jaxcrimes.evidence.code.wrappers import Callee, Wrapper, callee_of
 
 

@@ -6,16 +6,13 @@ import ast
 import collections
 import functools
 import inspect
-import linecache
-import sys
 import types
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from types import FrameType
 from typing import Any
 
-from jaxcrimes.evidence.code.containers import EACH, display_value, parts_at, position_in
-from jaxcrimes.evidence.code.containers import Path as Path
+from jaxcrimes.evidence.code.containers import EACH, Path, display_value, parts_at, position_in
+from jaxcrimes.evidence.code.frames import Frames, function_around, loops_around
 from jaxcrimes.evidence.code.functions import (
     GRADIENTS,
     JACOBIANS,
@@ -29,7 +26,6 @@ from jaxcrimes.evidence.code.functions import (
 from jaxcrimes.evidence.code.scope import (
     Scope,
     is_users,
-    known_files,
     method_name,
     remember_globals,
 )
@@ -47,36 +43,18 @@ from jaxcrimes.source import (
     enclosing_scopes,
     frame_span,
     function_syntax,
-    is_user_file,
     latest_binding,
     only_call,
     own_nodes,
     peek_locals,
     results_of,
-    syntax_tree,
     text_of,
-    user_frames,
 )
 
-# The user's frames, outermost first, each with what it was running.
-Frames = tuple[tuple[FrameType, Span], ...]
 # An expression, and the path to the part of its value that is meant.
 Source = tuple["Expression", Path]
 _MOST_STEPS, _MOST_LAYERS = 48, 8
 _COMPREHENSIONS = ("comp>", "<genexpr>")
-
-
-def frames_of(error: BaseException) -> Frames:
-    return tuple(user_frames(error.__traceback__))
-
-
-def live_frames() -> Frames:
-    found, frame = [], sys._getframe(1)
-    while frame is not None:
-        if is_user_file(frame.f_code.co_filename):
-            found.append((frame, frame_span(frame)))
-        frame = frame.f_back  # type: ignore[assignment]
-    return tuple(reversed(found))
 
 
 @dataclass(kw_only=True)
@@ -160,12 +138,12 @@ class Expression:
         From Python 3.12 a comprehension has no frame, and its variables get their outer values
         back when an error leaves it.
         """
-        loops = _loops_around(self.span)
+        loops = loops_around(self.span)
         names = {name for loop in loops for name in bound_names(ast.Expr(loop.target))}
         found = dict.fromkeys(names, UNKNOWN)
         for frame, span in self.frames if names else ():
             is_in_loop = frame.f_code.co_name.endswith(_COMPREHENSIONS) or frame_span(frame) == span
-            if is_in_loop and loops[-1] in _loops_around(span):
+            if is_in_loop and loops[-1] in loops_around(span):
                 found |= {k: v for k, v in peek_locals(frame).items() if k in names}
         return found
 
@@ -179,7 +157,7 @@ class Expression:
         """Whether a name in it has been bound again since, so that `value` is not what it gave."""
         now = [span for _, span in reversed(self.frames)]
         names = (part.id for part in ast.walk(self.node) if isinstance(part, ast.Name))
-        return any(self._binding(name) != self._binding(name, now) for name in names)
+        return any(self._binding(name) != self._binding(name, places=now) for name in names)
 
     def history(self, path: Sequence[object] = ()) -> list[Expression]:
         """This expression, then each that gave it its value, or the part of its value at `path`.
@@ -234,12 +212,21 @@ class Expression:
     @property
     def binding(self) -> Binding | None:
         """What last gave this name, attribute or item its value."""
-        return self._binding(ast.unparse(self.node))
+        code = ast.unparse(self.node)
+        if not isinstance(self.node, ast.Attribute | ast.Subscript):
+            return self._binding(code)
+        found = self._binding(code, ast.unparse(self.node.value))  # A new object has new parts.
+        return found if found and found.name == code else None
 
-    def _binding(self, name: str, places: Sequence[Span] = ()) -> Binding | None:
-        """A variable of an outer scope is read as it was when that scope made its call."""
-        if not (found := bindings_of(name, self.span)):
+    def _binding(self, *names: str, places: Sequence[Span] = ()) -> Binding | None:
+        """The latest of any of the names.
+
+        A variable of an outer scope is read as it was when that scope made its call.
+        """
+        found = [each for name in names for each in bindings_of(name, self.span)]
+        if not found:
             return None
+        found.sort(key=lambda each: getattr(each.target, "lineno", 0))
         calls = [entry.call.span for entry in self.entries]
         for place in places or [self.span, *calls[::-1], *(s for _, s in self.frames[::-1])]:
             if found[0] in bindings_in(function_around(place) or enclosing_scopes(place)[-1]):
@@ -251,21 +238,26 @@ class Expression:
         if not path:
             return []
         key, rest, code = path[0], path[1:], ast.unparse(self.node)
-        for stored in (f"{code}[{key!r}]", f"{code}.{key}"):
-            if (binding := self._binding(stored)) and binding.value:
-                return [(self.beside(binding.value), rest)]
-        match self.binding:
-            case Binding(value=ast.List(elts=[]) as empty) if not isinstance(key, str):
-                return [
-                    (self.beside(call.args[0]), rest)
-                    for call in ast.walk(enclosing_scopes(self.beside(empty).span)[0])
-                    if isinstance(call, ast.Call) and call.args and method_name(call) == "append"
-                    if ast.unparse(call.func) == f"{code}.append"
-                ]
-        return []
+        latest = self._binding(f"{code}[{key!r}]", f"{code}.{key}", code)
+        if latest is None or latest.value is None:
+            return []
+        made = self.beside(latest.value)
+        if latest.name != code:
+            return [(made, rest)]
+        if not isinstance(made.node, ast.List) or isinstance(key, str):
+            return []
+        if isinstance(key, int) and 0 <= key < len(made.node.elts):
+            return []
+        appended = [
+            (self.beside(call.args[0]), rest)
+            for call in ast.walk(enclosing_scopes(made.span)[0])
+            if isinstance(call, ast.Call) and call.args and method_name(call) == "append"
+            if ast.unparse(call.func) == f"{code}.append"
+        ]
+        return [*appended, (made, path)] if made.node.elts else appended
 
     def _bound(self, path: Path) -> list[Source]:
-        for loop in _loops_around(self.span):
+        for loop in loops_around(self.span):
             for each in bindings_in(ast.Expr(loop.target)):
                 if each.name == getattr(self.node, "id", None):
                     return self._unpacked(loop.iter, (EACH,), loop.target, each, path)
@@ -404,8 +396,11 @@ class Expression:
             return []
         inside, target = entered
         function = inside.entries[-1].function
-        is_derivative = any(each.wrapping in GRADIENTS + JACOBIANS for each in target.layers)
-        if is_derivative or any(function is each.function for each in self.entries[:-_MOST_LAYERS]):
+        parts = (n for each in getattr(function, "decorator_list", ()) for n in ast.walk(each))
+        wrappers = {wrapper_name(inside.beside(n).value) for n in parts if isinstance(n, ast.expr)}
+        wrappers |= {layer.wrapping for layer in target.layers}
+        is_recursion = any(function is each.function for each in self.entries[:-_MOST_LAYERS])
+        if is_recursion or not wrappers.isdisjoint(GRADIENTS + JACOBIANS):
             return []
         if isinstance(target.function, type):
             stores = attribute_stores(function, path[0]) if path else []
@@ -448,25 +443,6 @@ class Expression:
             if span.file == self.file and function_around(span) is function:
                 return at
         return None
-
-
-def program_nodes(frames: Frames, *words: str) -> Iterator[tuple[str, ast.AST]]:
-    """The syntax of those of the frames' files and the user's modules that hold one of `words`."""
-    for file in dict.fromkeys([*(span.file for _, span in reversed(frames)), *known_files()]):
-        if any(word in line for line in linecache.getlines(file) for word in words):
-            yield from ((file, node) for node in ast.walk(syntax_tree(file) or ast.Pass()))
-
-
-def function_around(span: Span) -> Function | None:
-    """The function whose body holds the span. Its decorators run outside it."""
-    for function in enclosing_scopes(span)[:-1]:
-        if isinstance(function, ast.Lambda) or span.line >= function.body[0].lineno:
-            return function  # type: ignore[return-value]
-    return None
-
-
-def _loops_around(span: Span) -> list[ast.comprehension]:
-    return [loop for node in enclosing_nodes(span) for loop in getattr(node, "generators", ())]
 
 
 def _unchanged_arguments(entry: Entry) -> dict[str, object]:

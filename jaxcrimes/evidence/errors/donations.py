@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import jax
 
 from jaxcrimes.evidence.code.arguments import Argument, UserCall
-from jaxcrimes.evidence.code.expressions import Expression, function_around
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.frames import function_around
 from jaxcrimes.evidence.code.scope import method_name
 from jaxcrimes.evidence.code.syntax import loop_around
 from jaxcrimes.source import UNKNOWN, bindings_in, syntax_tree

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from jaxcrimes._jax_compat.messages import Shape, shapes
 from jaxcrimes._jax_compat.refused_calls import refused_call
 from jaxcrimes.evidence.code.arguments import loop_of
-from jaxcrimes.evidence.code.expressions import Expression, Path
+from jaxcrimes.evidence.code.containers import Path
+from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.wrappers import Callee, callee_of
 from jaxcrimes.evidence.errors.failed_frame import FailedFrame
 

@@ -14,7 +14,7 @@ import jax
 
 from jaxcrimes._jax_compat.refused_calls import RefusedCall, refused_call
 from jaxcrimes.evidence.code.arguments import Argument
-from jaxcrimes.evidence.code.expressions import Path
+from jaxcrimes.evidence.code.containers import Path
 from jaxcrimes.evidence.errors.failed_frame import FailedFrame
 from jaxcrimes.evidence.errors.operands import direct_operands
 from jaxcrimes.shape_tracker.recording import Recorder, Shape, Value, called_name, is_array

@@ -6,7 +6,7 @@ import ast
 
 import jax
 
-from jaxcrimes._jax_compat.messages import shape_details, shapes, tracing
+from jaxcrimes._jax_compat.messages import shape_words, shapes, tracing
 from jaxcrimes.shape_tracker.explaining._failed_call import FailedCall
 from jaxcrimes.source import enclosing_nodes, frame_span, package_of
 
@@ -46,20 +46,20 @@ def is_refusal_by_library(call: FailedCall, raiser: FailedCall) -> bool:
 
 def is_about_something_else(call: FailedCall) -> bool:
     """True for an error that mentions shapes or axes only in passing."""
-    if call.says(shape_details.CHEX_ASSERTION):
-        return not call.says(shape_details.CHEX_SHAPE_ASSERTION)
-    if call.says(*shape_details.NOT_ABOUT_SHAPES):
+    if call.says(shape_words.CHEX_ASSERTION):
+        return not call.says(shape_words.CHEX_SHAPE_ASSERTION)
+    if call.says(*shape_words.NOT_ABOUT_SHAPES):
         return True
-    if call.says(shape_details.NEEDS_ONE_NUMBER):
+    if call.says(shape_words.NEEDS_ONE_NUMBER):
         # No shape would let a tracer become a Python number.
         arrays = [argument.array for argument in call.arguments]
         return not arrays or any(a is None or isinstance(a, jax.core.Tracer) for a in arrays)
-    return call.says(shape_details.SHOWS_TRACER) and not call.says(shape_details.NEEDS_SCALAR)
+    return call.says(shape_words.SHOWS_TRACER) and not call.says(shape_words.NEEDS_SCALAR)
 
 
 def speaks_of_shapes(call: FailedCall) -> bool:
     """For an error that no rule knows: its words, or the check that raised it, are on shapes."""
-    return call.says(*shape_details.ABOUT_SHAPES) or _was_checking_shapes(call)
+    return call.says(*shape_words.ABOUT_SHAPES) or _was_checking_shapes(call)
 
 
 def _was_checking_shapes(call: FailedCall) -> bool:

@@ -10,8 +10,8 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from jaxcrimes.evidence.code.containers import EACH
-from jaxcrimes.evidence.code.expressions import Expression, Path
+from jaxcrimes.evidence.code.containers import EACH, Path
+from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.errors.operands import operand_nodes
 from jaxcrimes.shape_tracker.explaining._failed_call import FailedCall, Input
 from jaxcrimes.shape_tracker.explaining._provenance import Lineage, one_per_line

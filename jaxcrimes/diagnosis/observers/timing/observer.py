@@ -23,7 +23,8 @@ from jaxcrimes.diagnosis.observers.timing.stopwatches import (
     may_wait,
     stopwatch_around,
 )
-from jaxcrimes.evidence.code.expressions import Expression, live_frames
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.frames import live_frames
 from jaxcrimes.evidence.code.scope import is_users, unwrapped
 from jaxcrimes.evidence.code.stacks import Stack, live_stack
 from jaxcrimes.evidence.code.syntax import loop_around, statement_path

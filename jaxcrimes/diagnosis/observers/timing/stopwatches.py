@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, replace
 
-from jaxcrimes.evidence.code.expressions import Expression, function_around
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.frames import function_around
 from jaxcrimes.evidence.code.scope import Scope, contains, is_users, unwrapped
 from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.code.syntax import loop_around, statement_path

@@ -15,7 +15,7 @@ import jax
 from jaxcrimes._jax_compat.observing import Mode, current_mode
 from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
 from jaxcrimes.evidence.code.arguments import UserCall
-from jaxcrimes.evidence.code.expressions import live_frames
+from jaxcrimes.evidence.code.frames import live_frames
 from jaxcrimes.evidence.code.models import is_a
 from jaxcrimes.source import Span, calling_user_frame, peek_locals
 

@@ -21,7 +21,8 @@ import jax
 from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
 from jaxcrimes.diagnosis.observers.training.state_flow import Dropped, fate
 from jaxcrimes.evidence.code.arguments import UserCall
-from jaxcrimes.evidence.code.expressions import Expression, Frames, live_frames
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.frames import Frames, live_frames
 from jaxcrimes.evidence.code.models import (
     EXAMPLE_OPTIMISERS,
     Job,

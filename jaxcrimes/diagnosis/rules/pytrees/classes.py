@@ -27,7 +27,7 @@ from jaxcrimes.evidence.code.classes import (
     registration_of,
     static_arrays,
 )
-from jaxcrimes.evidence.code.expressions import Frames, frames_of, function_around
+from jaxcrimes.evidence.code.frames import Frames, frames_of, function_around
 from jaxcrimes.evidence.code.wrappers import Callee
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import Span, peek_locals

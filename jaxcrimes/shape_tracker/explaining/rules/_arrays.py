@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from jaxcrimes._jax_compat.messages import axes, shape_details
+from jaxcrimes._jax_compat.messages import axes, shape_words
 from jaxcrimes._jax_compat.messages import shapes as said
 from jaxcrimes.shape_tracker.explaining._failed_call import FailedCall, Input
 from jaxcrimes.shape_tracker.explaining._mismatch import (
@@ -140,7 +140,7 @@ def _spread(shape: Shape, result: Shape, name: str) -> str:
 
 def broadcast(call: FailedCall) -> Mismatch | None:
     involved = call.arguments
-    if call.says(shape_details.BROADCAST):
+    if call.says(shape_words.BROADCAST):
         quoted = [without_leading_ones(shape) for shape in said.shapes_in(call.text)]
         involved = [a for a in involved if without_leading_ones(a.shape) in quoted]
     elif not isinstance(call.node, ast.BinOp | ast.Compare) or call.function == "matmul":

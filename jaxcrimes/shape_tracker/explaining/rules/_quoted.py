@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from jaxcrimes._jax_compat.messages import shape_details, text_of_error
+from jaxcrimes._jax_compat.messages import shape_words, text_of_error
 from jaxcrimes._jax_compat.messages import shapes as said
 from jaxcrimes.evidence.code.functions import innermost_function
 from jaxcrimes.evidence.errors.failed_frame import Conditional
@@ -27,7 +27,7 @@ _LONGEST_QUOTE, _MOST_ARRAYS = 400, 1000
 
 def quoted(call: FailedCall, raiser: FailedCall) -> Mismatch:
     """The library's own words, after the shapes of those operands that had a part in the error."""
-    words = shape_details.complaint(text_of_error(call.error)) or "a check of the shapes failed"
+    words = shape_words.complaint(text_of_error(call.error)) or "a check of the shapes failed"
     if len(words) > _LONGEST_QUOTE:
         words = words[:_LONGEST_QUOTE] + "..."
     shapes = said.shapes_in(call.text)

@@ -14,14 +14,15 @@ from jax.extend.core import ClosedJaxpr
 from jaxcrimes._jax_compat import tracers
 from jaxcrimes._jax_compat.messages import (
     derivatives,
-    shape_details,
+    shape_words,
     shapes,
     structures,
     text_of_error,
 )
 from jaxcrimes._jax_compat.tracebacks import is_jax_file
 from jaxcrimes.evidence.code.arguments import plain_path
-from jaxcrimes.evidence.code.expressions import Expression, Path
+from jaxcrimes.evidence.code.containers import Path
+from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.wrappers import Callee, callee_of
 from jaxcrimes.evidence.errors.sides import (
     branch_functions,
@@ -82,7 +83,7 @@ def _result_value(call: FailedCall, jaxpr: ClosedJaxpr, index: int, argument: In
 def structure(call: FailedCall) -> Mismatch | None:
     if not call.says(structures.CARRY, structures.BRANCHES):
         return None
-    problem = shape_details.structure_difference(text_of_error(call.error), _is_users_own(call))
+    problem = shape_words.structure_difference(text_of_error(call.error), _is_users_own(call))
     if call.says(structures.BRANCHES):
         results = [function.result for function in branch_functions(call)]
         pointers = [each.origin("returns from a branch") for each in results if each]
@@ -277,7 +278,7 @@ def gradient(call: FailedCall) -> Mismatch | None:
 def callback_result(call: FailedCall) -> Mismatch | None:
     """A solver or the like called the user's function, and could not use what it returned."""
     quoted = shapes.shapes_in(call.text)
-    if not call.says(shape_details.BROADCAST) or len(quoted) != 2:
+    if not call.says(shape_words.BROADCAST) or len(quoted) != 2:
         return None
     for given in map(call.code, call.call.args if call.call else ()):
         result = callee_of(given).result
