@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 
-from jaxcrimes.diagnosis.observers.results import feeds_back
+from jaxcrimes.diagnosis.observers.results import feeds_back, is_waited_for
+from jaxcrimes.diagnosis.observers.timing.stopwatches import stopwatch_around
 from jaxcrimes.diagnosis.observers.training.copied_models import ChangedCopy
 from jaxcrimes.diagnosis.observers.training.observer import FreshState, Kind, LostState
 from jaxcrimes.diagnosis.rule import Mistake
+from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.models import Job
-from jaxcrimes.evidence.code.scope import Scope, method_name, quote
+from jaxcrimes.evidence.code.scope import method_name, quote
 from jaxcrimes.evidence.code.syntax import loop_around, names_in, statement_path
 from jaxcrimes.source import (
     Function,
@@ -20,7 +22,6 @@ from jaxcrimes.source import (
     enclosing_nodes,
     enclosing_scopes,
     outer_names,
-    own_nodes,
     returned_expression,
 )
 
@@ -95,12 +96,10 @@ def _matters(lost: LostState) -> bool:
 
 
 def _is_timed(span: Span, loop: ast.AST) -> bool:
-    """A benchmark waits for its results, or repeats one and the same call beside a clock."""
-    scope, nearby = Scope.at(span), list(own_nodes(enclosing_scopes(span)[0]))
-    if any(scope.api_name(node) == "block_until_ready" for node in nearby):
-        return True
+    """A benchmark waits for its results, or times one and the same call."""
     is_same = names_in(statement_path(span)[0]).isdisjoint(bound_names(loop))
-    return is_same and any(scope.library_of(node) in ("time", "timeit") for node in nearby)
+    call = Expression(statement_path(span)[0], span.file)  # type: ignore[arg-type]
+    return is_waited_for(span) or (is_same and stopwatch_around(call, False) is not None)
 
 
 def _stores_outside(lost: LostState) -> bool:

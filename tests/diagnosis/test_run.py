@@ -92,6 +92,12 @@ def test_strict_turns_a_finding_into_a_failure(terminal):
     terminal.run("run", "--strict", "job.py", status=0)
 
 
+def test_what_may_be_meant_is_shown_as_possible_and_is_no_failure(terminal):
+    source = "import jax.numpy as jnp\nprint(jnp.ones((3, 2))[:, :1] * jnp.ones(3))\n"
+    (terminal.folder / "job.py").write_text(source)
+    assert "Possibly Crime 9" in terminal.run("run", "--deep", "--strict", "job.py").stderr
+
+
 def test_an_error_that_no_rule_knows_gets_its_line_and_values(terminal):
     source = (
         "import jax\nn = 2\njax.jit(lambda b: jax.numpy.pad(b['x'], n, 'sideways'))({'x': 1.0})"

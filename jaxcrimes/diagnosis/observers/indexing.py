@@ -16,7 +16,7 @@ import numpy as np
 from jax.extend.core import JaxprEqn, Literal, Var
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
-from jaxcrimes._jax_compat.observing import bind, equation_frames
+from jaxcrimes._jax_compat.observing import bind, equation_frames, in_backward_pass
 from jaxcrimes.diagnosis.observers.observer import Observer, is_real
 from jaxcrimes.evidence.code.scope import Scope
 from jaxcrimes.evidence.code.stacks import Stack, live_instructions, live_stack, own_stack
@@ -70,6 +70,8 @@ class Indices(Observer):
         return not INDEXING.isdisjoint(contents(jaxpr))
 
     def examine(self, run: ProgramRun, deadline: float) -> None:
+        if in_backward_pass():
+            return
         # A replay compiles each operation on its own, so a long one is dear even the first time.
         is_long = len(opened(run.jaxpr).eqns) > _LONGEST_PLAIN_REPLAY
         is_dear = is_long or next(self._runs(run.jaxpr)) >= _PLAIN_REPLAYS

@@ -72,7 +72,9 @@ def _is_on_purpose(event: ColumnMeetsVector, column: ast.AST) -> bool:
 
 def _is_made_for(event: ColumnMeetsVector, maker: Expression) -> bool:
     """Whether the column is made beside the operation or in a call of it, and not as data."""
-    is_in_a_call = any(contains(statement_path(span)[0], maker.node) for span in event.stack)
+    running = [statement_path(span)[0] for span in event.stack]
+    making = [maker.node, *(e.call.node for e in maker.entries if e.call.node not in running)]
+    is_in_a_call = any(contains(node, part) for node in running for part in making)
     return is_in_a_call or function_around(maker.span) is function_around(event.stack[0])
 
 

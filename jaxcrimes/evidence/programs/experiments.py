@@ -132,9 +132,15 @@ class Experiments:
 
 
 def _replayed(run: ProgramRun, arrays: Sequence[Any], visit: Any, deadline: float) -> list[Any]:
-    constants, inputs = run.as_values(arrays)
+    constants, inputs = run.as_values(list(map(_or_stand_in, arrays)))
     replay = Replay(Plan(), visit, deadline)
     return [value.array for value in replay.run(run.jaxpr, inputs, Site(), None, constants)]
+
+
+def _or_stand_in(array: Any) -> Any:
+    """Ones for a donated array. They show as well as its own numbers where a difference goes."""
+    is_gone = isinstance(array, jax.Array) and array.is_deleted() and holds_numbers(array)
+    return np.ones(array.shape, array.dtype) if is_gone else array
 
 
 def _unlike(array: np.ndarray, direction: int) -> np.ndarray:

@@ -138,10 +138,11 @@ def print_in_trace(call: TracedCall) -> Mistake | None:
     is_logging = scope.api_name(node) in _LOG_LEVELS and scope.library_of(node) == "logging"
     if not (scope.value_of(node.func) is builtins.print or is_logging):
         return None
-    shows_tracer = bool(scope.tracers_in(node))
+    parts = [part.node for part in ingredients(expression_at(node, (call.span,)), steps=3)]
+    shows_tracer = any(map(scope.tracers_in, parts))
     shows_types = any(
-        getattr(part.node, "attr", "") in STATIC_FACTS or scope.api_name(part.node) == "typeof"
-        for part in ingredients(expression_at(node, (call.span,)), steps=3)
+        getattr(part, "attr", "") in STATIC_FACTS or scope.api_name(part) == "typeof"
+        for part in parts
     )
     if shows_types and not shows_tracer:
         return None
