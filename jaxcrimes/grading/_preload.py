@@ -1,10 +1,5 @@
 """What a child imports before its first job. Nothing here may make an array: see `Launcher`."""
 
-from jaxcrimes._jax_compat.optional_imports import hidden_from_jax
-
-with hidden_from_jax():
-    import jax  # noqa: F401
-
 import jaxcrimes.assertion
 import jaxcrimes.grading.jobs.judging
 import jaxcrimes.grading.jobs.tracing
