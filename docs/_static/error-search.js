@@ -16,8 +16,11 @@
       return [withoutFrames("", pasted.slice(-limits.message))];
     }
     const distinct = new Map();
+    let isCaught = false;
     for (const part of pasted.split(new RegExp(patterns.start)).reverse()) {
-      for (const error of first("caught", part) ? [] : errorsIn(part)) {
+      const isInChain = first("cause", part) || !first("head", part);
+      isCaught = first("caught", part) || (isCaught && isInChain);
+      for (const error of isCaught ? [] : errorsIn(part)) {
         if (distinct.size >= limits.exceptions || first("plain_class", error.name)) continue;
         const key = error.message.replace(/\d/g, "");
         if (!distinct.has(key)) distinct.set(key, error);
@@ -65,6 +68,7 @@
 
   function entriesFor(error) {
     const hasClues = (known) => Object.keys(known.clues).length > 0;
+    const patternOf = (known) => (!error.name && known.clues.message) || known.pattern;
     const showsClue = ([field, clue]) => new RegExp(clue).test(error[field]);
     const fitting = KNOWN_ERRORS.filter(
       (known) =>
@@ -74,7 +78,7 @@
     const toldApart = new Set(fitting.filter(hasClues).map((known) => known.pattern));
     const byText = fitting
       .filter((known) => hasClues(known) || !toldApart.has(known.pattern))
-      .map((known) => [error.message.match(new RegExp(known.pattern, "i")), known])
+      .map((known) => [error.message.match(new RegExp(patternOf(known), "i")), known])
       .filter(([match]) => match)
       .sort(([one], [other]) => one.index - other.index || endOf(other) - endOf(one))
       .map(([, known]) => known);

@@ -36,6 +36,10 @@ class KnownError:
         is_general = hasattr(builtins, name) or name == "JaxRuntimeError"
         return bool(self.pattern) and not (is_general or self.clues)
 
+    def pattern_for(self, error: PastedError) -> str:
+        """Text that lacks its first line may hold only the detail."""
+        return self.detail if self.detail and not error.name else self.pattern
+
     def fits(self, error: PastedError) -> bool:
         """Whether the frames and details allow it. The message is matched separately."""
         found = [re.search(clue, getattr(error, field)) for field, clue in self.clues.items()]
@@ -71,7 +75,7 @@ def _entries_for(error: PastedError) -> list[KnownError]:
         known: (match.start(), -match.end())
         for known in fitting
         if known.clues or known.pattern not in told_apart
-        if (match := re.search(known.pattern, error.message, re.IGNORECASE))
+        if (match := re.search(known.pattern_for(error), error.message, re.IGNORECASE))
     }
     names = re.findall(r"\w+", error.name or error.message)
     by_class = [

@@ -39,6 +39,7 @@ PATTERNS = {
         r"|(?<=direct cause of the following exception:)|(?<=another exception occurred:)"
     ),
     "quoted_traceback": r"was: Traceback",
+    "cause": r"The above exception was the direct cause",
     "caught": r"During handling of the above exception",
     "head": rf"(?<!except )(?<!was: )\b({_CLASS}): ",
     # pytest also prints whole functions, whose docstrings can quote errors.
@@ -59,8 +60,8 @@ PATTERNS = {
     # It ends where IPython numbers the next line, or pytest begins the message.
     "failed_line": r"^\u25b6 (.*?)(?: \d+ | E |$)",
     "sign_of_jax": (
-        r"[/\\](?:jax|flax|optax|equinox|chex)[/\\]|\b(?:jax|jnp|lax|nnx|eqx|optax)\.(?!py\b)\w"
-        r"|Tracer|JAX has removed"
+        r"[/\\](?:jax|flax|optax|equinox|chex)[/\\]|Tracer|JAX has removed"
+        r"|\b(?:jax|jnp|lax|nnx|eqx|optax)\.[\w.]{1,60}\("
     ),
 }
 LIMITS = {"exceptions": 20, "message": 6000, "path": 80, "line": 300}
@@ -88,15 +89,18 @@ class PastedError:
 def read_errors(pasted: str) -> list[PastedError]:
     """The last few exceptions, the latest first. Text that has none is taken for a message.
 
-    One that was caught is left out, unless the next was raised `from` it.
+    One that was caught is left out with its causes, unless the next was raised `from` it.
     """
     for pattern, replacement in CLEANING:
         pasted = re.sub(pattern, replacement, pasted)
     if not (_first("head", pasted) or _first("frame", pasted)):
         return [PastedError("", pasted[-LIMITS["message"] :])]
     distinct: dict[str, PastedError] = {}
+    is_caught = False
     for part in reversed(re.split(PATTERNS["start"], pasted)):
-        for error in () if _first("caught", part) else _errors_in(part):
+        is_in_chain = bool(_first("cause", part) or not _first("head", part))
+        is_caught = bool(_first("caught", part)) or (is_caught and is_in_chain)
+        for error in () if is_caught else _errors_in(part):
             if len(distinct) < LIMITS["exceptions"] and not _first("plain_class", error.name):
                 # A log may repeat one error many times, with other numbers.
                 distinct.setdefault(re.sub(r"\d", "", error.message), error)

@@ -71,7 +71,10 @@ PROGRAMS = {
 }
 
 
-def from_python(path):
+def from_python(path, filtering="auto"):
+    import jax
+
+    jax.config.update("jax_traceback_filtering", filtering)
     try:
         runpy.run_path(str(path))
     except Exception:
@@ -83,7 +86,7 @@ def from_ipython(program):
 
     shell, shown = InteractiveShell.instance(colors="linux"), []
     shell._showtraceback = lambda kind, error, lines: shown.append("\n".join(lines))
-    shell.run_cell(program, store_history=True)
+    shell.run_cell(IMPORTS + program, store_history=True)
     return shown[0]
 
 
@@ -99,12 +102,12 @@ def from_pytest(path, program):
 
 if __name__ == "__main__":
     folder, printed = Path(sys.argv[1]), {}
-    exec(IMPORTS)
-    from_ipython(f"{IMPORTS}1 / 0")
     for name, (_, program) in PROGRAMS.items():
         path = folder / f"{name}_job.py"
         path.write_text(f"{IMPORTS}{program}\n")
         printed[name] = {
+            "unfiltered": from_python(path, "off"),
+            "filtered and unfiltered": from_python(path, "remove_frames"),
             "python": from_python(path),
             "ipython": from_ipython(program),
             "pytest": from_pytest(path, program),

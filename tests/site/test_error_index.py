@@ -50,6 +50,11 @@ def test_a_pasted_message_may_come_on_standard_input(terminal):
         assert terminal.run("explain", "-", stdin=stream).stdout.startswith("Crime 4")
 
 
+def test_the_second_line_of_a_message_is_enough():
+    second = str(error_from("jax.jit(jnp.nonzero)(v)")).splitlines()[1]
+    assert look_up(second)[0][0].slug == "dynamic-shapes"
+
+
 def test_a_message_that_no_page_covers_leads_to_none(terminal):
     result = terminal.run("explain", "TypeError: can only join an iterable", status=2)
     assert "No page covers this message" in result.stderr

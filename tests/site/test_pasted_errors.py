@@ -41,7 +41,7 @@ REPEATS = ["x", "A", " ", "_", "-", "[1;", "a.", "TypeError: Shapes must ", '.py
 def pasted(tmp_path_factory):
     """Each text and its crime, by a name that says which it is."""
     folder = tmp_path_factory.mktemp("pasted")
-    environment = os.environ | {"IPYTHONDIR": str(folder), "JAX_TRACEBACK_FILTERING": "auto"}
+    environment = os.environ | {"IPYTHONDIR": str(folder)}
     subprocess.run([sys.executable, PRINTER, folder], cwd=folder, env=environment, check=True)
     texts = {}
     for name, printed in json.loads((folder / "printed.json").read_text()).items():

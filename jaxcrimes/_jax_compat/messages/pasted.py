@@ -11,7 +11,7 @@ SIZE_FROM_DATA = Message(
     "jax.jit(jnp.repeat)(v, jnp.arange(3))",
 )
 STATIC_ARGUMENT = Message(
-    r"(It|error) arose in|must be (known )?static|argument (of|to) j",
+    r"(It|error) arose in|must be (known )?static|argument (of|to) j|in jax\.\S+ argument",
     "jax.jit(jnp.arange)(3)",
     "jax.jit(jnp.sum)(m, 0)",
     "jax.jit(jax.nn.one_hot)(v, 3)",

@@ -17,7 +17,8 @@ class CheckSettings:
         key: Its permanent id, as verdicts, weights and `# Fails:` comments give it.
         title: Completes "The answer ...". `{function}` stands for the kata's function.
         sizes: Sizes that the worker half traces, besides the kata's own.
-        stands_alone: For a function that cannot be traced: of the other checks only `load` is made.
+        stands_alone: Whether it replaces every check but `load`, for a function that JAX cannot
+            trace.
         is_rehearsed: Whether `watch` may run its worker half on the model answer, in the worker
             that then gets the learner's. It must leave nothing behind but JAX's caches.
     """

@@ -52,7 +52,7 @@ def samples(report: Report, request: SpecRequest) -> Samples:
 
 @job
 def compile_invariants(report: Report, request: SpecRequest) -> Done:
-    """Start on them while the worker is busy. A mistake in them is left for `rule` to report."""
+    """Compile the spec's invariants while the worker is busy. `rule` reports mistakes in them."""
     spec = load_spec(request.folder, request.kata)
     # Only the invariants run in another thread, since `cases` may keep state.
     with contextlib.suppress(Doubted):

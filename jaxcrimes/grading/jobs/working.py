@@ -38,7 +38,7 @@ from jaxcrimes.processes import Report
 
 @job
 def warm_up(report: Report, request: AnswerFile) -> Done:
-    """Pay now for each first use in this process: the backend, the compiler and the exporter."""
+    """Start JAX's backend, compiler and exporter now, so that the next check need not wait."""
     set_up_jax(request.devices, request.compilation_cache)
 
     def sample(x: Leaf) -> Leaf:
