@@ -11,11 +11,11 @@ import sys
 from pathlib import Path
 
 from jaxcrimes.cli import main
-from jaxcrimes.processes import Launcher, _head_start
+from jaxcrimes.grading import _grader
+from jaxcrimes.grading.processes import Launcher
 from jaxcrimes.processes._fork_server import serve_forks
 
-GRADER_PRELOAD = "jaxcrimes.grading._preload"
-importlib.import_module(GRADER_PRELOAD)
+importlib.import_module("jaxcrimes.grading._preload")
 for name in main.commands:
     importlib.import_module(f"jaxcrimes.cli._{name}")
 
@@ -43,9 +43,9 @@ def serve(control, log):
 def run(report, words, folder, environment, outputs):
     os.chdir(folder)
     # It is forked now, since the command may ask for it when other threads hold locks.
-    with ForkedLauncher(GRADER_PRELOAD) as launcher:
-        ready = {GRADER_PRELOAD: launcher}
-        _head_start.Launcher = lambda preload: ready.pop(preload, None) or Launcher(preload)
+    with ForkedLauncher() as launcher:
+        ready = [launcher] if words[:1] in (["kata"], ["watch"], ["grade"]) else []
+        _grader.Launcher = lambda: ready.pop() if ready else Launcher()
         os.environ.clear()
         os.environ.update(environment)
         with Path(outputs, "out").open("w") as out, Path(outputs, "err").open("w") as err:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import atexit
 import errno
-import gc
 import importlib
 import os
 import sys
@@ -23,8 +21,6 @@ _NAMES = (
     *("kata", "watch", "grade", "list", "hint", "trace", "debug", "solution", "reset", "drill"),
     *("explain", "run", "docs", "doctor", "class", "author"),
 )
-_USE_THE_GRADER = ("kata", "watch", "grade")
-_GRADER_PRELOAD = "jaxcrimes.grading._preload"
 
 
 class _LazyCommands(Mapping[str, click.Command]):
@@ -43,18 +39,6 @@ class _LazyCommands(Mapping[str, click.Command]):
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] in _USE_THE_GRADER and not ctx.resilient_parsing:
-            from jaxcrimes.processes import head_start
-
-            # Most of the wait is for JAX to load, so that begins before our own modules do.
-            ctx.with_resource(head_start(_GRADER_PRELOAD))
-            # Python would search every module for garbage on its way out.
-            atexit.register(gc.freeze)
-        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
         try:

@@ -22,8 +22,8 @@ from jaxcrimes.grading._submission import Submission
 from jaxcrimes.grading._verdicts import ungraded, verdict_for
 from jaxcrimes.grading._waiting_worker import WaitingWorker
 from jaxcrimes.grading.checks import checks_for, devices_for
-from jaxcrimes.grading.processes import unconfined_launcher
-from jaxcrimes.processes import Child, GraderError, Launcher, StartFailed
+from jaxcrimes.grading.processes import Launcher
+from jaxcrimes.processes import Child, GraderError, StartFailed
 from jaxcrimes.records import Doubt, Verdict, VerdictStatus
 
 DEFAULT_TIMEOUT = 30.0
@@ -72,7 +72,7 @@ class Grader:
         with self._lock:
             if self._is_closed:
                 raise GraderError("The grader has been stopped.")
-            self._launcher = self._launcher or unconfined_launcher()
+            self._launcher = self._launcher or Launcher()
             return self._launcher
 
     def __enter__(self) -> Grader:

@@ -12,8 +12,8 @@ from jaxcrimes.errors import UserError
 from jaxcrimes.grading._doubts import Doubted
 from jaxcrimes.grading._messages import Needs, NeedsRequest, SpecRequest, ask
 from jaxcrimes.grading.checks import as_options, checks_for, devices_for
-from jaxcrimes.grading.processes import unconfined_launcher
-from jaxcrimes.processes import ChildDied, JobFailed, Launcher
+from jaxcrimes.grading.processes import Launcher
+from jaxcrimes.processes import ChildDied, JobFailed
 
 _SECONDS = 600
 
@@ -35,7 +35,7 @@ def spec_needs(
 
     with (
         tempfile.TemporaryDirectory(prefix="jaxcrimes-") as scratch,
-        unconfined_launcher() as launcher,
+        Launcher() as launcher,
     ):
         copy = Path(scratch).resolve()
         for name in names([*given, *unsure]):

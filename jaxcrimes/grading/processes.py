@@ -23,7 +23,6 @@ __all__ = [
     "Report",
     "Sandbox",
     "compile_imports",
-    "unconfined_launcher",
 ]
 
 _PRELOAD = "jaxcrimes.grading._preload"
@@ -32,11 +31,6 @@ _PRELOAD = "jaxcrimes.grading._preload"
 class Launcher(processes.Launcher):
     def __init__(self, confinement: Confinement | None = None) -> None:
         super().__init__(_PRELOAD, confinement)
-
-
-def unconfined_launcher() -> processes.Launcher:
-    """The one that the command gave a head start, if it did."""
-    return processes.launcher_for(_PRELOAD)
 
 
 def compile_imports() -> None:

@@ -11,7 +11,6 @@ from jaxcrimes.processes._child import (
     StartFailed,
 )
 from jaxcrimes.processes._confinement import Confinement
-from jaxcrimes.processes._head_start import head_start, launcher_for
 from jaxcrimes.processes._launcher import Launcher, compile_imports
 from jaxcrimes.processes._sandbox import NoSandbox, Sandbox
 from jaxcrimes.processes._serve import Report
@@ -31,6 +30,4 @@ __all__ = [
     "Sandbox",
     "StartFailed",
     "compile_imports",
-    "head_start",
-    "launcher_for",
 ]

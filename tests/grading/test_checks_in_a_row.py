@@ -95,7 +95,7 @@ def test_a_new_judge_can_run_a_program_that_calls_lapack(grade):
         assert grade(solves, grader=grader).passed
 
 
-def test_grade_loads_jax_once_and_leaves_nothing_even_if_it_needs_none(terminal):
+def test_grade_loads_jax_once_and_leaves_no_process(terminal):
     counts_servers = """
 import psutil
 command = psutil.Process().parents()[2]
