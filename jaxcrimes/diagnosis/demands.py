@@ -83,10 +83,8 @@ def refused_argument(failure: Failure) -> Argument | None:
     refused = [a for a, _ in bound if any(leaf.value is failure.tracer for leaf in a.leaves)]
     computed = [replace(a, value=failure.tracer) for a in options if a.value is UNKNOWN]
     computed += [leaf.argument for leaf in leaves if leaf.value is UNKNOWN]
-    return next(
-        iter([a for a in traced if any(a is b for b in refused)] or traced or computed or refused),
-        None,
-    )
+    exact = [each for each in traced if any(each is other for other in refused)]
+    return next(iter(exact or traced or computed or refused), None)
 
 
 def purpose_of(failure: Failure) -> Expression | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 
 import jax
 import numpy as np
@@ -11,11 +10,11 @@ import numpy as np
 from jaxcrimes._jax_compat.tracer_history import Tracing, creation_stack, why_traced
 from jaxcrimes.diagnosis.habits import advice_for
 from jaxcrimes.diagnosis.rule import Mistake
-from jaxcrimes.evidence.code.scope import STATIC_FACTS, Scope
+from jaxcrimes.evidence.code.arguments import Argument
 from jaxcrimes.evidence.errors.failure import Failure
+from jaxcrimes.evidence.errors.operands import operands
 from jaxcrimes.records import Unexplained
 from jaxcrimes.source import (
-    UNKNOWN,
     Excerpt,
     Origin,
     Span,
@@ -45,16 +44,16 @@ def on_failing_line(
     if isinstance(node, ast.expr | ast.stmt) and (at or node.lineno == span.line):
         span = Span.of_node(span.file, node)
     named = failure.scope.tracers_in(node) if node else {}
-    known = [f"`{name}` {described(value)}" for name, value in list(named.items())[:3]]
+    known = [f"`{name}` {_described(value)}" for name, value in list(named.items())[:3]]
     if not known and failure.tracer is not None:
-        known = [f"The value {described(failure.tracer)}"]
+        known = [f"The value {_described(failure.tracer)}"]
     reason, advice, origins = _why_traced(failure)
     if advice and offer_static:
         fix = f"{advice} Otherwise, {fix[0].lower()}{fix[1:]}"
     return Mistake(span, f"{message} {reason}".strip(), fix, origins, tuple(known))
 
 
-def described(array: jax.Array | np.ndarray | np.generic) -> str:
+def _described(array: jax.Array | np.ndarray | np.generic) -> str:
     """What follows an array's name, as in "`x` has shape (3,) and dtype int32"."""
     facts = f"has shape {tuple(array.shape)} and dtype {array.dtype}"
     if isinstance(array, jax.core.Tracer):
@@ -67,36 +66,21 @@ def unexplained(failure: Failure) -> Unexplained | None:
     advice = advice_for(failure)
     if not (advice or failure.shows_jax):
         return None
-    values = dict(_values_in(failure.expression, failure.scope)) if failure.expression else {}
-    known = tuple(f"`{name}` {text}" for name, text in list(values.items())[:_MOST_VALUES])
+    values = {
+        leaf.name: _facts(leaf.value) for each in operands(failure) for leaf in each.leaves[:3]
+    }
+    known = tuple(f"`{name}` {facts}" for name, facts in values.items() if facts)[:_MOST_VALUES]
     span = failure.span
     exception = type(failure.error).__name__
     return Unexplained(span.file, span.line, exception, known, Excerpt.of_span(span), advice)
 
 
-def _values_in(node: ast.AST, scope: Scope) -> Iterator[tuple[str, str]]:
-    is_lookup = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
-    value = scope.value_of(node) if is_lookup else UNKNOWN
-    if value is UNKNOWN or callable(value) or getattr(node, "attr", "") in STATIC_FACTS:
-        for child in ast.iter_child_nodes(node):
-            yield from _values_in(child, scope)
-        return
-    for name, leaf in named_leaves(ast.unparse(node), value)[:3]:
-        if isinstance(leaf, jax.core.Tracer):
-            yield name, f"has shape {tuple(leaf.shape)} and dtype {leaf.dtype}, and is traced"
-        elif isinstance(leaf, jax.Array | np.ndarray | np.generic):
-            yield name, described(leaf)
-        elif isinstance(leaf, int | float | str):
-            yield name, f"is the Python value {leaf!r:.40}"
-
-
-def named_leaves(name: str, tree: object) -> list[tuple[str, object]]:
-    """Each leaf with the code that reaches it, such as `batch["label"]`."""
-    try:
-        leaves = jax.tree.leaves_with_path(tree)
-    except Exception:  # A dict whose keys cannot be sorted, or the user's own flatten function.
-        return [(name, tree)]
-    return [(name + jax.tree_util.keystr(path).replace("'", '"'), leaf) for path, leaf in leaves]
+def _facts(value: object) -> str:
+    if isinstance(value, jax.core.Tracer):
+        return f"has shape {tuple(value.shape)} and dtype {value.dtype}, and is traced"
+    if isinstance(value, jax.Array | np.ndarray | np.generic):
+        return _described(value)
+    return f"is the Python value {value!r:.40}" if isinstance(value, int | float | str) else ""
 
 
 def _why_traced(failure: Failure) -> Reason:
@@ -123,8 +107,10 @@ def _from_arguments(failure: Failure, tracing: Tracing) -> Reason:
         roots = {name.replace("[", ".").partition(".")[0] for name in tracing.arguments}
         is_direct = code.co_name == tracing.function and roots <= set(parameters)
         variables = peek_locals(frame)
-        leaves = (pair for name in parameters for pair in named_leaves(name, variables.get(name)))
-        held = [name for name, leaf in leaves if tracing.is_argument(leaf)]
+        given = (Argument(name, None, None, variables.get(name)) for name in parameters)
+        held = [
+            leaf.name for each in given for leaf in each.leaves if tracing.is_argument(leaf.value)
+        ]
         if not (found := tracing.arguments if is_direct else held):
             continue
         names = " and ".join(f"`{name}`" for name in found[:3])

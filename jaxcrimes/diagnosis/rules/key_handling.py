@@ -13,11 +13,12 @@ from jaxcrimes.diagnosis import habits
 from jaxcrimes.diagnosis.call_wording import (
     blame,
     call_that_gave,
+    kind_of,
     pointer,
     unpacking,
 )
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
-from jaxcrimes.diagnosis.wording import described, on_failing_line
+from jaxcrimes.diagnosis.wording import on_failing_line
 from jaxcrimes.evidence.code.arguments import Leaf, UserCall
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.models import is_a
@@ -202,21 +203,14 @@ def not_a_key(failure: Failure) -> Mistake:
         message = f"`{code}` is a {type(value).__name__} that holds a key, and {takes}."
         fix = f"Take the key out of it, as in `{code}[0]`."
     else:
-        message, fix = f"`{code}` {_what_it_is(value)}, and {takes}.", f"Pass a key. {_MAKE_ONE}"
+        what = "no key" if value is UNKNOWN else kind_of(value)
+        message, fix = f"`{code}` is {what}, and {takes}.", f"Pass a key. {_MAKE_ONE}"
     origins = [each.origin(f"`{code}` comes from here") for each in _history(leaf)[::-1]]
     return blame(failure, None, message, fix, origins)
 
 
 def _is_pair_of_numbers(value: object) -> bool:
     return type(value) is list and [type(part) for part in value] == [int, int]
-
-
-def _what_it_is(value: object) -> str:
-    if isinstance(value, _ARRAYS):
-        return described(value)
-    if value is None or value is UNKNOWN:
-        return "is None" if value is None else "is no key"
-    return f"is a `{type(value).__name__}`"
 
 
 def _is_numpy_call(call: UserCall, leaf: Leaf) -> bool:

@@ -19,7 +19,7 @@ from jaxcrimes.diagnosis.call_wording import (
 )
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
 from jaxcrimes.diagnosis.structure_wording import ABSENT, Comparison
-from jaxcrimes.evidence.code.arguments import Argument, UserCall, loop_of, plain_path
+from jaxcrimes.evidence.code.arguments import Argument, UserCall, loop_of
 from jaxcrimes.evidence.code.wrappers import Callee, callee_of
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import UNKNOWN
@@ -39,10 +39,6 @@ def carry_structure(failure: Failure) -> Mistake:
     origins = [returns, pointer(start, "the first carry is made here")]
     span = result.span if result else (None if body.results else body.definition)
     if not (compared := compared_trees(failure.inner_frames)):
-        leaves = jax.tree.leaves_with_path(first.value, is_leaf=lambda part: part is None)
-        if first.expression and (gaps := [path for path, leaf in leaves if leaf is None]):
-            span = first.expression.made(plain_path(gaps[0])).span
-            fix += " The first carry holds None: where the body returns an array, start with zeros."
         return blame(failure, span, message, fix, origins)
     trees = compared[:2]
     if call and call.name == "fori_loop":  # JAX's own counters come first.
@@ -138,9 +134,7 @@ def branch_structure(failure: Failure, said: structures.Branches) -> Mistake:
     message = "Only one branch runs, but all must return the same structure."
     fix = "Return the same parts from each, with `jnp.zeros_like` where one has no value to give."
     if not (compared := compared_trees(failure.inner_frames)):
-        counts = [len(display_of(each.result) or [0]) * bool(each.results) for each in branches]
-        span = spans[counts.index(min(counts))] if counts[0] != counts[1] else None
-        return blame(failure, span, message, fix, origins)
+        return blame(failure, None, message, fix, origins)
     both = Comparison.of(*compared[:2])
     message += " " + both.sentence(*(f"the result of {name}" for name in names))
     sizes = [tree.num_leaves for tree in compared[:2]]
