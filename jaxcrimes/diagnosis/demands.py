@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import inspect
-from collections.abc import Callable
 from dataclasses import replace
 
 import jax
@@ -12,17 +11,18 @@ import numpy as np
 
 from jaxcrimes.evidence.code.arguments import Argument, UserCall
 from jaxcrimes.evidence.code.expressions import Expression, Target
-from jaxcrimes.evidence.code.scope import method_name
+from jaxcrimes.evidence.code.scope import Scope, method_name
+from jaxcrimes.evidence.code.uses import Use, uses_of
 from jaxcrimes.evidence.errors.failure import CONVERSIONS, Demand, Failure
-from jaxcrimes.source import UNKNOWN, enclosing_scopes, own_nodes
+from jaxcrimes.source import UNKNOWN
 
 NO_VALUE = "has no value while JAX traces"
 COUNTERS = ("range", "trange", "islice")
-SIZED = {
-    *("zeros", "ones", "empty", "eye", "identity", "arange", "reshape", "tile", "repeat"),
-    *("broadcast_to", "pad", "split", "array_split", "top_k", "one_hot", "resize", "tri"),
+_OF_A_SIZE = {"zeros", "ones", "empty", "eye", "identity", "arange", "tri"}
+SIZED = _OF_A_SIZE | {
+    *("reshape", "tile", "repeat", "broadcast_to", "pad", "split", "array_split", "top_k"),
+    *("one_hot", "resize"),
 }
-_MOST_OPERATIONS = 6
 
 
 def is_conversion(failure: Failure) -> bool:
@@ -87,51 +87,37 @@ def refused_argument(failure: Failure) -> Argument | None:
     return next(iter(exact or traced or computed or refused), None)
 
 
+def later_uses(failure: Failure) -> list[Use]:
+    """What would have been done with the failing expression's value, or with arithmetic on it."""
+    return uses_of(tuple(span for _, span in reversed(failure.frames)), until=_ends_arithmetic)
+
+
+def _ends_arithmetic(use: Use) -> bool:
+    is_arithmetic = isinstance(use.node, ast.BinOp | ast.UnaryOp | ast.AugAssign | ast.Slice)
+    is_stored = use.is_handed_on or isinstance(use.node, ast.Assign)
+    return not (is_arithmetic or is_stored or use.called in ("int", "round", "min", "max"))
+
+
 def purpose_of(failure: Failure) -> Expression | None:
     """The `range`, slice or array constructor that needs the value, here or on a later line."""
     if failure.demand in (None, Demand.MASK) or is_asked_by_jax(failure):
         return None
-
-    def inputs(code: Expression) -> list[ast.expr]:
-        node = code.node
-        if isinstance(node, ast.Subscript) and (node is failure.node or is_conversion(failure)):
-            bounds = [part for part in ast.walk(node.slice) if isinstance(part, ast.Slice)]
-            is_traced = any(map(code.scope.tracers_in, bounds))
-            return [node] if node is failure.node and is_traced else [*bounds]
-        if not (isinstance(node, ast.Call) and failure.call):
-            return []
-        name, given = code.scope.api_name(node), [*node.args, *(k.value for k in node.keywords)]
-        if name in COUNTERS:
-            return [node, *given]
-        return given if name in SIZED and is_conversion(failure) else []
-
-    return next_use(failure, inputs)
-
-
-def next_use(failure: Failure, inputs: Callable[[Expression], list[ast.expr]]) -> Expression | None:
-    """The first expression still to finish of whose `inputs` one is computed from what failed."""
-    frames = failure.frames
-    for _, span in reversed(frames):
-        nodes = (n for n in own_nodes(enclosing_scopes(span)[0]) if isinstance(n, ast.expr))
-        ahead = [node for node in nodes if (node.end_lineno or 0) >= span.line]
-        for node in sorted(ahead, key=lambda node: (node.end_lineno, node.end_col_offset)):
-            code = Expression(node, span.file, frames)
-            if any(_is_computed_from(code.beside(part), failure.node) for part in inputs(code)):
-                return code
+    if isinstance(node := failure.node, ast.Subscript):
+        bounds = (part for part in ast.walk(node.slice) if isinstance(part, ast.Slice))
+        return failure.code(node) if any(map(failure.scope.tracers_in, bounds)) else None
+    if failure.call is None or failure.called in COUNTERS:
+        return failure.call and failure.code(failure.call)
+    for use in later_uses(failure):
+        is_shape = is_conversion(failure) and failure.called != "float" and _sets_a_shape(use)
+        if isinstance(use.node, ast.expr) and (is_shape or use.called in COUNTERS):
+            return Expression(use.node, use.file, failure.frames)
     return None
 
 
-def _is_computed_from(code: Expression, source: ast.AST | None, depth: int = 0) -> bool:
-    history = code.history()
-    if any(step.node is source for step in history):
-        return True
-    made = history[-1]
-    is_arithmetic = isinstance(
-        made.node, ast.BinOp | ast.UnaryOp | ast.Tuple | ast.List | ast.Slice
-    )
-    if depth == _MOST_OPERATIONS or not (
-        is_arithmetic or made.scope.api_name(made.node) in ("int", "round", "min", "max")
-    ):
-        return False
-    parts = (part for part in ast.iter_child_nodes(made.node) if isinstance(part, ast.expr))
-    return any(_is_computed_from(made.beside(part), source, depth + 1) for part in parts)
+def _sets_a_shape(use: Use) -> bool:
+    if not isinstance(call := use.node, ast.Call) or use.called not in SIZED:
+        return any(isinstance(e, ast.Slice) for e in getattr(use.operand, "elts", [use.operand]))
+    owner = Scope.at(use.span).value_of(getattr(call.func, "value", None))
+    is_method = isinstance(call.func, ast.Attribute) and not inspect.ismodule(owner)
+    sizes = call.args if is_method or use.called in _OF_A_SIZE else call.args[1:]
+    return use.operand in [*sizes, *(each.value for each in call.keywords)]

@@ -94,7 +94,7 @@ def record_rule(
 
 @functools.cache
 def load_rules() -> tuple[list[Rule], dict[str, Exception]]:
-    """Every rule; and for each crime whose file could not be loaded, the reason."""
+    """Every rule, by id; and for each crime whose file could not be loaded, the reason."""
     package = importlib.import_module("jaxcrimes.diagnosis.rules")
     rules, faults = [], {}
     for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
@@ -104,4 +104,4 @@ def load_rules() -> tuple[list[Rule], dict[str, Exception]]:
             rules += [replace(each, crime=crime) for each in members if isinstance(each, Rule)]
         except Exception as fault:  # A name that a new JAX lacks must cost one crime, not all.
             faults[crime] = fault
-    return rules, faults
+    return sorted(rules, key=lambda each: each.id), faults

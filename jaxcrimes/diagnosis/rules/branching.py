@@ -9,7 +9,7 @@ from jaxcrimes.diagnosis.demands import (
     NO_VALUE,
     is_asked_by_jax,
     is_asked_by_numpy,
-    next_use,
+    later_uses,
 )
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
@@ -114,7 +114,7 @@ def operator_precedence(failure: Failure) -> Mistake | None:
     """In `a < b & c < d` the `&` can fail before any truth is asked for."""
     if not (failure.node and _is_bitwise(failure.node) and failure.shows_jax) or failure.demand:
         return None
-    if not next_use(failure, lambda code: getattr(code.node, "comparators", [])[:-1]):
+    if not any(u.operand in getattr(u.node, "comparators", [])[:-1] for u in later_uses(failure)):
         return None
     message = (
         f"`&` and `|` bind before `<` and `==`, so Python computes {quote(failure.node)} "
