@@ -106,7 +106,7 @@ def purpose_of(failure: Failure) -> Expression | None:
         bounds = (part for part in ast.walk(node.slice) if isinstance(part, ast.Slice))
         return failure.code(node) if any(map(failure.scope.tracers_in, bounds)) else None
     if failure.call is None or failure.called in COUNTERS:
-        return failure.call and failure.code(failure.call)
+        return failure.code(failure.call) if failure.call else None
     for use in later_uses(failure):
         is_shape = is_conversion(failure) and failure.called != "float" and _sets_a_shape(use)
         if isinstance(use.node, ast.expr) and (is_shape or use.called in COUNTERS):
