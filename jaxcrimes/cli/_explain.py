@@ -10,7 +10,6 @@ from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._session import chosen_course, say, typed
 from jaxcrimes.crimes import CRIMES, look_up
 from jaxcrimes.render import markdown_view, show
-from jaxcrimes.source import decode
 
 
 @click.command("explain")
@@ -27,7 +26,7 @@ def command(words: tuple[str, ...]) -> None:
             say(f"{crime.number:>2}  {crime.slug:<19} {crime.title}")
         say(f"\nRead one with {typed('explain', CRIMES[0].slug)}.")
         return
-    query = decode(sys.stdin.buffer.read()) if words == ("-",) else " ".join(words)
+    query = _standard_input() if words == ("-",) else " ".join(words)
     (crime, *others), error = look_up(query)
     say(f"{crime.heading} ({crime.slug})\n", "bold")
     show(markdown_view(crime.explanation))
@@ -39,3 +38,8 @@ def command(words: tuple[str, ...]) -> None:
         say("\nIt can also mean:", "bold")
     for other in others:
         say(f"  {other.heading}: {typed('explain', other.slug)}")
+
+
+def _standard_input() -> str:
+    """Only its ASCII matters, which UTF-16 pads with zeros. Colour codes mislead `decode`."""
+    return sys.stdin.buffer.read().replace(b"\0", b"").decode("utf-8-sig", errors="ignore")

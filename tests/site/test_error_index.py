@@ -40,12 +40,12 @@ def test_every_page_has_the_same_outline(crime):
     assert list(crime.examples) == ["buggy", "fixed", "legal"]
 
 
-def test_a_pasted_message_may_come_on_standard_input(terminal):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_coloured_traceback_may_come_on_standard_input(encoding, terminal):
+    lines = traceback.format_exception(error_from("jax.jit(lambda é: jnp.zeros(é))(3)"))
+    coloured = (" ".join(f"\x1b[31m{word}\x1b[0m" for word in line.split()) for line in lines)
     pasted = terminal.folder / "error.txt"
-    pasted.write_text(
-        'Traceback (most recent call last):\n  File "job.py", line 3\n    x[:n]\n'
-        "TypeError: Shapes must be 1D sequences of concrete\nvalues of integer type, got (JitTracer"
-    )
+    pasted.write_text("\n".join(coloured), encoding=encoding)
     with pasted.open() as stream:
         assert terminal.run("explain", "-", stdin=stream).stdout.startswith("Crime 4")
 
