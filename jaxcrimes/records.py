@@ -104,11 +104,14 @@ class Coverage:
         calls: The compiled calls and backward passes that were worth looking into.
         skipped: How many of those were left out, wholly or in part, to save time.
         without: What was not looked for, because this JAX lacks a capability.
+        across_processes: The calls whose numbers were not looked at, because their arrays span the
+            processes of a distributed job.
     """
 
     calls: int
     skipped: int
     without: tuple[str, ...] = ()
+    across_processes: int = 0
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,12 @@ def _gaps(diagnosis: Diagnosis, typed: Callable[..., str]) -> Iterator[str]:
             f"To save time, `--deep` looked inside {coverage.calls - coverage.skipped:,} of the "
             f"{coverage.calls:,} calls that it could have. A shorter run is covered in full."
         )
+    if coverage.across_processes:
+        yield (
+            f"`--deep` did not look for NaNs, overruns or overflows in "
+            f"{coverage.across_processes:,} of the calls, whose arrays span processes. A run in "
+            "one process is covered in full."
+        )
     if coverage.without:
         yield f"On this JAX `--deep` does less, as {typed('doctor')} shows:"
         yield from (f"- {loss}" for loss in coverage.without)

@@ -22,6 +22,7 @@ from jaxcrimes.evidence.code.stacks import Stack, joined, live_instructions, liv
 from jaxcrimes.evidence.programs.contents import BACKWARD, KEY_USES, contents
 from jaxcrimes.evidence.programs.key_uses import Draw, KeyUse, KeyUses
 from jaxcrimes.evidence.programs.replay import ProgramRun
+from jaxcrimes.evidence.programs.spanning import can_be_read
 from jaxcrimes.source import is_user_file
 
 _MOST_REMEMBERED = 20_000
@@ -88,7 +89,8 @@ class Keys(Observer):
         while traced.repeats:
             first, second = map(as_seen, traced.repeats.pop(0))
             self._report_once(KeyRepeat(first, second, in_one_program=True))
-        inputs = run.arrays
+        # Not `run.arrays`, which a run across processes refuses: nothing is replayed here.
+        inputs = [*getattr(run.jaxpr, "consts", ()), *run.find_inputs()]
         # Whatever else is drawn from a seed inside the program repeats for the same reason.
         seeded = [use for use in traced.first if use.key.sources == frozenset()][:1]
         for use in seeded + [use for use in traced.first if use.key.sources]:
@@ -113,7 +115,7 @@ class Keys(Observer):
             elif len(self._seeds) < _MOST_REMEMBERED:
                 self._seeds.add(value)
         else:
-            if name == "random_split" and value in self._used:
+            if name == "random_split" and value in self._used and can_be_read(result):
                 self._forget(result)
             use = SeenUse(live_stack(), name, (name, result.shape), (None, _library_code_around()))
             self._note(value, use)
@@ -145,7 +147,7 @@ def _library_code_around(frames: Sequence[tuple[CodeType, int]] | None = None) -
 
 
 def _bytes_of(value: Any) -> bytes | None:
-    if np.size(value) > _LARGEST_INPUT or (isinstance(value, jax.Array) and value.is_deleted()):
+    if np.size(value) > _LARGEST_INPUT or (isinstance(value, jax.Array) and not can_be_read(value)):
         return None
     if jax.dtypes.issubdtype(getattr(value, "dtype", float), jax.dtypes.prng_key):
         value = jax.random.key_data(value)

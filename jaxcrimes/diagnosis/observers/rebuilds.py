@@ -21,6 +21,7 @@ from jaxcrimes.evidence.code.frames import Frames, live_frames
 from jaxcrimes.evidence.code.scope import is_users, unwrapped
 from jaxcrimes.evidence.programs.interpreter import Site
 from jaxcrimes.evidence.programs.replay import Plan, ProgramRun, Replay, Value, as_inputs
+from jaxcrimes.evidence.programs.spanning import can_be_read
 from jaxcrimes.evidence.state.objects import names_used_by
 from jaxcrimes.source import Function, function_syntax, peek_locals
 
@@ -166,7 +167,9 @@ def _are_alike(first: Any, second: Any) -> bool | None:
 
 
 def _is_numeric(value: object) -> bool:
-    if isinstance(value, jax.core.Tracer) or (isinstance(value, jax.Array) and value.is_deleted()):
+    if isinstance(value, jax.core.Tracer):
+        return False
+    if isinstance(value, jax.Array) and not can_be_read(value):
         return False
     if isinstance(value, jax.Array | np.ndarray | np.generic):
         return jax.dtypes.issubdtype(value.dtype, np.number) or value.dtype == bool

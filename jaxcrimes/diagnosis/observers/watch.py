@@ -36,6 +36,7 @@ from jaxcrimes.diagnosis.observers.observer import (
 from jaxcrimes.diagnosis.observers.traced_code import TraceEntered
 from jaxcrimes.evidence.programs.experiments import Experiments
 from jaxcrimes.evidence.programs.replay import CannotReplay, OutOfTime, ProgramRun
+from jaxcrimes.evidence.programs.spanning import SpanningRun, spans_processes
 from jaxcrimes.records import Coverage
 from jaxcrimes.shape_tracker import JaxShapeTracker
 
@@ -74,7 +75,7 @@ class Watch(hooks.Listener):
         }
         self._programs = ProgramRegistry()
         self._spent: dict[Observer, float] = {}
-        self._calls = self._skipped = 0
+        self._calls = self._skipped = self._spanning = 0
         self._is_one_call = False
         self._undo = contextlib.ExitStack()
         self._thread = threading.get_ident()
@@ -94,7 +95,7 @@ class Watch(hooks.Listener):
             self._undo.close()
         except Exception as fault:
             self._note_fault("ending the watch", fault)
-        return Coverage(self._calls, self._skipped, missing_for_deep_runs())
+        return Coverage(self._calls, self._skipped, missing_for_deep_runs(), self._spanning)
 
     def call(
         self, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
@@ -158,6 +159,8 @@ class Watch(hooks.Listener):
         return [o for o in self._hearers["wants"] if self._safely(o, o.wants, jaxpr)]
 
     def _examine(self, run: ProgramRun) -> None:
+        if self._spans_processes(jax.tree.leaves(run.result) or run.inputs):
+            run = SpanningRun.of(run)
         run.is_final = self._is_one_call
         # The wait is the program's own time, and no observer's. A failure is the program's to meet.
         try:
@@ -167,6 +170,12 @@ class Watch(hooks.Listener):
             return
         self._count([self._in_budget(o, o.examine, run) for o in self._interested_in(run.jaxpr)])
 
+    def _spans_processes(self, arrays: object) -> bool:
+        """Counts such a call, since no observer may replay it or wait for it."""
+        spans = spans_processes(arrays)
+        self._spanning += spans
+        return spans
+
     def _on_conversion(self, array: jax.Array, method: str) -> None:
         if threading.get_ident() == self._thread and not is_unobserved():
             for observer in self._hearers["on_conversion"]:
@@ -174,7 +183,7 @@ class Watch(hooks.Listener):
 
     def _on_pullback(self, repeat: Callable[[], Any], gradients: Any) -> None:
         if threading.get_ident() == self._thread and current_mode() is not Mode.STAGED:
-            hearers = self._hearers["examine_pullback"]
+            hearers = [] if self._spans_processes(gradients) else self._hearers["examine_pullback"]
             self._count(
                 [self._in_budget(o, o.examine_pullback, repeat, gradients) for o in hearers]
             )
