@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ def launcher():
     settings = {"JAX_PLATFORMS": "cpu", "OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_launcher, "_FIXED_ENVIRONMENT", settings)
-        patch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent.parent), os.pathsep)
         started = Launcher("forked_command")
     with started:
         yield started

@@ -24,10 +24,6 @@ class JvpArguments(NamedTuple):
     lack_tuples: bool = False
 
 
-class Operation(NamedTuple):
-    is_callback: bool = False
-
-
 class WrongType(NamedTuple):
     """A tangent or a gradient. For a gradient, `at` and `path` tell of which argument."""
 
@@ -91,11 +87,9 @@ WHILE_LOOP = Message(
     r"Reverse-mode differentiation does not work",
     "jax.grad(lambda x: lax.while_loop(lambda x: x > 1, lambda x: x / 2, x))(4.0)",
 )
-NO_RULE = ParsedMessage(
-    Operation,
-    r"(?P<is_callback>callbacks) do not support JVP|Differentiation rule for '\w+' not implemented"
-    r"|[Dd]erivatives of non-symmetric eigenvectors",
-    "jax.grad(lambda x: jax.pure_callback(np.sin, x, x))(v[0])",
+NO_RULE = Message(
+    r"Differentiation rule for '\w+' not implemented|[Dd]erivatives of non-symmetric eigenvectors",
+    "jax.grad(lambda x: lax.nextafter(x, x))(v[0])",
 )
 
 _VJP = "f = jax.custom_vjp(lambda x, y: x * y{}); f.defvjp(lambda x, y: {}, lambda r, g: {}); "

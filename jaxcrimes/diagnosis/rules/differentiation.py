@@ -287,14 +287,13 @@ def _calls_on_line(span: Span) -> list[Expression]:
     return [Expression(node, span.file) for node in nodes if isinstance(node, ast.Call)]
 
 
-@record_rule("no-derivative", derivatives.NO_RULE)
-def no_derivative(failure: Failure, said: derivatives.Operation) -> Mistake:
-    what = "A callback runs outside JAX" if said.is_callback else "An operation lacks a rule"
+@message_rule("no-derivative", derivatives.NO_RULE)
+def no_derivative(failure: Failure) -> Mistake:
     fix = (
         "Give it a derivative with `jax.custom_jvp`. If no gradient should pass through it, put "
         "`jax.lax.stop_gradient` around its inputs."
     )
-    return blame(failure, failure.forward_span, f"{what}, so JAX has no derivative for it.", fix)
+    return blame(failure, failure.forward_span, "JAX has no derivative for this operation.", fix)
 
 
 torch_autograd = habits.habit_rule("torch-autograd", "differentiation")
