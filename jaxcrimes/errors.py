@@ -28,6 +28,10 @@ class UsageError(UserError):
     exit_code = 2
 
 
+class EndedByInterrupt(BaseException):
+    """Carries the Ctrl-C that ended a user's program past the handlers of our command line."""
+
+
 def did_you_mean(typed: str, choices: Iterable[str]) -> str:
     """A question that offers the closest choice, or "" if none is close."""
     by_folded = {choice.casefold(): choice for choice in choices}

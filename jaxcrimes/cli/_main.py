@@ -14,7 +14,7 @@ from typing import Any, NoReturn, cast
 import click
 
 from jaxcrimes.cli._course_option import course_option
-from jaxcrimes.errors import UserError
+from jaxcrimes.errors import EndedByInterrupt, UserError
 
 # In the order in which a learner meets them. Each is `command` in the module of its name.
 _NAMES = (
@@ -39,6 +39,14 @@ class _LazyCommands(Mapping[str, click.Command]):
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().main(*args, **kwargs)
+        except EndedByInterrupt:
+            # Its traceback is out. Python cleans up and dies of SIGINT, which stops a shell's loop.
+            sys.excepthook = lambda *ignored: None
+            raise KeyboardInterrupt from None
 
     def invoke(self, ctx: click.Context) -> object:
         try:

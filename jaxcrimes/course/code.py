@@ -98,13 +98,13 @@ def from_text(path: str, text: str) -> Code:
             cells.append(Cell(number, _without_magics(part)))
             had_magics |= cells[-1].text != part
         else:
-            python = _cell_as_python(re.sub(r"(?m)^# ?", "", part))
+            python = cell_as_python(re.sub(r"(?m)^# ?", "", part))
             cells.append(Cell(number, python, broken_line(python) is not None))
     return Code(path, tuple(cells), had_magics=had_magics)
 
 
 def from_notebook(path: str, data: bytes | str) -> Code:
-    texts = [re.sub(r"\r\n?", "\n", text) for text in _code_cells(data)]
+    texts = [re.sub(r"\r\n?", "\n", text) for text in code_cells(data)]
     if sum(map(len, texts)) > MAX_SOURCE_BYTES:
         raise Refused("holds more than 1 MB of code")
     cells = []
@@ -112,14 +112,14 @@ def from_notebook(path: str, data: bytes | str) -> Code:
         if (magic := _CELL_MAGIC.match(text)) and magic[1] not in _RUN_PYTHON:
             continue
         # Such an import is legal at the top of any cell, but only at the top of a file.
-        python = _cell_as_python(_FUTURE.sub("", text))
+        python = cell_as_python(_FUTURE.sub("", text))
         cells.append(Cell(number, python, broken_line(python) is not None))
     if any("annotations" in line for text in texts for line in _FUTURE.findall(text)):
         cells.insert(0, Cell(0, "from __future__ import annotations"))
     return Code(path, tuple(cells), is_notebook=True)
 
 
-def _code_cells(data: bytes | str) -> list[str]:
+def code_cells(data: bytes | str) -> list[str]:
     try:
         notebook = json.loads(data if isinstance(data, str) else decode(data), strict=False)
         # Notebooks from before 2015 keep their cells in worksheets, and call the source `input`.
@@ -131,7 +131,7 @@ def _code_cells(data: bytes | str) -> list[str]:
         raise Refused("is damaged, or is not a Jupyter notebook") from None
 
 
-def _cell_as_python(text: str) -> str:
+def cell_as_python(text: str) -> str:
     """Jupyter also runs a cell that is indented throughout."""
     python = _without_magics(text)
     first = re.search(r"(?m)^([ \t]*)(?!%%)[^#\s]", text)

@@ -24,6 +24,7 @@ def _prefix(path: str | os.PathLike[str]) -> str:
 
 _NOT_THE_USERS = (_prefix(Path(__file__).parent.parent), _prefix(sysconfig.get_path("stdlib")))
 _INSTALL_FOLDERS = [f"{os.sep}{name}{os.sep}" for name in ("site-packages", "dist-packages")]
+_TYPED_IN = ("<stdin", "<command>", "<python-input", "<ipython-input", "<doctest")
 _user_roots: list[str] = []
 
 
@@ -38,7 +39,7 @@ def is_user_file(filename: str) -> bool:
     """True outside installed packages, the standard library and jaxcrimes itself."""
     if filename.startswith("<"):
         # Generated code (frozen modules, dataclass methods) has no source to show.
-        return filename.startswith(("<stdin", "<python-input", "<ipython-input", "<doctest"))
+        return filename.startswith(_TYPED_IN)
     if filename.endswith((".pyx", ".pxd", ".pxi")):
         # Compiled extensions name their sources by a path that is relative to nothing here.
         return False

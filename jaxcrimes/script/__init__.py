@@ -1,0 +1,15 @@
+"""Runs a program in this process, as `python` would."""
+
+from jaxcrimes.script._ending import exit_as_python, report_uncaught
+from jaxcrimes.script._imports import once_jax_is_imported, own_imports
+from jaxcrimes.script._program import Program, run_script, script_problem
+
+__all__ = [
+    "Program",
+    "exit_as_python",
+    "once_jax_is_imported",
+    "own_imports",
+    "report_uncaught",
+    "run_script",
+    "script_problem",
+]
