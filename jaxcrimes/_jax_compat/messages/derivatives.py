@@ -89,7 +89,7 @@ WHILE_LOOP = Message(
 )
 NO_RULE = Message(
     r"Differentiation rule for '\w+' not implemented|[Dd]erivatives of non-symmetric eigenvectors",
-    "jax.grad(lambda x: lax.nextafter(x, x))(v[0])",
+    "jax.grad(lambda x: lax.linalg.schur(x)[0].sum())(jnp.eye(2))",
 )
 
 _VJP = "f = jax.custom_vjp(lambda x, y: x * y{}); f.defvjp(lambda x, y: {}, lambda r, g: {}); "
