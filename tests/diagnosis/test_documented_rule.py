@@ -17,6 +17,7 @@ from jaxcrimes.bundled import bundled_folder
 @pytest.mark.thorough
 def test_the_documented_rule_is_one_function(tmp_path):
     package = shutil.copytree(Path(jaxcrimes.__file__).parent, tmp_path / "source/jaxcrimes")
+    (package.parent / "katas").symlink_to(bundled_folder("katas"))
     guide = (bundled_folder("docs") / "architecture.md").read_text(encoding="utf-8")
     example = guide.partition("## Adding a rule")[2].split("```")[1].removeprefix("python")
     with (package / "diagnosis/rules/shape_mismatch.py").open("a") as rules:
