@@ -44,6 +44,7 @@ class Finding:
         fix_kind: `respelling` if the fix only translates another library's spelling, `undoing` if
             it takes back a way round a kata, `dynamic-loop` if it offers a loop that has no
             reverse-mode gradient, and else `other`.
+        process: The number of the process that it was found in, under `jax.distributed`.
     """
 
     crime: str
@@ -59,6 +60,7 @@ class Finding:
     comparison: tuple[str, ...] = ()
     is_certain: bool = True
     fix_kind: FixKind = "other"
+    process: int | None = None
 
     @classmethod
     def at(cls, span: Span, crime: str, message: str, fix: str, **details: Any) -> Finding:
@@ -119,6 +121,7 @@ class Diagnosis:
     """All that was learned of one run. It has a `coverage` if silent crimes were looked for.
 
     `raised_at` is the innermost of the user's lines in the traceback, if there was an exception.
+    `process` is as in a `Finding`.
     """
 
     findings: tuple[Finding, ...] = ()
@@ -126,6 +129,7 @@ class Diagnosis:
     failed_rules: tuple[FailedRule, ...] = ()
     coverage: Coverage | None = None
     raised_at: Excerpt | None = None
+    process: int | None = None
 
 
 @dataclass(frozen=True)

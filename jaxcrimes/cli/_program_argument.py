@@ -75,5 +75,6 @@ def checked_output_path(
             f"`{option}` would overwrite {path}.", f"Give it a name such as {example}."
         )
     path.absolute().parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(b"")
+    if not path.exists() or path.is_file():
+        path.open("ab").close()
     return path.absolute()

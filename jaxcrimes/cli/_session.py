@@ -29,7 +29,12 @@ def open_study() -> Study:
 
 def typed(*words: str) -> str:
     """A command that the user can paste into their shell, between backticks."""
-    course = ["--course", str(course_folder())] if course_folder() else []
+    return typed_for(course_folder(), *words)
+
+
+def typed_for(folder: Path | None, *words: str) -> str:
+    """The same for a thread other than the command's, which click knows nothing of."""
+    course = ["--course", str(folder)] if folder else []
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return f"`{join(['jaxcrimes', *words, *course])}`"
 

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import dataclasses
+import sys
+from collections.abc import Callable, Sequence
 from types import TracebackType
 from typing import Self
 
+from jaxcrimes._jax_compat.distributed import process_number
 from jaxcrimes.diagnosis._judging import Judge
 from jaxcrimes.diagnosis.observers.observer import Observer
 from jaxcrimes.diagnosis.observers.watch import Watch
 from jaxcrimes.diagnosis.wording import unexplained
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.evidence.state.changes import StateChange
-from jaxcrimes.records import Diagnosis, Excerpt, FailedRule, Finding, Unexplained
+from jaxcrimes.records import Coverage, Diagnosis, Excerpt, FailedRule, Finding, Unexplained
 from jaxcrimes.shape_tracker import JaxShapeTracker
 
 
@@ -28,6 +31,7 @@ class Investigation:
             static is no way out.
         honour_ignores: False where a `# jaxcrimes: ignore[...]` comment must change nothing.
         observers: With `deep`, the only ones to use.
+        on_finding: Called with each silent crime as soon as it is found.
     """
 
     def __init__(
@@ -36,6 +40,7 @@ class Investigation:
         may_be_static: bool = True,
         honour_ignores: bool = True,
         observers: Sequence[type[Observer]] = (),
+        on_finding: Callable[[Finding], None] | None = None,
     ) -> None:
         self.tracker = JaxShapeTracker(quiet=True)
         self.diagnosis = Diagnosis()
@@ -43,6 +48,8 @@ class Investigation:
         self._judge = Judge(honour_ignores)
         self._silent: dict[tuple[str, int], Finding] = {}
         self._stores: list[StateChange] = []
+        self._on_finding = on_finding
+        self._coverage: Coverage | None = None
         self.watch: Watch | None = None
         if deep:
             self.watch = Watch(self._hear, self._judge.note_fault, self.tracker, observers)
@@ -65,8 +72,25 @@ class Investigation:
     def __enter__(self) -> Self:
         self.tracker.__enter__()
         if self.watch:
+            self._line_tracer = sys.gettrace()
             self.watch.start()
         return self
+
+    def stop_watching(self) -> None:
+        """Judge what had to wait for the end of the run. Any thread may call it."""
+        if self.watch and not self._coverage:
+            self._coverage = self.watch.stop()
+
+    def so_far(self, loud: Finding | None = None) -> Diagnosis:
+        """What is known before the block ends. A `loud` finding takes its line's place."""
+        by_line = {(loud.file, loud.line): loud} if loud else {}
+        found = (by_line | self._silent | by_line).values()
+        return Diagnosis(
+            tuple(sorted(found, key=lambda finding: not finding.is_certain)),
+            failed_rules=self._judge.failed_rules(),
+            coverage=self._coverage,
+            process=process_number(),
+        )
 
     def __exit__(
         self,
@@ -74,28 +98,31 @@ class Investigation:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        coverage = self.watch.stop() if self.watch else None
+        if self._coverage:  # The thread that stopped the watch could not do this for ours.
+            sys.settrace(self._line_tracer)
+        self.stop_watching()
         # JAX's own frames can be had only until the tracker leaves; its failure, only after.
         failures = self._failures(error) if isinstance(error, Exception) else []
         self.tracker.__exit__(kind, error, traceback)
         if self.tracker.fault:
             self._judge.note_fault("the shape tracker", RuntimeError(self.tracker.fault))
         loud = self._explain(failures, type(error).__name__)
-        by_line = {(loud.file, loud.line): loud} if isinstance(loud, Finding) else {}
-        found = (by_line | self._silent | by_line).values()
-        self.diagnosis = Diagnosis(
-            tuple(sorted(found, key=lambda finding: not finding.is_certain)),
-            loud if isinstance(loud, Unexplained) else None,
-            self._judge.failed_rules(),
-            coverage,
-            Excerpt.of_span(failures[0].span) if failures else None,
+        self.diagnosis = dataclasses.replace(
+            self.so_far(loud if isinstance(loud, Finding) else None),
+            unexplained=loud if isinstance(loud, Unexplained) else None,
+            raised_at=Excerpt.of_span(failures[0].span) if failures else None,
         )
 
     def _hear(self, event: object) -> None:
         if isinstance(event, StateChange) and event.stores_tracer:
             self._stores.append(event)
-        if finding := self._judge.finding_for(event):
-            self._silent.setdefault((finding.file, finding.line), finding)
+        if not (finding := self._judge.finding_for(event)):
+            return
+        earlier = self._silent.get((finding.file, finding.line))
+        if earlier is None or finding.is_certain > earlier.is_certain:
+            self._silent[finding.file, finding.line] = finding
+            if self._on_finding:
+                self._on_finding(finding)
 
     def _failures(self, error: BaseException) -> list[Failure]:
         """The error, and the one that it was raised from."""

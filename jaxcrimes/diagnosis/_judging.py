@@ -10,6 +10,7 @@ import re
 import tokenize
 from collections.abc import Iterator
 
+from jaxcrimes._jax_compat.distributed import process_number
 from jaxcrimes._jax_compat.messages import text_of_error
 from jaxcrimes.diagnosis.rule import Mistake, Rule, load_rules
 from jaxcrimes.records import FailedRule, Finding
@@ -69,6 +70,7 @@ class Judge:
             comparison=mistake.comparison,
             is_certain=mistake.is_certain,
             fix_kind=mistake.fix_kind,
+            process=process_number(),
         )
 
 

@@ -3,7 +3,7 @@
 from jaxcrimes.render._capture import screen_html, screen_text
 from jaxcrimes.render._course import answers_view, progress_bar
 from jaxcrimes.render._diagnosis import report_view, unexplained_view
-from jaxcrimes.render._findings import diagnosis_view, finding_view
+from jaxcrimes.render._findings import diagnosis_view, earlier_findings_view, finding_view
 from jaxcrimes.render._own_failure import not_judged, own_failure
 from jaxcrimes.render._text import (
     code_view,
@@ -22,6 +22,7 @@ __all__ = [
     "brief_trace_view",
     "code_view",
     "diagnosis_view",
+    "earlier_findings_view",
     "finding_view",
     "markdown_view",
     "new_console",

@@ -65,9 +65,19 @@ def diagnosis_view(
     return Group(*parts[:-1])
 
 
-def _parts(finding: Finding) -> Iterator[RenderableType]:
+def earlier_findings_view(findings: Sequence[Finding]) -> RenderableType:
+    """A line for each finding that was shown in full while the program ran."""
+    lines = (f"{_heading(each)}, at {short_path(each.file)}:{each.line}" for each in findings)
+    return labelled("Shown above:", prose("\n".join(lines)))
+
+
+def _heading(finding: Finding) -> str:
     headings = (crime.heading for crime in CRIMES if crime.slug == finding.crime)
-    heading = next(headings, printable(finding.crime))
+    return next(headings, printable(finding.crime))
+
+
+def _parts(finding: Finding) -> Iterator[RenderableType]:
+    heading = _heading(finding)
     title = (
         Text(heading, "bold red")
         if finding.is_certain
@@ -75,6 +85,8 @@ def _parts(finding: Finding) -> Iterator[RenderableType]:
     )
     if finding.exception:
         title.append(f"  ({printable(finding.exception)})", "not bold default")
+    if finding.process is not None:
+        title.append(f"  in process {finding.process}", "not bold default")
     yield title
     yield ""
     if finding.excerpt and finding.excerpt.text:

@@ -105,7 +105,7 @@ def test_an_error_that_no_rule_knows_gets_its_line_and_values(terminal):
     (terminal.folder / "job.py").write_text(source)
     screen = squeezed(terminal.run("run", "job.py", status=1).stderr.partition("No rule knows")[2])
     assert "job.py:3" in screen
-    assert "`b['x']` has shape () and dtype float32, and is traced" in screen
+    assert '`b["x"]` has shape () and dtype float32, and is traced' in screen
     assert "`n` is the Python value 2" in screen
     assert "Crime" not in screen
 
