@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from types import TracebackType
 from typing import Self
 
+import jax
+
 from jaxcrimes._jax_compat.distributed import process_number
 from jaxcrimes.diagnosis._judging import Judge
 from jaxcrimes.diagnosis.observers.observer import Observer
@@ -60,6 +62,19 @@ class Investigation:
         investigation = cls().__enter__()
         investigation.__exit__(type(error), error, error.__traceback__)
         return investigation
+
+    def carry_on_from(self, earlier: Investigation | None, starts_again: bool) -> None:
+        """Call it before the block, where one process runs many: tests, or a notebook's cells.
+
+        A compiled function can be looked into only if it was seen to compile. So with no `earlier`
+        investigation to tell of them, JAX is made to compile each again. If the program
+        `starts_again`, it may use the keys that it has used before.
+        """
+        if self.watch and earlier and earlier.watch:
+            self.watch.carry_on_from(earlier.watch, starts_again)
+            self._stores += [] if starts_again else earlier._stores
+        elif self.watch:
+            jax.clear_caches()
 
     @property
     def findings(self) -> list[Finding]:

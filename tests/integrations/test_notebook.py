@@ -63,6 +63,36 @@ def test_other_errors_and_an_unloaded_extension_add_nothing(run_cell):
     run_cell("%load_ext jaxcrimes")
 
 
+def crimes_in(outputs):
+    shown = (content["data"]["text/plain"] for kind, content in outputs if kind == "display_data")
+    return [text.partition(":")[0] for text in shown]
+
+
+def test_silent_crimes_are_followed_from_cell_to_cell(run_cell):
+    def crimes(source):
+        return crimes_in(run_cell(source))
+
+    try:
+        assert (
+            crimes("key = jax.random.key(0)\njax.random.normal(key), jax.random.normal(key)") == []
+        )
+        assert crimes("%jaxcrimes deep\nkey = jax.random.key(1)") == []
+        for size in (2, 2, 3):
+            assert crimes(f"start = jax.random.normal(key, ({size},))") == []
+        assert crimes("noise = start + jax.random.gumbel(key)") == ["Crime 10"]
+        assert crimes("rate = 1.0\nscale = jax.jit(lambda x: x * rate)\nscale(1.0)") == []
+        assert crimes("rate = 2.0\nscale(1.0)") == ["Crime 1"]
+        assert crimes("start.at[0].set(1.0)") == []
+        assert crimes("start.at[0].set(1.0)\nstart") == ["Crime 5"]
+        assert crimes("ratio = jnp.zeros(2) / jnp.zeros(2)") == ["Possibly Crime 21"]
+    finally:
+        run_cell("%jaxcrimes errors")
+    assert crimes("print(start[9])") == []
+    assert crimes("%%jaxcrimes deep\nprint(start[9])") == ["Crime 11"]
+    assert crimes("print(start[9])") == []
+    assert "%jaxcrimes deep" in run_cell("%jaxcrimes depe")[0][1]["text"]
+
+
 def test_a_kata_is_shown_graded_and_solved_in_cells(run_cell):
     def shown(source):
         ((_, output),) = run_cell(source)

@@ -70,6 +70,11 @@ class Keys(Observer):
         self._restarts, self._restarted_at = 0, live_stack()
         self._report_once = functools.lru_cache(1024)(self.report)
 
+    def carry_on_from(self, earlier: Keys, starts_again: bool) -> None:
+        if not starts_again:
+            self._uses_in, self._used, self._seeds = earlier._uses_in, earlier._used, earlier._seeds
+            self._restarts, self._restarted_at = earlier._restarts, earlier._restarted_at
+
     def wants(self, jaxpr: AnyJaxpr) -> bool:
         return not KEY_USES.isdisjoint(contents(jaxpr))
 

@@ -55,6 +55,9 @@ class Observer:
     def prepare(self) -> None:
         """Set up its own state. JAX's backend may not have started, and must not be started."""
 
+    def carry_on_from(self, earlier: Any, starts_again: bool) -> None:
+        """Take what still holds from the observer of this class in an earlier test or cell."""
+
     def watching(self) -> contextlib.AbstractContextManager[object]:
         """Surrounds the run. Its own hooks hand their exceptions to `guard`."""
         return contextlib.nullcontext()

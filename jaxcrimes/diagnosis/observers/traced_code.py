@@ -107,6 +107,9 @@ class TracedCode(Observer):
         finally:
             sys.settrace(previous)
 
+    def carry_on_from(self, earlier: TracedCode, starts_again: bool) -> None:
+        self._reads = earlier._reads
+
     def wants(self, jaxpr: AnyJaxpr) -> bool:
         return bool(self._new_reads) or jaxpr in self._reads
 

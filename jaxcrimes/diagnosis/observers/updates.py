@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import dis
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import CodeType
 from typing import Any
 
 from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
@@ -38,4 +40,11 @@ class Updates(Observer):
     def _note(self) -> None:
         if (frame := calling_user_frame()) and (span := frame_span(frame)) not in self._seen:
             self._seen.add(span)
-            self.report(ArrayUpdate((span, *live_stack()[1:])))
+            if not _displays_its_value(frame.f_code):
+                self.report(ArrayUpdate((span, *live_stack()[1:])))
+
+
+def _displays_its_value(code: CodeType) -> bool:
+    """The last expression of a notebook's cell does."""
+    steps = dis.get_instructions(code)
+    return any(step.opname == "PRINT_EXPR" or step.argrepr == "INTRINSIC_PRINT" for step in steps)

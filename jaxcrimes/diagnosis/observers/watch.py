@@ -81,6 +81,12 @@ class Watch(hooks.Listener):
         self._thread = threading.get_ident()
         self._started = time.monotonic()
 
+    def carry_on_from(self, earlier: Watch, starts_again: bool) -> None:
+        """Take over what a watch that has stopped knew of the compiled functions."""
+        self._programs = earlier._programs
+        for observer, before in zip(self._observers, earlier._observers, strict=True):
+            observer.carry_on_from(before, starts_again)
+
     def start(self) -> None:
         for observer in self._observers:
             self._safely(observer, lambda o=observer: self._undo.enter_context(o.watching()))
