@@ -31,7 +31,7 @@ for message in all_messages().values():
     message.is_in("")
 
 # An observer gives up after some seconds, and a busy machine must not use them up.
-CPU_CLOCK = types.SimpleNamespace(monotonic=time.process_time)
+CPU_CLOCK = types.SimpleNamespace(monotonic=time.process_time, time=lambda: time.time())
 for package in (observers, evidence):
     for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         module = importlib.import_module(found.name)
