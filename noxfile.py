@@ -23,6 +23,8 @@ SHORT_SET = (
     "tests/diagnosis/test_field.py",
     *("-m", "", "-k", "not an_attempt_gets and not without_private_jax"),
 )
+# The rows of the matrix that need an environment of their own.
+OWN_SESSIONS = {"colab": "colab", "python3.14": "newest_python"}
 COLAB = {
     "jax": "0.11.1",
     "jaxlib": "0.11.1",
@@ -97,9 +99,10 @@ def readme(session: nox.Session) -> None:
 
 @nox.session(python="3.13", reuse_venv=False)
 def matrix(session: nox.Session) -> None:
-    """Run the short set on the oldest JAX, the last of each minor line, and Colab's versions.
+    """Run the short set on the oldest JAX, the last of each minor line, Colab's, and Python 3.14.
 
-    After --, name some rows (a version, `newest` or `colab`), and then any options for pytest.
+    After --, name some rows (a version, `newest`, `colab` or `python3.14`), and then any options
+    for pytest.
     """
     first_option = next((i for i, word in enumerate(session.posargs) if word[0] == "-"), None)
     rows = session.posargs[:first_option]
@@ -110,11 +113,11 @@ def matrix(session: nox.Session) -> None:
     releases = sorted(map(Version, json.loads(index)["versions"]))
     lines = {v.release[:2]: str(v) for v in releases if v >= Version(OLDEST_JAX)}
     rows = [str(releases[-1]) if row == "newest" else row for row in rows]
-    rows = rows or list(dict.fromkeys([OLDEST_JAX, *lines.values(), "colab"]))
+    rows = rows or list(dict.fromkeys([OLDEST_JAX, *lines.values(), *OWN_SESSIONS]))
     session.log(f"Rows: {', '.join(rows)}")
-    if "colab" in rows:
-        rows.remove("colab")
-        session.notify("colab", options)
+    for row in [row for row in rows if row in OWN_SESSIONS]:
+        rows.remove(row)
+        session.notify(OWN_SESSIONS[row], options)
     failed = []
     for version in rows:
         try:
@@ -138,6 +141,14 @@ def colab(session: nox.Session) -> None:
         session.error(f"Installing jaxcrimes changed Colab's {', '.join(changed)}")
     session.install(*pins, *group("test"))
     session.run(*PYTEST, "tests/integrations", *SHORT_SET, *session.posargs)
+
+
+@nox.session(python="3.14", reuse_venv=False)
+def newest_python(session: nox.Session) -> None:
+    """The matrix's row for Python 3.14. Diagnosis reads bytecode, which each Python changes."""
+    session.install("-e", ".", *group("test"))
+    running = ("tests/diagnosis/test_run.py", "tests/cli/test_programs.py", "tests/integrations")
+    session.run(*PYTEST, *running, *SHORT_SET, *session.posargs)
 
 
 @nox.session(python="3.11", venv_backend="uv", reuse_venv=False)

@@ -105,7 +105,8 @@ class CallWatch:
         if event == "exception" and self._is_traced and len(self._raised) < _MOST_CAUGHT:
             self._raised.append(argument[1].with_traceback(argument[2]))
         elif event == "return" and self._is_traced:
-            self.returned_at = Span(frame.f_code.co_filename, frame.f_lineno, frame.f_lineno)
+            line = frame_span(frame).line
+            self.returned_at = Span(frame.f_code.co_filename, line, line)
         return self._step
 
     def _audit(self, event: str, details: tuple[Any, ...]) -> None:

@@ -49,8 +49,16 @@ def is_user_file(filename: str) -> bool:
     return not path.startswith(_NOT_THE_USERS) and not any(f in path for f in _INSTALL_FOLDERS)
 
 
-def span_at(code: CodeType, offset: int, line: int) -> Span:
+def line_at(code: CodeType, offset: int) -> int:
+    """An instruction that the compiler added has no line, and gets the last one before it."""
+    lines = [line for start, _, line in code.co_lines() if line and start <= offset]
+    return lines[-1] if lines else code.co_firstlineno
+
+
+def span_at(code: CodeType, offset: int, line: int | None = None) -> Span:
     """The span of the instruction at a byte offset; the line alone if the two disagree."""
+    if line is None:
+        line = line_at(code, offset)
     positions = next(itertools.islice(code.co_positions(), max(offset, 0) // 2, None), None)
     if positions is None or positions[0] != line:
         return Span(code.co_filename, line, line)

@@ -160,9 +160,3 @@ def operations_by_place(
 
     visit(jaxpr, None)
     return found
-
-
-def line_of(place: Instruction) -> int:
-    code, offset = place
-    lines = (line for start, end, line in code.co_lines() if start <= offset < end)
-    return next(lines, None) or code.co_firstlineno

@@ -21,9 +21,16 @@ from jaxcrimes._jax_compat.graphs import current_graph
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes._jax_compat.messages import text_of_error
 from jaxcrimes.records import Diagnosis, Excerpt, FailedRule
-from jaxcrimes.source import UNKNOWN, evaluate, is_user_file, traceback_frames, variables_of
+from jaxcrimes.source import (
+    UNKNOWN,
+    evaluate,
+    is_user_file,
+    line_at,
+    traceback_frames,
+    variables_of,
+)
 from jaxcrimes.trace_records import Line, Listing, Stop, Trace, Value
-from jaxcrimes.tracing._graphs import Repeat, arguments_of, line_of, operations_by_place
+from jaxcrimes.tracing._graphs import Repeat, arguments_of, operations_by_place
 from jaxcrimes.tracing._statements import SourceFile, Statement
 from jaxcrimes.tracing._tap import Tap
 from jaxcrimes.tracing._values import describe
@@ -121,7 +128,7 @@ class Recorder:
             if graph is None or (jaxpr is not None and had_returned and code in covered):
                 continue
             for place, names in operations_by_place(graph, self._followed).items():
-                operations[place[0].co_filename, line_of(place)] += names
+                operations[place[0].co_filename, line_at(*place)] += names
                 covered.add(place[0])
         if isinstance(error, OutOfTime):
             self._unread.update(self._followed.keys() - covered)

@@ -172,3 +172,21 @@ def test_a_crime_is_named_with_private_jax_out_of_reach(source, told, terminal):
     assert told in squeezed(errors)
     assert "job.py:4" in errors
     assert "does less" in errors
+
+
+def test_an_instruction_without_a_line_breaks_no_observer(run_source):
+    """Python adds such instructions to generators and to handlers of exceptions."""
+    report = run_source("""
+import jax
+def halves(x):
+    yield from (x / 2 for _ in range(2))
+@jax.jit
+def f(x):
+    try:
+        next(iter(()))
+    except StopIteration as error:
+        first = next(halves(x))
+    return first + sum(half for half in halves(x)) + any(n < 2 for n in range(3))
+f(1.0)
+""")
+    assert (report["exception"], report["findings"], report["failed_rules"]) == (None, [], [])

@@ -18,8 +18,7 @@ Stack = tuple[Span, ...]
 @functools.lru_cache(maxsize=8192)
 def _span(code: CodeType, offset: int, file: str) -> Span:
     """`file` is part of the key because code objects from different files can be equal."""
-    line = next((line for start, end, line in code.co_lines() if start <= offset < end), None)
-    return span_at(code, offset, line or code.co_firstlineno)
+    return span_at(code, offset)
 
 
 def _stack(frames: list[tuple[CodeType, int]]) -> Stack:

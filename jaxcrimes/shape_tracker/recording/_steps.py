@@ -113,8 +113,7 @@ class Step(Value):
 
     @property
     def span(self) -> Span:
-        lines = (line for start, end, line in self.code.co_lines() if start <= self.offset < end)
-        return span_at(self.code, self.offset, next(lines, None) or self.code.co_firstlineno)
+        return span_at(self.code, self.offset)
 
     @property
     def node(self) -> ast.AST | None:
