@@ -61,10 +61,11 @@ def bound_names(node: ast.AST, nested: bool = False) -> set[str]:
     return {binding.name for binding in bindings_in(node, nested) if binding.is_variable}
 
 
-def outer_names(function: ast.AST) -> set[str]:
+@functools.lru_cache(maxsize=64)
+def outer_names(function: ast.AST) -> frozenset[str]:
     """The names that a function declares `global` or `nonlocal`."""
     declarations = (n for n in own_nodes(function) if isinstance(n, ast.Global | ast.Nonlocal))
-    return {name for declaration in declarations for name in declaration.names}
+    return frozenset(name for declaration in declarations for name in declaration.names)
 
 
 def bindings_of(name: str, span: Span) -> list[Binding]:

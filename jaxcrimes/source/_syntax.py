@@ -35,6 +35,13 @@ def enclosing_nodes(span: Span) -> list[ast.expr | ast.stmt]:
     smallest node that contains the span is wanted, not one that equals it. Without columns the
     innermost node is the statement.
     """
+    tree = syntax_tree(span.file)
+    return list(_enclosing(tree, span)) if tree else []
+
+
+# Following a value asks about the same few places thousands of times.
+@functools.lru_cache(maxsize=4096)
+def _enclosing(tree: ast.Module, span: Span) -> list[ast.expr | ast.stmt]:
     found: list[ast.expr | ast.stmt] = []
 
     def descend(parent: ast.AST) -> None:
@@ -49,8 +56,7 @@ def enclosing_nodes(span: Span) -> list[ast.expr | ast.stmt]:
                 descend(child)
                 return
 
-    if (tree := syntax_tree(span.file)) is not None:
-        descend(tree)
+    descend(tree)
     return found[::-1]
 
 
@@ -105,13 +111,17 @@ def function_syntax(function: object) -> tuple[str, Function] | None:
         return None
     found = [
         node
-        for node in ast.walk(tree)
-        if isinstance(node, Function)
-        and getattr(node, "name", "<lambda>") == code.co_name
+        for node in _functions_in(tree)
+        if getattr(node, "name", "<lambda>") == code.co_name
         and min(n.lineno for n in [node, *getattr(node, "decorator_list", ())])
         == code.co_firstlineno
     ]
     return (code.co_filename, found[0]) if len(found) == 1 else None
+
+
+@functools.lru_cache(maxsize=32)
+def _functions_in(tree: ast.Module) -> list[Function]:
+    return [node for node in ast.walk(tree) if isinstance(node, Function)]
 
 
 def results_of(function: Function) -> list[ast.expr]:

@@ -61,6 +61,7 @@ class Timing(Observer):
     def prepare(self) -> None:
         self._timed: dict[Span, TimedCalls] = {}
         self._places: dict[Hashable, tuple[TimedCalls, bool] | None] = {}
+        self._stopwatches: dict[tuple[Span, bool], Stopwatch | None] = {}
         self._running: TimedCalls | None = None
         # By their ids, the latest arrays that were made since each clock started.
         self._results: dict[int, TimedCalls] = {}
@@ -104,7 +105,10 @@ class Timing(Observer):
                 return None
             call = Expression(path[0], span.file, frames[: depth + 1])  # type: ignore[arg-type]
             stack += (call.span,)
-            if stopwatch := stopwatch_around(call, _is_run_by_timeit(frame)):
+            # Every operation of a model has the same outer lines, and reading those is slow.
+            if (line := (span, _is_run_by_timeit(frame))) not in self._stopwatches:
+                self._stopwatches[line] = stopwatch_around(call, line[1])
+            if stopwatch := self._stopwatches[line]:
                 break
         else:
             return None
