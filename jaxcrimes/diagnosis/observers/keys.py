@@ -9,6 +9,7 @@ import collections
 import functools
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from types import CodeType
 from typing import Any
 
@@ -27,6 +28,7 @@ from jaxcrimes.source import is_user_file
 
 _MOST_REMEMBERED = 20_000
 _LARGEST_INPUT = 64
+_LINEN_MODULES = str(Path("flax", "linen", "module.py"))
 _ON_KEYS = frozenset({"random_bits", "random_split", "random_seed", "random_clone"})
 
 
@@ -40,6 +42,7 @@ class SeenUse:
         draw: The primitive, and the shape that it made.
         transformations: Equal for uses that were reached through the same libraries' code.
         in_gradient: Whether its program also takes a gradient.
+        in_init: Whether it is under Linen's `init`, which keeps only the variables that it makes.
     """
 
     stack: Stack
@@ -47,6 +50,7 @@ class SeenUse:
     draw: Draw
     transformations: Hashable
     in_gradient: bool = False
+    in_init: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,11 +93,13 @@ class Keys(Observer):
             operation = route or id(run.jaxpr)
             in_gradient = BACKWARD in contents(run.jaxpr)
             stack = joined(use.site.stack, outer)
-            return SeenUse(stack, operation, use.draw, (inside, around), in_gradient)
+            in_init = _is_in_init([*route, *live_instructions()])
+            return SeenUse(stack, operation, use.draw, (inside, around), in_gradient, in_init)
 
         while traced.repeats:
             first, second = map(as_seen, traced.repeats.pop(0))
-            self._report_once(KeyRepeat(first, second, in_one_program=True))
+            if first.in_init == second.in_init:
+                self._report_once(KeyRepeat(first, second, in_one_program=True))
         # Not `run.arrays`, which a run across processes refuses: nothing is replayed here.
         inputs = [*getattr(run.jaxpr, "consts", ()), *run.find_inputs()]
         # Whatever else is drawn from a seed inside the program repeats for the same reason.
@@ -122,8 +128,10 @@ class Keys(Observer):
         else:
             if name == "random_split" and value in self._used and can_be_read(result):
                 self._forget(result)
-            use = SeenUse(live_stack(), name, (name, result.shape), (None, _library_code_around()))
-            self._note(value, use)
+            around, in_init = (None, _library_code_around()), _is_in_init(live_instructions())
+            self._note(
+                value, SeenUse(live_stack(), name, (name, result.shape), around, False, in_init)
+            )
 
     def _forget(self, parts: jax.Array) -> None:
         """The parts of a key that is split twice repeat too, which is the same mistake."""
@@ -133,6 +141,8 @@ class Keys(Observer):
             self._used.pop(part.tobytes(), None)
 
     def _note(self, identity: Hashable, use: SeenUse, seed_is_compiled_in: bool = False) -> None:
+        # What a model draws on its trial run is thrown away, so that key is as good as new.
+        identity = ("init", identity) if use.in_init else identity
         earlier, restarts = self._used.get(identity, (None, None))
         if earlier:
             seeded = self._restarted_at if restarts != self._restarts else ()
@@ -149,6 +159,13 @@ def _library_code_around(frames: Sequence[tuple[CodeType, int]] | None = None) -
     files = [code.co_filename for code, _ in (live_instructions() if frames is None else frames)]
     innermost = next((at for at, file in enumerate(files) if is_user_file(file)), 0)
     return frozenset(file for file in files[innermost:] if not is_user_file(file))
+
+
+def _is_in_init(frames: Sequence[tuple[CodeType, int]]) -> bool:
+    return any(
+        code.co_name == "init_with_output" and code.co_filename.endswith(_LINEN_MODULES)
+        for code, _ in frames
+    )
 
 
 def _bytes_of(value: Any) -> bytes | None:

@@ -37,6 +37,7 @@ _FRESH_KEY = (
     "Make a fresh key for each use, with `key, subkey = jax.random.split(key)` or "
     "`jax.random.fold_in(key, step)`."
 )
+_ONE_PART = "random_split", (1,)
 _SHOWING = ("logging", "matplotlib")
 _COMPARISONS = ("allclose", "isclose", "array_equal", "equal")
 
@@ -172,6 +173,9 @@ def _key_never_replaced(draw: Span) -> str | None:
 
 def _is_on_purpose(repeat: KeyRepeat, earlier: Span, later: Span) -> bool:
     first, second = repeat.first.stack, repeat.second.stack
+    # `split(key, 1)` is `fold_in(key, 0)`, and a key may be both drawn from and folded into.
+    if repeat.second.draw == _ONE_PART != repeat.first.draw and _called_at(first[0]) != "split":
+        return True
     if first[0] != second[0] and all(any(map(is_in_branch, stack)) for stack in (first, second)):
         return True
     # With no loop of the user's, a library repeats the call, as an optimiser does its objective.
