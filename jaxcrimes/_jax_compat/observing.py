@@ -18,6 +18,7 @@ from jax.extend.core import JaxprEqn
 from jaxcrimes._jax_compat import hooks
 from jaxcrimes._jax_compat.capabilities import capability, private, require
 from jaxcrimes._jax_compat.conversions import CONVERSIONS
+from jaxcrimes._jax_compat.derivatives import DERIVATIVES
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes._jax_compat.tracebacks import COLD_CALL, Patch, trace_on_vector
 from jaxcrimes._jax_compat.tracers import WRAPPED_VALUES, wrapped_value
@@ -143,6 +144,7 @@ def missing_for_deep_runs() -> tuple[str, ...]:
         ITEM_CALLS,
         WRAPPED_VALUES,
         CONVERSIONS,
+        DERIVATIVES,
     )
     return tuple(each.without for each in needed if not each.available)
 

@@ -65,6 +65,9 @@ class Observer:
     def on_primitive(self, name: str, args: Sequence[Any], result: Any) -> None:
         """A primitive was bound, eagerly or under a trace."""
 
+    def on_loop(self, name: str, args: Sequence[Any], params: Mapping[str, Any]) -> None:
+        """A `scan` or a `while` was bound, eagerly or under a trace."""
+
     def on_jit_call(self, call: JitCall) -> None:
         """A jitted function returned, eagerly or under a trace."""
 

@@ -66,6 +66,7 @@ class Watch(hooks.Listener):
             name: [o for o in self._observers if name in vars(type(o))]
             for name in (
                 "on_primitive",
+                "on_loop",
                 "on_jit_call",
                 "on_conversion",
                 "on_traced_frame",
@@ -134,6 +135,8 @@ class Watch(hooks.Listener):
     ) -> None:
         for observer in self._hearers["on_primitive"]:
             self._safely(observer, observer.on_primitive, primitive.name, args, result)
+        for observer in self._hearers["on_loop"] if primitive.name in ("scan", "while") else ():
+            self._safely(observer, observer.on_loop, primitive.name, args, params)
         if primitive.name == "jit" and is_real(args, result):
             # This is how a jitted function runs under an eager `grad` or `vmap`.
             self._examine(ProgramRun(params["jaxpr"], lambda: list(args), result))
