@@ -17,8 +17,8 @@ _TIMING_OPTIONS = re.compile(r"(?:-[nrpls] *\w+ +|-[a-z] +)*")
 _MOST_NAMED = 5
 
 
-def read_notebook(name: str, data: bytes) -> tuple[tuple[int, str], ...]:
-    """Each code cell's number and text. It warns of the commands that will not be run."""
+def read_notebook(name: str, data: bytes) -> tuple[str, ...]:
+    """Each code cell's text. It warns of the commands that will not be run."""
     try:
         texts = [re.sub(r"\r\n?", "\n", text) for text in code_cells(data)]
     except Refused as reason:
@@ -26,7 +26,7 @@ def read_notebook(name: str, data: bytes) -> tuple[tuple[int, str], ...]:
     cells, left_out = [], []
     for number, text in enumerate(texts, start=1):
         python, commands = _translated(text)
-        cells.append((number, python))
+        cells.append(f"{python}\n")
         left_out += [f"`{command.split()[0]}` in cell {number}" for command in commands]
     if names := list(dict.fromkeys(left_out)):
         more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""

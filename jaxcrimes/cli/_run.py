@@ -32,9 +32,8 @@ def command(deep: bool, strict: bool, report: Path | None, program: Program) -> 
     notebook. Everything after it goes to the program. The diagnosis goes to standard error, and the
     exit status is the program's.
     """
-    running = RunningDiagnosis(
-        deep, checked_output_path(report, program, "--report", "report.json")
-    )
+    report = checked_output_path(report, program, "--report", "report.json")
+    running = RunningDiagnosis(program, deep, report)
     error = program.run(running.begin)
     status = report_uncaught(error) if error else 0
     is_guilty = any(finding.is_certain for finding in running.finish(error).findings)

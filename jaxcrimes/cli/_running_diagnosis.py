@@ -18,7 +18,7 @@ from jaxcrimes.cli._report_file import write_report
 from jaxcrimes.cli._session import chosen_course, typed_for
 from jaxcrimes.records import Diagnosis, Finding, to_json
 from jaxcrimes.render import earlier_findings_view, prose, report_view, show
-from jaxcrimes.script import Termination, own_imports
+from jaxcrimes.script import Program, Termination, own_imports
 
 if TYPE_CHECKING:
     from jaxcrimes.diagnosis import Investigation
@@ -30,8 +30,8 @@ _SECONDS_UNTIL_FORGOTTEN = 30
 class RunningDiagnosis:
     """A certain finding is shown at once. The others, and any gaps, are shown at the end."""
 
-    def __init__(self, deep: bool, report: Path | None) -> None:
-        self._deep, self._report = deep, report
+    def __init__(self, program: Program, deep: bool, report: Path | None) -> None:
+        self._program, self._deep, self._report = program, deep, report
         self._katas = chosen_course().first_katas
         self._typed = functools.partial(typed_for, course_folder())
         self._pid = os.getpid()
@@ -78,7 +78,7 @@ class RunningDiagnosis:
                 self._save(self._investigation.so_far())
             if finding.is_certain:
                 self._shown[finding] = time.monotonic()
-                self._show(report_view(Diagnosis((finding,)), self._katas, self._typed))
+                self._show(self._view(Diagnosis((finding,))))
 
     def _conclude_early(self, was_signalled: bool) -> None:
         assert self._investigation
@@ -98,9 +98,7 @@ class RunningDiagnosis:
 
     def _show_the_rest(self, diagnosis: Diagnosis, failure: BaseException | None) -> None:
         rest = tuple(each for each in diagnosis.findings if each not in self._shown)
-        self._show(
-            report_view(dataclasses.replace(diagnosis, findings=rest), self._katas, self._typed)
-        )
+        self._show(self._view(dataclasses.replace(diagnosis, findings=rest)))
         now = time.monotonic()
         if self._shown and (failure or now - min(self._shown.values()) > _SECONDS_UNTIL_FORGOTTEN):
             self._show(earlier_findings_view(list(self._shown)))
@@ -109,8 +107,21 @@ class RunningDiagnosis:
     def _save(self, diagnosis: Diagnosis, failure: BaseException | None = None) -> None:
         if self._report:
             exception = type(failure).__name__ if failure else None
-            report = {"status": self._status, "exception": exception, **to_json(diagnosis)}
-            write_report(self._report, report)
+            report = to_json(self._with_cells(diagnosis))
+            write_report(self._report, {"status": self._status, "exception": exception, **report})
+
+    def _view(self, diagnosis: Diagnosis) -> RenderableType | None:
+        return report_view(self._with_cells(diagnosis), self._katas, self._typed)
+
+    def _with_cells(self, diagnosis: Diagnosis) -> Diagnosis:
+        """A notebook's lines are counted through its cells, so each message says which is where."""
+
+        def with_cells(finding: Finding) -> Finding:
+            places = [(finding.file, finding.line), *((o.file, o.line) for o in finding.origins)]
+            message = f"{finding.message} {self._program.cells_of(places)}".rstrip()
+            return dataclasses.replace(finding, message=message)
+
+        return dataclasses.replace(diagnosis, findings=tuple(map(with_cells, diagnosis.findings)))
 
     def _show(self, view: RenderableType | None) -> None:
         if view is None or sys.__stderr__ is None:

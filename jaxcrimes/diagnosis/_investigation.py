@@ -60,8 +60,13 @@ class Investigation:
     def of_past_error(cls, error: BaseException) -> Self:
         """What the traceback alone tells of an error that nobody was watching for."""
         investigation = cls().__enter__()
-        investigation.__exit__(type(error), error, error.__traceback__)
+        investigation.end(error)
         return investigation
+
+    def end(self, error: BaseException | None = None) -> Diagnosis:
+        """Leave the block by hand, with the exception that ended it."""
+        self.__exit__(type(error) if error else None, error, getattr(error, "__traceback__", None))
+        return self.diagnosis
 
     def carry_on_from(self, earlier: Investigation | None, starts_again: bool) -> None:
         """Call it before the block, where one process runs many: tests, or a notebook's cells.

@@ -42,7 +42,7 @@ class CellWatch:
         self._shell.events.unregister("pre_run_cell", self._before)
         self._shell.events.unregister("post_run_cell", self._after)
         while self._running:
-            self._running.pop().__exit__(None, None, None)
+            self._running.pop().end()
         self._tracker.__exit__(None, None, None)
 
     def jaxcrimes(self, line: str, cell: str | None = None) -> None:
@@ -97,7 +97,7 @@ class CellWatch:
         investigation, error = self._running.pop(), getattr(result, "error_in_exec", None)
         self._is_ending = True
         try:
-            investigation.__exit__(error and type(error), error, error and error.__traceback__)
+            investigation.end(error)
             rest = [each for each in investigation.findings if each not in self._shown]
             self._shown -= set(investigation.findings)
             findings = tuple(map(_allowing_for_later_cells, rest))

@@ -93,7 +93,4 @@ class DiagnosisHooks:
 
     def _end(self, error: BaseException | None) -> Diagnosis:
         investigation, self._running, self._is_in_test = self._running, None, False
-        if investigation is None:
-            return Diagnosis()
-        investigation.__exit__(error and type(error), error, error and error.__traceback__)
-        return investigation.diagnosis
+        return investigation.end(error) if investigation else Diagnosis()

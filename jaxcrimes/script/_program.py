@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import ast
+import bisect
 import builtins
 import codeop
 import contextlib
 import importlib.machinery
 import importlib.util
 import io
+import itertools
 import linecache
 import marshal
 import os
 import pkgutil
 import runpy
 import sys
+import traceback
 import types
 import zipfile
 import zipimport
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -37,14 +40,14 @@ class Program:
         kind: `archive` is a folder or a zip file, and `command` is the code after `-c`.
         name: The path as it was typed, the module's name, the code itself, or `-`.
         source: What a script or standard input held.
-        cells: A notebook's code, as plain Python, by each cell's number.
+        cells: A notebook's code cells, as plain Python in whole lines.
     """
 
     kind: Literal["script", "module", "archive", "command", "stdin", "notebook"]
     name: str
     args: tuple[str, ...] = ()
     source: bytes = b""
-    cells: tuple[tuple[int, str], ...] = ()
+    cells: tuple[str, ...] = ()
 
     @classmethod
     def at(cls, path: str, args: Sequence[str] = ()) -> Program:
@@ -95,6 +98,23 @@ class Program:
         if sys.version_info < (3, 14):
             vars(main).update(__annotations__={})
         _STARTERS[self.kind](self, vars(main))
+
+    def cells_of(self, places: Iterable[tuple[str, int]]) -> str:
+        """A sentence that says where those of the lines that are a notebook's lie in it, or ""."""
+        starts = [1, *(end + 1 for end in itertools.accumulate(c.count("\n") for c in self.cells))]
+        name, parts = Path(self.name).name, []
+        for file, line in dict.fromkeys(places):
+            if Path(file).name == name and line < starts[-1]:
+                cell = bisect.bisect(starts, line)
+                parts.append(f"line {line} is line {line - starts[cell - 1] + 1} of cell {cell}")
+        return f"In the notebook, {', '.join(parts)}." if parts else ""
+
+    def _print_notebook_error(self, kind: object, error: BaseException, entry: Any) -> None:
+        """Before 3.13, Python's own hook would show the lines of the notebook's JSON."""
+        traceback.print_exception(error)
+        places = [(each.filename, each.lineno or 1) for each in traceback.extract_tb(entry)]
+        if sentence := self.cells_of(places):
+            print(sentence, file=sys.stderr)
 
     def _folder(self) -> str:
         """Where `python` has it look for modules first."""
@@ -174,23 +194,38 @@ def _start_archive(program: Program, names: dict[str, Any]) -> None:
 
 
 def _start_notebook(program: Program, names: dict[str, Any]) -> None:
-    """As Jupyter runs it: in its own folder, showing each cell's last value."""
-    path = Path(program.name).absolute()
-    os.chdir(path.parent)
+    """As Jupyter runs it: in its own folder, showing each cell's last value.
+
+    Its cells are one text to the diagnosis, which must see what a later cell does with a value.
+    """
+    file = str(Path(program.name).absolute())
+    os.chdir(Path(file).parent)
+    treat_as_user_code(file)
+    _hold_source(file, "".join(itertools.takewhile(_is_python, program.cells)))
     names["display"] = print
+    sys.excepthook = program._print_notebook_error
     # It carries an import from `__future__` on to the later cells.
     compiler = codeop.Compile()
     compiler.flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-    for number, text in program.cells:
-        file = f"{path}, cell {number}"
-        treat_as_user_code(file)
-        _hold_source(file, text)
-        body = compile(text, file, "exec", ast.PyCF_ONLY_AST, dont_inherit=True).body
+    lines_before = 0
+    for number, text in enumerate(program.cells, start=1):
+        # `ast.parse` would put a frame of its own in the traceback of a syntax error.
+        cell: Any = compile(text, f"<cell {number}>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+        body = ast.increment_lineno(cell, lines_before).body
+        lines_before += text.count("\n")
         is_shown = body and isinstance(body[-1], ast.Expr) and not text.rstrip().endswith(";")
         shown = [body.pop()] if is_shown else []
         for tree, mode in (ast.Module(body, []), "exec"), (ast.Interactive(shown), "single"):
             if awaited := eval(compiler(tree, file, mode), names):  # type: ignore[arg-type]
                 importlib.import_module("asyncio").run(awaited)
+
+
+def _is_python(text: str) -> bool:
+    try:
+        ast.parse(text)
+    except (SyntaxError, ValueError):
+        return False
+    return True
 
 
 _STARTERS = {

@@ -132,7 +132,28 @@ def test_a_notebook_runs_without_ipython(terminal):
     result = terminal.run("run", "study/a.ipynb", status=1)
     assert result.stdout == "(2, 'fast')\n"
     assert "`%matplotlib` in cell 1, `!echo` in cell 1, `%%bash` in cell 4." in result.stderr
-    assert 'a.ipynb, cell 6", line 2' in result.stderr
+    assert 'a.ipynb", line 14, in <module>\n    1 / 0\n' in result.stderr
+    assert result.stderr.endswith("line 14 is line 2 of cell 6.\n")
+
+
+@pytest.mark.thorough
+def test_a_notebook_is_judged_as_a_whole(terminal):
+    (terminal.folder / "a.ipynb").write_text(
+        notebook(
+            "import jax\nkey, other = jax.random.split(jax.random.key(0))",
+            "first = jax.random.normal(key)",
+            "second = jax.random.normal(key)",
+            "assert first == second",
+            "start = jax.random.normal(other, (2,))\nstart.at[0].set(1)",
+            "\nstart + jax.random.gumbel(other)",
+            "def broken(:",
+        )
+    )
+    errors = terminal.run("run", "--deep", "--report", "r.json", "a.ipynb", status=1).stderr
+    (finding,) = json.loads((terminal.folder / "r.json").read_text())["findings"]
+    assert (finding["crime"], finding["line"]) == ("key-reuse", 9)
+    assert finding["message"].endswith("line 9 is line 2 of cell 6, line 6 is line 1 of cell 5.")
+    assert 'File "<cell 7>", line 1\n    def broken(:' in errors
 
 
 def test_what_cannot_be_run_is_refused(terminal):
