@@ -14,10 +14,12 @@ Report = dict[str, Any]
 
 def write_report(path: Path, report: Report) -> None:
     """A report with a `process` joins those that the job's other processes have put there."""
-    if path.exists() and not path.is_file():
+    is_stream = path.parent in (Path("/dev"), Path("/dev/fd"))
+    if is_stream or (path.exists() and not path.is_file()):
         # A pipe or a device cannot be written again, so it gets only the last one.
         if report["status"] != "running":
-            path.write_bytes(_encoded(report))
+            with path.open("ab") as stream:
+                stream.write(_encoded(report))
     elif report["process"] is None:
         write_atomically(path.resolve(), _encoded(report))
     else:

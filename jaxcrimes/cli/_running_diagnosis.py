@@ -58,7 +58,6 @@ class RunningDiagnosis:
             return diagnosis
         with self._termination.postponed(), own_imports():
             self._is_finished = True
-            self._termination.stop()
             if self._status == "running":
                 self._status = "ended"
             elif self._deep:
@@ -66,6 +65,7 @@ class RunningDiagnosis:
             with contextlib.suppress(OSError, ValueError, AttributeError):
                 sys.stdout.flush()
             self._conclude(diagnosis, None if isinstance(error, SystemExit) else error)
+        self._termination.stop()
         return diagnosis
 
     def _announce(self, finding: Finding) -> None:

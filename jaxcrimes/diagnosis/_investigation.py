@@ -147,7 +147,7 @@ class Investigation:
     def _failures(self, error: BaseException) -> list[Failure]:
         """The error, and the one that it was raised from."""
         try:
-            errors = filter(None, (error, error.__cause__))
+            errors = [each for each in (error, error.__cause__) if isinstance(each, Exception)]
             found = (Failure.of(each, self._may_be_static, self._stores) for each in errors)
             return list(filter(None, found))
         except Exception as fault:  # It must never take the place of the user's exception.

@@ -69,6 +69,7 @@ def test_a_program_knows_itself_as_under_python(program, terminal):
     assert result.returncode == 3
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("program", ["-m app.job", "-m absent", "-m app.absent", "empty"])
 def test_a_failure_reads_as_under_python(program, terminal):
     lay_out(terminal.folder, "1 / 0")

@@ -58,6 +58,12 @@ def test_the_report_is_valid_before_jax_is_imported(terminal):
     assert report_of(terminal) == ("running", [])
 
 
+def test_a_report_on_standard_output_is_written_once(terminal):
+    (terminal.folder / "job.py").write_text("print('mine')")
+    printed, report = terminal.run("run", "--report", "/dev/stdout", "job.py").stdout.split("\n", 1)
+    assert (printed, json.loads(report)["status"]) == ("mine", "ended")
+
+
 def test_sigterm_in_a_compiled_call_completes_the_report(terminal):
     process = started(terminal, ENDLESS_CALL)
     process.terminate()
