@@ -13,6 +13,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -71,6 +72,14 @@ def rule_of(equation: core.JaxprEqn) -> str | None:
     """The place of its custom derivative rule, as `name at file:line`, if it has one."""
     rule = equation.params.get("bwd") or equation.params.get("jvp_jaxpr_fun")
     return rule.debug_info.func_src_info if isinstance(rule, linear_util.WrappedFun) else None
+
+
+def is_odeint(rule: str) -> bool:
+    return Path(_file_of(rule)).match("jax/experimental/ode.py")
+
+
+def _file_of(rule: str) -> str:
+    return rule.partition(" at ")[2].rpartition(":")[0]
 
 
 def is_in_derivative(equation: core.JaxprEqn) -> bool:
@@ -310,7 +319,7 @@ def _has_numbers(value: object) -> bool:
 def _wrap_rule(is_backward: bool, original: Callable[..., Any]) -> Callable[..., Any]:
     def flatten(rule: linear_util.WrappedFun, *args: Any) -> Any:
         flat, place = original(rule, *args), rule.debug_info.func_src_info or ""
-        if not (_thread.hearers and is_user_file(place.partition(" at ")[2].rpartition(":")[0])):
+        if not (_thread.hearers and is_user_file(_file_of(place))):
             return flat
         if is_backward:
             return _heard_rule(flat, place, rule.f, True)

@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax import lax
+from jax.experimental.ode import odeint
 
 from jaxcrimes.evidence.programs.gradient_flow import End, endings
 
@@ -49,3 +50,27 @@ def test_an_ending_is_found_just_where_the_gradient_is_zero(name):
 def test_a_stopped_gradient_is_not_lost(inner):
     jaxpr = jax.make_jaxpr(lambda a, b: a * lax.stop_gradient(inner(b)))(1.0, 1.0)
     assert endings(jaxpr) == {}
+
+
+def test_an_auxiliary_output_tells_state_from_a_term_that_is_left_out():
+    def loss(weights, running_mean, decoder):
+        return weights.sum(), (0.9 * running_mean, decoder.sum())
+
+    found = endings(jax.make_jaxpr(loss)(*np.ones((3, 2))), result_count=1)
+    assert {at: each.kind for at, each in found.items()} == {1: End.STATE, 2: End.AUXILIARY}
+
+
+def test_a_path_is_followed_into_the_equation_that_odeint_solves():
+    def slope(y, t, rate, push):
+        return jax.nn.relu(push) - jnp.round(rate) * y
+
+    jaxpr = jax.make_jaxpr(lambda *args: odeint(slope, 1.0, jnp.arange(2.0), *args)[-1])(1.0, 1.0)
+    assert {at: each.cause for at, each in endings(jaxpr).items()} == {0: "round"}
+
+
+def test_a_step_inside_a_custom_gradient_ends_no_path():
+    @jax.custom_gradient
+    def binarise(x):
+        return jnp.sign(x), lambda g: g
+
+    assert endings(jax.make_jaxpr(lambda x: binarise(x))(1.0)) == {}

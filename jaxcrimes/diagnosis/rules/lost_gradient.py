@@ -99,17 +99,17 @@ def rule_gives_nothing(lost: LostGradient) -> Mistake | None:
 @rule("result-left-out", on=LostGradient)
 def result_left_out(lost: LostGradient) -> Mistake | None:
     """A model may have a head that this program has no use for."""
-    if lost.ending.kind not in (End.DROPPED, End.AUXILIARY):
+    if lost.ending.kind not in (End.DROPPED, End.AUXILIARY, End.STATE):
         return None
     # The value is lost in the first function that does not return it.
     kept = (span for span in lost.ending.stack if not isinstance(fate(span, ()), tuple))
     last = next(kept, None) or next(reversed(lost.ending.stack), None) or _result(lost)
-    where = "reaches only the auxiliary output" if lost.ending.kind is End.AUXILIARY else ""
+    is_dropped = lost.ending.kind is End.DROPPED
+    where = "never reaches the result" if is_dropped else "reaches only the auxiliary output"
     span = _result(lost) if lost.is_whole else last
     return Mistake(
         span,
-        f"{_zero(lost)}: what line {last.line} computes from {_it(lost.names)} "
-        f"{where or 'never reaches the result'}.",
+        f"{_zero(lost)}: what line {last.line} computes from {_it(lost.names)} {where}.",
         f"Compute the result from the value of line {last.line}.",
         _origins(lost, span, pointer(last, "the path ends with this value")),
         is_certain=lost.is_whole and not lost.is_jacobian,

@@ -5,6 +5,7 @@ It reads the function's own jaxpr, from `jax.make_jaxpr` or from a recording, an
 
 from __future__ import annotations
 
+import collections
 import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,9 +14,10 @@ import jax
 import jax.numpy as jnp
 from jax.extend.core import Literal, Var
 
-from jaxcrimes._jax_compat.derivatives import PYTHON_READ, is_in_derivative, rule_of
+from jaxcrimes._jax_compat.derivatives import PYTHON_READ, is_in_derivative, is_odeint, rule_of
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
 from jaxcrimes.evidence.code.stacks import Stack
+from jaxcrimes.evidence.programs.contents import type_of
 from jaxcrimes.evidence.programs.influence import Influence, union
 from jaxcrimes.evidence.programs.interpreter import Operation, Site
 
@@ -28,6 +30,7 @@ class End(enum.Enum):
     FLAT = enum.auto()  # It reaches the result, through an operation that has no slope.
     RULE = enum.auto()  # It reaches the result, through a custom rule that gives it nothing.
     AUXILIARY = enum.auto()  # What is computed from it reaches only an auxiliary output.
+    STATE = enum.auto()  # The same, and the output has its shape, as a new running mean has.
     DROPPED = enum.auto()  # What is computed from it reaches no output.
     UNUSED = enum.auto()  # Nothing is computed from it.
 
@@ -56,10 +59,17 @@ def endings(
     # An input that is only handed back, as NNX does with every parameter, is not thereby used.
     extras = zip(outputs[count:], body.outvars[count:], strict=True)
     inputs = set(body.invars)
-    computed = [fact for fact, atom in extras if isinstance(atom, Var) and atom not in inputs]
-    result, auxiliary = union(outputs[:count]), union(computed)
-    floats = (at for at, variable in enumerate(body.invars) if _has_slope(variable))
-    return {at: end for at in floats if (end := flow.ending(at, result, auxiliary))}
+    by_shape: dict[tuple[int, ...], int] = collections.defaultdict(int)
+    for fact, atom in extras:
+        if isinstance(atom, Var) and atom not in inputs:
+            by_shape[type_of(atom).shape] |= fact
+    result, auxiliary = union(outputs[:count]), union(by_shape.values())
+    found = {
+        at: flow.ending(at, result, auxiliary, by_shape[type_of(variable).shape])
+        for at, variable in enumerate(body.invars)
+        if _has_slope(variable)
+    }
+    return {at: ending for at, ending in found.items() if ending}
 
 
 # A source is an input, or a place where some inputs' paths are cut. It has two bits: the lower for
@@ -82,9 +92,12 @@ class _Flow(Influence):
         self._inputs = union(map(_reaches, range(count)))
         self._cuts: dict[tuple[Ending, int], int] = {}
         self._steps: list[tuple[Stack, int]] = []
-        self._derived = self._escaped = self._rule_depth = 0
+        self._derived = self._escaped = 0
+        # For each custom rule around the present operation: the line of its call, for `odeint`.
+        self._rule_calls: list[Stack | None] = []
 
-    def ending(self, source: int, result: int, auxiliary: int) -> Ending | None:
+    def ending(self, source: int, result: int, auxiliary: int, alike: int) -> Ending | None:
+        """`alike` are the sources of those auxiliary outputs that have this input's shape."""
         own = _reaches(source)
         cuts = {at: end for (end, inputs), at in self._cuts.items() if inputs & own}
         ways = own | union(map(_reaches, cuts))
@@ -98,6 +111,8 @@ class _Flow(Influence):
         last = next((stack for stack, sources in reversed(self._steps) if sources & own), None)
         if last is None:
             return Ending(End.UNUSED)
+        if alike & own:
+            return Ending(End.STATE, last)
         return Ending(End.AUXILIARY if auxiliary & ways else End.DROPPED, last)
 
     def apply(self, operation: Operation[int]) -> Sequence[int]:
@@ -118,9 +133,9 @@ class _Flow(Influence):
         call = Operation(operation.equation, inputs, operation.site, operation.wanted)
         if is_passed is not None:
             return self.primitive(call)
-        self._rule_depth += 1
+        self._rule_calls.append(operation.site.stack[:1] if is_odeint(rule) else None)
         outputs = super().apply(call)
-        self._rule_depth -= 1
+        self._rule_calls.pop()
         return outputs
 
     def primitive(self, operation: Operation[int]) -> Sequence[int]:
@@ -133,7 +148,9 @@ class _Flow(Influence):
             self._escaped |= sources
         if equation.outvars:
             self._steps.append((operation.site.stack, sources))
-        if self._rule_depth:  # The rule gives the derivative, whatever the function is made of.
+        # A rule gives the derivative whatever its function is made of. But that of `odeint`
+        # differentiates the user's function that it is handed.
+        if any(call in (None, operation.site.stack[:1]) for call in self._rule_calls):
             return [sources] * len(operation.wanted)
         if operation.name == "stop_gradient":
             return [sources & union(map(_reaches, range(self._count + len(self._cuts))))]

@@ -191,7 +191,7 @@ class Gradients(Observer, Hearer):
                 return True
             if known.is_whole and (is_cut or known.copy):
                 return False
-            if ending.kind is End.AUXILIARY and not known.is_whole:
+            if ending.kind is End.STATE and not known.is_whole:
                 return True
             if is_bare and known.is_whole and has_sibling:
                 return True
