@@ -190,3 +190,15 @@ def f(x):
 f(1.0)
 """)
     assert (report["exception"], report["findings"], report["failed_rules"]) == (None, [], [])
+
+
+def test_the_search_for_a_missing_vmap_repeats_no_effect(run_source):
+    report = run_source(
+        "import jax.numpy as jnp\n"
+        "def dense(weight, bias, x):\n"
+        "    print('visit' + 'ed')\n"
+        "    return weight @ x + bias\n"
+        "dense(jnp.ones((6, 4)), jnp.ones(6), jnp.ones((8, 4)))\n"
+    )
+    assert report["output"].count("visited") == 1
+    assert [finding["line"] for finding in report["findings"]] == [4]

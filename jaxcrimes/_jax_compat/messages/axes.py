@@ -1,11 +1,11 @@
-"""What JAX says when `in_axes` or `out_axes` do not fit."""
+"""What JAX says when `in_axes`, `out_axes` or the name of an axis do not fit."""
 
 from typing import NamedTuple
 
 from jaxcrimes._jax_compat.messages import Message, ParsedMessage, TreePath
 
 
-class Option(NamedTuple):
+class Name(NamedTuple):
     name: str
 
 
@@ -23,7 +23,7 @@ COUNT = Message(
     "jax.vmap(jnp.add, (0,))(v, v)",
 )
 INVALID = ParsedMessage(
-    Option,
+    Name,
     r"(?P<name>(in|out)_axes) must be an int, None, or (\(nested\)|a tuple[^=]*but got [^l])",
     "jax.vmap(jnp.add, {'x': 0})",
     "jax.vmap(jnp.add, 0, 'rows')",
@@ -56,4 +56,13 @@ OUTPUT_AXIS = ParsedMessage(
 KEYWORDS = Message(
     r"keyword arguments cannot be used with functions wrapped with `filter_[vp]map`",
     "eqx.filter_vmap(jnp.add)(v, y=v)",
+)
+UNBOUND = ParsedMessage(
+    Name,
+    r"unbound axis name: (?P<name>.+?)(\. To fix|$)",
+    "jax.vmap(lambda x: lax.pmean(x, 'batch'))(v)",
+    "lax.all_gather(v, 'batch')",
+)
+COLLECTIVE_OUTSIDE = Message(
+    r"Evaluation rule for 'ppermute' not implemented", "lax.ppermute(v, 'ring', [(0, 0)])"
 )

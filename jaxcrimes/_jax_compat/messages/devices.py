@@ -16,6 +16,12 @@ class UnevenSplit(NamedTuple):
     axis: int = -1
     parts: int = 0
     shape: Shape = ()
+    spec: str = ""
+
+    @property
+    def entries(self) -> list[str]:
+        """Those of the spec as code, such as `None` and `"data"`."""
+        return re.findall(r'None|"[^"]*"|\(.*?\)', self.spec.replace("'", '"'))
 
 
 class LongSpec(NamedTuple):
@@ -46,6 +52,7 @@ _EXPLICIT = (
     f"{_MESH}mesh = Mesh(jax.devices(), 'rows', axis_types=(jax.sharding.AxisType.Explicit,))\n"
     "rows = NamedSharding(mesh, P('rows')); split = jax.device_put(x, rows)\n"
 )
+_SPEC = r"P(?:artitionSpec)?\((?P<spec>(?:[^()]|\([^()]*\))*)\)"
 _MAP = "jax.shard_map({}, mesh=mesh, in_specs=P({}), out_specs=P({}))({})"
 
 DIFFERENT_DEVICES = ParsedMessage(
@@ -65,6 +72,7 @@ INDIVISIBLE = ParsedMessage(
     r"(?:.*?shape: \((?P<shape>[\d, ]*)\))?",
     f"{_MESH}jax.device_put(v, rows)",
     f"{_EXPLICIT}jax.sharding.reshard(v, rows)",
+    details=[rf"spec={_SPEC}"],
 )
 INDIVISIBLE_BLOCKS = ParsedMessage(
     UnevenSplit,
@@ -72,7 +80,8 @@ INDIVISIBLE_BLOCKS = ParsedMessage(
     _MESH + _MAP.format("jnp.sin", "'rows'", "'rows'", "v"),
     details=[
         r"of shape \w+\[(?P<shape>[\d,]*)\].*?maps array axis (?P<axis>\d+) \(of size \d+\)"
-        r".*?size (?P<parts>\d+)\)"
+        r".*?size (?P<parts>\d+)\)",
+        rf"of value {_SPEC}",
     ],
 )
 TOO_FEW_AXES = ParsedMessage(

@@ -118,3 +118,9 @@ OWN_INIT = Message(
     r"Overrode `.__post_init__\(\)` without calling",
     "class Net(linen.Module):\n  def __post_init__(self): pass\nNet().init(key)",
 )
+NEEDS_A_MATRIX = Message(
+    r"input and output sizes of a \d-dimensional weights tensor"
+    r"|orthogonal initializer requires at least a 2D",
+    "linen.Dense(2, bias_init=linen.initializers.he_normal()).init(key, v)",
+    "jax.nn.initializers.orthogonal()(key, (3,))",
+)

@@ -45,7 +45,6 @@ OTHER_TRACE = Message(
     r"from a different trace level",
     "scale = nnx.Param(v); jax.jit(lambda x: scale.__setitem__(..., x))(v)",
 )
-UNBOUND_AXIS = Message(r"unbound axis name", "jax.vmap(lambda x: lax.pmean(x, 'batch'))(v)")
 
 # Python says this of any function with such a parameter, so only the libraries' own count.
 KEY_LEFT_OUT = Message(

@@ -1,4 +1,4 @@
-"""Crime 19: `in_axes` or `out_axes` do not fit the arguments or the result."""
+"""Crime 19: `in_axes`, `out_axes` or `axis_name` do not fit the function that is mapped."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from jaxcrimes.diagnosis.call_wording import (
     pointer,
     table,
 )
-from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule
+from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
 from jaxcrimes.diagnosis.structure_wording import Comparison
 from jaxcrimes.evidence.code.arguments import (
     Argument,
@@ -30,7 +30,9 @@ from jaxcrimes.evidence.code.arguments import (
 )
 from jaxcrimes.evidence.code.wrappers import Wrapper
 from jaxcrimes.evidence.errors.failure import Failure
-from jaxcrimes.source import UNKNOWN, Span
+from jaxcrimes.evidence.errors.named_axes import axis_names, unbound_axis
+from jaxcrimes.evidence.errors.operands import leaves_on_line
+from jaxcrimes.source import UNKNOWN, Span, package_of
 
 _MAPS = ("vmap", "pmap")
 
@@ -120,7 +122,7 @@ def _entry_text(entry: object) -> str:
 
 
 @record_rule("invalid-axes", axes.INVALID)
-def invalid_axes(failure: Failure, said: axes.Option) -> Mistake:
+def invalid_axes(failure: Failure, said: axes.Name) -> Mistake:
     option = said.name
     wrapper, callee = failure.refused_wrapper or (None, None)
     given = wrapper.option(option) if wrapper else None
@@ -288,3 +290,28 @@ def out_axes(failure: Failure) -> Mistake | None:
         fix = "Give 0 to put the batch first, or -1 to put it last."
         return blame(failure, span, message, fix, returns)
     return None
+
+
+@rule("unbound-axis", on=Failure, evidence=Evidence.VALUES)
+def unbound_axis_name(failure: Failure) -> Mistake | None:
+    if (axis := unbound_axis(failure)) is None or axis.over_devices:
+        return None
+    name, packages = as_code(axis.name), set(map(package_of, failure.inner_frames))
+    message = f"No `vmap` or `shard_map` around this call binds the axis {name}."
+    given = (leaf for leaf in leaves_on_line(failure) if type(leaf.value) is str)
+    named = [leaf for leaf in given if leaf.value == axis.name]
+    origins = [each for leaf in named for each in leaf.origins("the name is given here")]
+    # Equinox's batch norm sees one example, and so cannot do without the axis.
+    unmapped = "give the layer `axis_name=None`" if "flax" in packages else "drop the collective"
+    otherwise = f"If this code sees the whole batch, {unmapped}." * ("equinox" not in packages)
+    if not axis.maps:
+        shared = ", in_axes=(0, None), out_axes=(0, None)" * ("equinox" in packages)
+        mapped = f"the call over the batch, as in `jax.vmap(f{shared}, axis_name={name})`."
+        fix = f"{otherwise} Otherwise, map {mapped}" if otherwise else f"Map {mapped}"
+        return blame(failure, None, message, fix, origins)
+    if nameless := next((each for each in axis.maps if axis_names(each) == ()), None):
+        message = f"This `vmap` gives its axis no name, and code inside it asks for {name}."
+        return blame(failure, nameless, message, f"Add `axis_name={name}`.", origins)
+    own = " or ".join(as_code(n) for each in axis.maps for n in axis_names(each) or ())
+    fix = f"Use the name of the `vmap` around it{': ' * bool(own)}{own}."
+    return blame(failure, None, message, fix, [*origins, pointer(axis.maps[0], "it is named here")])

@@ -10,13 +10,13 @@ from jaxcrimes.diagnosis.call_wording import blame, counted, kind_of, pointer
 from jaxcrimes.diagnosis.observers.callbacks import DroppedCallback
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
 from jaxcrimes.evidence.code.arguments import UserCall
+from jaxcrimes.evidence.code.effects import has_effect
 from jaxcrimes.evidence.code.expressions import Expression
-from jaxcrimes.evidence.code.scope import root_name
 from jaxcrimes.evidence.code.syntax import statement_path
-from jaxcrimes.evidence.code.wrappers import Callee, callee_of
+from jaxcrimes.evidence.code.wrappers import callee_of
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.evidence.programs.callbacks import IO, PURE, Callback, traced_callbacks
-from jaxcrimes.source import UNKNOWN, Span, bindings_in
+from jaxcrimes.source import UNKNOWN, Span
 
 _SEQUENTIAL = '`vmap_method="sequential"`'
 _WHOLE_BATCH = ("expand_dims", "broadcast_all", "legacy_vectorized")
@@ -161,7 +161,7 @@ def callback_never_runs(dropped: DroppedCallback) -> Mistake | None:
     span = dropped.callback.span
     is_discarded = [type(node) for node in statement_path(span)] == [ast.Call, ast.Expr]
     is_certain = is_discarded or not dropped.callback.results
-    if not (is_certain or _has_effect(_called_back(span))):
+    if not (is_certain or _calls_for_effect(span)):
         return None
     return Mistake(
         span,
@@ -172,30 +172,9 @@ def callback_never_runs(dropped: DroppedCallback) -> Mistake | None:
     )
 
 
-def _called_back(span: Span) -> Callee | None:
+def _calls_for_effect(span: Span) -> bool:
     node = next(iter(statement_path(span)), None)
     call = UserCall.at(Expression(node, span.file)) if isinstance(node, ast.Call) else None
     given = call.argument("callback") if call else None
-    return callee_of(given.expression) if given and given.expression else None
-
-
-def _has_effect(function: Callee | None) -> bool:
-    """Whether it prints, or calls a method of an outer object or stores into one."""
-    if function is None or function.syntax is None:
-        return False
-    file, definition = function.syntax
-    own = {binding.name for binding in bindings_in(definition)}
-    for node in ast.walk(definition):
-        match node:
-            case ast.Global() | ast.Nonlocal():
-                return True
-            case ast.Subscript(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
-                if root_name(node) not in own:
-                    return True
-            case ast.Expr(ast.Call(func=called)) if root_name(called) not in own:
-                # Such as `np.fill_diagonal`, which changes an array of the function's own.
-                first = next(iter(node.value.args), node)  # type: ignore[attr-defined]
-                is_numpy = Expression(called, file).scope.library_of(node.value) == "numpy"
-                if not (is_numpy and root_name(first) in own):
-                    return True
-    return False
+    syntax = callee_of(given.expression).syntax if given and given.expression else None
+    return syntax is not None and has_effect(*syntax)

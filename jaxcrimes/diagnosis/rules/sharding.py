@@ -11,6 +11,7 @@ from jax.sharding import Mesh, NamedSharding
 
 from jaxcrimes._jax_compat.messages import devices
 from jaxcrimes.diagnosis.call_wording import (
+    as_code,
     blame,
     counted,
     pointer,
@@ -19,11 +20,14 @@ from jaxcrimes.diagnosis.call_wording import (
 )
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
 from jaxcrimes.diagnosis.wording import on_failing_line
-from jaxcrimes.evidence.code.arguments import Leaf
+from jaxcrimes.evidence.code.arguments import Leaf, UserCall
 from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.functions import GRADIENTS, JACOBIANS
 from jaxcrimes.evidence.errors.failure import Failure
+from jaxcrimes.evidence.errors.named_axes import axis_names, unbound_axis
 from jaxcrimes.evidence.errors.operands import leaves_on_line
-from jaxcrimes.source import Origin, defined_as
+from jaxcrimes.evidence.programs.device_sums import SummedGradient
+from jaxcrimes.source import Origin, Span, defined_as, enclosing_nodes
 
 _PLACERS = ("shard_map", "jit", "pjit", "pmap")
 _BAD_SIZES = (devices.PMAP_SIZE, devices.INDIVISIBLE, devices.TOO_FEW_AXES)
@@ -137,7 +141,7 @@ def different_devices(failure: Failure, said: devices.DeviceLists) -> Mistake:
 
 @record_rule("indivisible-axis", devices.INDIVISIBLE, devices.INDIVISIBLE_BLOCKS)
 def indivisible_axis(failure: Failure, said: devices.UnevenSplit) -> Mistake | None:
-    axis, count, shape = said
+    axis, count, shape, _ = said
     if not shape:
         return None
     is_result, size = failure.says(devices.ABOUT_RESULT), shape[axis]
@@ -152,10 +156,29 @@ def indivisible_axis(failure: Failure, said: devices.UnevenSplit) -> Mistake | N
         f"Pad that axis to {size + -size % count} and mask the padding{fewer}. If every device "
         "may hold all of it, give it the spec `P()`."
     )
+    if moved := _spec_that_divides(said):
+        entries = f"{len(said.entries)} entr{'y' if len(said.entries) == 1 else 'ies'}"
+        if len(said.entries) < len(shape):
+            message += f" The spec has {entries} for {len(shape)} axes, and counts from the first."
+        # It is usual to split a batch with a short spec, and unusual to aim one at a middle axis.
+        fix = f"{moved} Otherwise, p{fix[1:]}" if axis else f"{fix} {moved}"
     if is_result:
         return blame(failure, _setting(failure, "out_shardings"), message, fix)
     asked = pointer(_setting(failure, "in_specs", "in_shardings"), "the split is asked for here")
     return blame(failure, None, message, fix, [*(leaf.origins() if leaf else ()), asked])
+
+
+def _spec_that_divides(said: devices.UnevenSplit) -> str:
+    """Advice to split a later axis, which the spec leaves whole and which does divide."""
+    entries = said.entries + ["None"] * (len(said.shape) - len(said.entries))
+    later = range(said.axis + 1, len(said.shape))
+    free = [at for at in later if entries[at] == "None" and said.shape[at] % said.parts == 0]
+    if not (free and said.entries):
+        return ""
+    at = max(reversed(free), key=lambda at: said.shape[at])
+    entries[said.axis], entries[at] = "None", entries[said.axis]
+    spec = f"P({', '.join(entries)})"
+    return f"Axis {at} has {said.shape[at]}, which divides: to split that one, write `{spec}`."
 
 
 @record_rule("spec-too-long", devices.SPEC_TOO_LONG, devices.TOO_FEW_AXES)
@@ -207,24 +230,50 @@ def _refused_option(failure: Failure) -> Expression | None:
 
 @rule("collective-axis", on=Failure, evidence=Evidence.VALUES)
 def collective_axis(failure: Failure) -> Mistake | None:
-    """Inside `shard_map`, JAX may answer a wrong name with a bare `AssertionError`."""
-    call = failure.user_call if isinstance(failure.error, AssertionError | NameError) else None
-    axis = call.argument("axis_name") if call and failure.library == "jax" else None
-    if axis is None or type(axis.value) is not str:
+    if (axis := unbound_axis(failure)) is None or (around := axis.over_devices) is None:
         return None
-    wrappers = (each for outer in failure.user_calls for each in outer.callee.wrappers)
-    around = next((each for each in wrappers if each.name in ("shard_map", "pmap")), None)
-    if around is None:
+    names = axis_names(around)
+    message = f'The `{around.name}` around this has no axis "{axis.name}".'
+    if names == ():
+        return blame(failure, around.expression, message, f'Add `axis_name="{axis.name}"`.')
+    own = " or ".join(map(as_code, names)) if names else "one of `mesh.axis_names`"
+    origins = [pointer(around, "the axes are set here")]
+    return blame(failure, None, message, f"Use its own name: {own}.", origins)
+
+
+@rule("gradient-summed-over-devices", on=SummedGradient)
+def gradient_summed_over_devices(summed: SummedGradient) -> Mistake | None:
+    taken = ((span, _differentiated(span)) for span in summed.stack)
+    span, name = next((each for each in taken if each[1]), (next(iter(summed.stack), None), ""))
+    if span is None:
         return None
-    mesh = around.option("mesh")
-    names = mesh.axis_names if isinstance(mesh, Mesh) else [around.option("axis_name")]
-    if axis.value in names or (around.name == "shard_map" and not isinstance(mesh, Mesh)):
-        return None
-    message = f'The `{around.name}` around this has no axis "{axis.value}".'
-    if names == [None]:
-        return blame(failure, around.expression, message, f'Add `axis_name="{axis.value}"`.')
-    fix = "Use its own name: " + " or ".join(f'"{name}"' for name in names) + "."
-    return blame(failure, None, message, fix, [pointer(around, "the axes are set here")])
+    axis, name = as_code(summed.axis), name or "value"
+    message = (
+        f"Inside `shard_map`, `{name}` is the same on all devices along {axis}, so JAX sums its "
+        "gradient over them. "
+    )
+    cast = f'jax.lax.pcast({name}, {axis}, to="varying")'
+    fix = f"For each device's own gradient, pass `{cast}` in place of `{name}`."
+    if not summed.summed_again:
+        message += "That one sum is then returned as each device's own result."
+        return Mistake(span, message, fix, may_be_meant=True, is_certain=summed.is_followed)
+    message += "After a further `psum` or `pmean`, it is too large by the number of devices."
+    again = summed.summed_again[0]
+    origins = (Origin(again.file, again.line, "it is summed again here"),) * (
+        again.line != span.line
+    )
+    # A loss that is already divided by the whole batch's size makes a `pmean` harmless.
+    return Mistake(span, message, fix, origins, is_certain=False)
+
+
+def _differentiated(span: Span) -> str:
+    """If the code there takes a gradient, the user's name for what it is taken by."""
+    node = next(iter(enclosing_nodes(span)), None)
+    call = UserCall.at(Expression(node, span.file)) if isinstance(node, ast.Call) else None
+    if call is None or (gradient := call.wrapper(*GRADIENTS, *JACOBIANS)) is None:
+        return ""
+    given = (each for each in call.arguments if each.position in gradient.listed("argnums", 0))
+    return next((each.name for each in given), "")
 
 
 @rule("too-few-devices", on=Failure, evidence=Evidence.VALUES)

@@ -156,6 +156,12 @@ class UserCall:
         return self.expression.span
 
     @property
+    def called(self) -> Expression:
+        """The code before the brackets."""
+        assert isinstance(self.expression.node, ast.Call)
+        return self.expression.beside(self.expression.node.func)
+
+    @property
     def function(self) -> Any:
         """What is called in the end, behind partials and transformations; or UNKNOWN."""
         return self.callee.function

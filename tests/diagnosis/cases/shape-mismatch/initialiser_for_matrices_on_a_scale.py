@@ -8,7 +8,7 @@ start = linen.initializers.xavier_uniform()  # ! cure: start = linen.initializer
 class Normalised(linen.Module):
     @linen.compact
     def __call__(self, tokens):
-        return linen.LayerNorm(scale_init=start)(tokens)  # ! shapes-differ: `start` is given `shape` = (8,)
+        return linen.LayerNorm(scale_init=start)(tokens)  # ! initialiser-for-a-matrix: `jax.nn.initializers.ones`
 
 
 Normalised().init(jax.random.key(0), jnp.ones((2, 8)))
