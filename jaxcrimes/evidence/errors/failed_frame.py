@@ -41,6 +41,13 @@ class FailedFrame:
         self.instruction = dis.opname[self.frame.f_code.co_code[max(entries[at].tb_lasti, 0)]]
         self.scope = Scope.of(self.frame)
         self.nodes = _nodes_in_function(self.span)
+        match self.instruction, self.nodes:
+            # Python 3.14 writes out `any` or `all` of a generator as a loop, placed at the name.
+            case "TO_BOOL", [name, ast.Call(args=[ast.GeneratorExp()]) as call, *_] if (
+                name is call.func
+            ):
+                self.instruction, self.nodes = "CALL", self.nodes[1:]
+                self.span = Span.of_node(self.span.file, call)
         self.node = self.nodes[0] if self.nodes else None
 
     def says(self, *messages: Message) -> bool:
