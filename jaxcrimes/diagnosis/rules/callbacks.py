@@ -12,6 +12,7 @@ from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rul
 from jaxcrimes.evidence.code.arguments import UserCall
 from jaxcrimes.evidence.code.effects import has_effect
 from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.scope import Scope
 from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.evidence.code.wrappers import callee_of
 from jaxcrimes.evidence.errors.failure import Failure
@@ -159,7 +160,14 @@ def repeated_callback(failure: Failure) -> Mistake:
 def callback_never_runs(dropped: DroppedCallback) -> Mistake | None:
     """A result that one caller happens not to need is no mistake, unless an effect goes with it."""
     span = dropped.callback.span
-    is_discarded = [type(node) for node in statement_path(span)] == [ast.Call, ast.Expr]
+    path = statement_path(span)
+    is_discarded = [type(node) for node in path] == [ast.Call, ast.Expr]
+    called = Scope.at(span).api_name(next(iter(path), None))
+    if is_discarded and called in ("error_if", "branched_error_if"):
+        message = "This check never runs. It is a pure callback, and nothing uses its result."
+        return Mistake(span, message, f"Go on with what it returns, as in `x = {called}(x, ...)`.")
+    if called != PURE:  # It is some other library's, which knows what it is doing.
+        return None
     is_certain = is_discarded or not dropped.callback.results
     if not (is_certain or _calls_for_effect(span)):
         return None
