@@ -50,6 +50,12 @@ RESULT_COUNT = ParsedMessage(
 WIDE_RESULT = Message(
     r"result_shape_dtypes cannot specify 64-bit types", "jax.pure_callback(np.sin, np.ones(3), v)"
 )
+TOO_FEW_ARGUMENTS = Message(
+    r"callback\.py\S+ line \d+, in __call__\s+TypeError: "
+    r"\S+ (missing \d+ required pos|.* but 0 were)",
+    "jax.block_until_ready(jax.pure_callback(lambda x: x, v))",
+    "jax.block_until_ready(jax.pure_callback(np.sin, v))",
+)
 NOT_AN_ARRAY = Message(
     r"Error interpreting argument to (pure|io)_callback", "jax.pure_callback(np.full, v, 3, 'a')"
 )

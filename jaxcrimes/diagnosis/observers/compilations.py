@@ -59,6 +59,7 @@ class CompilingLine:
     compilations: int = 0
     new_functions: int = 0
     reuses: int | None = 0
+    reuses_at_last_compilation: int = 0
     seconds_lost: float = 0.0
     seconds_in_use: float = 0.0
     history: CompilationHistory = field(default_factory=CompilationHistory)
@@ -74,6 +75,7 @@ class CompilingLine:
     def count(self, start: float, end: float) -> None:
         """Takes a compilation's readings of `time.time`."""
         self.compilations += 1
+        self.reuses_at_last_compilation = self.reuses or 0
         if self.compilations == 1:
             self.started = start
         else:

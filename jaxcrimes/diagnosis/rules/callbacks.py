@@ -14,6 +14,7 @@ from jaxcrimes.evidence.code.effects import has_effect
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.scope import Scope
 from jaxcrimes.evidence.code.syntax import statement_path
+from jaxcrimes.evidence.code.uses import uses_of
 from jaxcrimes.evidence.code.wrappers import callee_of
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.evidence.programs.callbacks import IO, PURE, Callback, traced_callbacks
@@ -92,6 +93,10 @@ def callback_description(failure: Failure) -> Mistake | None:
     if failure.says(callbacks.WIDE_RESULT):
         message = "The result is described with 64 bits, which are off in this program."
         return blame(failure, None, message, "Describe it with 32. JAX narrows what is returned.")
+    if failure.says(callbacks.TOO_FEW_ARGUMENTS):
+        message = "The function got too few arguments. A callback's second one is not passed on."
+        fix = "Put a `jax.ShapeDtypeStruct` for the result second, and the arguments after it."
+        return _at_callback(failure, lambda each: bool(each.results), message, fix)
     call = failure.user_call if failure.called in (PURE, IO) else None
     given = call.argument(_DESCRIPTION) if call else None
     lacking = failure.error.name if isinstance(failure.error, AttributeError) else None
@@ -169,7 +174,10 @@ def callback_never_runs(dropped: DroppedCallback) -> Mistake | None:
     if called != PURE:  # It is some other library's, which knows what it is doing.
         return None
     is_certain = is_discarded or not dropped.callback.results
-    if not (is_certain or _calls_for_effect(span)):
+    # A gradient may not need a value that the code does go on to compute with.
+    uses = uses_of(dropped.callback.stack)
+    is_used = dropped.callback.has_derivative_rule or not all(use.is_handed_on for use in uses)
+    if not is_certain and (is_used or not _calls_for_effect(span)):
         return None
     return Mistake(
         span,

@@ -34,7 +34,7 @@ def changing_shapes(line: CompilingLine) -> Mistake | None:
     if not (change := _cause(line)) or not _is_of_size(change):
         return None
     # With a new function too, these are different models, as in a sweep over widths.
-    if line.is_reused and (line.new_functions or _are_buckets(change)):
+    if (line.is_reused and line.new_functions) or _are_few_enough(change, line):
         return None
     if change.part.aspect is Aspect.STRUCTURE:
         fix = f"Give `{change.part.name}` the same items on every call. Keep a list that grows in "
@@ -75,14 +75,12 @@ def changing_static_value(line: CompilingLine) -> Mistake | None:
     change = _cause(line)
     if line.reuses is None or line.is_bare_loop or _has_new_functions(line) or _is_of_size(change):
         return None
-    if change is None or change.part.holder is None:
-        found = line.history.changes
-        cause = found[0].sentence if found else "its arguments stay alike, so JAX lost its cache"
-        fix = (
-            "Keep the types and static values the same, and JAX's settings and caches as they are."
-        )
-        return _mistake(line, cause, fix)
-    if line.is_reused and len(line.outlines) > 1 and _are_buckets(change):
+    if change is None:  # Each of several flags takes few values, or none has changed at all.
+        fix = "Leave JAX's settings and caches as they are between the calls."
+        return None if line.history.changes else _mistake(line, "no argument has changed", fix)
+    if change.part.holder is None:
+        return _mistake(line, change.sentence, "Keep that the same on every call.")
+    if _are_few_enough(change, line, may_be_buckets=len(line.outlines) > 1):
         return None
     more = [each.part.name for each in line.history.changes[1:4] if _is_a_cause(each, line)]
     fix = _static_fix(line, change) + f" The same goes for {listing(more)}." * bool(more)
@@ -112,8 +110,8 @@ def _cause(line: CompilingLine) -> Change | None:
 
 def _is_a_cause(change: Change, line: CompilingLine) -> bool:
     """Whether it took enough values to account for the compilations."""
-    enough = _TOO_MANY if not line.new_functions else line.compilations / 2
-    return len(change.values) >= min(enough, line.compilations / 2, _MOST_BUCKETS)
+    enough = min(line.compilations / 2, _MOST_BUCKETS) if line.new_functions else 0
+    return len(change.values) >= max(enough, _TOO_MANY)
 
 
 def _is_of_size(change: Change | None) -> bool:
@@ -124,13 +122,18 @@ def _has_new_functions(line: CompilingLine) -> bool:
     return line.new_functions > line.compilations / 2
 
 
-def _are_buckets(change: Change) -> bool:
-    """Whether the sizes were rounded, to powers of two or to multiples of one step."""
-    shapes = [each if isinstance(each, tuple) else (each,) for each in change.values]
-    sizes = [size for axis in zip(*shapes, strict=False) if len(set(axis)) > 1 for size in axis]
-    if len(shapes) > _MOST_BUCKETS or not all(type(size) is int for size in sizes):
+def _are_few_enough(change: Change, line: CompilingLine, may_be_buckets: bool = True) -> bool:
+    """Whether the values are a small set that the line goes round, or are rounded sizes."""
+    if len(change.values) > _MOST_BUCKETS:
         return False
-    return math.gcd(*sizes) >= _BUCKET_STEP or all(size.bit_count() == 1 for size in sizes)
+    if line.is_reused and line.reuses_at_last_compilation < (line.reuses or 0) / 2:
+        return True
+    shapes = [each if isinstance(each, tuple) else (each,) for each in change.values]
+    if not (may_be_buckets and all(type(size) is int for each in shapes for size in each)):
+        return False
+    sizes = [size for axis in zip(*shapes, strict=False) if len(set(axis)) > 1 for size in axis]
+    are_multiples = line.is_reused and math.gcd(*sizes) >= _BUCKET_STEP
+    return are_multiples or all(size.bit_count() == 1 for size in sizes)
 
 
 def _mistake(line: CompilingLine, cause: str, fix: str, *origins: Origin) -> Mistake | None:

@@ -156,7 +156,7 @@ class _Trials:
         changes: list[Reshaping] = [
             *({at: lambda shape: (*shape[:-2], *shape[:-3:-1])} for at in mapped),
             *({id(each): lambda shape: (1, *shape)} for each in self._positional),
-            *(dict.fromkeys(mapped, functools.partial(_resized, n)) for n in others[:_MOST_SIZES]),
+            *(dict.fromkeys(mapped, _resizing(size)) for size in others[:_MOST_SIZES]),
         ]
         return any(self._trace(change, ()) is not None for change in changes)
 
@@ -173,7 +173,7 @@ class _Trials:
 
         def call(arrays: dict[int, jax.Array]) -> list[Any]:
             filled = [arrays.get(at, leaf) for at, leaf in enumerate(leaves)]
-            (function, named), args = tree.unflatten(filled)
+            (function, named), args = jax.tree.unflatten(tree, filled)
             bound = functools.partial(function, **named)
             return jax.tree.leaves((jax.vmap(bound, axes) if mapped else bound)(*args))
 
@@ -212,8 +212,8 @@ def _may_act(code: CodeType) -> bool:
     return any(has_effect(code.co_filename, function) for function in starting_here)
 
 
-def _resized(size: int, shape: Shape) -> Shape:
-    return size, *shape[1:]
+def _resizing(size: int) -> Callable[[Shape], Shape]:
+    return lambda shape: (size, *shape[1:])
 
 
 def _abstract(value: Any, reshape: Callable[[Shape], Shape]) -> Any:

@@ -26,3 +26,4 @@ def cost(price, volume):
 table = jnp.ones((2, 2))
 print(jax.jit(lambda table: both(table)[0])(table))
 print(jax.grad(jax.jit(cost))(2.0, table), jax.jit(jax.grad(cost))(2.0, table))
+print(jax.jit(jax.grad(lambda fee: fee + cost(2.0, table)))(1.0))

@@ -4,8 +4,10 @@ import jax
 import numpy as np
 
 total = jax.jit(lambda x: x.sum())
-for size in list(range(8, 88, 8)) * 4:
+for size in list(range(1, 11)) * 4:
     total(np.ones(size))  # ! not: changing-shapes
+for power in range(4, 10):
+    total(np.ones(2**power))  # ! not: changing-shapes
 
 for function in (jax.lax.abs, jax.lax.neg, jax.lax.sin, jax.lax.cos, jax.lax.exp, jax.lax.tanh):
     jax.jit(function)(1.0)  # ! not: new-jitted-function
