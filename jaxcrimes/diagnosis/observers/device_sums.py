@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxcrimes._jax_compat.manual_axes import varying_axes
+from jaxcrimes._jax_compat.manual_axes import manual_axes, varying_axes
 from jaxcrimes._jax_compat.observing import Mode, current_mode, in_backward_pass, unobserved
 from jaxcrimes.diagnosis.observers.observer import JitCall, Observer, is_real
 from jaxcrimes.evidence.code.stacks import Stack, live_stack
@@ -29,27 +29,38 @@ class DeviceSums(Observer):
                 self.report(found)
 
     def on_primitive(self, name: str, args: Sequence[Any], result: Any) -> None:
-        if name not in (SUM, SPREAD, "shard_map") or current_mode() is Mode.STAGED:
+        if name not in (SUM, SPREAD, "jit", "shard_map"):
+            return
+        if (name == "jit" and not manual_axes()) or current_mode() is Mode.STAGED:
             return
         if name == "shard_map":
             self._examine_results(list(result))
             self.prepare()
         elif in_backward_pass():
-            self._has_total |= name == SPREAD
-            if not self._has_total:
-                self._summed_at = live_stack()
-                self._sums[id(result)] = result
+            self._note_sums(name, args, result if name == "jit" else [result])
         elif name == SPREAD and id(args[0]) in self._sums:
             self._sums[id(result)] = result
-        elif id(args[0]) in self._sums:
-            for axis in varying_axes(jax.typeof(args[0])) - varying_axes(jax.typeof(result)):
+        elif name == SUM and id(args[0]) in self._sums:
+            for axis in _varying(args[0]) - _varying(result):
                 self.report(SummedGradient(self._summed_at, axis, live_stack()))
+
+    def _note_sums(self, name: str, args: Sequence[Any], results: Sequence[Any]) -> None:
+        """A jitted function may hide the sum, or a loss that is one total for all devices."""
+        shared = [each for each in args if not _varying(each)]
+        self._has_total |= name == SPREAD or any(np.ndim(each) == 0 for each in shared)
+        for each in results if len(shared) < len(args) and not self._has_total else ():
+            if not _varying(each) and isinstance(each, jax.core.Tracer):
+                self._summed_at, self._sums[id(each)] = live_stack(), each
 
     def _examine_results(self, arrays: list[Any]) -> None:
         if self._summed_at and not self._has_total and is_real(arrays):
             with unobserved():
                 for axis in {axis for each in arrays for axis in _axes_of_copies(each)}:
                     self.report(SummedGradient(self._summed_at, axis, is_followed=False))
+
+
+def _varying(value: Any) -> frozenset[object]:
+    return varying_axes(jax.typeof(value))
 
 
 def _axes_of_copies(array: jax.Array) -> list[object]:
