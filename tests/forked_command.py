@@ -16,6 +16,8 @@ from jaxcrimes.diagnosis import load_rules, observers
 
 for name in (
     "jaxcrimes.cli._run",
+    "jaxcrimes.cli._profile",
+    "jaxcrimes.profiling._listener",
     "jaxlib.mlir.dialects.mhlo",
     "optax",
     "equinox",

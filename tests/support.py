@@ -18,7 +18,7 @@ from jaxcrimes.course import load_course
 
 COURSE = load_course()
 # These use JAX in the command's own process, where it must not have the grader's settings.
-NEVER_WARM = {"run", "trace", "debug"}
+NEVER_WARM = {"run", "profile", "trace", "debug"}
 
 
 class Terminal:

@@ -16,7 +16,6 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 import jax
-from jax.extend import source_info_util
 from jax.extend.core import ClosedJaxpr, Primitive
 
 from jaxcrimes._jax_compat import tracebacks
@@ -193,9 +192,7 @@ def OPERATION_HOOKS() -> _Hooks:
     roles[__file__] = Role.IMPLEMENTS
     hooks = _Hooks(patches, api._post_hook_state, api.config_ext.unset, roles)
     _try_out(hooks)
-    # Keep JAX from taking the wrappers for user code in its messages and tracebacks.
-    private("traceback_util", "register_exclusion")(__file__)
-    source_info_util.register_exclusion(__file__)
+    tracebacks.hide_from_tracebacks(__file__)
     return hooks
 
 

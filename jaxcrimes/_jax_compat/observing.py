@@ -156,7 +156,15 @@ def undecorated(jitted: object) -> Any:
 
 def equation_frames(equation: JaxprEqn) -> list[tuple[CodeType, int]]:
     """Code and instruction offset, innermost first, up to the nearest enclosing `jit`."""
-    traceback = equation.source_info.traceback
+    return _frames_of(equation.source_info.traceback)
+
+
+def current_frames() -> list[tuple[CodeType, int]]:
+    """Those that an equation would get now: where JAX replays a jaxpr, the original's."""
+    return _frames_of(source_info_util.current().traceback)
+
+
+def _frames_of(traceback: Any) -> list[tuple[CodeType, int]]:
     return list(zip(*traceback.raw_frames(), strict=True)) if traceback else []
 
 

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from jax.extend import source_info_util
 from jax.extend.core import ClosedJaxpr
 
 from jaxcrimes._jax_compat.capabilities import capability, private, require
@@ -46,6 +47,12 @@ class Patch(NamedTuple):
             # Somebody who patched over us still calls our wrapper, which now only passes calls on.
             if getattr(self.owner, self.name, None) is replacement:
                 setattr(self.owner, self.name, original)
+
+
+def hide_from_tracebacks(file: str) -> None:
+    """Keep JAX from taking a file of our wrappers for user code, in its messages and tracebacks."""
+    private("traceback_util", "register_exclusion")(file)
+    source_info_util.register_exclusion(file)
 
 
 def trace_on_vector(program: Callable[[jax.Array], object]) -> ClosedJaxpr:
@@ -137,7 +144,7 @@ def remove_traces_of_hooks(error: BaseException) -> None:
     vars(error).pop(_UNFILTERED, None)
     entry = error.__traceback__
     while entry is not None and (following := entry.tb_next) is not None:
-        if following.tb_frame.f_code.co_filename == _HOOKS_FILE:
+        if Path(following.tb_frame.f_code.co_filename).parent == Path(__file__).parent:
             entry.tb_next = following.tb_next
         else:
             entry = following

@@ -87,10 +87,11 @@ def _ask(drill: Drill, running: Future[DrillRun]) -> bool | None:
     if kind != "runs" and (line := _answer("On which line?", numbers)) is None:
         return None
     run = running.result()
-    # Without a capability a silent crime goes unseen here, and the record knows better.
+    # Without a capability, or on a busy machine, a crime goes unseen, and the record knows better.
     coverage = run.diagnosis.coverage
     is_partial = run.diagnosis.failed_rules or (coverage and coverage.without)
-    outcome = drill.outcome if is_partial and drill.outcome else run.outcome
+    trusts_record = is_partial or drill.crime.is_measured
+    outcome = drill.outcome if trusts_record and drill.outcome else run.outcome
     is_right = kind == outcome.kind and (not outcome.right_lines or line in outcome.right_lines)
     verdict = "Right." if is_right else "Not that line." if kind == outcome.kind else "No."
     say(f"\n{verdict} {outcome}", "bold green" if is_right else "bold red")

@@ -61,7 +61,7 @@ class RunningDiagnosis:
             if self._status == "running":
                 self._status = "ended"
             elif self._deep:
-                self._show(prose("`--deep` stopped watching soon after the SIGTERM."))
+                show_after_output(prose("`--deep` stopped watching soon after the SIGTERM."))
             with contextlib.suppress(OSError, ValueError, AttributeError):
                 sys.stdout.flush()
             self._conclude(diagnosis, None if isinstance(error, SystemExit) else error)
@@ -78,7 +78,7 @@ class RunningDiagnosis:
                 self._save(self._investigation.so_far())
             if finding.is_certain:
                 self._shown[finding] = time.monotonic()
-                self._show(self._view(Diagnosis((finding,))))
+                show_after_output(self._view(Diagnosis((finding,))))
 
     def _conclude_early(self, was_signalled: bool) -> None:
         assert self._investigation
@@ -98,36 +98,38 @@ class RunningDiagnosis:
 
     def _show_the_rest(self, diagnosis: Diagnosis, failure: BaseException | None) -> None:
         rest = tuple(each for each in diagnosis.findings if each not in self._shown)
-        self._show(self._view(dataclasses.replace(diagnosis, findings=rest)))
+        show_after_output(self._view(dataclasses.replace(diagnosis, findings=rest)))
         now = time.monotonic()
         if self._shown and (failure or now - min(self._shown.values()) > _SECONDS_UNTIL_FORGOTTEN):
-            self._show(earlier_findings_view(list(self._shown)))
+            show_after_output(earlier_findings_view(list(self._shown)))
         self._shown |= dict.fromkeys(rest, now)
 
     def _save(self, diagnosis: Diagnosis, failure: BaseException | None = None) -> None:
         if self._report:
             exception = type(failure).__name__ if failure else None
-            report = to_json(self._with_cells(diagnosis))
+            report = to_json(with_cell_numbers(diagnosis, self._program))
             write_report(self._report, {"status": self._status, "exception": exception, **report})
 
     def _view(self, diagnosis: Diagnosis) -> RenderableType | None:
-        return report_view(self._with_cells(diagnosis), self._katas, self._typed)
+        return report_view(with_cell_numbers(diagnosis, self._program), self._katas, self._typed)
 
-    def _with_cells(self, diagnosis: Diagnosis) -> Diagnosis:
-        """A notebook's lines are counted through its cells, so each message says which is where."""
 
-        def with_cells(finding: Finding) -> Finding:
-            places = [(finding.file, finding.line), *((o.file, o.line) for o in finding.origins)]
-            message = f"{finding.message} {self._program.cells_of(places)}".rstrip()
-            return dataclasses.replace(finding, message=message)
+def with_cell_numbers(diagnosis: Diagnosis, program: Program) -> Diagnosis:
+    """A notebook's lines are counted through its cells, so each message says which is where."""
 
-        return dataclasses.replace(diagnosis, findings=tuple(map(with_cells, diagnosis.findings)))
+    def with_cells(finding: Finding) -> Finding:
+        places = [(finding.file, finding.line), *((o.file, o.line) for o in finding.origins)]
+        message = f"{finding.message} {program.cells_of(places)}".rstrip()
+        return dataclasses.replace(finding, message=message)
 
-    def _show(self, view: RenderableType | None) -> None:
-        if view is None or sys.__stderr__ is None:
-            return
-        # The program may have closed a stream, or be in the middle of writing to it.
-        with contextlib.suppress(OSError, ValueError, RuntimeError, AttributeError):
-            sys.__stdout__.flush()  # type: ignore[union-attr]
-        with contextlib.suppress(OSError, ValueError, RuntimeError):
-            show(Group("", view), sys.__stderr__)
+    return dataclasses.replace(diagnosis, findings=tuple(map(with_cells, diagnosis.findings)))
+
+
+def show_after_output(view: RenderableType | None) -> None:
+    if view is None or sys.__stderr__ is None:
+        return
+    # The program may have closed a stream, or be in the middle of writing to it.
+    with contextlib.suppress(OSError, ValueError, RuntimeError, AttributeError):
+        sys.__stdout__.flush()  # type: ignore[union-attr]
+    with contextlib.suppress(OSError, ValueError, RuntimeError):
+        show(Group("", view), sys.__stderr__)

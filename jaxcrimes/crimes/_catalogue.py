@@ -12,7 +12,7 @@ FOLLOW_THE_SHAPE = (
     "Find the first line whose shape is not the one that you meant, and mend it there."
 )
 _PAGES = Path(__file__).parent / "pages"
-_RULES = Path(__file__).parents[1] / "diagnosis" / "rules"
+_PACKAGE = Path(__file__).parents[1]
 _RULE_ID = re.compile(r'rule\(\s*"([^"]+)"')
 _EXAMPLE = re.compile(r"^```python (\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
@@ -50,12 +50,15 @@ class ErrorSection:
 
 @dataclass(frozen=True)
 class Crime:
+    """One that `is_measured` only costs time or memory, and `profile` is what finds it."""
+
     number: int
     slug: str
     title: str
     looks_like: str
     remedy: str
     errors: tuple[ErrorSection, ...] = ()
+    is_measured: bool = False
 
     @property
     def heading(self) -> str:
@@ -65,7 +68,7 @@ class Crime:
     def rule_ids(self) -> list[str]:
         """Read from the text of its rules' files, since importing them would load JAX."""
         name = self.slug.replace("-", "_")
-        files = [*_RULES.glob(f"{name}.py"), *_RULES.glob(f"{name}/**/*.py")]
+        files = [*_PACKAGE.glob(f"*/rules/{name}.py"), *_PACKAGE.glob(f"*/rules/{name}/**/*.py")]
         return sorted({id for file in files for id in _RULE_ID.findall(file.read_text("utf-8"))})
 
     @property

@@ -7,10 +7,19 @@ file for each crime.
 from jaxcrimes.diagnosis._call_watch import CallWatch
 from jaxcrimes.diagnosis._diagnose import diagnose, examine_call, examine_keys
 from jaxcrimes.diagnosis._investigation import Investigation
+from jaxcrimes.diagnosis._judging import Judge
 from jaxcrimes.diagnosis.rule import load_rules
 from jaxcrimes.evidence.errors.failure import failing_span
 
 # Now, so that no fork of this process has to.
 load_rules()
 
-__all__ = ["CallWatch", "Investigation", "diagnose", "examine_call", "examine_keys", "failing_span"]
+__all__ = [
+    "CallWatch",
+    "Investigation",
+    "Judge",
+    "diagnose",
+    "examine_call",
+    "examine_keys",
+    "failing_span",
+]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import sys
 from collections.abc import Callable, Sequence
 from types import TracebackType
@@ -11,11 +12,13 @@ from typing import Self
 import jax
 
 from jaxcrimes._jax_compat.distributed import process_number
+from jaxcrimes._jax_compat.executables import hearing_executables
 from jaxcrimes.diagnosis._judging import Judge
 from jaxcrimes.diagnosis.observers.observer import Observer
 from jaxcrimes.diagnosis.observers.watch import Watch
 from jaxcrimes.diagnosis.wording import unexplained
 from jaxcrimes.evidence.errors.failure import Failure
+from jaxcrimes.evidence.programs.allocations import remember_if_large
 from jaxcrimes.evidence.state.changes import StateChange
 from jaxcrimes.records import Coverage, Diagnosis, Excerpt, FailedRule, Finding, Unexplained
 from jaxcrimes.shape_tracker import JaxShapeTracker
@@ -91,6 +94,8 @@ class Investigation:
 
     def __enter__(self) -> Self:
         self.tracker.__enter__()
+        fault = functools.partial(self._judge.note_fault, "noting large programs")
+        self._hearing = hearing_executables(remember_if_large, fault)
         if self.watch:
             self._line_tracer = sys.gettrace()
             self.watch.start()
@@ -123,6 +128,7 @@ class Investigation:
         self.stop_watching()
         # JAX's own frames can be had only until the tracker leaves; its failure, only after.
         failures = self._failures(error) if isinstance(error, Exception) else []
+        self._hearing.close()
         self.tracker.__exit__(kind, error, traceback)
         if self.tracker.fault:
             self._judge.note_fault("the shape tracker", RuntimeError(self.tracker.fault))

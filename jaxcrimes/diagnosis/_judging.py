@@ -35,7 +35,7 @@ class Judge:
         for each in self._rules[type(event)]:
             try:
                 if mistake := each.judge(event):
-                    return self._finding(each, mistake, exception)
+                    return self.finding(each.id, each.crime, mistake, exception)
             except Exception as fault:  # The program must run on, whatever becomes of a rule.
                 self.note_fault(each.id, fault)
         return None
@@ -51,19 +51,22 @@ class Judge:
             for name, fault in self._faults.items()
         )
 
-    def _finding(self, broken: Rule, mistake: Mistake, exception: str | None) -> Finding | None:
+    def finding(
+        self, id: str, crime: str, mistake: Mistake, exception: str | None = None
+    ) -> Finding | None:
+        """None if a comment lets the line off."""
         fix = mistake.fix
         if self._honour_ignores:
-            if not {broken.id, broken.crime}.isdisjoint(_ignored_at(mistake.span)):
+            if not {id, crime}.isdisjoint(_ignored_at(mistake.span)):
                 return None
             if mistake.may_be_meant or not mistake.is_certain:
-                fix += f" If you mean it, end the line with `# jaxcrimes: ignore[{broken.crime}]`."
+                fix += f" If you mean it, end the line with `# jaxcrimes: ignore[{crime}]`."
         return Finding.at(
             mistake.span,
-            broken.crime,
+            crime,
             mistake.message,
             fix,
-            rule=broken.id,
+            rule=id,
             origins=mistake.origins,
             exception=exception,
             known=mistake.known,

@@ -10,13 +10,17 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
 
 from jaxcrimes.diagnosis import Investigation
+from jaxcrimes.integrations._cell_profile import profile_cell
 from jaxcrimes.integrations._notebook import DOCTOR, display_screen, with_cell_names
 from jaxcrimes.records import Diagnosis, Finding
 from jaxcrimes.render import own_failure, prose, report_view
 from jaxcrimes.shape_tracker import JaxShapeTracker
 from jaxcrimes.source import own_nodes
 
-_USAGE = "Write `%jaxcrimes deep` or `%jaxcrimes errors`; or begin a cell with `%%jaxcrimes deep`."
+_USAGE = (
+    "Write `%jaxcrimes deep` or `%jaxcrimes errors`; or begin a cell with `%%jaxcrimes deep` or "
+    "`%%jaxcrimes profile`."
+)
 # A bad number that is merely kept when its cell ends may yet be masked by a later cell.
 _BAD_NUMBERS = ("nan-values", "out-of-bounds", "dtypes")
 
@@ -27,7 +31,7 @@ class CellWatch:
         self._running: list[Investigation] = []
         # While one tracker stays open, an array keeps its history from cell to cell.
         self._tracker = JaxShapeTracker(quiet=True)
-        self._is_deep = self._is_ending = False
+        self._is_deep = self._is_ending = self._is_profiling = False
         self._last_deep: Investigation | None = None
         self._cells_run: set[Hashable] = set()
         self._shown: set[Finding] = set()
@@ -50,9 +54,12 @@ class CellWatch:
 
         After %jaxcrimes deep it also looks for the mistakes that raise nothing, and after
         %jaxcrimes errors it only explains exceptions again. A cell that begins with
-        %%jaxcrimes deep is searched by itself.
+        %%jaxcrimes deep is searched by itself, and one that begins with %%jaxcrimes profile
+        is measured.
         """
         word = line.partition("#")[0].strip()
+        if word == "profile" and cell is not None:
+            return self._profile(cell)
         if word != "deep" and (word != "errors" or cell is not None):
             raise UsageError(_USAGE)
         if cell is None:
@@ -63,9 +70,19 @@ class CellWatch:
         if cell is not None:
             self._shell.run_cell(cell)
 
+    def _profile(self, cell: str) -> None:
+        """Nothing else watches the cell, since the time of that would be taken for the cell's."""
+        self._after(None)
+        self._is_profiling = True
+        try:
+            profile_cell(self._shell, cell)
+        finally:
+            self._is_profiling = False
+
     def _before(self, cell: ExecutionInfo) -> None:
         self._cell = cell
-        self._begin(self._is_deep)
+        if not self._is_profiling:
+            self._begin(self._is_deep)
 
     def _begin(self, deep: bool) -> None:
         # A magic may run a cell inside its own, and one watch hears both.

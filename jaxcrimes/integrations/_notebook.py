@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import linecache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,20 +19,31 @@ DOCTOR = "`!jaxcrimes doctor`"
 _Record = TypeVar("_Record")
 
 
-def display_screen(view: RenderableType) -> None:
+def display_screen(view: RenderableType, more_html: str = "") -> None:
     """HTML in a notebook, and plain text in a terminal."""
-    display({"text/html": screen_html(view), "text/plain": screen_text(view)}, raw=True)
+    display({"text/html": screen_html(view) + more_html, "text/plain": screen_text(view)}, raw=True)
 
 
-def with_cell_names(record: _Record, shell: InteractiveShell) -> _Record:
-    """A kernel keeps each cell in a file whose name means nothing to the user."""
+def with_cell_names(record: _Record, shell: InteractiveShell, this_cell: str = "") -> _Record:
+    """A kernel keeps each cell in a file whose name means nothing to the user.
+
+    `this_cell` is code that a magic ran for the current cell, which the history does not have.
+    """
     # By its text, since kernels and versions of IPython each name the file in their own way.
     cells = shell.user_ns.get("_ih", ())
     numbers = {text.strip(): number for number, text in enumerate(cells) if text.strip()}
 
+    if this_cell:
+        numbers[this_cell.strip()] = len(cells) - 1
+
+    @functools.cache
     def cell_name(file: str) -> str:
-        number = numbers.get("".join(linecache.getlines(file)).strip())
-        return f"Cell In[{number}]" if number else file
+        lines = linecache.getlines(file)
+        if not (number := numbers.get("".join(lines).strip())):
+            return file
+        # So that its source can be read by that name too.
+        linecache.cache[f"Cell In[{number}]"] = (0, None, lines, file)
+        return f"Cell In[{number}]"
 
     def renamed(part: Any) -> Any:
         if isinstance(part, tuple):

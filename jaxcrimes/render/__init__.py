@@ -5,6 +5,9 @@ from jaxcrimes.render._course import answers_view, progress_bar
 from jaxcrimes.render._diagnosis import report_view, unexplained_view
 from jaxcrimes.render._findings import diagnosis_view, earlier_findings_view, finding_view
 from jaxcrimes.render._own_failure import not_judged, own_failure
+from jaxcrimes.render._pages import page_templates
+from jaxcrimes.render._profile import profile_view
+from jaxcrimes.render._profile_page import profile_page
 from jaxcrimes.render._text import (
     code_view,
     markdown_view,
@@ -28,7 +31,10 @@ __all__ = [
     "new_console",
     "not_judged",
     "own_failure",
+    "page_templates",
     "printable",
+    "profile_page",
+    "profile_view",
     "progress_bar",
     "prose",
     "report_view",

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from jaxcrimes.diagnosis import Investigation
 from jaxcrimes.processes import Report
+from jaxcrimes.profiling import Profiler
 from jaxcrimes.records import to_json
 from jaxcrimes.script import run_script
 from jaxcrimes.source import package_of, traceback_frames
@@ -30,6 +31,17 @@ def run_example(report: Report, source: str, diagnose: bool, trace: bool) -> dic
     if recorder:
         outcome["trace"] = to_json(recorder.finish(None, raised, investigation.diagnosis))
     return outcome | {"findings": [to_json(finding) for finding in investigation.findings]}
+
+
+def profile_example(report: Report, source: str) -> dict[str, object]:
+    """A cost counts however short it is, so that a fast machine builds the same page."""
+    Path("example.py").write_text(source, encoding="utf-8")
+    profiler = Profiler()
+    with profiler.sampling(), profiler.hearing_jax():
+        run_script("example.py")
+    profile = to_json(profiler.profile(least_seconds=0))
+    findings = profile["diagnosis"]["findings"]
+    return {"folder": str(Path.cwd()), "profile": profile, "findings": findings}
 
 
 def _failed_import(error: Exception) -> str:

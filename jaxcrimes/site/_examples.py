@@ -7,11 +7,13 @@ import json
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 from jaxcrimes.course import Kata
 from jaxcrimes.errors import INSTALL_TESTED_JAX
 from jaxcrimes.grading import Grader, Submission
 from jaxcrimes.processes import ChildDied, JobFailed
+from jaxcrimes.profile_records import Profile
 from jaxcrimes.records import Finding, Verdict, from_json
 from jaxcrimes.site import _markdown as md
 from jaxcrimes.trace_records import Trace
@@ -31,6 +33,7 @@ class Outcome:
     unfinished: str = ""
     missing_module: str = ""
     trace: Trace | None = None
+    profile: Profile | None = None
 
     @property
     def note_on_absent_package(self) -> str:
@@ -59,15 +62,15 @@ class Examples:
     def __init__(self) -> None:
         self._grader = Grader(_EXAMPLE_SECONDS, one_author=True)
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
-        self._outcomes: dict[tuple[str, bool, bool], Future[Outcome]] = {}
+        self._outcomes: dict[tuple[object, ...], Future[Outcome]] = {}
         self.failures: list[str] = []
         self.timed_out = False
 
     def run(self, source: str, diagnose: bool = False, trace: bool = False) -> Future[Outcome]:
-        key = source.strip() + "\n", diagnose, trace
-        if key not in self._outcomes:
-            self._outcomes[key] = self._pool.submit(self._run, *key)
-        return self._outcomes[key]
+        return self._start("run_example", source, diagnose=diagnose, trace=trace)
+
+    def profile(self, source: str) -> Future[Outcome]:
+        return self._start("profile_example", source)
 
     def grade_starter(self, kata: Kata) -> Future[Verdict]:
         return self._pool.submit(self._grade, Submission(kata, kata.file_name, kata.starter))
@@ -89,12 +92,17 @@ class Examples:
         self.timed_out |= verdict.status == "timeout"
         return verdict
 
-    def _run(self, source: str, diagnose: bool, trace: bool) -> Outcome:
-        job = "jaxcrimes.site._example_job:run_example"
+    def _start(self, job: str, source: str, **options: bool) -> Future[Outcome]:
+        source = source.strip() + "\n"
+        if (key := (job, source, *options.values())) not in self._outcomes:
+            self._outcomes[key] = self._pool.submit(self._run, job, source=source, **options)
+        return self._outcomes[key]
+
+    def _run(self, job: str, **arguments: Any) -> Outcome:
         try:
             with self._grader.launcher.start() as child:
                 reply = child.run(
-                    job, _EXAMPLE_SECONDS, source=source, diagnose=diagnose, trace=trace
+                    f"{__package__}._example_job:{job}", _EXAMPLE_SECONDS, **arguments
                 )
         except (ChildDied, JobFailed) as error:
             self.timed_out |= isinstance(error, ChildDied) and error.cause == "timeout"

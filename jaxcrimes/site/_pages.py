@@ -12,6 +12,7 @@ from rich.text import Text
 
 from jaxcrimes.course import Course, Drill, Kata, Track, load_drills
 from jaxcrimes.crimes import CRIMES, Crime
+from jaxcrimes.profile_records import PART_NAMES, bytes_text, seconds_text
 from jaxcrimes.records import Verdict
 from jaxcrimes.render import brief_trace_view, finding_view, prose, verdict_view
 from jaxcrimes.site import _markdown as md
@@ -21,6 +22,7 @@ from jaxcrimes.site._examples import Examples, Outcome
 
 GENERATED = ("crimes", "katas")
 _MOST_ERROR_LINES = 2
+_LEAST_SECONDS_SHOWN, _LEAST_GAIN = 0.01, 1.2
 
 
 def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
@@ -104,6 +106,8 @@ def _crime_link(crime: Crime) -> str:
 
 
 def _run(crime: Crime, role: str, examples: Examples) -> Future[Outcome]:
+    if crime.is_measured and role != "legal":
+        return examples.profile(crime.examples[role])
     return examples.run(crime.examples[role], diagnose=role == "buggy", trace=role != "legal")
 
 
@@ -127,9 +131,10 @@ def _crime_page(
         md.marked_code(buggy, fixed, caption="Buggy", **{"class": "buggy"}),
         md.marked_code(fixed, buggy, caption="Fixed", **{"class": "fixed"}),
     )
+    both = _costs if crime.is_measured else _traces
     replacements = {
         "buggy": comparison,
-        "fixed": md.join("The fixed version prints:", result("fixed"), _traces(crime, examples)),
+        "fixed": md.join("The fixed version prints:", result("fixed"), both(crime, examples)),
         "legal": md.join(md.fence("python", sources["legal"]), result("legal")),
     }
     text = crime.with_examples(lambda role, _: replacements[role])
@@ -153,6 +158,27 @@ def _traces(crime: Crime, examples: Examples) -> str:
         "`ran`, how many operations (`ops`) it added to a graph, and which values were tracers."
     )
     return md.join(introduction, md.side_by_side(*columns))
+
+
+def _costs(crime: Crime, examples: Examples) -> str:
+    """Both programs as they were measured. The fix must have saved what the page says it does."""
+    before, after = (_run(crime, role, examples).result().profile for role in ("buggy", "fixed"))
+    if before is None or after is None:
+        return ""
+    rows = [
+        [PART_NAMES[part].capitalize(), seconds_text(seconds), seconds_text(after.parts[part])]
+        for part, seconds in before.parts.items()
+        if max(seconds, after.parts[part]) >= _LEAST_SECONDS_SHOWN
+    ]
+    rows.append(["**Time in all**", seconds_text(before.seconds), seconds_text(after.seconds)])
+    rows.append(["**Peak memory**", bytes_text(before.peak_bytes), bytes_text(after.peak_bytes)])
+    if max(before.seconds / after.seconds, before.peak_bytes / after.peak_bytes) < _LEAST_GAIN:
+        problem = "The fixed example was neither faster nor smaller."
+        return examples.note_failure(f"crimes/{crime.slug}.md", problem)
+    introduction = (
+        "This is what [`jaxcrimes profile`](../profiling.md) measured as this page was built."
+    )
+    return md.join(introduction, md.table(["Cost", "Buggy", "Fixed"], rows))
 
 
 def _symptoms(outcome: Outcome) -> str:

@@ -32,10 +32,11 @@ class DrillRun:
 
 
 def run_drill(drill: Drill) -> DrillRun:
-    """Under `jaxcrimes run --deep`, with JAX's default settings."""
+    """Under `run --deep`, or `profile` if its crime is a cost, with JAX's default settings."""
     settings = {k: v for k, v in os.environ.items() if not k.startswith(("JAX_", "XLA_"))}
     settings |= {"JAX_PLATFORMS": "cpu", "PYTHONIOENCODING": "utf-8"}
-    command = [sys.executable, "-m", "jaxcrimes", "run", "--deep", "--report", "report", "drill.py"]
+    words = ["profile", "--least-seconds", "0.1"] if drill.crime.is_measured else ["run", "--deep"]
+    command = [sys.executable, "-m", "jaxcrimes", *words, "--report", "report", "drill.py"]
     with tempfile.TemporaryDirectory(prefix="jaxcrimes-") as scratch:
         Path(scratch, "drill.py").write_text(drill.source, encoding="utf-8")
         try:

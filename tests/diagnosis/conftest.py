@@ -19,6 +19,26 @@ def launcher():
         yield started
 
 
+def report_of(launcher, words, script, folder, job="run"):
+    report = folder / "report.json"
+    with launcher.start() as child:
+        words = [*words, "--report", str(report), str(script)]
+        child.run(f"forked_command:{job}", 200, words=words)
+    return json.loads(report.read_text()) | {"output": child.output}
+
+
+@pytest.fixture
+def run_profile(launcher, tmp_path):
+    """The report of `jaxcrimes profile` on some source, where a cost counts however short it is."""
+
+    def run_profile(source, *options):
+        (script := tmp_path / "program.py").write_text(source)
+        words = ["profile", "--least-seconds", "0", *options]
+        return report_of(launcher, words, script, tmp_path)
+
+    return run_profile
+
+
 @pytest.fixture
 def run_deep(launcher, tmp_path):
     """The report of `jaxcrimes run --deep` on a file, with its output under "output"."""
@@ -26,11 +46,7 @@ def run_deep(launcher, tmp_path):
     def run_deep(script, job="run"):
         if "nnx" in script.read_text():  # It imports private names, so it can lag behind a new JAX.
             pytest.importorskip("flax.nnx", exc_type=ImportError)
-        report = tmp_path / "report.json"
-        words = ["run", "--deep", "--report", str(report), str(script)]
-        with launcher.start() as child:
-            child.run(f"forked_command:{job}", 200, words=words)
-        return json.loads(report.read_text()) | {"output": child.output}
+        return report_of(launcher, ["run", "--deep"], script, tmp_path, job)
 
     return run_deep
 

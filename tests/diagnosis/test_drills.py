@@ -12,9 +12,12 @@ from jaxcrimes.records import Diagnosis, from_json
 DRILLS = load_drills(COURSE.folder)
 
 
-@pytest.mark.parametrize("drill", DRILLS, ids=lambda drill: drill.id)
-def test_a_drill_does_what_is_recorded_and_for_its_own_crime(drill, run_source):
-    report = run_source(drill.source)
+@pytest.mark.parametrize(
+    "drill",
+    [pytest.param(d, id=d.id, marks=[pytest.mark.thorough] * d.crime.is_measured) for d in DRILLS],
+)
+def test_a_drill_does_what_is_recorded_and_for_its_own_crime(drill, run_source, run_profile):
+    report = (run_profile if drill.crime.is_measured else run_source)(drill.source)
     outcome = Outcome.of_run(report["exception"], from_json(Diagnosis, report))
     assert (outcome.kind, outcome.right_lines) == (drill.outcome.kind, drill.outcome.right_lines)
     crimes = {finding["crime"] for finding in report["findings"]}

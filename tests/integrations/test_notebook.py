@@ -1,5 +1,7 @@
 """In a real Jupyter kernel."""
 
+import re
+
 import pytest
 from jupyter_client import KernelManager
 from support import COURSE, answer, breaking_the_grader, squeezed
@@ -91,6 +93,18 @@ def test_silent_crimes_are_followed_from_cell_to_cell(run_cell):
     assert crimes("%%jaxcrimes deep\nprint(start[9])") == ["Crime 11"]
     assert crimes("print(start[9])") == []
     assert "%jaxcrimes deep" in run_cell("%jaxcrimes depe")[0][1]["text"]
+
+
+def test_a_cell_is_profiled_and_keeps_its_variables(run_cell):
+    run_cell("double = jax.jit(lambda x: 2 * x)")
+    cell = "%%jaxcrimes profile\nimport time\ntime.sleep(0.3)  # <img src=x>\nsix = double(3.0)"
+    ((_, shown),) = run_cell(cell)
+    assert re.search(r"Cell In\[\d+\]:3 +[\d.]+ s +Python", shown["data"]["text/plain"])
+    assert "<img" not in shown["data"]["text/html"]
+    assert "&amp;lt;img src=x&amp;gt;" in shown["data"]["text/html"]
+    assert run_cell("print(six)")[0][1]["text"].startswith("6.0")
+    (_, (_, shown)) = run_cell("%%jaxcrimes profile\njax.jit(lambda x: 1 if x else 2)(1.0)")
+    assert "Crime 2" in shown["data"]["text/plain"]
 
 
 def test_a_kata_is_shown_graded_and_solved_in_cells(run_cell):

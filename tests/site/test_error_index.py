@@ -8,6 +8,7 @@ from provoking import error_from
 
 from jaxcrimes.crimes import CRIMES, known_errors, look_up
 from jaxcrimes.diagnosis.rule import load_rules
+from jaxcrimes.profiling.rule import load_rules as load_profile_rules
 
 
 @pytest.mark.parametrize(
@@ -28,7 +29,8 @@ def test_the_real_message_is_recognised_and_leads_to_its_crime(error):
 @pytest.mark.parametrize("crime", CRIMES, ids=lambda crime: crime.slug)
 def test_every_page_lists_the_ids_of_its_rules(crime):
     listed = re.findall(r"^- `(.+)`$", crime.explanation.partition("## Rules")[2], re.MULTILINE)
-    assert listed == sorted({rule.id for rule in load_rules()[0] if rule.crime == crime.slug})
+    rules = [*load_rules()[0], *load_profile_rules()]
+    assert listed == sorted({rule.id for rule in rules if rule.crime == crime.slug})
 
 
 @pytest.mark.parametrize("crime", CRIMES, ids=lambda crime: crime.slug)

@@ -76,9 +76,13 @@ def check_pages(address):
         page = fetch(f"crimes/{crime.slug}.html")
         assert not re.search(r"/tmp/|site-packages", page)
         assert f"jaxcrimes says: {crime.heading}" in text_of(page)
-        assert ("JAX says: " in text_of(page)) == (crime.number not in SILENT)
+        assert ("JAX says: " in text_of(page)) == (
+            crime.number not in SILENT and not crime.is_measured
+        )
         traces = [text_of(each) for each in re.findall(r'class="trace.*?</pre>', page, re.S)]
-        assert [f"✗ Crime {crime.number}:" in each for each in traces] == [True, False]
+        marks = [f"✗ Crime {crime.number}:" in each for each in traces]
+        assert marks == ([] if crime.is_measured else [True, False])
+        assert ("Peak memory" in text_of(page)) == crime.is_measured
         headings = re.findall(r"<h2>([^<]+)", page)
         assert [heading for heading in headings if heading != "Each message"] == OUTLINE
     assert "for t in range(n_steps):" in text_of(fetch("crimes/loops.html"))

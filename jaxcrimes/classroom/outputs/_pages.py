@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
-import jinja2
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from jaxcrimes.records import Verdict
-from jaxcrimes.render import printable, screen_html, verdict_view
+from jaxcrimes.render import page_templates, screen_html, verdict_view
 
 # The columns that fit in 390 pixels.
 _PHONE = 42
-
-
-def _prose(text: str) -> Markup:
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _screen(verdict: Verdict) -> Markup:
@@ -24,19 +17,8 @@ def _screen(verdict: Verdict) -> Markup:
     return Markup(f'<div class="on-desktop">{wide}</div><div class="on-phone">{narrow}</div>')
 
 
-def _made_printable(value: object) -> object:
-    return printable(value) if type(value) is str else value
-
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__),
-    autoescape=True,
-    finalize=_made_printable,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.filters.update(prose=_prose, screen=_screen)
+_TEMPLATES = page_templates(__package__)
+_TEMPLATES.filters["screen"] = _screen
 
 
 def page(template: str, **values: object) -> bytes:

@@ -21,7 +21,7 @@ def _span(code: CodeType, offset: int, file: str) -> Span:
     return span_at(code, offset)
 
 
-def _stack(frames: list[tuple[CodeType, int]]) -> Stack:
+def stack_of(frames: list[tuple[CodeType, int]]) -> Stack:
     return tuple(
         _span(code, offset, code.co_filename)
         for code, offset in frames
@@ -41,12 +41,12 @@ def live_instructions() -> list[tuple[CodeType, int]]:
 
 
 def live_stack() -> Stack:
-    return _stack(live_instructions())
+    return stack_of(live_instructions())
 
 
 def own_stack(equation: JaxprEqn) -> Stack:
     """Empty inside the body of a library's jitted function."""
-    return _stack(equation_frames(equation))
+    return stack_of(equation_frames(equation))
 
 
 def joined(inner: Stack, outer: Stack) -> Stack:
