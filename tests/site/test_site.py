@@ -25,7 +25,7 @@ PASTED = (
 )
 
 
-SILENT = (9, 10, 11, 12, 13, 20, 21, 25, 26)
+SILENT = (9, 10, 11, 12, 13, 20, 21, 25, 26, 27, 28)
 
 
 def text_of(page):
@@ -84,7 +84,8 @@ def check_pages(address):
         assert marks == ([] if crime.is_measured else [True, False])
         assert ("Peak memory" in text_of(page)) == crime.is_measured
         headings = re.findall(r"<h2>([^<]+)", page)
-        assert [heading for heading in headings if heading != "Each message"] == OUTLINE
+        outline = OUTLINE if COURSE.practice_for(crime) else OUTLINE[:-1]
+        assert [heading for heading in headings if heading != "Each message"] == outline
     assert "for t in range(n_steps):" in text_of(fetch("crimes/loops.html"))
     assert "# tracer: deposit f32[], years i32[]" in text_of(fetch("crimes/loops.html"))
     assert re.search(r"# adds: [\w, ]*while", text_of(fetch("crimes/loops.html")))
