@@ -114,13 +114,15 @@ class JaxListener(hooks.Listener):
     def running_call(self) -> tuple[Call | None, float]:
         """The oldest call that the device has not finished, and when it was made."""
         unfinished = self._unfinished
-        with contextlib.suppress(IndexError):  # Both threads take from it.
-            while unfinished:
+        while unfinished:
+            try:
                 result, call, made = entry = unfinished[0]
                 if not _is_finished(result):
                     return call, made
                 if unfinished[0] is entry:
                     unfinished.popleft()
+            except IndexError:  # Both threads take from it.
+                break
         return None, 0.0
 
     def _guarded(self, hear: Callable[..., None]) -> Callable[..., None]:
@@ -143,10 +145,18 @@ class JaxListener(hooks.Listener):
         if count > 1 and not count & (count - 1):
             call.stack = self._places.stack(sys._getframe())
         self._has_new_work = True
-        if self._unfinished:
-            self.running_call()
-        if (array := _one_array(result)) is not None and not _is_finished(array):
-            self._unfinished.append((array, call, time.perf_counter()))
+        if (array := _one_array(result)) is None:
+            return
+        unfinished, entry = self._unfinished, (array, call, time.perf_counter())
+        try:
+            # The last of a run of like calls stands for them all, which saves asking the device.
+            if unfinished[-1][1] is call:
+                unfinished[-1] = entry
+                return
+        except IndexError:
+            pass
+        self.running_call()
+        unfinished.append(entry)
 
     def _on_wait(self, array: jax.Array, how: str) -> None:
         if not self._has_new_work or self.is_building:
