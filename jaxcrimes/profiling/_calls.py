@@ -139,7 +139,7 @@ class Calls:
         function = self._last_built[name] = call.function
         if not function.is_operation:
             self._last_built[None] = function
-        function.can_fuse = graph.can_fuse
+        function.can_fuse = graph.can_fuse and not graph.updates
         if len(function.outlines) < _MOST_OUTLINES:
             function.outlines.add(hash((graph.operations.total(), graph.work.total())))
         seconds = self._count_compilation(call)

@@ -28,7 +28,9 @@ def wait_on_every_step(measurement: Measurement) -> Iterator[Suspect]:
             "Keep the values as JAX arrays, in a list or a running total, and fetch them after the "
             "loop with `jax.device_get`. To log or to stop early, look on every 100th step only."
         )
-        if wait.how == "block_until_ready":
+        if wait.how == "__bool__":
+            fix = "Test on every 100th step only, or put the whole loop in a `jax.lax.while_loop`."
+        elif wait.how == "block_until_ready":
             fix = "Wait once, after the loop."
         yield Suspect(
             wait.stack[0], message, fix, fetching + overlap, is_certain=fetching > overlap

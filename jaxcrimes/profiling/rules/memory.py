@@ -51,6 +51,7 @@ def giant_intermediate(measurement: Measurement) -> Iterator[Suspect]:
             or (not is_plain and size < _LEAST_IF_IT_MAY_BE_MEANT)
             or any(set(shape) <= set(source.shape) for shape in factorised)
             or not jacobians.isdisjoint(stack)
+            or (function.is_operation and not (source.is_pairs and _is_reduced(size, builds)))
         ):
             continue
         message = (
@@ -69,6 +70,14 @@ def giant_intermediate(measurement: Measurement) -> Iterator[Suspect]:
         kept = [origin(span, f"shape {array.shape} is kept whole") for span in array.stack[:1]]
         is_certain = source.is_pairs and not function.is_operation
         yield Suspect(stack[0], message, fix, 0, size, tuple(kept), is_certain)
+
+
+def _is_reduced(size: int, builds: list[tuple[Function, Build, int, float]]) -> bool:
+    """Whether some operation sums up an array of that size, which was then only a step."""
+    return any(
+        function.can_fuse and build.argument_bytes >= size >= 2 * build.result_bytes
+        for function, build, _, _ in builds
+    )
 
 
 @rule("saved-scan-steps")
