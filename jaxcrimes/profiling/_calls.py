@@ -152,6 +152,7 @@ class Calls:
     def _count_compilation(self, call: Call) -> float:
         seconds, timeline = sum(self._seconds.values()), self._measurement.timeline
         self._seconds.clear()
+        call.reuses_at_last_compilation = call.count - call.compilations
         call.compilations += 1
         self._just_compiled = None if call.function.is_operation else call
         call.compile_seconds += seconds

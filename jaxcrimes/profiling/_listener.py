@@ -24,6 +24,7 @@ from jaxcrimes.profile_records import Part
 from jaxcrimes.profiling._calls import Calls, Position, position_of
 from jaxcrimes.profiling._measurement import Call, Jacobian, Measurement, Wait
 from jaxcrimes.profiling._sampler import Places
+from jaxcrimes.source import is_user_file, package_of
 
 _LOST_WITHOUT = {
     hooks.OPERATION_HOOKS: "Calls are not counted, and run time falls on the line that waits.",
@@ -162,6 +163,9 @@ class JaxListener(hooks.Listener):
         if not self._has_new_work or self.is_building:
             return
         frame = sys._getframe()
+        if how == conversions.WAITING and _is_a_librarys_doing(frame):
+            self.last_wait = None
+            return
         if (wait := self._waits.get(position := position_of(frame))) is None:
             wait = self._waits[position] = Wait(self._places.stack(frame), how)
             self._measurement.waits.append(wait)
@@ -170,6 +174,13 @@ class JaxListener(hooks.Listener):
 
     def _on_jacobian(self, *sizes: Any) -> None:
         self._measurement.jacobians[self._places.stack(sys._getframe())] = Jacobian(*sizes)
+
+
+def _is_a_librarys_doing(frame: FrameType | None) -> bool:
+    """Equinox waits after each of its jitted calls, and the user cannot change that."""
+    while frame is not None and package_of(frame) in ("jaxcrimes", "jax"):
+        frame = frame.f_back
+    return frame is not None and not is_user_file(frame.f_code.co_filename)
 
 
 def _one_array(result: Any) -> jax.Array | None:

@@ -80,6 +80,7 @@ class Call:
     compile_seconds: float = 0.0
     first_compile_seconds: float = 0.0
     new_functions: int = 0
+    reuses_at_last_compilation: int = 0
 
     @property
     def dispatch_seconds(self) -> float:

@@ -56,6 +56,10 @@ def _line_costs(measurement: Measurement) -> Iterator[LineCost]:
         for each in (line for build in function.builds for line in _graph_lines(build)):
             if each.bytes:
                 sizes[each.file, each.line] = max(sizes[each.file, each.line], each.bytes)
+        for build in function.builds:
+            for saved in build.graph.saved:
+                at = _line_of(saved.stack or build.caller)
+                sizes[at] = max(sizes[at], min(saved.bytes, measurement.peak_bytes))
     for wait in measurement.waits:
         waits[_line_of(wait.stack)] += wait.count
     for at in sorted({*times, *sizes, *calls, *waits} - {("", 0)}):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.console import Console, ConsoleOptions, Group, JustifyMethod, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
@@ -34,6 +34,18 @@ class _Bar:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         cells = round(self._cells * min(options.max_width / _BAR, 1))
         yield Text(("#" if options.ascii_only else "█") * cells, "cyan")
+
+
+class _Code:
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        code = Text(self._text, "cyan")
+        if code.cell_len > options.max_width:
+            code.truncate(max(options.max_width - 3, 0))
+            code.append("...")
+        yield code
 
 
 def profile_view(
@@ -148,16 +160,18 @@ def _section(title: str, body: RenderableType) -> RenderableType:
 
 
 def _grid(*alignments: str) -> Table:
-    """The last column gives way where there is no room."""
+    """A label, a column for each alignment, and a last one that gives way if there is no room."""
     grid = Table.grid(padding=(0, 2), expand=True)
+    grid.add_column(overflow="fold")
     for alignment in alignments:
-        grid.add_column(justify="right" if alignment == ">" else "left", no_wrap=True)
+        justify: JustifyMethod = "right" if alignment == ">" else "left"
+        grid.add_column(justify=justify, no_wrap=True, overflow="crop")
     grid.add_column(no_wrap=True, overflow="crop", ratio=1)
     return grid
 
 
 def _parts(profile: Profile) -> Table:
-    grid = _grid("<", ">", ">")
+    grid = _grid(">", ">")
     for part, seconds in profile.parts.items():
         share = seconds / profile.seconds
         cells = map(Text, (PART_NAMES[part], seconds_text(seconds), f"{share:.0%}"))
@@ -166,11 +180,11 @@ def _parts(profile: Profile) -> Table:
 
 
 def _lines(lines: list[LineCost]) -> Table:
-    grid = _grid("<", ">", "<", ">")
+    grid = _grid(">", "<", ">")
     for line in lines:
         size = bytes_text(line.bytes) if line.bytes >= _LARGE_ARRAY else ""
         cells = map(Text, (seconds_text(line.seconds), main_part(line), size))
-        code = Text(printable(line.text.strip()), "cyan")
+        code = _Code(printable(line.text.strip()))
         grid.add_row(Text(place(line.file, line.line), "dim"), *cells, code)
     return grid
 

@@ -51,7 +51,7 @@ def profile_page(profile: Profile, title: str) -> str:
         anchor=lambda file, line: f"line-{numbers.get(file, '')}-{line}",
         files={file: list(_rows(profile, file, marked)) for file in files},
         most_seconds=max((line.seconds for line in profile.lines), default=0) or 1,
-        most_bytes=max((line.bytes for line in profile.lines), default=0) or 1,
+        most_bytes=max([profile.peak_bytes, *(line.bytes for line in profile.lines)]),
     )
 
 

@@ -19,7 +19,7 @@ from jaxcrimes.source import Span
 LABEL = re.compile(r"  # ! ([\w-]+):? ?(.*)")
 ORDINARY = (
     "inner_loop_over_elements",
-    "scan_body_made_on_each_call",
+    "new_function_in_each_module",
     "reverse_mode_for_three_inputs",
 )
 CASES = [
@@ -76,6 +76,36 @@ def test_the_advice_cures_the_program(path, run_profile):
     report = run_profile(cured(LABEL.sub("", path.read_text())))
     assert (report["exception"], report["findings"]) == (None, []), report["output"]
     assert "Nothing to change." in report["output"]
+
+
+LOOK_ALIKES = {
+    "tables that are wanted": "v = jnp.ones(5000)\n(jnp.outer(v, v) @ v).block_until_ready()",
+    "a kernel that is factorised": """
+def solve(x):
+    kernel = jnp.exp(-((x[:, None] - x[None, :]) ** 2))
+    return jnp.linalg.cholesky(kernel + jnp.eye(len(x)))[-1]
+jax.jit(solve)(jnp.arange(4000.0)).block_until_ready()""",
+    "the waits that Equinox makes": """
+import equinox as eqx, time
+step, m = eqx.filter_jit(lambda m: jnp.tanh(m @ m)), jnp.ones((400, 400))
+for _ in range(100):
+    time.sleep(0.002)
+    m = step(m)""",
+    "a key split beside a real step": """
+step = jax.jit(lambda m, key: jnp.tanh(m @ m) + jax.random.uniform(key))
+m, key = jnp.ones((500, 500)), jax.random.key(0)
+for _ in range(150):
+    key, own = jax.random.split(key)
+    m = step(m, own)
+m.block_until_ready()""",
+}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", LOOK_ALIKES)
+def test_a_look_alike_gets_no_finding(name, run_profile):
+    report = run_profile(f"import jax, jax.numpy as jnp\n{LOOK_ALIKES[name]}\n")
+    assert (report["exception"], report["findings"]) == (None, []), report["output"]
 
 
 def test_every_rule_has_a_program():

@@ -51,6 +51,7 @@ class CompilingLine:
         history: What changed between the compilations.
         outlines: One for each different sequence of operations and shapes among its programs.
         origins: The line that made each object which was new to a compilation.
+        is_profiled: Whether a profile asks, which judges the cost itself.
     """
 
     span: Span
@@ -67,6 +68,7 @@ class CompilingLine:
     origins: dict[Part, tuple[Origin, ...]] = field(default_factory=dict)
     last_function: object = None
     started: float = 0.0
+    is_profiled: bool = False
 
     @property
     def is_reused(self) -> bool:

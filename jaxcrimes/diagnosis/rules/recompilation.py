@@ -138,6 +138,8 @@ def _are_few_enough(change: Change, line: CompilingLine, may_be_buckets: bool = 
 
 def _mistake(line: CompilingLine, cause: str, fix: str, *origins: Origin) -> Mistake | None:
     limit = _TOO_MANY_IF_REUSED if line.is_bare_loop or line.is_reused else _TOO_MANY
+    if line.is_profiled and len(line.outlines) == 1:  # It is the same program every time.
+        limit = 0
     share = _COSTLY_SHARE_IF_REUSED if line.is_reused else _COSTLY_SHARE
     costly = min(share * line.seconds_in_use, _COSTLY_SECONDS)
     if line.compilations < limit or line.seconds_lost < costly:

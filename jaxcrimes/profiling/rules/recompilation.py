@@ -52,7 +52,9 @@ def _explained(call: Call, lost: float, measurement: Measurement) -> Iterator[Su
         call.compilations,
         call.new_functions,
         reuses=max(call.count - call.compilations, 0) if function.history else None,
+        reuses_at_last_compilation=call.reuses_at_last_compilation,
         seconds_lost=lost,
+        is_profiled=True,
         outlines=function.outlines,
     )
     line.history = function.history or line.history

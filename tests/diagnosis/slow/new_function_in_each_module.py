@@ -15,8 +15,10 @@ def reach(joint):
     return joint.bend(joint.angles).sum()
 
 
-for _ in range(20):
-    reach(Joint(jnp.ones(3), lambda x: jnp.cos(x)))  # ! compiled-again: `joint.bend` is a new function
+for _ in range(16):
+    joint = Joint(jnp.ones(3), lambda x: jnp.cos(x))
+    for _ in range(10):
+        reach(joint)  # ! compiled-again: `joint.bend` is a new function
 
 # The advice, followed:
 # - lambda x: jnp.cos(x)

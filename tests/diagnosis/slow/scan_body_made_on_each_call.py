@@ -7,7 +7,7 @@ def approach(x, goal):
 
 
 x = jnp.zeros(())
-for _ in range(20):
+for _ in range(5):
     x = approach(x, x + 1)
 
 # The advice, followed:
