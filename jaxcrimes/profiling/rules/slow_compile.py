@@ -30,8 +30,8 @@ def unrolled_loop(measurement: Measurement) -> Iterator[Suspect]:
             heaviest = max(loop.costs, key=loop.costs.__getitem__)[-1]
             yield Suspect(
                 Span(span.file, span.line, span.line),
-                f"Tracing `{function.name}` writes the code in this loop out {loop.passes:,} times, "
-                f"which makes {count:,} of the {total:,} operations that XLA has to compile.",
+                f"Tracing `{function.name}` writes the code in this loop out {loop.passes:,} "
+                f"times, which makes {count:,} of the {total:,} operations that XLA compiles.",
                 "Use `jax.lax.scan`, which compiles the body once. If no pass needs the one "
                 "before, use `jax.vmap`.",
                 seconds * count / total,
