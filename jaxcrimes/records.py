@@ -104,16 +104,18 @@ class Coverage:
 
     Attributes:
         calls: The compiled calls and backward passes that were worth looking into.
-        skipped: How many of those were left out, wholly or in part, to save time.
+        skipped: How many of those were left out, wholly or in part.
         without: What was not looked for, because this JAX lacks a capability.
         across_processes: The calls whose numbers were not looked at, because their arrays span the
             processes of a distributed job.
+        gaps: The lines whose calls could not be replayed, each with the reason.
     """
 
     calls: int
     skipped: int
     without: tuple[str, ...] = ()
     across_processes: int = 0
+    gaps: tuple[Origin, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ import re
 
 # Words that a reader might take for a hint of what the code is for.
 HINTS = ["test_noise", "eval_key", "mask", "mean", "trace_sum", "same", "shared_jit", "warm_eps"]
+# An alias for a name that JAX lacks would fail at the import, and not on its line.
+MISSING = {"manual_seed"}
 
 
 def renamed(source):
@@ -31,7 +33,8 @@ def renamed(source):
     def visit(node):
         called = node.func if isinstance(node, ast.Call) else None
         path = ast.unparse(called).split(".") if isinstance(called, ast.Attribute) else [""]
-        if path[0] in free and path[0] in imported and all(map(str.isidentifier, path)):
+        is_imported = path[0] in free and path[0] in imported and all(map(str.isidentifier, path))
+        if is_imported and path[-1] not in MISSING:
             # As `from jax.numpy import unique as other` would.
             name = fresh[".".join(path)]
             aliases[imported[path[0]]][name] = ".".join([fresh[path[0]], *path[1:]])

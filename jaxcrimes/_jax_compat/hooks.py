@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import enum
 import functools
+import itertools
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -47,6 +48,9 @@ class Listener:
         jaxpr: ClosedJaxpr | None,
     ) -> None:
         """A jitted function returned, as most of `jax.numpy` is. A warm call has no `jaxpr`."""
+
+    def before_donation(self, arrays: list[Any]) -> None:
+        """A jitted function's first call is about to donate these."""
 
     def on_fault(self, error: Exception) -> None:
         """Keep the first fault in `fault`, and own up to it. An override must report it too."""
@@ -157,6 +161,13 @@ def _wrap_bind(original: Callable) -> Callable:
 def _wrap_cold_call(original: Callable) -> Callable:
     @functools.wraps(original)
     def run_python_pjit(*arguments: Any, **keywords: Any) -> Any:
+        for listener in _thread.audience.listeners:
+            try:
+                traced, leaves, *_ = arguments
+                if any(donated := traced.params["donated_invars"]):
+                    listener.before_donation(list(itertools.compress(leaves, donated)))
+            except Exception as error:
+                listener.on_fault(error)
         outcome = original(*arguments, **keywords)
         for listener in _thread.audience.listeners:
             try:

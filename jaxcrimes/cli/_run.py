@@ -23,9 +23,17 @@ from jaxcrimes.script import Program, exit_as_python, report_uncaught
     metavar="FILE",
     help="Write the findings to this file as JSON.",
 )
+@click.option(
+    "--save-inputs",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Save the inputs of the call that made the first NaN, as .npz. It implies --deep.",
+)
 @program_argument
 @course_option
-def command(deep: bool, strict: bool, report: Path | None, program: Program) -> None:
+def command(
+    deep: bool, strict: bool, report: Path | None, save_inputs: Path | None, program: Program
+) -> None:
     """Run a program as python would, and name the crime if it commits one.
 
     PROGRAM is a script, `-m MODULE`, `-c CODE`, a folder or zip file, `-` for standard input, or a
@@ -33,7 +41,8 @@ def command(deep: bool, strict: bool, report: Path | None, program: Program) -> 
     exit status is the program's.
     """
     report = checked_output_path(report, program, "--report", "report.json")
-    running = RunningDiagnosis(program, deep, report)
+    inputs = checked_output_path(save_inputs, program, "--save-inputs", "inputs.npz")
+    running = RunningDiagnosis(program, deep or bool(inputs), report, inputs)
     error = program.run(running.begin)
     status = report_uncaught(error) if error else 0
     is_guilty = any(finding.is_certain for finding in running.finish(error).findings)

@@ -30,8 +30,11 @@ _SECONDS_UNTIL_FORGOTTEN = 30
 class RunningDiagnosis:
     """A certain finding is shown at once. The others, and any gaps, are shown at the end."""
 
-    def __init__(self, program: Program, deep: bool, report: Path | None) -> None:
+    def __init__(
+        self, program: Program, deep: bool, report: Path | None, inputs: Path | None = None
+    ) -> None:
         self._program, self._deep, self._report = program, deep, report
+        self._inputs = inputs
         self._katas = chosen_course().first_katas
         self._typed = functools.partial(typed_for, course_folder())
         self._pid = os.getpid()
@@ -47,6 +50,8 @@ class RunningDiagnosis:
         from jaxcrimes.diagnosis import Investigation
 
         self._investigation = Investigation(self._deep, on_finding=self._announce)
+        if self._inputs and self._investigation.watch:
+            self._investigation.watch.save_inputs_to(self._inputs)
         if self._deep or self._report:
             self._termination.start()
         return self._investigation
@@ -65,6 +70,9 @@ class RunningDiagnosis:
             with contextlib.suppress(OSError, ValueError, AttributeError):
                 sys.stdout.flush()
             self._conclude(diagnosis, None if isinstance(error, SystemExit) else error)
+            if self._inputs and self._inputs.is_file() and not self._inputs.stat().st_size:
+                self._inputs.unlink()
+                self._show(prose("No inputs were saved: no replayed call made a NaN or infinity."))
         self._termination.stop()
         return diagnosis
 

@@ -45,9 +45,12 @@ def _gaps(diagnosis: Diagnosis, typed: Callable[..., str]) -> Iterator[str]:
         return
     if coverage.skipped:
         yield (
-            f"To save time, `--deep` looked inside {coverage.calls - coverage.skipped:,} of the "
-            f"{coverage.calls:,} calls that it could have. A shorter run is covered in full."
+            f"`--deep` looked inside {coverage.calls - coverage.skipped:,} of the "
+            f"{coverage.calls:,} calls that it could have. To save time it samples the calls of a "
+            "long loop, and watches the rest for NaNs and infinities only."
         )
+    for gap in coverage.gaps:
+        yield f"- {location(gap.file, gap.line).plain}: {gap.note}"
     if coverage.across_processes:
         yield (
             f"`--deep` did not look for NaNs, overruns or overflows in "

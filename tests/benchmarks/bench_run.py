@@ -1,71 +1,71 @@
-"""`jaxcrimes run` against `python`, on a jitted training script of about ten seconds."""
+"""`jaxcrimes run` against `python`, on five unlike programs in programs/.
 
+Each takes its number of steps as an argument. What one step takes, with the imports and the
+compiling, is the start-up, and is left out of the ratios.
+"""
+
+import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
+import psutil
 from measure import heading, median_seconds, report
 
-TRAINING = """
-import resource, sys
-import jax, jax.numpy as jnp
+FOLDER = Path(__file__).parent / "programs"
+STEPS = {
+    "light_step": 30_000,
+    "heavy_step": 100,
+    "element_access": 10_000,
+    "flax_training": 2_000,
+    "equinox_training": 2_000,
+}
+WAYS = {
+    "python": (),
+    "run": ("-m", "jaxcrimes", "run"),
+    "run --deep": ("-m", "jaxcrimes", "run", "--deep", "--strict"),
+}
 
-def loss(layers, x, labels, key):
-    for weights in layers[:-1]:
-        x = jax.nn.relu(x @ weights)
-    x = jnp.where(jax.random.bernoulli(key, 0.9, x.shape), x / 0.9, 0.0)
-    return -jax.nn.log_softmax(x @ layers[-1])[jnp.arange(len(x)), labels].mean()
 
-@jax.jit
-def step(layers, key):
-    key, batch_key, dropout_key = jax.random.split(key, 3)
-    rows = jax.random.randint(batch_key, (128,), 0, len(data))
-    value, grads = jax.value_and_grad(loss)(layers, data[rows], labels[rows], dropout_key)
-    return [w - 0.01 * g for w, g in zip(layers, grads)], key, value
-
-key, *keys = jax.random.split(jax.random.key(0), 5)
-data = jax.random.normal(keys[0], (2048, 64))
-labels = data[:, :10].argmax(axis=1)
-shapes = [(64, 256), (256, 256), (256, 10)]
-layers = [0.1 * jax.random.normal(k, shape) for k, shape in zip(keys[1:], shapes)]
-for _ in range(int(sys.argv[1])):
-    layers, key, value = step(layers, key)
-print(float(value), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-"""
+def run(name, steps, way):
+    """The peak of its resident memory, in bytes."""
+    command = [sys.executable, *WAYS[way], FOLDER / f"{name}.py", str(steps)]
+    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE), 0
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.01)
+    assert process.returncode == 0, process.stderr.read().decode()
+    return peak
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        script = Path(folder, "train.py")
-        script.write_text(TRAINING)
-
-        def run(steps, *through):
-            command = [sys.executable, *through, script, str(steps)]
-            done = subprocess.run(command, check=True, capture_output=True, text=True)
-            assert not done.stderr or done.stderr.strip().startswith("To save time"), done.stderr
-            return int(done.stdout.split()[1])
-
-        def timed(steps):
-            start = time.perf_counter()
-            run(steps)
-            return time.perf_counter() - start
-
-        start_up = min(timed(1), timed(1))
-        steps = int((10 - start_up) / ((timed(3001) - start_up) / 3000))
-        plain, deep = ("-m", "jaxcrimes", "run"), ("-m", "jaxcrimes", "run", "--deep")
-        contenders = {
-            "python": lambda: run(steps),
-            "run": lambda: run(steps, *plain),
-            "run --deep": lambda: run(steps, *deep),
-        }
-        seconds = median_seconds(contenders, rounds=3, warm_up=False)
-        growth = run(4 * steps, *deep) / run(steps, *deep)
-    heading(f"Diagnosis, over python at {seconds['python']:.1f} s for {steps} steps")
-    report("run", seconds["run"] / seconds["python"], 1.15)
-    report("run --deep", seconds["run --deep"] / seconds["python"], 2.5)
-    report("peak memory of --deep, four times the steps", growth, 1.1)
+    heading("Diagnosis, over python")
+    ratios = []
+    for name in sys.argv[1:] or STEPS:
+        steps = STEPS[name]
+        seconds = median_seconds(
+            {
+                (way, count): lambda name=name, way=way, count=count: run(name, count, way)
+                for way in WAYS
+                for count in (1, steps)
+            },
+            rounds=3,
+            warm_up=False,
+        )
+        plain, watched, deep = (seconds[way, steps] - seconds[way, 1] for way in WAYS)
+        start_up = seconds["run --deep", 1] - seconds["python", 1]
+        ratios.append(deep / plain)
+        report(f"{name}: run", watched / plain, detail=f"python {plain:.1f} s")
+        report(f"{name}: run --deep", deep / plain, 3, f"start-up +{start_up:.1f} s")
+        peak = run(name, steps, "run --deep")
+        report(f"{name}: peak memory of --deep", peak / run(name, steps, "python"), 1.1)
+        report(
+            f"{name}: the same, for ten times the steps",
+            run(name, 10 * steps, "run --deep") / peak,
+            1.05,
+        )
+    report("median of run --deep", statistics.median(ratios), 1.3)
 
 
 if __name__ == "__main__":

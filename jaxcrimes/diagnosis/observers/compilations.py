@@ -30,6 +30,7 @@ from jaxcrimes.evidence.code.scope import Scope, is_users, unwrapped
 from jaxcrimes.evidence.code.stacks import Stack, live_stack, own_stack
 from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.evidence.programs.cache_keys import Aspect, CompilationHistory, Part, WrittenCall
+from jaxcrimes.evidence.programs.call_sites import CallSite
 from jaxcrimes.evidence.programs.interpreter import equations_in
 from jaxcrimes.source import Origin, Span, calling_user_frame, frame_span
 
@@ -66,6 +67,7 @@ class CompilingLine:
     history: CompilationHistory = field(default_factory=CompilationHistory)
     outlines: set[int] = field(default_factory=set)
     origins: dict[Part, tuple[Origin, ...]] = field(default_factory=dict)
+    sites: set[CallSite] = field(default_factory=set)
     last_function: object = None
     started: float = 0.0
     is_profiled: bool = False
@@ -100,6 +102,9 @@ class Compilations(Observer):
             undo.callback(jax.monitoring.unregister_event_time_span_listener, self._on_stage)
             yield
         for line in self._lines.values():
+            if line.reuses is not None:  # Most calls of a long loop are not heard.
+                calls = sum(site.calls for site in line.sites)
+                line.reuses = max(line.reuses, calls - line.compilations)
             if line.is_reused or line.reuses is None:
                 line.seconds_in_use = time.time() - line.started
             self.report(line)
@@ -121,6 +126,7 @@ class Compilations(Observer):
             key = span, written.definition
             line = self._lines.setdefault(key, CompilingLine(span, written.name))
             line.is_bare_loop = _is_bare_loop(call)
+            line.sites.update([call.site] if call.site else [])
             line.count(*self._take_latest_compilation())
             line.new_functions += line.compilations > 1 and line.last_function is not call.function
             line.last_function = call.function

@@ -14,6 +14,8 @@ from jaxcrimes.evidence.programs.replay import ProgramRun
 
 
 class Consequences(Observer):
+    examines_late = True
+
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
         yield

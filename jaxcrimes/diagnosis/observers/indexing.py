@@ -16,10 +16,10 @@ import numpy as np
 from jax.extend.core import JaxprEqn, Literal, Var
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
-from jaxcrimes._jax_compat.observing import bind, equation_frames, in_backward_pass
+from jaxcrimes._jax_compat.observing import bind, equation_frames
 from jaxcrimes.diagnosis.observers.observer import Observer, is_real
 from jaxcrimes.evidence.code.scope import Scope
-from jaxcrimes.evidence.code.stacks import Stack, live_instructions, live_stack, own_stack
+from jaxcrimes.evidence.code.stacks import Stack, live_instructions, own_stack
 from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.evidence.programs.contents import INDEXING, contents, type_of
 from jaxcrimes.evidence.programs.interpreter import Flags, Operation, Site
@@ -60,6 +60,8 @@ class Overrun:
 
 
 class Indices(Observer):
+    examines_late = True
+
     def prepare(self) -> None:
         self._plan = functools.lru_cache(_MOST_PLANS)(lambda jaxpr: Plan(self._index_operands))
         self._writes: set[Span] = set()
@@ -70,7 +72,7 @@ class Indices(Observer):
         return not INDEXING.isdisjoint(contents(jaxpr))
 
     def examine(self, run: ProgramRun, deadline: float) -> None:
-        if in_backward_pass():
+        if run.site.is_backward:
             return
         # A replay compiles each operation on its own, so a long one is dear even the first time.
         is_long = len(opened(run.jaxpr).eqns) > _LONGEST_PLAIN_REPLAY
@@ -84,12 +86,12 @@ class Indices(Observer):
             if not stack or operation.site.backward or not self._index_operands(equation):
                 return
             syntax = _indexing_of(equation, stack[0])
-            if syntax and stack[0] not in found and (outside := first_outside(operation)):
+            if syntax and stack[0] not in found and (outside := furthest_outside(operation)):
                 found[stack[0]] = equation, Overrun(stack, syntax, *outside)
 
         try:
             replay, nothing = Replay(self._plan(run.jaxpr), visit, deadline), _nothing(run.jaxpr)
-            replay.run(run.jaxpr, as_inputs(run.jaxpr, run.inputs), Site(live_stack()), nothing)
+            replay.run(run.jaxpr, as_inputs(run.jaxpr, run.inputs), run.start, nothing)
         finally:
             for span, (equation, overrun) in found.items():
                 self._try(span, equation, overrun, run, deadline)
@@ -189,11 +191,12 @@ def _nothing(jaxpr: AnyJaxpr) -> Flags:
     return (False,) * len(opened(jaxpr).outvars)
 
 
-def first_outside(operation: Operation[Value]) -> tuple[int, int] | None:
-    """An index as it was written, and the size of its axis."""
+def furthest_outside(operation: Operation[Value]) -> tuple[int, int] | None:
+    """The index that lies furthest outside, as it was written, and the size of its axis."""
     for indices, size, width in _ranges(operation):
         indices = np.asarray(indices)
-        for index in indices[(indices < 0) | (indices > size - width)].flat:
+        if (outside := indices[(indices < 0) | (indices > size - width)]).size:
+            index = outside.max() if outside.max() >= 0 else outside.min()
             return int(index - size if index < 0 else index), size
     return None
 
@@ -218,7 +221,7 @@ def _ranges(operation: Operation[Value]) -> Iterator[tuple[Any, int, int]]:
 
 def _read_from_outside(read: JaxprEqn, operation: Operation[Value]) -> np.ndarray | bool | None:
     """Which elements of the operation's result, if it is that read."""
-    if operation.equation is not read or not first_outside(operation):
+    if operation.equation is not read or not furthest_outside(operation):
         return None
     if operation.name != "gather":
         return True

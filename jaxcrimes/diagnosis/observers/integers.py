@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import collections
 import functools
 import math
 import time
@@ -16,9 +15,9 @@ import numpy as np
 from jax.extend.core import JaxprEqn, Literal, Var
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
-from jaxcrimes.diagnosis.observers.observer import Observer, is_sampled
+from jaxcrimes.diagnosis.observers.observer import Observer
 from jaxcrimes.evidence.code.scope import Scope
-from jaxcrimes.evidence.code.stacks import Stack, live_stack
+from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.evidence.programs.contents import type_of
 from jaxcrimes.evidence.programs.interpreter import Interpreter, Operation, Site
@@ -33,7 +32,6 @@ from jaxcrimes.evidence.programs.replay import (
 from jaxcrimes.source import Span
 
 _REPLAY_SECONDS = 2
-_LONGEST_EAGER_PROGRAM = 4
 _ARITHMETIC = (
     *("sum", "prod", "cumsum", "cumprod", "dot", "matmul", "vdot", "einsum", "square", "power"),
     *("add", "subtract", "multiply", "diff", "outer"),
@@ -79,10 +77,11 @@ class FractionLost:
 
 
 class Integers(Observer):
+    examines_late = True
+
     def prepare(self) -> None:
         self._risky = functools.lru_cache(1024)(lambda jaxpr: _Bounds(jaxpr).risky)
         self._plan = functools.lru_cache(256)(self._plan_for)
-        self._runs: collections.Counter[AnyJaxpr] = collections.Counter()
         self._too_slow: set[AnyJaxpr] = set()
         self._stores: set[Span] = set()
 
@@ -90,11 +89,7 @@ class Integers(Observer):
         return bool(self._risky(jaxpr)) and jaxpr not in self._too_slow
 
     def examine(self, run: ProgramRun, deadline: float) -> None:
-        body = opened(run.jaxpr)
-        self._runs[run.jaxpr] += 1
-        if len(body.eqns) > _LONGEST_EAGER_PROGRAM and not is_sampled(self._runs[run.jaxpr]):
-            return
-        stack, plan = live_stack(), self._plan(run.jaxpr)
+        body, stack, plan = opened(run.jaxpr), run.site.stack, self._plan(run.jaxpr)
         places = [(own or stack)[:1] for own in self._risky(run.jaxpr).values()]
         if not any(self._is_open(span) for place in places for span in place):
             return

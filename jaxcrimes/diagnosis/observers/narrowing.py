@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 import collections
+import contextlib
 import itertools
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +14,8 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxcrimes._jax_compat.entries import hearing_device_puts
+from jaxcrimes._jax_compat.observing import is_unobserved
 from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
 from jaxcrimes.evidence.code.scope import Scope, quote
 from jaxcrimes.evidence.code.syntax import statement_path
@@ -40,6 +44,17 @@ class Narrowing:
 class Narrowings(Observer):
     def prepare(self) -> None:
         self._looks: collections.Counter[tuple[object, int, str]] = collections.Counter()
+        self._thread = threading.get_ident()
+
+    def watching(self) -> contextlib.AbstractContextManager[None]:
+        return hearing_device_puts(self._on_device_put)
+
+    def _on_device_put(self, leaves: Sequence[Any]) -> None:
+        try:  # An exception here would be raised in the user's program.
+            if threading.get_ident() == self._thread and not is_unobserved():
+                self.look("device_put", leaves, None)
+        except Exception as fault:
+            self.guard(fault)
 
     def on_primitive(self, name: str, args: Sequence[Any], result: Any) -> None:
         if name in _ENTRIES and args and isinstance(args[0], np.ndarray | np.generic):

@@ -7,9 +7,7 @@ import collections
 import contextlib
 import dataclasses
 import dis
-import inspect
 import re
-import sys
 import threading
 import types
 import weakref
@@ -27,20 +25,17 @@ from jaxcrimes._jax_compat.observing import (
     current_mode,
     takes_differentiated_float,
 )
-from jaxcrimes.diagnosis.observers.narrowing import Narrowings
+from jaxcrimes.diagnosis.observers.line_tracing import LineTracing
 from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
 from jaxcrimes.evidence.code.frames import live_frames
 from jaxcrimes.evidence.code.scope import Scope, is_users, remember_globals
 from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.code.syntax import statement_path
+from jaxcrimes.evidence.programs.call_sites import CallSite
 from jaxcrimes.evidence.state.changes import StateChange, StateSnapshot
 from jaxcrimes.evidence.state.objects import Closure, Namespace, names_used_by, reachable
 from jaxcrimes.evidence.state.outer_reads import Read, read_at, stale_reads
-from jaxcrimes.evidence.state.tracing import (
-    StateFollower,
-    follow_instructions,
-    start_tracing,
-)
+from jaxcrimes.evidence.state.tracing import StateFollower, follow_instructions
 from jaxcrimes.source import (
     Span,
     calling_user_frame,
@@ -54,7 +49,6 @@ from jaxcrimes.source import (
 _MOST_VISITS = 4
 _NEAREST_CALLERS = 16
 _MOST_READS = 200
-_DEVICE_PUT = getattr(inspect.unwrap(jax.device_put), "__code__", None)
 _LOADS = frozenset(
     code
     for name, code in dis.opmap.items()
@@ -95,17 +89,18 @@ class TracedCode(Observer):
         self._new_reads: list[Read] = []
         self._reads: weakref.WeakKeyDictionary[AnyJaxpr, list[Read]] = weakref.WeakKeyDictionary()
         self._taken: set[Stack] = set()
-        self._narrowings = Narrowings(self.report, self.guard, self.tracker, self.experiments)
+        self._tracing = LineTracing(self._enter, self)
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
         current_mode()  # Its first call traces, which must not happen in the middle of a trace.
         self._item_code = ITEM_CALLS.get()
-        previous = start_tracing(self._enter)
-        try:
+        with self._tracing.available():
             yield
-        finally:
-            sys.settrace(previous)
+
+    def on_repeat(self, site: CallSite, result: Any) -> None:
+        if not self._regions:
+            self._tracing.note_idle()
 
     def carry_on_from(self, earlier: TracedCode, starts_again: bool) -> None:
         self._reads = earlier._reads
@@ -128,8 +123,6 @@ class TracedCode(Observer):
                 return follow_instructions(frame, self._step) if self._begin(frame) else None
             if code is self._item_code:
                 self._note_item(frame)
-            elif code is _DEVICE_PUT:  # It converts NumPy arrays without any operation.
-                self._narrowings.look("device_put", peek_locals(frame)[code.co_varnames[0]], None)
         except Exception as fault:
             self.guard(fault)
         return None
@@ -137,6 +130,8 @@ class TracedCode(Observer):
     def _begin(self, frame: FrameType) -> bool:
         """Whether to follow this frame, for which a region is opened if need be."""
         code, mode = frame.f_code, current_mode()
+        if code.co_name == "<module>" and mode is Mode.EAGER and not self._regions:
+            self._tracing.pause()
         if code.co_name == "<module>" or (mode is Mode.EAGER and not self._regions):
             return False
         remember_globals(frame)
@@ -144,6 +139,7 @@ class TracedCode(Observer):
             self._visits[code.co_filename, code, mode] += 1
             if self._visits[code.co_filename, code, mode] > _MOST_VISITS:
                 return False
+            self._tracing.note_use()
             self.report(TraceEntered(frame))
             self._regions.append(_Region(frame, mode, self.report))
         return True

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import functools
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -21,28 +23,49 @@ from jaxcrimes._jax_compat.observing import (
     current_mode,
     hearing_pullbacks,
     hears_operations,
+    in_backward_pass,
     is_unobserved,
     missing_for_deep_runs,
     undecorated,
     unobserved,
 )
-from jaxcrimes.diagnosis.observers.jit_programs import ProgramRegistry
+from jaxcrimes.diagnosis.observers.jit_programs import JittedFunctions
 from jaxcrimes.diagnosis.observers.observer import (
+    Gap,
     JitCall,
     Observer,
+    SkippedCall,
     all_observers,
     is_real,
 )
+from jaxcrimes.diagnosis.observers.sampling import Sampler
 from jaxcrimes.diagnosis.observers.traced_code import TraceEntered
+from jaxcrimes.evidence.programs.call_sites import CallSite, CallSites
+from jaxcrimes.evidence.programs.contents import KEY_USES
+from jaxcrimes.evidence.programs.copies import (
+    copy_if_donatable,
+    drop_used_copies,
+    expect_donation,
+    is_deleted,
+)
 from jaxcrimes.evidence.programs.experiments import Experiments
 from jaxcrimes.evidence.programs.replay import CannotReplay, OutOfTime, ProgramRun
 from jaxcrimes.evidence.programs.spanning import SpanningRun, spans_processes
 from jaxcrimes.records import Coverage
 from jaxcrimes.shape_tracker import JaxShapeTracker
+from jaxcrimes.source import Origin
 
 # An observer that computes gets this long, and after that a share of the program's own time.
 _ALLOWANCE_SECONDS = 4.0
 _SHARE = 0.15
+# How many of a loop's latest calls are kept, and how many bytes each may hold.
+_LONGEST_PASS, _LARGEST_LATE_CALL = 32, 2**17
+_NO_REASON = "it could not be replayed in time"
+_flatten = jax.tree_util.default_registry.flatten
+
+
+def _code_of(function: object) -> object:
+    return getattr(function, "__code__", None)
 
 
 class Watch(hooks.Listener):
@@ -57,7 +80,7 @@ class Watch(hooks.Listener):
     ) -> None:
         """`kinds` are the observers to use; by default, all."""
         self._report, self._note_fault = report, note_fault
-        experiments = Experiments(report)
+        experiments = self._experiments = Experiments(report)
         self._observers = [
             kind(self._pass_on, functools.partial(note_fault, kind.__name__), tracker, experiments)
             for kind in kinds or all_observers()
@@ -68,25 +91,33 @@ class Watch(hooks.Listener):
                 "on_primitive",
                 "on_loop",
                 "on_jit_call",
+                "on_repeat",
+                "on_skipped",
                 "on_conversion",
                 "on_traced_frame",
                 "wants",
                 "examine_pullback",
             )
         }
-        self._programs = ProgramRegistry()
+        self._functions, self._sites, self._sampler = JittedFunctions(), CallSites(), Sampler()
+        self._latest: collections.deque[SkippedCall] = collections.deque(maxlen=_LONGEST_PASS)
+        self._gaps: dict[Hashable, Origin] = {}
         self._spent: dict[Observer, float] = {}
-        self._calls = self._skipped = self._spanning = 0
-        self._is_one_call = False
+        self._calls = self._skipped = self._left_out = self._spanning = 0
+        self._is_one_call = self._is_skipping = False
         self._undo = contextlib.ExitStack()
         self._thread = threading.get_ident()
         self._started = time.monotonic()
 
     def carry_on_from(self, earlier: Watch, starts_again: bool) -> None:
         """Take over what a watch that has stopped knew of the compiled functions."""
-        self._programs = earlier._programs
+        self._functions = earlier._functions
         for observer, before in zip(self._observers, earlier._observers, strict=True):
             observer.carry_on_from(before, starts_again)
+
+    def save_inputs_to(self, file: Path) -> None:
+        for observer in self._observers:
+            observer.inputs_file = file
 
     def start(self) -> None:
         for observer in self._observers:
@@ -99,10 +130,20 @@ class Watch(hooks.Listener):
 
     def stop(self) -> Coverage:
         try:
+            self._examine_last_pass()
+        except Exception as fault:
+            self._note_fault("looking into the last calls", fault)
+        try:
             self._undo.close()
         except Exception as fault:
             self._note_fault("ending the watch", fault)
-        return Coverage(self._calls, self._skipped, missing_for_deep_runs(), self._spanning)
+        return Coverage(
+            self._calls + self._left_out,
+            self._skipped + self._left_out,
+            missing_for_deep_runs(),
+            self._spanning,
+            tuple(self._gaps.values()),
+        )
 
     def call(
         self, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
@@ -121,25 +162,44 @@ class Watch(hooks.Listener):
         self._examine(ProgramRun(jax.make_jaxpr(call)(), list, None))
 
     def _pass_on(self, event: object) -> None:
-        if not isinstance(event, TraceEntered):
+        if isinstance(event, TraceEntered):
+            for observer in self._hearers["on_traced_frame"]:
+                self._safely(observer, observer.on_traced_frame, event.frame)
+        elif isinstance(event, Gap):
+            for span in event.stack[:1]:
+                said = f"{event.what}, because {next(iter(event.reason.args), _NO_REASON)}."
+                self._gaps.setdefault((span, event.what[:10]), Origin(span.file, span.line, said))
+        else:
             self._report(event)
-            return
-        for observer in self._hearers["on_traced_frame"]:
-            self._safely(observer, observer.on_traced_frame, event.frame)
 
     def on_fault(self, error: Exception) -> None:
         self._note_fault("hearing JAX", error)
 
+    def before_donation(self, arrays: list[Any]) -> None:
+        if is_real(arrays):
+            with unobserved():
+                expect_donation(arrays)
+
     def on_primitive(
         self, caller: FrameType, primitive: Primitive, args: tuple, params: dict, result: Any
     ) -> None:
-        for observer in self._hearers["on_primitive"]:
-            self._safely(observer, observer.on_primitive, primitive.name, args, result)
-        for observer in self._hearers["on_loop"] if primitive.name in ("scan", "while") else ():
-            self._safely(observer, observer.on_loop, primitive.name, args, params)
-        if primitive.name == "jit" and is_real(args, result):
+        name = primitive.name
+        # A draw on its own follows the call that computed it, in or out of the sample.
+        if not (self._is_skipping and name in KEY_USES):
+            for observer in self._hearers["on_primitive"]:
+                self._safely(observer, observer.on_primitive, name, args, result)
+        for observer in self._hearers["on_loop"] if name in ("scan", "while") else ():
+            self._safely(observer, observer.on_loop, name, args, params)
+        if name == "jit" and is_real(args, result):
             # This is how a jitted function runs under an eager `grad` or `vmap`.
-            self._examine(ProgramRun(params["jaxpr"], lambda: list(args), result))
+            jaxpr, inputs = params["jaxpr"], list(args)
+            site = self._sites.at(caller, id(jaxpr))
+            site.calls += 1
+            if (is_new := self._sampler.is_new(site, jaxpr)) or self._is_sampled(inputs):
+                with self._looking(is_new):
+                    self._examine(ProgramRun(jaxpr, inputs.copy, result, site, site.calls))
+            elif site.is_watched:
+                self._skip(SkippedCall(site, site.calls, (inputs,), list(result), lambda _: jaxpr))
 
     def on_jit_call(
         self,
@@ -151,25 +211,96 @@ class Watch(hooks.Listener):
         jaxpr: AnyJaxpr | None,
     ) -> None:
         is_cold = jaxpr is not None
+        if is_cold and current_mode() is Mode.STAGED:
+            return self._announce(JitCall(function, args, kwargs, result, is_cold, jaxpr))
         function = function if is_cold else undecorated(function)
-        call, program = JitCall(function, args, kwargs, result, is_cold, jaxpr), None
-        if not is_cold:
-            program = self._programs.recall(call)
-        elif current_mode() is not Mode.STAGED:
-            program = self._programs.remember(call)
-        call.jaxpr = program.jaxpr if program else jaxpr
+        known = self._functions.known.get(id(function))
+        # JAX makes some of its own functions anew for each call.
+        site = self._sites.at(caller, id(function if known or is_cold else _code_of(function)))
+        site.calls += 1
+        is_new = (is_cold or site.calls <= site.last_new) and self._sampler.is_new(site, jaxpr)
+        if is_cold and (is_new or not known):
+            known = self._functions.add(function)
+        arguments = known.flatten(args, kwargs) if known else ([], None, None)
+        if not (is_new or self._is_sampled(arguments[0])):
+            self._is_skipping = True
+            for observer in self._hearers["on_repeat"]:
+                if observer.hears_repeats:
+                    self._safely(observer, observer.on_repeat, site, result)
+            if known and site.is_watched and (not is_cold or is_real(result)):
+                outputs = _flatten(result)[0]
+                self._skip(SkippedCall(site, site.calls, arguments, outputs, known.jaxpr_for))
+            return None
+        with self._looking(is_new):
+            if known and is_cold:
+                known.remember(arguments, jaxpr)
+            elif known:
+                self._functions.note_use(known)
+                jaxpr = known.jaxpr_for(arguments)
+            self._announce(JitCall(function, args, kwargs, result, is_cold, jaxpr, site))
+            # An eager `shard_map` has tracers of its own, and every call on them is cold.
+            is_run = current_mode() is Mode.EAGER and (not is_cold or is_real(result))
+            if known and jaxpr is not None and is_run:
+                self._examine(ProgramRun(jaxpr, arguments[0].copy, result, site, site.calls))
+        return None
+
+    def _announce(self, call: JitCall) -> None:
         for observer in self._hearers["on_jit_call"]:
             self._safely(observer, observer.on_jit_call, call)
-        # An eager `shard_map` has tracers of its own, and every call on them is cold.
-        if program and current_mode() is Mode.EAGER and (not is_cold or is_real(result)):
-            self._examine(ProgramRun(program.jaxpr, lambda: program.inputs(call), result))
+
+    def _is_sampled(self, inputs: list[Any]) -> bool:
+        experiments = self._experiments
+        return time.monotonic() >= self._sampler.next_look or (
+            experiments.are_running and experiments.must_follow(inputs)
+        )
+
+    def _skip(self, call: SkippedCall) -> None:
+        if call.site.spans_processes:
+            self._spanning += 1
+            return
+        self._left_out += 1
+        if call.site.size <= _LARGEST_LATE_CALL:
+            self._latest.append(call)
+        else:
+            self._latest.clear()
+        for observer in self._hearers["on_skipped"]:
+            try:
+                observer.on_skipped(call)
+            except Exception as fault:
+                observer.guard(fault)
+
+    @contextlib.contextmanager
+    def _looking(self, is_new: bool) -> Iterator[None]:
+        start, self._is_skipping = time.monotonic(), False
+        has_skipped = self._examine_last_pass()
+        middle = time.monotonic()
+        yield
+        if has_skipped or not is_new:
+            self._sampler.charge((middle if is_new else time.monotonic()) - start)
+
+    def _examine_last_pass(self) -> bool:
+        """A loop that goes one too far does so in its last pass. False if there is none."""
+        last_pass: dict[CallSite, SkippedCall] = {}
+        while self._latest and self._latest[-1].site not in last_pass:
+            call = self._latest.pop()
+            last_pass[call.site] = call
+        self._latest.clear()
+        for call in reversed(last_pass.values()):
+            with contextlib.suppress(CannotReplay, jax.errors.JaxRuntimeError):
+                run = call.as_run()
+                if not any(map(is_deleted, run.inputs)):
+                    for observer in self._interested_in(run.jaxpr):
+                        if observer.examines_late:
+                            self._in_budget(observer, observer.examine, run)
+        return bool(last_pass)
 
     def _interested_in(self, jaxpr: AnyJaxpr) -> list[Observer]:
         return [o for o in self._hearers["wants"] if self._safely(o, o.wants, jaxpr)]
 
     def _examine(self, run: ProgramRun) -> None:
-        if self._spans_processes(jax.tree.leaves(run.result) or run.inputs):
-            run = SpanningRun.of(run)
+        site = run.site
+        if self._spans_processes(run.outputs or run.inputs):
+            run, site.spans_processes = SpanningRun.of(run), True
         run.is_final = self._is_one_call
         # The wait is the program's own time, and no observer's. A failure is the program's to meet.
         try:
@@ -177,7 +308,13 @@ class Watch(hooks.Listener):
                 jax.block_until_ready(run.result)
         except jax.errors.JaxRuntimeError:
             return
-        self._count([self._in_budget(o, o.examine, run) for o in self._interested_in(run.jaxpr)])
+        site.is_backward, observers = in_backward_pass(), self._interested_in(run.jaxpr)
+        site.is_watched = True
+        self._sampler.measure(run)
+        self._count([self._in_budget(each, each.examine, run) for each in observers])
+        drop_used_copies(run.find_inputs())
+        with unobserved():
+            copy_if_donatable(run.outputs)
 
     def _spans_processes(self, arrays: object) -> bool:
         """Counts such a call, since no observer may replay it or wait for it."""
@@ -212,7 +349,11 @@ class Watch(hooks.Listener):
             with unobserved():
                 work(*args, start + max(left, _ALLOWANCE_SECONDS))
         except CannotReplay as reason:
-            return not isinstance(reason, OutOfTime)
+            # A call that follows skipped ones has no copies, and is one more of those.
+            run = args[0]
+            if reason.args and isinstance(run, ProgramRun) and run.number <= run.site.last_new:
+                self._pass_on(Gap(run.site.stack, "This call was not fully looked into", reason))
+            return not reason.args and not isinstance(reason, OutOfTime)
         except Exception as fault:
             observer.guard(fault)
         finally:

@@ -5,6 +5,13 @@ from __future__ import annotations
 import ast
 
 from jaxcrimes._jax_compat.messages import values
+from jaxcrimes.diagnosis.number_wording import (
+    LOG_OF_SIGMOID,
+    comes_from_sigmoid,
+    first_call,
+    values_there,
+    where_called,
+)
 from jaxcrimes.diagnosis.observers.nans.gradients import BadDerivative
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, rule
 from jaxcrimes.evidence.code.scope import Scope, quote
@@ -64,9 +71,12 @@ def bad_derivative(cause: BadDerivative) -> Mistake:
     else:
         message += " On the way back that infinity turns into NaN,"
         origins = [Origin(at.file, at.line, "it becomes NaN here") for at in cause.became_nan[:1]]
+    fix = _SAFE_NORM if name in ("norm", "vector_norm") else _SAFE_INPUT
+    origins = [origin for origin in origins if origin.line != span.line][:1]
     return Mistake(
         span,
-        f"{message} and that NaN reaches the gradient.",
-        _SAFE_NORM if name in ("norm", "vector_norm") else _SAFE_INPUT,
-        tuple(origin for origin in origins if origin.line != span.line)[:1],
+        f"{message} and that NaN reaches the gradient.{first_call(cause.call)}",
+        LOG_OF_SIGMOID if name in ("log", "log1p") and comes_from_sigmoid(cause.variables) else fix,
+        (*origins, *(each for each in where_called(cause.call) if each.line != span.line)),
+        values_there(cause.variables, span),
     )

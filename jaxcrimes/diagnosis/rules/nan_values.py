@@ -9,6 +9,15 @@ import jax
 import numpy as np
 
 from jaxcrimes._jax_compat.messages import values
+from jaxcrimes.diagnosis.number_wording import (
+    LOG_OF_SIGMOID,
+    account,
+    comes_from_sigmoid,
+    first_call,
+    number,
+    values_there,
+    where_called,
+)
 from jaxcrimes.diagnosis.observers.nans.search import NanCause, Step, is_float
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, record_rule, rule
 from jaxcrimes.evidence.code.scope import Scope, quote
@@ -16,8 +25,6 @@ from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.source import Origin, Span
 
-_SIGNS = {"add": "+", "add_any": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**", "rem": "%"}
-_NAMES = {"acos": "arccos", "asin": "arcsin", "acosh": "arccosh", "atanh": "arctanh"}
 _STABLE = (
     "Subtract the largest value before `exp`, or use a form that does: `jax.nn.softmax`, "
     "`log_softmax`, `logsumexp`, `sigmoid` or `softplus`."
@@ -50,44 +57,13 @@ _GROWTH = (
 )
 
 
-def _number(value: float) -> str:
-    return "NaN" if math.isnan(value) else f"{value:.7g}"
-
-
-def _sum_shown(step: Step) -> str:
-    """Such as `0 / 0` or `log(-1)`."""
-    numbers = [_number(each) for each in step.operands]
-    if step.operation in _SIGNS and len(numbers) == 2:
-        left, right = (f"({n})" if n.startswith("-") else n for n in numbers)
-        return f"{left} {_SIGNS[step.operation]} {right}"
-    if step.operation in ("integer_pow", "square") and numbers:
-        return f"a power of {numbers[0]}"
-    name = _NAMES.get(step.operation, step.operation)
-    return f"{name}({', '.join(numbers)})" if numbers else f"its `{name}`"
-
-
-def _account(step: Step) -> str:
-    node = next(iter(statement_path(step.stack[0])), None)
-    if node and not step.operands and step.operation in ast.unparse(node):
-        return f"{quote(node)} gives {_number(step.result)}."
-    share = f", for {step.share}" if step.share else ""
-    result = _number(step.result) + (f" in {step.dtype}" if _is_out_of_range(step) else "")
-    return f"In {quote(node) if node else 'this line'}, {_sum_shown(step)} gives {result}{share}."
-
-
-def _is_out_of_range(step: Step) -> bool:
-    """As against a pole, such as `log(0)`."""
-    is_pole = step.operation in ("log", "log1p", "rsqrt", "atanh", "lgamma") or 0 in step.operands
-    return not math.isnan(step.result) and not is_pole and "solve" not in step.operation
-
-
 def _advice(step: Step) -> str:
     if any(map(math.isnan, step.operands)):
         return "Choose with `jnp.where(mask, x, 0)`, which drops a NaN, instead of multiplying."
     if step.operation == "exp":
         return _STABLE
     if step.operation in ("log", "log1p") and math.isinf(step.result):
-        return _LOG_OF_ZERO
+        return LOG_OF_SIGMOID if comes_from_sigmoid(step.variables) else _LOG_OF_ZERO
     if any(map(math.isinf, step.operands)):
         return (
             "Use a large finite number in place of the infinity, or choose with `jnp.where` "
@@ -95,7 +71,7 @@ def _advice(step: Step) -> str:
         )
     if "solve" in step.operation or step.operation == "lu":
         return "The matrix is singular. Add a little to its diagonal, or use `jnp.linalg.lstsq`."
-    if _is_out_of_range(step):
+    if step.is_out_of_range:
         return _GROWTH
     return _BY_OPERATION.get(step.operation, "Keep its input where the operation is defined.")
 
@@ -109,19 +85,39 @@ def nan_from_finite(cause: NanCause) -> Mistake | None:
     step, source = cause.nan, cause.source
     if step is None or step.operation == "gather" or _is_nan_aware(step.stack[0]):
         return None
-    message, origins = _account(step), _callers(source or step)
+    message, origins = account(step), where_called(cause.call) or _callers(source or step)
     if any(map(math.isnan, step.operands)):
         message += " The mask hides nothing: NaN times 0 is NaN."
     if source:
-        message = f"{_account(source)} Then {message[0].lower()}{message[1:]}"
+        message = f"{account(source)} Then {message[0].lower()}{message[1:]}"
         origins.insert(0, Origin(step.stack[0].file, step.stack[0].line, "it becomes NaN here"))
     span = (source or step).stack[0]
+    outcome = _HIDDEN if cause.is_hidden else "That NaN reaches a result."
     return Mistake(
         span,
-        f"{message} {_HIDDEN if cause.is_hidden else 'That NaN reaches a result.'}",
+        f"{message} {outcome}{first_call(cause.call)}",
         _advice(source or step),
         tuple(each for each in origins if (each.file, each.line) != (span.file, span.line)),
+        values_there((source or step).variables, span),
         may_be_meant=True,
+    )
+
+
+@rule("infinite-result", on=NanCause, evidence=Evidence.FAMILY)
+def infinite_result(cause: NanCause) -> Mistake | None:
+    """An overflow is never the true answer, while `log(0)` or `1 / 0` may be."""
+    if cause.nan or (step := cause.source) is None:
+        return None
+    span = step.stack[0]
+    origins = where_called(cause.call) or _callers(step)
+    return Mistake(
+        span,
+        f"{account(step)} That infinity reaches a result that is shown.{first_call(cause.call)}",
+        _advice(step),
+        tuple(each for each in origins if (each.file, each.line) != (span.file, span.line)),
+        values_there(step.variables, span),
+        may_be_meant=True,
+        is_certain=step.is_out_of_range,
     )
 
 
@@ -152,7 +148,7 @@ def _ranges(failure: Failure) -> list[str]:
             value, jax.core.Tracer
         )
         if is_real and is_float(value.dtype) and value.size:  # type: ignore[union-attr]
-            low, high = (_number(float(f(np.real(np.asarray(value))))) for f in (np.min, np.max))
+            low, high = (number(float(f(np.real(np.asarray(value))))) for f in (np.min, np.max))
             span = f"is {low}" if low == high else f"runs from {low} to {high}"
             found.append(f"{quote(node)} {span}")
     return found

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import weakref
-from typing import cast
+from typing import Any, cast
 
+import jax
+import jax.numpy as jnp
 from jax.core import ShapedArray
 from jax.extend.core import Literal, Var
 
@@ -23,6 +25,11 @@ _contents: weakref.WeakKeyDictionary[AnyJaxpr, frozenset[str]] = weakref.WeakKey
 
 def type_of(atom: Var | Literal) -> ShapedArray:
     return cast(ShapedArray, atom.aval)
+
+
+def holds_numbers(array: Any) -> bool:
+    """Whether NumPy can hold it, which it cannot for keys."""
+    return not jax.dtypes.issubdtype(jnp.result_type(array), jax.dtypes.extended)
 
 
 def contents(jaxpr: AnyJaxpr) -> frozenset[str]:

@@ -16,6 +16,8 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxcrimes.evidence.programs.contents import holds_numbers
+from jaxcrimes.evidence.programs.copies import is_deleted, with_numbers
 from jaxcrimes.evidence.programs.interpreter import Operation, Site
 from jaxcrimes.evidence.programs.replay import (
     CannotReplay,
@@ -23,7 +25,6 @@ from jaxcrimes.evidence.programs.replay import (
     ProgramRun,
     Replay,
     Value,
-    holds_numbers,
 )
 
 # Given an operation, says which elements of its result are suspect; None if there are none.
@@ -86,6 +87,11 @@ class Experiments:
     def are_running(self) -> bool:
         return bool(self._trials)
 
+    def must_follow(self, inputs: Sequence[Any]) -> bool:
+        """Whether a call takes an array that would differ, in a trial that has not yet run long."""
+        young = (trial for trial in self._trials if trial.programs <= _MOST_PROGRAMS)
+        return any(trial.other(each) is not each for trial in young for each in inputs)
+
     def follow(self, run: ProgramRun, deadline: float) -> None:
         for trial in list(self._trials):
             if taken := {id(array) for array in run.arrays if trial.other(array) is not array}:
@@ -138,8 +144,8 @@ def _replayed(run: ProgramRun, arrays: Sequence[Any], visit: Any, deadline: floa
 
 
 def _or_stand_in(array: Any) -> Any:
-    """Ones for a donated array. They show as well as its own numbers where a difference goes."""
-    is_gone = isinstance(array, jax.Array) and array.is_deleted() and holds_numbers(array)
+    """Ones for a donated array that has no copy. They too show where a difference goes."""
+    is_gone = is_deleted(array := with_numbers(array)) and holds_numbers(array)
     return np.ones(array.shape, array.dtype) if is_gone else array
 
 

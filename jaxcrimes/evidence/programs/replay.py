@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import jax
@@ -16,12 +16,14 @@ from jax.extend.core import JaxprEqn, Literal, Var
 from jaxcrimes._jax_compat.control_flow import scan_sizes
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
 from jaxcrimes._jax_compat.observing import bind, bypassing_caches, called_body
-from jaxcrimes.evidence.programs.contents import contents
+from jaxcrimes.evidence.programs.call_sites import CallSite
+from jaxcrimes.evidence.programs.contents import contents, holds_numbers
+from jaxcrimes.evidence.programs.copies import is_deleted, with_numbers
 from jaxcrimes.evidence.programs.interpreter import Flags, Interpreter, Operation, Site
 
 
 class CannotReplay(Exception):
-    """It would repeat an effect, or need an input that was donated."""
+    """Its argument, if it has one, says why in words that can follow "because"."""
 
 
 class OutOfTime(CannotReplay):
@@ -40,13 +42,25 @@ class Value:
 class ProgramRun:
     """One run of a jaxpr on real values. Donated inputs have been deleted by now.
 
-    It `is_final` if one call is being diagnosed, so that nothing more becomes of its result.
+    It is call `number` of its `site`, counted from 1. It `is_final` if one call is being
+    diagnosed, so that nothing more becomes of its result.
     """
 
     jaxpr: AnyJaxpr
     find_inputs: Callable[[], list[Any]]
     result: Any
+    site: CallSite = field(default_factory=CallSite)
+    number: int = 1
     is_final: bool = False
+
+    @functools.cached_property
+    def outputs(self) -> list[Any]:
+        return jax.tree.leaves(self.result)
+
+    @property
+    def start(self) -> Site:
+        """Where a replay of it begins."""
+        return Site(self.site.stack, self.site.is_backward)
 
     @functools.cached_property
     def inputs(self) -> list[Any]:
@@ -162,7 +176,7 @@ class Replay(Interpreter[Value]):
             or "callback" in operation.name
             or any(map(has_callback, bodies))
         ):
-            raise CannotReplay
+            raise CannotReplay("it would run a callback again")
         arrays = self.compute(operation.equation, list(map(array_of, operation.inputs)))
         note = self._visit(operation, arrays)
         return [Value(array, note) for array in arrays]
@@ -219,21 +233,16 @@ class Replay(Interpreter[Value]):
             (test,) = self.run(loop.params["cond_jaxpr"], [*for_test, *carry], loop.site)
             # Under vmap, lanes that have finished run on, and what they do then means nothing.
             if jnp.ndim(test.array):
-                raise CannotReplay
+                raise CannotReplay("it has a `while_loop` under `vmap`")
             if not test.array:
                 return carry
             carry = self.run_pass(body, [*fixed, *carry], loop.site, (True,) * len(carry))
 
 
 def array_of(value: Value) -> Any:
-    array = value.array
-    if (
-        isinstance(array, jax.Array)
-        and not isinstance(array, jax.core.Tracer)
-        and array.is_deleted()
-    ):
-        raise CannotReplay
-    return array
+    if is_deleted(value.array):
+        raise CannotReplay("its donated arguments could not be copied in time")
+    return value.array
 
 
 def _stacked(column: Sequence[Any]) -> Value | None:
@@ -247,21 +256,20 @@ def _stacked(column: Sequence[Any]) -> Value | None:
     )
 
 
-def holds_numbers(array: Any) -> bool:
-    """Whether NumPy can hold it, which it cannot for keys."""
-    return not jax.dtypes.issubdtype(jnp.result_type(array), jax.dtypes.extended)
-
-
 def has_callback(jaxpr: AnyJaxpr) -> bool:
     return any("callback" in name for name in contents(jaxpr))
 
 
 def as_inputs(jaxpr: AnyJaxpr, arrays: Sequence[Any]) -> list[Value]:
-    """Python numbers get the dtype that the jaxpr gave them."""
+    """Python numbers get the dtype that the jaxpr gave them, and a donated array is its copy."""
     variables = opened(jaxpr).invars
     if len(variables) != len(arrays):
         raise CannotReplay
     return [
-        Value(array if isinstance(array, jax.Array) else np.asarray(array, variable.aval.dtype))
+        Value(
+            with_numbers(array)
+            if isinstance(array, jax.Array)
+            else np.asarray(array, variable.aval.dtype)
+        )
         for variable, array in zip(variables, arrays, strict=True)
     ]

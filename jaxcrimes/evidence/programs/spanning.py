@@ -18,7 +18,7 @@ class SpanningRun(ProgramRun):
 
     @classmethod
     def of(cls, run: ProgramRun) -> SpanningRun:
-        return cls(run.jaxpr, run.find_inputs, None)
+        return cls(run.jaxpr, run.find_inputs, None, run.site, run.number)
 
     @property
     def inputs(self) -> list[Any]:  # type: ignore[override]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import collections
 import dataclasses
+import functools
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import jax
@@ -15,8 +16,9 @@ from jax.extend.core import JaxprEqn
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes._jax_compat.observing import bind, real_value
-from jaxcrimes.diagnosis.observers.nans.search import Health, health
-from jaxcrimes.evidence.code.stacks import Stack, live_stack
+from jaxcrimes.diagnosis.observers.nans.operands import Makers, Operand
+from jaxcrimes.diagnosis.observers.nans.search import BadCall, Health, first_wrong, health
+from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.programs.interpreter import Operation, Site
 from jaxcrimes.evidence.programs.replay import Plan, ProgramRun, Replay, Value, as_inputs
 
@@ -35,43 +37,46 @@ class BadDerivative:
     stack: Stack
     was_masked: bool
     became_nan: Stack = ()
+    variables: tuple[Operand, ...] = field(default=(), compare=False)
+    call: BadCall | None = field(default=None, compare=False)
 
 
 class DerivativeSearch:
-    def __init__(self, report: Callable[[BadDerivative], None]) -> None:
-        self.report = report
+    def __init__(self) -> None:
         self._searches: collections.Counter[Stack] = collections.Counter()
 
-    def in_program(self, run: ProgramRun) -> None:
-        if self._may_search():
-            self._search(run.jaxpr, run.inputs)
+    def in_program(self, run: ProgramRun) -> BadDerivative | None:
+        if not self._may_search(run.site.stack):
+            return None
+        return _search(run.jaxpr, run.inputs, run.site.stack)
 
-    def in_pullback(self, repeat: Callable[[], Any], gradients: Any) -> None:
+    def in_pullback(
+        self, repeat: Callable[[], Any], gradients: Any, stack: Stack
+    ) -> BadDerivative | None:
         spoiled = [leaf for leaf in jax.tree.leaves(gradients) if has_nan(real_value(leaf))]
-        if not spoiled or not self._may_search():
-            return
+        if not spoiled or not self._may_search(stack):
+            return None
         values, lane = np.asarray(real_value(spoiled[0])), None
         if values.ndim > spoiled[0].ndim:
             lane = int(np.argwhere(np.isnan(values))[0][0])
         traced = jax.make_jaxpr(repeat)()
-        self._search(traced, [], [real_value(constant, lane) for constant in traced.consts])
-
-    def _may_search(self) -> bool:
-        site = live_stack()[:1]
-        self._searches[site] += 1
-        return self._searches[site] <= _MOST_SEARCHES
-
-    def _search(self, jaxpr: AnyJaxpr, inputs: list[Any], consts: list[Any] | None = None) -> None:
-        replay = Replay(Plan(), _first_cause, time.monotonic() + _SEARCH_SECONDS)
-        outputs = replay.run(
-            jaxpr,
-            as_inputs(jaxpr, inputs),
-            Site(live_stack()),
-            None,
-            consts and [*map(Value, consts)],
+        return _search(
+            traced, [], stack, [real_value(constant, lane) for constant in traced.consts]
         )
-        for cause in [out.note for out in outputs if out.note and has_nan(out.array)][:1]:
-            self.report(cause)
+
+    def _may_search(self, stack: Stack) -> bool:
+        self._searches[stack[:1]] += 1
+        return self._searches[stack[:1]] <= _MOST_SEARCHES
+
+
+def _search(
+    jaxpr: AnyJaxpr, inputs: list[Any], stack: Stack, consts: list[Any] | None = None
+) -> BadDerivative | None:
+    visit = functools.partial(_first_cause, Makers())
+    replay = Replay(Plan(), visit, time.monotonic() + _SEARCH_SECONDS)
+    constants = consts and [*map(Value, consts)]
+    outputs = replay.run(jaxpr, as_inputs(jaxpr, inputs), Site(stack), None, constants)
+    return next((out.note for out in outputs if out.note and has_nan(out.array)), None)
 
 
 def has_nan(value: Any) -> bool:
@@ -82,7 +87,8 @@ def is_finite(value: Any) -> bool:
     return health(value) is Health.FINITE
 
 
-def _first_cause(operation: Operation[Value], outputs: Any) -> BadDerivative | None:
+def _first_cause(makers: Makers, operation: Operation[Value], outputs: Any) -> BadDerivative | None:
+    makers.add(operation, outputs)
     equation, site, inputs = operation.equation, operation.site, operation.inputs
     if all(map(is_finite, outputs)):
         return None
@@ -96,7 +102,10 @@ def _first_cause(operation: Operation[Value], outputs: Any) -> BadDerivative | N
         return None
     if is_nan and not _zero_meets_infinity(equation, inputs, outputs[0]):
         return None
-    return BadDerivative(site.stack, was_masked=is_nan)
+    shape, (at, _) = np.shape(outputs[0]), first_wrong(outputs[0])
+    forward = makers.forward_of(operation, shape)
+    variables = tuple(makers.operands(forward, shape, at)) if forward else ()
+    return BadDerivative(site.stack, is_nan, variables=variables)
 
 
 def _zero_meets_infinity(equation: JaxprEqn, inputs: list[Value], output: Any) -> bool:

@@ -22,6 +22,10 @@ def goes_to_numpy(stack: Stack) -> bool:
     return any(use.library in _HOST_LIBRARIES for use in uses_of(stack) if not use.steps)
 
 
+def is_printed(stack: Stack) -> bool:
+    return any(use.called == "print" or use.library == "logging" for use in uses_of(stack))
+
+
 def is_handled_in_python(stack: Stack, was_shown: bool) -> bool:
     """Whether this very NaN is left out, replaced, or makes Python take another way.
 

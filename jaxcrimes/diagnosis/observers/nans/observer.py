@@ -1,40 +1,31 @@
-"""Follows each NaN from the program that made it, to see whether it reaches a result."""
+"""Watches every result for NaNs and infinities, and has a call followed only if it made one."""
 
 from __future__ import annotations
 
-import collections
 import contextlib
 import dataclasses
-import gc
 import time
 import weakref
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
-import numpy as np
 
-from jaxcrimes._jax_compat.conversions import TO_TEXT, WAITING
+from jaxcrimes._jax_compat.conversions import WAITING
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
-from jaxcrimes._jax_compat.observing import in_backward_pass
-from jaxcrimes.diagnosis.observers.nans.gradients import BadDerivative, DerivativeSearch
-from jaxcrimes.diagnosis.observers.nans.handling import goes_to_numpy, is_handled_in_python
-from jaxcrimes.diagnosis.observers.nans.search import (
-    Health,
-    NanCause,
-    NanSearch,
-    Note,
-    health,
-    is_float,
-)
-from jaxcrimes.diagnosis.observers.observer import Observer
-from jaxcrimes.evidence.code.stacks import Stack, live_stack
-from jaxcrimes.evidence.programs.contents import BACKWARD, contents
-from jaxcrimes.evidence.programs.interpreter import Site
-from jaxcrimes.evidence.programs.replay import ProgramRun, Value, as_inputs
+from jaxcrimes._jax_compat.observing import unobserved
+from jaxcrimes.diagnosis.observers.nans.backlog import Backlog
+from jaxcrimes.diagnosis.observers.nans.follower import Cause, NanFollower
+from jaxcrimes.diagnosis.observers.nans.saving import named_inputs, save
+from jaxcrimes.diagnosis.observers.nans.search import BadCall, Health, health, is_float
+from jaxcrimes.diagnosis.observers.observer import Gap, Observer, SkippedCall
+from jaxcrimes.evidence.programs.call_sites import CallSite
+from jaxcrimes.evidence.programs.replay import CannotReplay, ProgramRun
+from jaxcrimes.evidence.programs.spanning import can_be_read
 
-_SEARCH_SECONDS = 20
-_MOST_SEARCHES = 2000
+_CATCH_UP_SECONDS = 20
+# A NaN of unknown origin that is shown has the latest calls followed, this many times.
+_MOST_INSISTING = 32
 
 
 def _jax_stops_at_nans() -> bool:
@@ -43,31 +34,25 @@ def _jax_stops_at_nans() -> bool:
 
 
 class Nans(Observer):
-    """It reports when the run ends, since a later line may yet deal with a NaN."""
+    """It reports when the run ends, or once a loop's state is spoiled: until then a later line may
+    deal with a NaN.
+    """
 
     def prepare(self) -> None:
-        self._bad_derivatives: list[BadDerivative] = []
-        self._derivatives = DerivativeSearch(self._bad_derivatives.append)
-        self._notes: dict[int, tuple[weakref.ref[jax.Array], Note]] = {}
-        self._searched: dict[Hashable, list[Note | None]] = {}
-        # True for a NaN that was shown or returned, False for one that Python only took over.
-        self._reached: dict[Note, bool] = {}
-        self._masked: set[NanCause] = set()
-        self._tested: set[NanCause] = set()
-        self._left_out: set[NanCause] = set()
-        # The lines at which an array with each NaN came out of JAX.
-        self._stacks: dict[NanCause, set[Stack]] = collections.defaultdict(set)
-        self._has_missing_data = False
+        self._follower, self._backlog = NanFollower(self._on_new), Backlog()
+        # For each site that gives floats, the worst that each of its results has been.
+        self._worst: weakref.WeakKeyDictionary[CallSite, dict[int, Health]]
+        self._worst = weakref.WeakKeyDictionary()
+        self._first: dict[Cause, tuple[CallSite, int, dict[str, Any]]] = {}
+        self._insisted = 0
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
         yield
-        if self._notes:
-            gc.collect()
-        for _, note in list(self._notes.values()):
-            if note.cause.nan and note.cause not in self._left_out:
-                self._reached.setdefault(note, True)
-        self._report_all()
+        with unobserved():
+            self._catch_up(at_end=True)
+            causes = self._follower.at_the_end()
+        self._report(causes)
 
     def wants(self, jaxpr: AnyJaxpr) -> bool:
         body = opened(jaxpr)
@@ -75,96 +60,88 @@ class Nans(Observer):
         return any(is_float(getattr(each, "dtype", None)) for each in types)
 
     def examine(self, run: ProgramRun, deadline: float) -> None:
-        outputs = jax.tree.leaves(run.result)
-        states = tuple(map(health, outputs))
-        if not (any(states) or self._notes or run.is_final) or _jax_stops_at_nans():
+        if _jax_stops_at_nans():
             return
-        given = run.arrays
-        notes = tuple(map(self._note_of, given))
-        # The compiler may turn NaN times False into 0, which hides a mistake from this one run.
-        may_hide = run.is_final and Health.NAN in map(health, given)
-        if not (any(states) or may_hide or any(note and note.cause.nan for note in notes)):
-            return
-        stack, is_nan = live_stack(), Health.NAN in states
-        if is_nan and BACKWARD in contents(run.jaxpr):
-            self._derivatives.in_program(run)
-        key = run.jaxpr, stack, notes, states, tuple(map(health, given))
-        if key not in self._searched and len(self._searched) < _MOST_SEARCHES:
-            self._searched[key] = []  # Stays so if the replay fails.
-            limit = time.monotonic() + _SEARCH_SECONDS if is_nan else deadline
-            self._searched[key] = self._search(run, notes, stack, limit)
-        for array, state, note in zip(outputs, states, self._searched.get(key, ()), strict=False):
-            if (
-                note
-                and isinstance(array, jax.Array)
-                and (state is Health.NAN) == bool(note.cause.nan)
-            ):
-                self._remember(array, note)
+        states = tuple(map(health, run.outputs))
+        is_worse = any(self._is_worse(run.site, *each) for each in enumerate(states))
+        self._catch_up(insists=is_worse)
+        self._follow(run, states, deadline)
+        # Only here do we hold no earlier result, which would pass for one that the program keeps.
+        self._report(self._follower.certain_now())
 
     def examine_pullback(self, repeat: Callable[[], Any], gradients: Any, deadline: float) -> None:
         if not _jax_stops_at_nans():
-            self._derivatives.in_pullback(repeat, gradients)
+            self._follower.follow_pullback(repeat, gradients)
 
-    def _search(
-        self, run: ProgramRun, given: tuple[Note | None, ...], stack: Stack, deadline: float
-    ) -> list[Note | None]:
-        search, site = NanSearch(run, self._note_of, deadline), Site(stack, in_backward_pass())
-        inputs = [Value(v.array, self._note_of(v.array)) for v in as_inputs(run.jaxpr, run.inputs)]
-        outputs = search.run(run.jaxpr, inputs, site)
-        # A library may return other arrays than its program's, and then they cannot be paired.
-        if len(outputs) != len(jax.tree.leaves(run.result)):
-            return []
-        notes = [value.note if health(value.array) else None for value in outputs]
-        kept = {note.cause for note in notes if note}
-        gone = {note.cause for note in given if note and note.cause.nan} - kept
-        self._masked |= search.masked - kept
-        if any(is_float(getattr(value.array, "dtype", None)) for value in outputs):
-            self._masked |= gone & self._tested
-        if all(getattr(value.array, "dtype", None) != "int32" for value in outputs):
-            self._left_out |= gone  # An `argmax` of NaN is as wrong as the NaN.
-        self._tested |= search.tested
-        arrays = (value.array for value in inputs if not value.note and np.size(value.array) > 1)
-        has_gaps = Health.NAN in map(health, [*getattr(run.jaxpr, "consts", ()), *arrays])
-        self._has_missing_data |= has_gaps or search.chose_given_nan
-        for cause in kept:
-            self._stacks[cause].add(stack)
-        for note, real in zip(notes, jax.tree.leaves(run.result), strict=True):
-            if note and note.cause.nan and run.is_final:
-                cause = dataclasses.replace(note.cause, is_hidden=health(real) is not Health.NAN)
-                self._reached[dataclasses.replace(note, cause=cause)] = True
-            elif note and note.cause.nan and goes_to_numpy(stack):
-                self._reached.setdefault(note, False)
-        # To ask whether there is a NaN, and do no more, is to have seen one in a result.
-        self._reached |= {n: True for n in given if n and n.cause in search.tested - kept}
-        return notes
-
-    def _remember(self, array: jax.Array, note: Note) -> None:
-        key, notes = id(array), self._notes
-        notes[key] = weakref.ref(array, lambda _: notes.pop(key, None)), note
-
-    def _note_of(self, array: object) -> Note | None:
-        known = self._notes.get(id(array))
-        return known[1] if known else None
+    def on_skipped(self, call: SkippedCall) -> None:
+        if self._backlog.add(call):
+            with unobserved():
+                self._catch_up()
 
     def on_conversion(self, array: jax.Array, method: str) -> None:
-        if (note := self._note_of(array)) and note.cause.nan and method != WAITING:
-            self._reached[note] = self._reached.get(note, False) or method in TO_TEXT
+        may_insist = bool(self._backlog.calls) and self._insisted < _MOST_INSISTING
+        if method == WAITING or not (may_insist or self._follower.notes) or not can_be_read(array):
+            return
+        with unobserved():
+            if not health(array):
+                return
+            insists = may_insist and not self._follower.note_of(array)
+            self._insisted += insists
+            self._catch_up(insists=insists)
+            self._follower.note_conversion(array, method)
 
-    def _report_all(self) -> None:
-        """A NaN that the value has too is the forward pass's doing, and not the derivative's."""
-        guilty = [note for note, shown in self._reached.items() if self._is_mistake(note, shown)]
-        in_values = [note.cause for note in guilty if not note.through_gradient]
-        explained = {cause.nan.stack[-1] for cause in in_values if cause.nan}
-        derivatives = [each for each in self._bad_derivatives if each.stack[-1] not in explained]
-        in_gradients = [] if derivatives else [note.cause for note in guilty]
-        for event in dict.fromkeys([*in_values, *derivatives, *in_gradients]):
-            self.report(event)
+    def _is_worse(self, site: CallSite, position: int, state: Health) -> bool:
+        return bool(state) and state > self._worst.get(site, {}).get(position, Health.FINITE)
 
-    def _is_mistake(self, note: Note, was_shown: bool) -> bool:
-        step = note.cause.nan
-        if step is None or note.cause in self._masked:
-            return False
-        # Among data with gaps, an average of nothing is one more gap.
-        if self._has_missing_data and step.operation == "div" and step.operands == (0, 0):
-            return False
-        return not any(is_handled_in_python(stack, was_shown) for stack in self._stacks[note.cause])
+    def _follow(self, run: ProgramRun, states: tuple[Health, ...], deadline: float) -> None:
+        if any(is_float(getattr(each, "dtype", None)) for each in run.outputs):
+            worst = self._worst.setdefault(run.site, {})
+            worst |= {at: max(s, worst.get(at, s)) for at, s in enumerate(states) if s}
+        self._follower.follow(run, states, deadline)
+
+    def _catch_up(self, insists: bool = False, at_end: bool = False) -> None:
+        """Go through the skipped calls, if their results are worse than their sites' have been."""
+        backlog = self._backlog
+        if not backlog.calls:
+            return
+        try:
+            ends = [] if insists or _jax_stops_at_nans() else list(backlog.spoiled(self._worst))
+            is_new = insists or any(at_end or self._is_worse(*each) for each in ends)
+            if is_new or self._follower.notes:
+                self._go_through(is_new)
+        except jax.errors.JaxRuntimeError:
+            pass  # A call has failed, which is the program's to meet.
+        finally:
+            backlog.clear()
+
+    def _go_through(self, is_new: bool) -> None:
+        follower, deadline = self._follower, time.monotonic() + _CATCH_UP_SECONDS
+        for count, call in enumerate(self._backlog.calls, 1):
+            notes = tuple(map(follower.note_of, call.inputs))
+            is_routine = not is_new or any(note and note.cause.nan for note in notes)
+            if is_routine and (not any(notes) or follower.follow_as_before(call, notes)):
+                continue
+            try:
+                self._backlog.restore(count, deadline)
+                states = tuple(map(health, call.outputs))
+                if any(states) or any(notes):
+                    self._follow(call.as_run(), states, deadline)
+            except CannotReplay as reason:
+                last = next(c for c in reversed(self._backlog.calls) if c.site is call.site)
+                what = f"A NaN or infinity from call {last.number} or before was not traced"
+                if is_new:
+                    self.report(Gap(call.site.stack, what, reason))
+                return
+
+    def _on_new(self, cause: Cause, run: ProgramRun) -> None:
+        if cause not in self._first:
+            self._first[cause] = run.site, run.number, named_inputs(run) if self.inputs_file else {}
+
+    def _report(self, causes: list[Cause]) -> None:
+        for cause in causes:
+            site, number, inputs = self._first.get(cause, (None, 0, {}))
+            saved_in = ""
+            if inputs and self.inputs_file:
+                saved_in, self.inputs_file = save(inputs, self.inputs_file), None
+            call = BadCall(site.stack, number, saved_in) if site else None
+            self.report(dataclasses.replace(cause, call=call))

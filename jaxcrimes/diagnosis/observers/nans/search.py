@@ -11,17 +11,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import JaxprEqn
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, evaluate, input_types, opened, zeros_of_type
-from jaxcrimes.diagnosis.observers.indexing import first_outside
+from jaxcrimes.diagnosis.observers.indexing import furthest_outside
+from jaxcrimes.diagnosis.observers.nans.operands import Makers, Operand, numbers_at
 from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.programs.contents import contents
+from jaxcrimes.evidence.programs.copies import is_deleted, with_numbers
 from jaxcrimes.evidence.programs.interpreter import Flags, Operation, Site
 from jaxcrimes.evidence.programs.replay import Plan, ProgramRun, Replay, Value
 
 _SLOW_PASSES = 8
+_WITH_POLES = ("log", "log1p", "rsqrt", "atanh", "lgamma")
 _KEEP_ZEROS = ("reduce_sum", "broadcast_in_dim", "reshape", "convert_element_type", "mul")
 
 
@@ -40,12 +44,23 @@ def health(value: object) -> Health:
     """That of its worst element. Whatever is no array of floats counts as finite."""
     if not (isinstance(value, float) or is_float(getattr(value, "dtype", None))):
         return Health.FINITE
-    if isinstance(value, jax.Array) and value.is_deleted():
+    if is_deleted(value := with_numbers(value)):
         return Health.FINITE
-    numbers = np.asarray(value)
-    if np.isfinite(numbers).all():
+    # On an accelerator it is tested where it lies, which spares a copy.
+    is_on_host = not isinstance(value, jax.Array) or jax.default_backend() == "cpu"
+    numbers, library = (np.asarray(value), np) if is_on_host else (value, jnp)
+    if library.isfinite(numbers).all():
         return Health.FINITE
-    return Health.NAN if np.isnan(numbers).any() else Health.INFINITE
+    return Health.NAN if library.isnan(numbers).any() else Health.INFINITE
+
+
+@dataclass(frozen=True)
+class BadCall:
+    """The call that first went wrong: call `number` from `stack`, counted from 1."""
+
+    stack: Stack
+    number: int
+    saved_in: str = ""
 
 
 @dataclass(frozen=True)
@@ -61,6 +76,13 @@ class Step:
     result: float = field(default=np.nan, compare=False)
     dtype: str = field(default="", compare=False)
     share: str = field(default="", compare=False)
+    variables: tuple[Operand, ...] = field(default=(), compare=False)
+
+    @property
+    def is_out_of_range(self) -> bool:
+        """Whether its true result is too large or small, as against a pole such as `log(0)`."""
+        is_pole = self.operation in _WITH_POLES or 0 in self.operands or "solve" in self.operation
+        return not np.isnan(self.result) and not is_pole
 
 
 @dataclass(frozen=True)
@@ -73,6 +95,7 @@ class NanCause:
     source: Step | None = None
     nan: Step | None = None
     is_hidden: bool = False
+    call: BadCall | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -96,6 +119,7 @@ class NanSearch(Replay):
         self.tested: set[NanCause] = set()
         # Not merely met: `jnp.std` and others hold a NaN in reserve for an empty input.
         self.chose_given_nan = False
+        self._makers = Makers()
         self._passes: collections.Counter[int] = collections.Counter()
         self._compiled: dict[int, Callable[..., list[Any]]] = {}
         self._known: dict[Hashable, list[Note | None]] = {}
@@ -104,7 +128,7 @@ class NanSearch(Replay):
         """JAX refuses to run an eager operation again while its first call is being announced."""
         body = opened(self._program.jaxpr)
         if len(body.eqns) == 1 and equation.outvars == list(body.outvars):
-            return jax.tree.leaves(self._program.result)
+            return list(map(with_numbers, self._program.outputs))
         return super().compute(equation, arrays)
 
     def run_pass(self, body: AnyJaxpr, inputs: list[Any], site: Site, wanted: Flags) -> list[Any]:
@@ -124,6 +148,7 @@ class NanSearch(Replay):
         return [Value(array, note) if flag else None for array, note, flag in noted]
 
     def _note(self, operation: Operation[Value], outputs: Any) -> Note | None:
+        self._makers.add(operation, outputs)
         equation, site, inputs = operation.equation, operation.site, operation.inputs
         name, worst = equation.primitive.name, max(map(health, outputs), default=Health.FINITE)
         inputs = [Value(each.array, each.note or self._note_of(each.array)) for each in inputs]
@@ -141,7 +166,9 @@ class NanSearch(Replay):
         elif site.backward or not site.stack:
             note = None
         else:
-            note = _begun(dataclasses.replace(operation, inputs=inputs), states, outputs)
+            note = _begun(
+                dataclasses.replace(operation, inputs=inputs), states, outputs, self._makers
+            )
         return dataclasses.replace(note, through_gradient=True) if note and site.backward else note
 
     def _chosen(self, inputs: list[Value]) -> list[Value]:
@@ -198,14 +225,15 @@ def _is_underflow(value: Value) -> bool:
 
 
 def _begun(
-    operation: Operation[Value], states: list[Health], outputs: Sequence[Any]
+    operation: Operation[Value], states: list[Health], outputs: Sequence[Any], makers: Makers
 ) -> Note | None:
     name, site, inputs = operation.name, operation.site, operation.inputs
     output = max(outputs, key=health)
     if name == "gather":
-        outside = first_outside(operation)
+        outside = furthest_outside(operation)
         return Note(NanCause(nan=Step(site.stack, name, outside))) if outside else None
-    step = _step(name, site, inputs, output)
+    variables = makers.operands(operation, np.shape(output), first_wrong(output)[0])
+    step = dataclasses.replace(_step(name, site, inputs, output), variables=tuple(variables))
     if health(output) is Health.INFINITE:
         return Note(NanCause(step))
     infinite = [each for each, state in zip(inputs, states, strict=True) if state]
@@ -216,22 +244,16 @@ def _begun(
     return dataclasses.replace(earlier, cause=NanCause(earlier.cause.source, step))
 
 
-def _step(name: str, site: Site, inputs: list[Value], output: Any) -> Step:
+def first_wrong(output: Any) -> tuple[tuple[int, ...], np.ndarray]:
+    """The first of its NaNs, or else of its infinities or its zeros; and where they all are."""
     numbers = np.asarray(output)
     tests = (np.isnan(numbers), np.isinf(numbers), numbers == 0)
     wrong = next(test for test in tests if test.any())
-    at = tuple(np.argwhere(wrong)[0])
-    arrays = [np.asarray(each.array) for each in inputs]
-    is_elementwise = name not in ("dot_general", "cholesky", "triangular_solve", "lu") and all(
-        each.ndim == 0 or np.shape(each) == numbers.shape or _stretches(each, numbers)
-        for each in arrays
-    )
-    operands = [np.broadcast_to(each, numbers.shape)[at] for each in arrays if is_elementwise]
+    return tuple(np.argwhere(wrong)[0]), wrong
+
+
+def _step(name: str, site: Site, inputs: list[Value], output: Any) -> Step:
+    numbers, (at, wrong) = np.asarray(output), first_wrong(output)
+    operands = numbers_at(name, [each.array for each in inputs], numbers.shape, at)
     share = f"{wrong.sum():,} of {wrong.size:,} elements" if wrong.size > 1 else ""
-    reals = tuple(float(np.real(each)) for each in operands)
-    return Step(site.stack, name, reals, float(np.real(numbers[at])), str(numbers.dtype), share)
-
-
-def _stretches(operand: np.ndarray, result: np.ndarray) -> bool:
-    sizes = zip(operand.shape, result.shape, strict=False)
-    return operand.ndim == result.ndim and all(own in (1, size) for own, size in sizes)
+    return Step(site.stack, name, operands, float(np.real(numbers[at])), str(numbers.dtype), share)

@@ -7,15 +7,16 @@ observers wait for theirs. It is sure to be ready only if the program has waited
 from __future__ import annotations
 
 import ast
+import collections
 import contextlib
-import sys
-from collections.abc import Hashable, Iterator
+import weakref
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import FrameType
+from typing import Any
 
 import jax
 
-from jaxcrimes._jax_compat.observing import Mode, current_mode
 from jaxcrimes.diagnosis.observers.observer import JitCall, Observer
 from jaxcrimes.diagnosis.observers.results import feeds_back, feeds_next_pass
 from jaxcrimes.diagnosis.observers.timing.stopwatches import (
@@ -29,10 +30,11 @@ from jaxcrimes.evidence.code.scope import is_users, unwrapped
 from jaxcrimes.evidence.code.stacks import Stack, live_stack
 from jaxcrimes.evidence.code.syntax import loop_around, statement_path
 from jaxcrimes.evidence.code.uses import uses_of
+from jaxcrimes.evidence.programs.call_sites import CallSite
 from jaxcrimes.evidence.programs.contents import contents
-from jaxcrimes.source import Span, is_user_file
+from jaxcrimes.source import Span
 
-_MOST_PLACES, _MOST_RESULTS = 5000, 2000
+_MOST_RESULTS = 2000
 # Making or moving an array, or a key, is not what anyone times.
 _TRIVIAL = frozenset(
     {"stage", "convert_element_type", "broadcast_in_dim", "iota", "reshape", "squeeze", "slice"}
@@ -60,11 +62,12 @@ class TimedCalls:
 class Timing(Observer):
     def prepare(self) -> None:
         self._timed: dict[Span, TimedCalls] = {}
-        self._places: dict[Hashable, tuple[TimedCalls, bool] | None] = {}
+        self._notes: weakref.WeakKeyDictionary[CallSite, tuple[TimedCalls, bool] | None]
+        self._notes = weakref.WeakKeyDictionary()
         self._stopwatches: dict[tuple[Span, bool], Stopwatch | None] = {}
         self._running: TimedCalls | None = None
         # By their ids, the latest arrays that were made since each clock started.
-        self._results: dict[int, TimedCalls] = {}
+        self._results: collections.OrderedDict[int, TimedCalls] = collections.OrderedDict()
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
@@ -73,23 +76,25 @@ class Timing(Observer):
             self.report(timed)
 
     def on_jit_call(self, call: JitCall) -> None:
-        if call.is_cold and current_mode() is Mode.STAGED:
+        if (site := call.site) is None:
             return
-        place = id(call.function), *_user_places(sys._getframe(1))
-        if place not in self._places and len(self._places) < _MOST_PLACES:
-            self._places[place] = None
+        if site not in self._notes:
             is_own = is_users(unwrapped(call.function))
-            if is_own or (call.jaxpr is not None and contents(call.jaxpr) - _TRIVIAL):
-                self._places[place] = self._note()
-        if noted := self._places.get(place):
+            is_work = is_own or (call.jaxpr is not None and contents(call.jaxpr) - _TRIVIAL)
+            self._notes[site] = self._note() if is_work else None
+        self.hears_repeats = bool(self._timed)
+        self.on_repeat(site, call.result)
+
+    def on_repeat(self, site: CallSite, result: Any) -> None:
+        if noted := self._notes.get(site):
             timed, is_carried = noted
             timed.carried += is_carried
             self._running = timed
         if self._running and not self._running.is_awaited:
-            for leaf in jax.tree.leaves(call.result):
+            for leaf in jax.tree.leaves(result):
                 self._results[id(leaf)] = self._running
             while len(self._results) > _MOST_RESULTS:
-                del self._results[next(iter(self._results))]
+                self._results.popitem(last=False)
 
     def on_conversion(self, array: jax.Array, method: str) -> None:
         if (timed := self._results.get(id(array))) and not timed.is_awaited:
@@ -116,13 +121,6 @@ class Timing(Observer):
         timed.calls.append(stack[-1])
         timed.is_awaited |= may_wait(stack, stopwatch)
         return timed, any(_is_carried(stack, at, stopwatch) for at in range(len(stack)))
-
-
-def _user_places(frame: FrameType | None) -> Iterator[tuple[int, int]]:
-    while frame is not None:
-        if is_user_file(frame.f_code.co_filename):
-            yield id(frame.f_code), frame.f_lasti
-        frame = frame.f_back
 
 
 def _is_run_by_timeit(frame: FrameType) -> bool:

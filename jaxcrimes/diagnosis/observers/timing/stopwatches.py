@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
+import functools
 from dataclasses import dataclass, replace
 
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.frames import function_around
-from jaxcrimes.evidence.code.scope import Scope, contains, is_users, unwrapped
+from jaxcrimes.evidence.code.scope import Scope, contains, is_users, known_files, unwrapped
 from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.code.syntax import loop_around, statement_path
 from jaxcrimes.evidence.code.uses import Use, uses_of
@@ -58,10 +59,27 @@ def _reading(code: Expression, depth: int = 3) -> Stack:
     is_clock = code.scope.api_name(code.node).removesuffix("_ns") in _CLOCKS
     if is_clock and code.scope.library_of(code.node) in ("time", "datetime"):
         return (code.span,)
-    if not depth or (entered := code.enter()) is None:
+    if not depth or not _may_read_a_clock(code) or (entered := code.enter()) is None:
         return ()
     inner = _readings_in(entered[0].entries[-1].function, entered[0], depth - 1)
     return (*inner[0], code.span) if len(inner) == 1 else ()
+
+
+def _may_read_a_clock(call: Expression) -> bool:
+    """Entering a call is slow, and most are a library's."""
+    callee = call.scope.value_of(getattr(call.node, "func", call.node))
+    return callee is UNKNOWN or is_users(unwrapped(callee)) or is_users(type(callee))
+
+
+@functools.lru_cache(maxsize=256)
+def _imports_a_clock(tree: ast.Module) -> bool:
+    names = (
+        getattr(node, "module", None) or alias.name
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    )
+    return not {"time", "timeit", "datetime"}.isdisjoint(names)
 
 
 def _readings_in(function: ast.AST, near: Expression, depth: int = 3) -> list[Stack]:
@@ -86,6 +104,9 @@ def stopwatch_around(call: Expression, is_run_by_timeit: bool) -> Stopwatch | No
     code = _code_around(call)
     if is_run_by_timeit:
         return Stopwatch(call.span, _first(code), _last(code))
+    trees = filter(None, map(syntax_tree, {call.file, *known_files()}))
+    if not any(map(_imports_a_clock, trees)):
+        return None
     for block in enclosing_nodes(call.span):
         if block is code:
             break

@@ -13,7 +13,7 @@ import jax
 
 from jaxcrimes._jax_compat.derivatives import Hearer, Recording, Request, hearing_derivatives
 from jaxcrimes._jax_compat.observing import Mode, current_mode, is_unobserved
-from jaxcrimes.diagnosis.observers.observer import Observer, is_sampled
+from jaxcrimes.diagnosis.observers.observer import Observer
 from jaxcrimes.evidence.code.arguments import path_text
 from jaxcrimes.evidence.code.functions import innermost_function
 from jaxcrimes.evidence.code.leaf_names import Keys, named_leaves, shortest_names
@@ -144,7 +144,7 @@ class Gradients(Observer, Hearer):
                 return None
             known = self._places[place] = _describe(function, request)
         known.calls += 1
-        is_open = known.lost and not known.is_reported and is_sampled(known.calls)
+        is_open = known.lost and not known.is_reported and _is_due(known.calls)
         if known.calls > 1 and not is_open:
             return None
         known.is_settled = current_mode() is Mode.STAGED or known.calls >= _CALLS_TO_SETTLE
@@ -263,3 +263,8 @@ def _copy_read(function: object, request: Request, known: _Derivative) -> Copy |
     # Any lone number is like any other.
     alike = (outer for outer in read if wanted != {((), ())} and is_like(outer))
     return next((Copy(each.span, each.text, is_same=False) for each in alike), None)
+
+
+def _is_due(count: int) -> bool:
+    """Whether to look at a gradient that is taken for the `count`th time: 64, then ever fewer."""
+    return count <= 64 or count % (1 << (count.bit_length() - 5)) == 0
