@@ -239,7 +239,8 @@ def real_value(value: Any, lane: int | None = None) -> Any:
     while isinstance(value, jax.core.Tracer):
         axis = getattr(value, "batch_dim", None) if mode_of(value) is Mode.BATCHED else None
         value = wrapped_value(value)
-        if isinstance(axis, int) and isinstance(value, jax.Array) and not mode_of(value):
+        is_real = isinstance(value, jax.Array) and not isinstance(value, jax.core.Tracer)
+        if isinstance(axis, int) and is_real:
             moved = jax.numpy.moveaxis(value, axis, 0)
             return moved if lane is None else moved[lane]
     return value

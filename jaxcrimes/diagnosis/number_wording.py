@@ -26,13 +26,13 @@ LOG_OF_SIGMOID = (
 )
 
 
-def number(value: float) -> str:
-    return "NaN" if math.isnan(value) else f"{value:.7g}"
+def number(value: float, digits: int = 7) -> str:
+    return "NaN" if math.isnan(value) else f"{value:.{digits}g}"
 
 
-def calculation(operation: str, operands: Sequence[float]) -> str:
+def calculation(operation: str, operands: Sequence[float], digits: int = 7) -> str:
     """Such as `0 / 0` or `log(-1)`."""
-    numbers = [number(each) for each in operands]
+    numbers = [number(each, digits) for each in operands]
     if operation in _SIGNS and len(numbers) == 2:
         left, right = (f"({n})" if n.startswith("-") else n for n in numbers)
         return f"{left} {_SIGNS[operation]} {right}"

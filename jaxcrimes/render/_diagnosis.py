@@ -9,7 +9,7 @@ from rich.text import Text
 
 from jaxcrimes.records import Diagnosis, Unexplained
 from jaxcrimes.render._findings import ExcerptView, diagnosis_view, plain_command
-from jaxcrimes.render._text import labelled, location, printable, prose
+from jaxcrimes.render._text import labelled, location, printable, prose, short_path
 
 
 def report_view(
@@ -50,7 +50,7 @@ def _gaps(diagnosis: Diagnosis, typed: Callable[..., str]) -> Iterator[str]:
             "long loop, and watches the rest for NaNs and infinities only."
         )
     for gap in coverage.gaps:
-        yield f"- {location(gap.file, gap.line).plain}: {gap.note}"
+        yield f"- {short_path(gap.file)}:{gap.line}: {gap.note}"
     if coverage.across_processes:
         yield (
             f"`--deep` did not look for NaNs, overruns or overflows in "

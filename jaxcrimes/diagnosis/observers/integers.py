@@ -29,6 +29,7 @@ from jaxcrimes.evidence.programs.replay import (
     Value,
     as_inputs,
 )
+from jaxcrimes.evidence.programs.wide import contracted
 from jaxcrimes.source import Span
 
 _REPLAY_SECONDS = 2
@@ -47,7 +48,7 @@ _EXACT: dict[str, Callable[..., Any]] = {
     "reduce_prod": lambda p, a: a.prod(p["axes"]),
     "cumsum": lambda p, a: a.cumsum(p["axis"]),
     "cumprod": lambda p, a: a.cumprod(p["axis"]),
-    "dot_general": lambda p, a, b: _contracted(a, b, *p["dimension_numbers"]),
+    "dot_general": lambda p, a, b: contracted(a, b, *p["dimension_numbers"]),
 }
 _SAME_SIZE = ("broadcast_in_dim", "reshape", "squeeze", "convert_element_type", "slice")
 
@@ -149,17 +150,7 @@ def _exact_result(operation: Operation[Value]) -> tuple[np.ndarray, np.ndarray]:
 def _wrapped_elements(equation: JaxprEqn, operation: Operation[Value]) -> np.ndarray | None:
     if operation.equation is not equation:
         return None
-    wrapped = _exact_result(operation)[1]
-    return np.array(wrapped.any()) if operation.name == "dot_general" else wrapped
-
-
-def _contracted(left: np.ndarray, right: np.ndarray, summed: Any, batched: Any) -> np.ndarray:
-    """The axes of the result may be in another order than JAX's."""
-    first, second = list(range(left.ndim)), list(range(left.ndim, left.ndim + right.ndim))
-    for a, b in zip((*summed[0], *batched[0]), (*summed[1], *batched[1]), strict=True):
-        second[b] = a
-    kept = sorted({*first, *second} - set(summed[0]))
-    return np.einsum(left, first, right, second, kept, optimize=True)
+    return _exact_result(operation)[1]
 
 
 def _kind_of(equation: JaxprEqn) -> str:

@@ -25,6 +25,8 @@ _MOST_LOOKS = 4
 _MOST_ELEMENTS = 20_000
 _MOST_COLUMNS = 32
 _LAST_WHOLE_FLOAT32 = 2**24
+_SMALLEST_FLOAT32, _LARGEST_FLOAT32 = 1.17e-38, 3.41e38
+_SCALING = ("multiply", "true_divide")
 _ENTRIES = ("stage", "convert_element_type", "device_put")
 _CONSTRUCTORS = ("array", "asarray", "float32", "int32")
 _SEEDING = ("key", "PRNGKey", "fold_in", "Rngs")
@@ -84,6 +86,11 @@ class Narrowings(Observer):
             wide += map(scope.value_of, getattr(node, "args", ())[:1])
         if len(numbers := [leaf for leaf in leaves if isinstance(leaf, float)]) > 1:
             wide += [pair for pair in itertools.combinations(numbers[:6], 2) if min(pair) > 1e8]
+        # A constant of physics, squared, is often too small. Added, it would do no harm.
+        for factor in numbers if function in _SCALING else ():
+            if 0 < abs(factor) < _SMALLEST_FLOAT32 or _LARGEST_FLOAT32 < abs(factor) < 1e99:
+                after = np.float32([0 if abs(factor) < 1 else np.inf * factor])
+                self.report(Narrowing(span, _name(factor, parts, scope), np.array([factor]), after))
         for value in wide:
             if loss := _loss(value, dtype):
                 self.report(Narrowing(span, _name(value, parts, scope), *loss))

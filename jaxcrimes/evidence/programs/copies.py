@@ -9,7 +9,6 @@ from __future__ import annotations
 import contextlib
 import functools
 import tempfile
-import time
 import weakref
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -20,8 +19,6 @@ import numpy as np
 from jaxcrimes.evidence.programs.contents import holds_numbers
 
 _MOST_IN_MEMORY, _MOST_ON_DISK = 2**22, 2**31
-# Writing to disk gets this long, and then a share of the program's time.
-_ALLOWANCE_SECONDS, _SHARE = 2.0, 0.05
 _donated_types: set[tuple[tuple[int, ...], Any]] = set()
 _copies: dict[int, tuple[weakref.ref[jax.Array], Callable[[], Any]]] = {}
 
@@ -44,8 +41,8 @@ def expect_donation(values: Iterable[Any]) -> None:
     copy_if_donatable(arrays)
 
 
-def copy_if_donatable(values: Iterable[Any]) -> None:
-    """Large ones go to a temporary file, and are left out if there is no time or room for that."""
+def copy_if_donatable(values: Iterable[Any], may_use_disk: bool = True) -> None:
+    """Large ones go to a temporary file, and are left out if there is no room for them."""
     arrays = [
         each
         for each in (values if _donated_types else ())
@@ -53,7 +50,7 @@ def copy_if_donatable(values: Iterable[Any]) -> None:
         if id(each) not in _copies and not each.is_deleted() and each.is_fully_addressable
     ]
     size = sum(each.nbytes for each in arrays)
-    if size > _MOST_IN_MEMORY and (size > _MOST_ON_DISK or not _disk.has_time()):
+    if size > (_MOST_ON_DISK if may_use_disk else _MOST_IN_MEMORY):
         return
     with contextlib.suppress(OSError):
         file = _CopyFile() if arrays else None
@@ -80,17 +77,6 @@ def _keep(array: jax.Array, read: Callable[[], Any]) -> None:
     copies[key] = weakref.ref(array, lambda _: copies.pop(key, None)), read
 
 
-class _Budget:
-    def __init__(self) -> None:
-        self.spent, self._began = 0.0, time.monotonic()
-
-    def has_time(self) -> bool:
-        return self.spent < _ALLOWANCE_SECONDS + _SHARE * (time.monotonic() - self._began)
-
-
-_disk = _Budget()
-
-
 class _CopyFile:
     """It is closed when the last of its copies goes."""
 
@@ -100,9 +86,8 @@ class _CopyFile:
 
     def add(self, array: jax.Array) -> Callable[[], jax.Array]:
         numbers = np.asarray(array)
-        start, offset = time.monotonic(), self._file.seek(0, 2)
+        offset = self._file.seek(0, 2)
         self._file.write(numbers.reshape(-1).view(np.uint8).data)
-        _disk.spent += time.monotonic() - start
         place = array.sharding if array.committed else None
         return functools.partial(self._read, offset, array.shape, array.dtype, place)
 

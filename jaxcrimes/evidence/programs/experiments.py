@@ -16,6 +16,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxcrimes.evidence.programs.call_sites import CallSite
 from jaxcrimes.evidence.programs.contents import holds_numbers
 from jaxcrimes.evidence.programs.copies import is_deleted, with_numbers
 from jaxcrimes.evidence.programs.interpreter import Operation, Site
@@ -58,6 +59,8 @@ class Experiments:
         self._trials: list[_Trial] = []
         self._tries: collections.Counter[Hashable] = collections.Counter()
         self._guilty: set[Hashable] = set()
+        # For a site whose result is finite only in 64 bits: what finds out where the two parted.
+        self.partings: dict[CallSite, Callable[[], Any]] = {}
 
     def is_settled(self, key: Hashable) -> bool:
         """Whether the suspect was found to matter, or has been tried often enough."""

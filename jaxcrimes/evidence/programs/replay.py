@@ -193,6 +193,16 @@ class Replay(Interpreter[Value]):
         """One pass of a loop."""
         return self.run(body, inputs, site, wanted)
 
+    def stack(self, arrays: list[Any]) -> Any:
+        # `jnp.stack` would compile a program with an operand for each pass.
+        return jnp.asarray(np.stack(arrays)) if holds_numbers(arrays[0]) else jnp.stack(arrays)
+
+    def _stacked(self, column: Sequence[Any]) -> Value | None:
+        if column[0] is None:
+            return None
+        note = next((value.note for value in reversed(column) if value.note), None)
+        return Value(self.stack([value.array for value in column]), note)
+
     def _keep_time(self) -> None:
         if time.monotonic() > self._deadline:
             raise OutOfTime
@@ -223,7 +233,7 @@ class Replay(Interpreter[Value]):
             return [*carry, *[None] * len(wanted[carried:])]
         if not rows:
             raise CannotReplay
-        return [*carry, *map(_stacked, zip(*rows[::direction], strict=True))]
+        return [*carry, *map(self._stacked, zip(*rows[::direction], strict=True))]
 
     def _while(self, loop: Operation[Value]) -> list[Any]:
         body, fixed, carry, _ = loop.loop_parts()
@@ -243,17 +253,6 @@ def array_of(value: Value) -> Any:
     if is_deleted(value.array):
         raise CannotReplay("its donated arguments could not be copied in time")
     return value.array
-
-
-def _stacked(column: Sequence[Any]) -> Value | None:
-    if column[0] is None:
-        return None
-    note = next((value.note for value in reversed(column) if value.note), None)
-    arrays = [value.array for value in column]
-    # `jnp.stack` would compile a program with an operand for each pass.
-    return Value(
-        jnp.asarray(np.stack(arrays)) if holds_numbers(arrays[0]) else jnp.stack(arrays), note
-    )
 
 
 def has_callback(jaxpr: AnyJaxpr) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import contextlib
 import functools
+import time
 from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Any
 
@@ -32,12 +33,15 @@ from jaxcrimes.evidence.programs.replay import (
 
 _MOST_CALLS, _MOST_BYTES = 256, 2**23
 _SMALL = 256
+# Large copies get this long, and then a share of the program's time.
+_COPYING_SECONDS, _COPYING_SHARE = 2.0, 0.05
 
 
 class Backlog:
     def __init__(self) -> None:
         self.calls: list[SkippedCall] = []
         self._size = self._restored = 0
+        self._began, self._copying = time.monotonic(), 0.0
 
     def add(self, call: SkippedCall) -> bool:
         """True if it is now full."""
@@ -78,7 +82,10 @@ class Backlog:
         """The next calls may donate what these have left."""
         latest = {call.site: call.outputs for call in self.calls}
         self.calls, self._size, self._restored = [], 0, 0
-        copy_if_donatable(each for outputs in latest.values() for each in outputs)
+        start = time.monotonic()
+        has_time = self._copying < _COPYING_SECONDS + _COPYING_SHARE * (start - self._began)
+        copy_if_donatable((each for outputs in latest.values() for each in outputs), has_time)
+        self._copying += time.monotonic() - start
 
 
 def _worst_of(arrays: list[Any]) -> Health:

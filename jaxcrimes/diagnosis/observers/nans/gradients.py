@@ -6,7 +6,7 @@ import collections
 import dataclasses
 import functools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +25,7 @@ from jaxcrimes.evidence.programs.replay import Plan, ProgramRun, Replay, Value, 
 # Once there is one NaN every later step has it too, and each search is slow.
 _MOST_SEARCHES = 2
 _SEARCH_SECONDS = 20
+_STEEP = ("log", "log1p", "sqrt", "rsqrt", "pow", "div", "acos", "asin")
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,15 @@ def _search(
     jaxpr: AnyJaxpr, inputs: list[Any], stack: Stack, consts: list[Any] | None = None
 ) -> BadDerivative | None:
     visit = functools.partial(_first_cause, Makers())
-    replay = Replay(Plan(), visit, time.monotonic() + _SEARCH_SECONDS)
+    replay = Replay(Plan(_operands_if_steep), visit, time.monotonic() + _SEARCH_SECONDS)
     constants = consts and [*map(Value, consts)]
     outputs = replay.run(jaxpr, as_inputs(jaxpr, inputs), Site(stack), None, constants)
     return next((out.note for out in outputs if out.note and has_nan(out.array)), None)
+
+
+def _operands_if_steep(equation: JaxprEqn) -> Sequence[Any]:
+    """They are wanted for the message, even where nothing needs the value."""
+    return equation.invars if equation.primitive.name in _STEEP else ()
 
 
 def has_nan(value: Any) -> bool:
@@ -88,9 +94,9 @@ def is_finite(value: Any) -> bool:
 
 
 def _first_cause(makers: Makers, operation: Operation[Value], outputs: Any) -> BadDerivative | None:
-    makers.add(operation, outputs)
+    makers.add(operation, outputs or [None])
     equation, site, inputs = operation.equation, operation.site, operation.inputs
-    if all(map(is_finite, outputs)):
+    if all(map(is_finite, outputs or ())):
         return None
     is_nan = any(map(has_nan, outputs))
     if cause := next((v.note for v in inputs if v.note and not is_finite(v.array)), None):

@@ -17,7 +17,7 @@ from jaxcrimes._jax_compat.observing import unobserved
 from jaxcrimes.diagnosis.observers.nans.backlog import Backlog
 from jaxcrimes.diagnosis.observers.nans.follower import Cause, NanFollower
 from jaxcrimes.diagnosis.observers.nans.saving import named_inputs, save
-from jaxcrimes.diagnosis.observers.nans.search import BadCall, Health, health, is_float
+from jaxcrimes.diagnosis.observers.nans.search import BadCall, Health, NanCause, health, is_float
 from jaxcrimes.diagnosis.observers.observer import Gap, Observer, SkippedCall
 from jaxcrimes.evidence.programs.call_sites import CallSite
 from jaxcrimes.evidence.programs.replay import CannotReplay, ProgramRun
@@ -51,8 +51,7 @@ class Nans(Observer):
         yield
         with unobserved():
             self._catch_up(at_end=True)
-            causes = self._follower.at_the_end()
-        self._report(causes)
+            self._report(self._follower.at_the_end())
 
     def wants(self, jaxpr: AnyJaxpr) -> bool:
         body = opened(jaxpr)
@@ -144,4 +143,6 @@ class Nans(Observer):
             if inputs and self.inputs_file:
                 saved_in, self.inputs_file = save(inputs, self.inputs_file), None
             call = BadCall(site.stack, number, saved_in) if site else None
+            if isinstance(cause, NanCause) and site in self.experiments.partings:
+                cause = dataclasses.replace(cause, parting=self.experiments.partings[site]())
             self.report(dataclasses.replace(cause, call=call))

@@ -12,7 +12,7 @@ import numpy as np
 
 from jaxcrimes.evidence.code.scope import quote
 from jaxcrimes.evidence.code.syntax import statement_path
-from jaxcrimes.evidence.programs.contents import holds_numbers
+from jaxcrimes.evidence.programs.contents import holds_numbers, type_of
 from jaxcrimes.evidence.programs.interpreter import Operation
 from jaxcrimes.evidence.programs.replay import Value
 from jaxcrimes.source import Span
@@ -65,9 +65,9 @@ class Makers:
 
     def forward_of(self, backward: Operation[Value], shape: Element) -> Operation[Value] | None:
         """What a step of the way back is the derivative of, if that ran just once."""
-        for key, (operation, output) in self._latest.items():
-            site = operation.site
-            is_fitting = np.shape(output) == shape and operation.name not in _PASS_ON
+        for key, (operation, _) in self._latest.items():
+            site, made = operation.site, type_of(operation.equation.outvars[0])
+            is_fitting = made.shape == shape and operation.name not in _PASS_ON
             if is_fitting and not site.backward and site.stack == backward.site.stack:
                 return operation if self._visits[key] == 1 else None
         return None

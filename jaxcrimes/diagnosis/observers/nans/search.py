@@ -18,6 +18,7 @@ from jax.extend.core import JaxprEqn
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, evaluate, input_types, opened, zeros_of_type
 from jaxcrimes.diagnosis.observers.indexing import furthest_outside
 from jaxcrimes.diagnosis.observers.nans.operands import Makers, Operand, numbers_at
+from jaxcrimes.diagnosis.observers.precision.parting import Parting
 from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.programs.contents import contents
 from jaxcrimes.evidence.programs.copies import is_deleted, with_numbers
@@ -89,13 +90,15 @@ class Step:
 class NanCause:
     """`source` made an infinity, or a zero by underflow, and `nan` made the NaN.
 
-    It `is_hidden` if the compiled program left it out, and only the replay has it.
+    It `is_hidden` if the compiled program left it out, and only the replay has it. With a
+    `parting`, 64 bits would have kept it finite.
     """
 
     source: Step | None = None
     nan: Step | None = None
     is_hidden: bool = False
     call: BadCall | None = field(default=None, compare=False)
+    parting: Parting | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
