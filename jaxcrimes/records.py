@@ -109,6 +109,7 @@ class Coverage:
         across_processes: The calls whose numbers were not looked at, because their arrays span the
             processes of a distributed job.
         gaps: The lines whose calls could not be replayed, each with the reason.
+        is_sampled: Whether any calls were skipped to save time.
     """
 
     calls: int
@@ -116,6 +117,7 @@ class Coverage:
     without: tuple[str, ...] = ()
     across_processes: int = 0
     gaps: tuple[Origin, ...] = ()
+    is_sampled: bool = False
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import tempfile
 import threading
 import uuid
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from jaxcrimes.errors import UsageError
 from jaxcrimes.processes._child import Child, GraderError, Handle
@@ -122,7 +122,7 @@ class Launcher:
             command, confinement.environment(self._home), cwd=self._scratch.name, **streams
         )
 
-    def __enter__(self) -> Launcher:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:

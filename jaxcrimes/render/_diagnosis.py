@@ -43,14 +43,14 @@ def _gaps(diagnosis: Diagnosis, typed: Callable[..., str]) -> Iterator[str]:
     yield from (failed.apology for failed in diagnosis.failed_rules)
     if (coverage := diagnosis.coverage) is None:
         return
-    if coverage.skipped:
+    if coverage.is_sampled:
         yield (
             f"`--deep` looked inside {coverage.calls - coverage.skipped:,} of the "
             f"{coverage.calls:,} calls that it could have. To save time it samples the calls of a "
             "long loop, and watches the rest for NaNs and infinities only."
         )
     for gap in coverage.gaps:
-        yield f"- {short_path(gap.file)}:{gap.line}: {gap.note}"
+        yield f"{short_path(gap.file)}:{gap.line}: {gap.note}"
     if coverage.across_processes:
         yield (
             f"`--deep` did not look for NaNs, overruns or overflows in "

@@ -141,7 +141,8 @@ print("so far:", len(json.load(open({str(tmp_path / "report.json")!r}))["finding
 
 def test_a_nan_that_cannot_be_traced_is_said_to_be_so(run_source):
     source = DRAINING.format(donated=0, size=3, effect="")
-    refuse = "from jaxcrimes.evidence.programs import copies as c; c._MOST_IN_MEMORY = c._MOST_ON_DISK = 0"
+    refuse = "from jaxcrimes.evidence.programs import copies; "
+    refuse += "copies._MOST_IN_MEMORY = copies._MOST_ON_DISK = 0"
     report = run_source(HEAD + refuse + source)
     notes = [gap["note"] for gap in report["coverage"]["gaps"] if gap["line"] == 12]
     assert any("NaN" in note and "donated" in note for note in notes), json.dumps(report)

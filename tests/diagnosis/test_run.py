@@ -83,7 +83,10 @@ sys.exit(7)
 """)
     result = terminal.run("run", "--deep", "job.py", "--deep", "-h", status=7)
     assert result.stdout == "picking\n__main__ ['job.py', '--deep', '-h'] sibling float64 [1]\n"
-    assert result.stderr == ""
+    said = (
+        "job.py:14: `--deep` did not look into all of this, because it would run a callback again."
+    )
+    assert " ".join(result.stderr.split()) == said
 
 
 def test_strict_turns_a_finding_into_a_failure(terminal):

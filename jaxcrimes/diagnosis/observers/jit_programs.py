@@ -56,7 +56,7 @@ def _positions(written: frozenset[int], count: int) -> tuple[int, ...]:
     return tuple(sorted({at % count for at in written if -count <= at < count}))
 
 
-def _signature(arguments: Arguments) -> Hashable:
+def _signature(arguments: Arguments) -> tuple[Any, ...]:
     leaves, structure, static = arguments
     types = [(getattr(v, "shape", None), getattr(v, "dtype", type(v))) for v in leaves]
     weak = [getattr(leaf, "weak_type", None) for leaf in leaves]

@@ -89,7 +89,7 @@ class Narrowings(Observer):
         # A constant of physics, squared, is often too small. Added, it would do no harm.
         for factor in numbers if function in _SCALING else ():
             if 0 < abs(factor) < _SMALLEST_FLOAT32 or _LARGEST_FLOAT32 < abs(factor) < 1e99:
-                after = np.float32([0 if abs(factor) < 1 else np.inf * factor])
+                after = np.array([0 if abs(factor) < 1 else np.inf * factor], np.float32)
                 self.report(Narrowing(span, _name(factor, parts, scope), np.array([factor]), after))
         for value in wide:
             if loss := _loss(value, dtype):

@@ -104,7 +104,7 @@ class Watch(hooks.Listener):
         self._gaps: dict[Hashable, Origin] = {}
         self._spent: dict[Observer, float] = {}
         self._calls = self._skipped = self._left_out = self._spanning = 0
-        self._is_one_call = self._is_skipping = False
+        self._is_one_call = self._is_skipping = self._lacked_time = False
         self._undo = contextlib.ExitStack()
         self._thread = threading.get_ident()
         self._started = time.monotonic()
@@ -143,6 +143,7 @@ class Watch(hooks.Listener):
             missing_for_deep_runs(),
             self._spanning,
             tuple(self._gaps.values()),
+            is_sampled=self._lacked_time or self._left_out > 0,
         )
 
     def call(
@@ -344,16 +345,18 @@ class Watch(hooks.Listener):
         own_time = start - self._started - sum(self._spent.values())
         left = _ALLOWANCE_SECONDS + _SHARE * own_time - spent
         if left <= 0:
+            self._lacked_time = True
             return False
         try:
             with unobserved():
                 work(*args, start + max(left, _ALLOWANCE_SECONDS))
         except CannotReplay as reason:
+            run, is_late = args[0], isinstance(reason, OutOfTime)
+            self._lacked_time |= is_late
             # A call that follows skipped ones has no copies, and is one more of those.
-            run = args[0]
             if reason.args and isinstance(run, ProgramRun) and run.number <= run.site.last_new:
-                self._pass_on(Gap(run.site.stack, "This call was not fully looked into", reason))
-            return not reason.args and not isinstance(reason, OutOfTime)
+                self._pass_on(Gap(run.site.stack, "`--deep` did not look into all of this", reason))
+            return not (reason.args or is_late)
         except Exception as fault:
             observer.guard(fault)
         finally:

@@ -9,6 +9,7 @@ import ast
 
 from jaxcrimes.evidence.code.scope import method_name
 from jaxcrimes.evidence.code.stacks import Stack
+from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.evidence.code.uses import Use, uses_of
 
 _HOST_LIBRARIES = ("numpy", "matplotlib", "pandas", "scipy")
@@ -36,10 +37,21 @@ def is_handled_in_python(stack: Stack, was_shown: bool) -> bool:
         if is_unheard and (use.called.startswith("nan") or use.called in _CLEANING):
             return True
         if use.called in _TESTS:
+            if _is_asserted(use):
+                return True
             of_test = uses_of((use.span, *use.callers))
             if any(_decides(each) or (is_unheard and _is_mask(each)) for each in of_test):
                 return True
     return False
+
+
+def _is_asserted(test: Use) -> bool:
+    """Whether the program asserts that the NaN is there, as a test of an edge case does."""
+    path = statement_path(test.span)
+    negations = sum(isinstance(getattr(node, "op", None), ast.Not | ast.Invert) for node in path)
+    is_for_nan = (negations + (test.called in ("isfinite", "notna"))) % 2 == 0
+    is_compared = any(isinstance(node, ast.Compare) for node in path)
+    return bool(path) and isinstance(path[-1], ast.Assert) and is_for_nan and not is_compared
 
 
 def _decides(test: Use) -> bool:

@@ -29,12 +29,9 @@ def _plain(array: Any) -> np.ndarray:
 
 
 def save(inputs: dict[str, np.ndarray], file: Path) -> str:
+    """`np.savez` takes the names as keywords, beside two of its own."""
+    taken = ("file", "allow_pickle")
+    named: dict[str, Any] = {name + "_" * (name in taken): a for name, a in inputs.items()}
     with file.open("wb") as stream:
-        np.savez(
-            stream,
-            **{
-                f"{name}_" if name in ("file", "allow_pickle") else name: a
-                for name, a in inputs.items()
-            },
-        )
+        np.savez(stream, **named)
     return str(file)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
-import time
+import itertools
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,13 +30,13 @@ from jaxcrimes.diagnosis.observers.precision.parting import (
 from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.programs.contents import type_of
 from jaxcrimes.evidence.programs.copies import with_numbers
-from jaxcrimes.evidence.programs.replay import CannotReplay, ProgramRun, Value, array_of
+from jaxcrimes.evidence.programs.replay import CannotReplay, ProgramRun, Value, Visit, array_of
 from jaxcrimes.evidence.programs.wide import WideReplay, can_be_widened, shaken, widened
 
 # Of a loop's calls these are widened, and later ones only if they look wrong.
 _FIRST_CALLS = 2
-# A long replay is given up, unless the call's result is zero or not finite.
-_USUAL_SECONDS = 0.15
+# A replay is given up after so many operations: more if a result is zero or not finite.
+_MOST, _MOST_IF_WRONG = 2000, 30_000
 _MOST_SEARCHES = 16
 _MOST_BYTES = 2**23
 
@@ -61,46 +61,37 @@ class Precision(Observer):
     def prepare(self) -> None:
         self._can_be_widened = functools.lru_cache(256)(can_be_widened)
         self._twins: dict[int, tuple[weakref.ref[jax.Array], Lanes, Stack]] = {}
-        self._too_slow: weakref.WeakSet[AnyJaxpr] = weakref.WeakSet()
+        self._too_long: weakref.WeakSet[AnyJaxpr] = weakref.WeakSet()
         self._searched: set[Stack] = set()
         self._bytes = 0
 
     def wants(self, jaxpr: AnyJaxpr) -> bool:
-        return self._can_be_widened(jaxpr) and jaxpr not in self._too_slow
+        return self._can_be_widened(jaxpr) and jaxpr not in self._too_long
 
     def examine(self, run: ProgramRun, deadline: float) -> None:
-        body, results = opened(run.jaxpr), [with_numbers(each) for each in run.outputs]
-        atoms = [*body.constvars, *body.invars]
-        if run.site.is_backward or (len(results), len(atoms)) != (
-            len(body.outvars),
-            len(run.arrays),
-        ):
+        body, site = opened(run.jaxpr), run.start
+        types = [type_of(each).dtype for each in (*body.constvars, *body.invars)]
+        if site.backward or (len(run.outputs), len(types)) != (len(body.outvars), len(run.arrays)):
             return
-        narrow = [np.array(each) for each in results]
+        narrow = [np.array(with_numbers(each)) for each in run.outputs]
         looks_wrong = any(health(a) or (a.dtype.kind not in "biu" and not a.any()) for a in narrow)
-        is_parted = any(self._lanes_of(each, parted=True) for each in run.arrays)
+        twins = list(map(self._lanes_of, run.arrays))
+        is_parted = any(each and each.find_parting for each in twins)
         if run.number > _FIRST_CALLS and not (looks_wrong or is_parted):
             return
         with _quietly():
             given = [
-                self._lanes_of(a) or _root(a, type_of(v).dtype)
-                for a, v in zip(run.arrays, atoms, strict=True)
+                t or _root(a, kind) for t, a, kind in zip(twins, run.arrays, types, strict=True)
             ]
-            limit = deadline if looks_wrong else min(deadline, time.monotonic() + _USUAL_SECONDS)
+            plain = WideReplay(_stop_after(_MOST_IF_WRONG if looks_wrong else _MOST), deadline)
             try:
-                wide = replayed(
-                    WideReplay(None, limit), run.jaxpr, [g.wide for g in given], run.start
-                )
-                moved = replayed(
-                    WideReplay(None, deadline, True),
-                    run.jaxpr,
-                    [g.shaken for g in given],
-                    run.start,
-                )
+                wide = replayed(plain, run.jaxpr, [each.wide for each in given], site)
             except CannotReplay:
-                self._too_slow.add(run.jaxpr)
+                self._too_long.add(run.jaxpr)
                 raise
-            search = functools.cache(functools.partial(_search, run.jaxpr, given, run.start))
+            shaking = WideReplay(None, deadline, shakes=True)
+            moved = replayed(shaking, run.jaxpr, [each.shaken for each in given], site)
+            search = functools.cache(functools.partial(_search, run.jaxpr, given, site))
             for at, array in enumerate(run.outputs):
                 lanes = Lanes(narrow[at], wide[at].array, moved[at].array)
                 if lanes.narrow.shape == lanes.wide.shape and isinstance(array, jax.Array):
@@ -111,9 +102,9 @@ class Precision(Observer):
             with unobserved(), _quietly():
                 self._judge(*twin[1:])
 
-    def _lanes_of(self, array: object, parted: bool = False) -> Lanes | None:
+    def _lanes_of(self, array: object) -> Lanes | None:
         twin = self._twins.get(id(array))
-        return twin[1] if twin and (twin[1].find_parting or not parted) else None
+        return twin[1] if twin else None
 
     def _keep(self, run: ProgramRun, array: jax.Array, lanes: Lanes, find: Any) -> None:
         if lanes.error.any():
@@ -148,6 +139,16 @@ class Precision(Observer):
                 at = lanes.error.argmax()
                 narrow, wide = (float(np.real(a.flat[at])) for a in (lanes.narrow, lanes.wide))
                 self.report(WrongResult(parting, narrow, wide, stack))
+
+
+def _stop_after(most: int) -> Visit:
+    count = itertools.count()
+
+    def visit(*_: object) -> None:
+        if next(count) > most:
+            raise CannotReplay
+
+    return visit
 
 
 def _root(value: Any, dtype: Any) -> Lanes:

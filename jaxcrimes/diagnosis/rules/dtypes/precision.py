@@ -49,7 +49,7 @@ def precision_lost(result: WrongResult) -> Mistake | None:
 
 @rule("precision-makes-nan", on=NanCause, evidence=Evidence.CAUSE)
 def precision_makes_nan(cause: NanCause) -> Mistake | None:
-    """Exponentials and `log(1 - p)` have forms that never leave the range, and crime 21 gives those."""
+    """Exponentials and `log(1 - p)` have stable forms, which crime 21 gives."""
     parting, step = cause.parting, cause.nan or cause.source
     if not (step and parting and parting.stack) or parting.loss not in _REMEDIES:
         return None
