@@ -12,7 +12,7 @@ from jaxcrimes import evidence
 from jaxcrimes._jax_compat.messages import all_messages
 from jaxcrimes._jax_compat.observing import missing_for_deep_runs
 from jaxcrimes.cli import main
-from jaxcrimes.diagnosis import load_rules, observers
+from jaxcrimes.diagnosis import load_rules, observers, watching
 
 for name in (
     "jaxcrimes.cli._run",
@@ -34,7 +34,7 @@ for message in all_messages().values():
 
 # An observer gives up after some seconds, and a busy machine must not use them up.
 CPU_CLOCK = types.SimpleNamespace(monotonic=time.process_time, time=lambda: time.time())
-for package in (observers, evidence):
+for package in (observers, watching, evidence):
     for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         module = importlib.import_module(found.name)
         if hasattr(module, "time"):

@@ -15,7 +15,7 @@ from jaxcrimes._jax_compat.distributed import process_number
 from jaxcrimes._jax_compat.executables import hearing_executables
 from jaxcrimes.diagnosis._judging import Judge
 from jaxcrimes.diagnosis.observers.observer import Observer
-from jaxcrimes.diagnosis.observers.watch import Watch
+from jaxcrimes.diagnosis.watching.watch import Watch
 from jaxcrimes.diagnosis.wording import unexplained
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.evidence.programs.allocations import remember_if_large

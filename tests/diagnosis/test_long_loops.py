@@ -8,7 +8,7 @@ import pytest
 
 # Past its free looks, no call of a loop is then sampled, however fast the machine is.
 HEAD = """import time, jax, jax.numpy as jnp, numpy as np
-from jaxcrimes.diagnosis.observers import sampling; sampling._ALLOWANCE_SECONDS = -1e3
+from jaxcrimes.diagnosis.watching import sampling; sampling._ALLOWANCE_SECONDS = -1e3
 """
 DRAINING = """
 @jax.jit(donate_argnums={donated})

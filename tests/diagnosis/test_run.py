@@ -138,11 +138,11 @@ def test_under_test_a_rule_that_crashes_is_raised(run_source):
 def test_calls_that_were_skipped_are_counted(run_source):
     report = run_source("""
 import jax, jax.numpy as jnp
-from jaxcrimes.diagnosis.observers import watch
+from jaxcrimes.diagnosis.watching import group
 pick = jax.jit(lambda x, i: x[i])
 x = jnp.ones(2)
 pick(x, 0)
-watch._ALLOWANCE_SECONDS = -100
+group._ALLOWANCE_SECONDS = -100
 pick(x, 1), pick(x, 5)
 """)
     assert (report["findings"], report["coverage"]["skipped"]) == ([], 2)

@@ -69,6 +69,7 @@ class Gap:
     stack: Stack
     what: str
     reason: CannotReplay
+    is_nan: bool = False
 
 
 class Observer:

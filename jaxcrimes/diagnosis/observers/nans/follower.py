@@ -49,7 +49,7 @@ class NanFollower:
     def __init__(self, on_new: Callable[[Cause, ProgramRun], None]) -> None:
         self._on_new = on_new
         self._derivatives = DerivativeSearch()
-        self._bad_derivatives: list[BadDerivative] = []
+        self.bad_derivatives: list[BadDerivative] = []
         self.notes: dict[int, tuple[weakref.ref[jax.Array], Note]] = {}
         self._searched: dict[Hashable, list[Note | None]] = {}
         # The notes that came out of a site, by the ids of those that went in.
@@ -81,7 +81,7 @@ class NanFollower:
         self._carried[run.site] += is_nan and Health.NAN in given_states
         is_gradient = is_nan and BACKWARD in contents(run.jaxpr)
         if is_gradient and (derivative := self._derivatives.in_program(run)):
-            self._bad_derivatives.append(derivative)
+            self.bad_derivatives.append(derivative)
             self._on_new(derivative, run)
         key = run.jaxpr, run.site.stack, notes, states, given_states
         if key not in self._searched and len(self._searched) < _MOST_SEARCHES:
@@ -99,7 +99,7 @@ class NanFollower:
 
     def follow_pullback(self, repeat: Callable[[], Any], gradients: Any) -> None:
         if derivative := self._derivatives.in_pullback(repeat, gradients, live_stack()):
-            self._bad_derivatives.append(derivative)
+            self.bad_derivatives.append(derivative)
 
     def follow_as_before(self, call: SkippedCall, notes: Notes) -> bool:
         """Pass the notes on as the site's last call did with the same. False if there was none."""
@@ -130,11 +130,11 @@ class NanFollower:
         """The causes, if a NaN has spoiled a loop's state. They are followed no further."""
         shown = [note for note, was_shown in self._reached.items() if was_shown]
         if (
-            not (shown or self._bad_derivatives)
+            not (shown or self.bad_derivatives)
             or max(self._carried.values(), default=0) < _CARRIED
         ):
             return []
-        calls = {each.stack[-1] for each in self._bad_derivatives}
+        calls = {each.stack[-1] for each in self.bad_derivatives}
         alive = self._kept() if calls else ()
         kept = [note for note in alive if note.cause.nan and note.cause.nan.stack[-1] in calls]
         suspects = dict.fromkeys([*shown, *kept], True)
@@ -143,7 +143,7 @@ class NanFollower:
             self._masked |= done
             self._reached = {n: s for n, s in self._reached.items() if n.cause not in done}
             self._sources |= {cause.source for cause in done}
-            self._bad_derivatives.clear()
+            self.bad_derivatives.clear()
             self._carried.clear()
             for key, (_, note) in list(self.notes.items()):
                 if note.cause in done:
@@ -193,6 +193,10 @@ class NanFollower:
                 self._reached[dataclasses.replace(note, cause=cause)] = True
             elif note and note.cause.nan and goes_to_numpy(stack):
                 self._reached.setdefault(note, False)
+            elif note and note.cause.source and note.cause.source.is_out_of_range:
+                is_result = run.is_final or (goes_to_numpy(stack) and is_printed(stack))
+                if is_result and not note.cause.nan:
+                    self._shown_infinities[note.cause] = None
         # To ask whether there is a NaN, and do no more, is to have seen one in a result.
         self._reached |= {n: True for n in given if n and n.cause in search.tested - kept}
         return notes
@@ -209,7 +213,7 @@ class NanFollower:
         guilty = [note for note, shown in reached.items() if self._is_mistake(note, shown)]
         in_values = [note.cause for note in guilty if not note.through_gradient]
         explained = {cause.nan.stack[-1] for cause in in_values if cause.nan}
-        derivatives = [each for each in self._bad_derivatives if each.stack[-1] not in explained]
+        derivatives = [each for each in self.bad_derivatives if each.stack[-1] not in explained]
         in_gradients = [] if derivatives else [note.cause for note in guilty]
         return list(dict.fromkeys([*in_values, *derivatives, *in_gradients]))
 

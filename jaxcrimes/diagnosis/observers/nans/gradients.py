@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import dataclasses
-import functools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -73,8 +72,7 @@ class DerivativeSearch:
 def _search(
     jaxpr: AnyJaxpr, inputs: list[Any], stack: Stack, consts: list[Any] | None = None
 ) -> BadDerivative | None:
-    visit = functools.partial(_first_cause, Makers())
-    replay = Replay(Plan(_operands_if_steep), visit, time.monotonic() + _SEARCH_SECONDS)
+    replay = Replay(Plan(_operands_if_steep), _FirstCause(), time.monotonic() + _SEARCH_SECONDS)
     constants = consts and [*map(Value, consts)]
     outputs = replay.run(jaxpr, as_inputs(jaxpr, inputs), Site(stack), None, constants)
     return next((out.note for out in outputs if out.note and has_nan(out.array)), None)
@@ -93,25 +91,34 @@ def is_finite(value: Any) -> bool:
     return health(value) is Health.FINITE
 
 
-def _first_cause(makers: Makers, operation: Operation[Value], outputs: Any) -> BadDerivative | None:
-    makers.add(operation, outputs or [None])
-    equation, site, inputs = operation.equation, operation.site, operation.inputs
-    if all(map(is_finite, outputs or ())):
-        return None
-    is_nan = any(map(has_nan, outputs))
-    if cause := next((v.note for v in inputs if v.note and not is_finite(v.array)), None):
-        turns = is_nan and not (cause.was_masked or cause.became_nan)
-        return dataclasses.replace(cause, became_nan=site.stack) if turns else cause
-    if not site.backward or not site.stack:
-        return None
-    if equation.primitive.name not in ("mul", "div", "dot_general"):
-        return None
-    if is_nan and not _zero_meets_infinity(equation, inputs, outputs[0]):
-        return None
-    shape, (at, _) = np.shape(outputs[0]), first_wrong(outputs[0])
-    forward = makers.forward_of(operation, shape)
-    variables = tuple(makers.operands(forward, shape, at)) if forward else ()
-    return BadDerivative(site.stack, is_nan, variables=variables)
+class _FirstCause:
+    """Notes on each NaN and infinity of the way back the derivative that began it."""
+
+    def __init__(self) -> None:
+        self._makers = Makers()
+        self._has_nan_loss = False
+
+    def __call__(self, operation: Operation[Value], outputs: Any) -> BadDerivative | None:
+        self._makers.add(operation, outputs or [None])
+        equation, site, inputs = operation.equation, operation.site, operation.inputs
+        if all(map(is_finite, outputs or ())):
+            return None
+        is_nan = any(map(has_nan, outputs))
+        if cause := next((v.note for v in inputs if v.note and not is_finite(v.array)), None):
+            turns = is_nan and not (cause.was_masked or cause.became_nan)
+            return dataclasses.replace(cause, became_nan=site.stack) if turns else cause
+        if not (site.backward and site.stack and operation.name in ("mul", "div", "dot_general")):
+            return None
+        if is_nan and not _zero_meets_infinity(equation, inputs, outputs[0]):
+            self._has_nan_loss = True
+            return None
+        # A zero that meets the same NaN later, as a ReLU's does, was not meant to hide it.
+        if self._has_nan_loss and any(has_nan(each.array) for each in inputs):
+            return None
+        shape, (at, _) = np.shape(outputs[0]), first_wrong(outputs[0])
+        forward = self._makers.forward_of(operation, shape)
+        variables = tuple(self._makers.operands(forward, shape, at)) if forward else ()
+        return BadDerivative(site.stack, is_nan, variables=variables)
 
 
 def _zero_meets_infinity(equation: JaxprEqn, inputs: list[Value], output: Any) -> bool:

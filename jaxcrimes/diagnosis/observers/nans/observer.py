@@ -88,6 +88,8 @@ class Nans(Observer):
             self._insisted += insists
             self._catch_up(insists=insists)
             self._follower.note_conversion(array, method)
+            if not self._follower.bad_derivatives:
+                self._report(self._follower.certain_now())
 
     def _is_worse(self, site: CallSite, position: int, state: Health) -> bool:
         return bool(state) and state > self._worst.get(site, {}).get(position, Health.FINITE)
@@ -129,7 +131,7 @@ class Nans(Observer):
                 last = next(c for c in reversed(self._backlog.calls) if c.site is call.site)
                 what = f"A NaN or infinity from call {last.number} or before was not traced"
                 if is_new:
-                    self.report(Gap(call.site.stack, what, reason))
+                    self.report(Gap(call.site.stack, what, reason, is_nan=True))
                 return
 
     def _on_new(self, cause: Cause, run: ProgramRun) -> None:

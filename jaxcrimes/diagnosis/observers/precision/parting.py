@@ -183,7 +183,8 @@ def _loss(
     sizes = [abs(each) for each in (wide, *operands) if each and np.isfinite(each)]
     if max(sizes, default=0) > huge:
         return Loss.OVERFLOW
-    if min(sizes, default=1) < tiny:
+    # The terms of a sum underflow a little before the sum does.
+    if min(sizes, default=1) < (tiny if operands else 100 * tiny):
         return Loss.UNDERFLOW
     if name == "log" and abs(wide) < 100 * step:
         return Loss.CANCELLATION

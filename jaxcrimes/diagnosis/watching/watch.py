@@ -1,4 +1,4 @@
-"""Passes what JAX does to every observer, within a budget of time."""
+"""Hears what JAX does, and passes it to the observers: a new call whole, a repeated one cheaply."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import contextlib
 import functools
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -29,17 +29,15 @@ from jaxcrimes._jax_compat.observing import (
     undecorated,
     unobserved,
 )
-from jaxcrimes.diagnosis.observers.jit_programs import JittedFunctions
 from jaxcrimes.diagnosis.observers.observer import (
-    Gap,
     JitCall,
     Observer,
     SkippedCall,
-    all_observers,
     is_real,
 )
-from jaxcrimes.diagnosis.observers.sampling import Sampler
-from jaxcrimes.diagnosis.observers.traced_code import TraceEntered
+from jaxcrimes.diagnosis.watching.group import ObserverGroup, safely
+from jaxcrimes.diagnosis.watching.jit_programs import JittedFunctions
+from jaxcrimes.diagnosis.watching.sampling import Sampler
 from jaxcrimes.evidence.programs.call_sites import CallSite, CallSites
 from jaxcrimes.evidence.programs.contents import KEY_USES
 from jaxcrimes.evidence.programs.copies import (
@@ -48,19 +46,13 @@ from jaxcrimes.evidence.programs.copies import (
     expect_donation,
     is_deleted,
 )
-from jaxcrimes.evidence.programs.experiments import Experiments
 from jaxcrimes.evidence.programs.replay import CannotReplay, OutOfTime, ProgramRun
 from jaxcrimes.evidence.programs.spanning import SpanningRun, spans_processes
 from jaxcrimes.records import Coverage
 from jaxcrimes.shape_tracker import JaxShapeTracker
-from jaxcrimes.source import Origin
 
-# An observer that computes gets this long, and after that a share of the program's own time.
-_ALLOWANCE_SECONDS = 4.0
-_SHARE = 0.15
 # How many of a loop's latest calls are kept, and how many bytes each may hold.
 _LONGEST_PASS, _LARGEST_LATE_CALL = 32, 2**17
-_NO_REASON = "it could not be replayed in time"
 _flatten = jax.tree_util.default_registry.flatten
 
 
@@ -79,49 +71,29 @@ class Watch(hooks.Listener):
         kinds: Sequence[type[Observer]] = (),
     ) -> None:
         """`kinds` are the observers to use; by default, all."""
-        self._report, self._note_fault = report, note_fault
-        experiments = self._experiments = Experiments(report)
-        self._observers = [
-            kind(self._pass_on, functools.partial(note_fault, kind.__name__), tracker, experiments)
-            for kind in kinds or all_observers()
-        ]
-        self._hearers = {
-            name: [o for o in self._observers if name in vars(type(o))]
-            for name in (
-                "on_primitive",
-                "on_loop",
-                "on_jit_call",
-                "on_repeat",
-                "on_skipped",
-                "on_conversion",
-                "on_traced_frame",
-                "wants",
-                "examine_pullback",
-            )
-        }
+        self._note_fault = note_fault
+        self._observers = ObserverGroup(report, note_fault, tracker, kinds)
+        self._experiments, self._tell = self._observers.experiments, self._observers.tell
         self._functions, self._sites, self._sampler = JittedFunctions(), CallSites(), Sampler()
         self._latest: collections.deque[SkippedCall] = collections.deque(maxlen=_LONGEST_PASS)
-        self._gaps: dict[Hashable, Origin] = {}
-        self._spent: dict[Observer, float] = {}
         self._calls = self._skipped = self._left_out = self._spanning = 0
-        self._is_one_call = self._is_skipping = self._lacked_time = False
+        self._is_one_call = self._is_skipping = False
         self._undo = contextlib.ExitStack()
         self._thread = threading.get_ident()
-        self._started = time.monotonic()
 
     def carry_on_from(self, earlier: Watch, starts_again: bool) -> None:
         """Take over what a watch that has stopped knew of the compiled functions."""
         self._functions = earlier._functions
-        for observer, before in zip(self._observers, earlier._observers, strict=True):
+        for observer, before in zip(self._observers.all, earlier._observers.all, strict=True):
             observer.carry_on_from(before, starts_again)
 
     def save_inputs_to(self, file: Path) -> None:
-        for observer in self._observers:
+        for observer in self._observers.all:
             observer.inputs_file = file
 
     def start(self) -> None:
-        for observer in self._observers:
-            self._safely(observer, lambda o=observer: self._undo.enter_context(o.watching()))
+        for observer in self._observers.all:
+            safely(observer, lambda o=observer: self._undo.enter_context(o.watching()))
         self._undo.enter_context(hearing_pullbacks(self._on_pullback))
         self._undo.enter_context(hearing_conversions(self._on_conversion))
         if hears_operations():
@@ -142,8 +114,8 @@ class Watch(hooks.Listener):
             self._skipped + self._left_out,
             missing_for_deep_runs(),
             self._spanning,
-            tuple(self._gaps.values()),
-            is_sampled=self._lacked_time or self._left_out > 0,
+            tuple(self._observers.gaps.values()),
+            is_sampled=self._observers.lacked_time or self._left_out > 0,
         )
 
     def call(
@@ -162,17 +134,6 @@ class Watch(hooks.Listener):
         """Examine the program that a call would run, for observers that need no result."""
         self._examine(ProgramRun(jax.make_jaxpr(call)(), list, None))
 
-    def _pass_on(self, event: object) -> None:
-        if isinstance(event, TraceEntered):
-            for observer in self._hearers["on_traced_frame"]:
-                self._safely(observer, observer.on_traced_frame, event.frame)
-        elif isinstance(event, Gap):
-            for span in event.stack[:1]:
-                said = f"{event.what}, because {next(iter(event.reason.args), _NO_REASON)}."
-                self._gaps.setdefault((span, event.what[:10]), Origin(span.file, span.line, said))
-        else:
-            self._report(event)
-
     def on_fault(self, error: Exception) -> None:
         self._note_fault("hearing JAX", error)
 
@@ -187,10 +148,9 @@ class Watch(hooks.Listener):
         name = primitive.name
         # A draw on its own follows the call that computed it, in or out of the sample.
         if not (self._is_skipping and name in KEY_USES):
-            for observer in self._hearers["on_primitive"]:
-                self._safely(observer, observer.on_primitive, name, args, result)
-        for observer in self._hearers["on_loop"] if name in ("scan", "while") else ():
-            self._safely(observer, observer.on_loop, name, args, params)
+            self._tell("on_primitive", name, args, result)
+        if name in ("scan", "while"):
+            self._tell("on_loop", name, args, params)
         if name == "jit" and is_real(args, result):
             # This is how a jitted function runs under an eager `grad` or `vmap`.
             jaxpr, inputs = params["jaxpr"], list(args)
@@ -213,7 +173,9 @@ class Watch(hooks.Listener):
     ) -> None:
         is_cold = jaxpr is not None
         if is_cold and current_mode() is Mode.STAGED:
-            return self._announce(JitCall(function, args, kwargs, result, is_cold, jaxpr))
+            return self._tell(
+                "on_jit_call", JitCall(function, args, kwargs, result, is_cold, jaxpr)
+            )
         function = function if is_cold else undecorated(function)
         known = self._functions.known.get(id(function))
         # JAX makes some of its own functions anew for each call.
@@ -225,9 +187,9 @@ class Watch(hooks.Listener):
         arguments = known.flatten(args, kwargs) if known else ([], None, None)
         if not (is_new or self._is_sampled(arguments[0])):
             self._is_skipping = True
-            for observer in self._hearers["on_repeat"]:
+            for observer in self._observers.hearing["on_repeat"]:
                 if observer.hears_repeats:
-                    self._safely(observer, observer.on_repeat, site, result)
+                    safely(observer, observer.on_repeat, site, result)
             if known and site.is_watched and (not is_cold or is_real(result)):
                 outputs = _flatten(result)[0]
                 self._skip(SkippedCall(site, site.calls, arguments, outputs, known.jaxpr_for))
@@ -238,16 +200,12 @@ class Watch(hooks.Listener):
             elif known:
                 self._functions.note_use(known)
                 jaxpr = known.jaxpr_for(arguments)
-            self._announce(JitCall(function, args, kwargs, result, is_cold, jaxpr, site))
+            self._tell("on_jit_call", JitCall(function, args, kwargs, result, is_cold, jaxpr, site))
             # An eager `shard_map` has tracers of its own, and every call on them is cold.
             is_run = current_mode() is Mode.EAGER and (not is_cold or is_real(result))
             if known and jaxpr is not None and is_run:
                 self._examine(ProgramRun(jaxpr, arguments[0].copy, result, site, site.calls))
         return None
-
-    def _announce(self, call: JitCall) -> None:
-        for observer in self._hearers["on_jit_call"]:
-            self._safely(observer, observer.on_jit_call, call)
 
     def _is_sampled(self, inputs: list[Any]) -> bool:
         experiments = self._experiments
@@ -264,11 +222,7 @@ class Watch(hooks.Listener):
             self._latest.append(call)
         else:
             self._latest.clear()
-        for observer in self._hearers["on_skipped"]:
-            try:
-                observer.on_skipped(call)
-            except Exception as fault:
-                observer.guard(fault)
+        self._tell("on_skipped", call)
 
     @contextlib.contextmanager
     def _looking(self, is_new: bool) -> Iterator[None]:
@@ -290,13 +244,10 @@ class Watch(hooks.Listener):
             with contextlib.suppress(CannotReplay, jax.errors.JaxRuntimeError):
                 run = call.as_run()
                 if not any(map(is_deleted, run.inputs)):
-                    for observer in self._interested_in(run.jaxpr):
+                    for observer in self._observers.wanting(run.jaxpr):
                         if observer.examines_late:
-                            self._in_budget(observer, observer.examine, run)
+                            self._observers.in_time(observer, observer.examine, run)
         return bool(last_pass)
-
-    def _interested_in(self, jaxpr: AnyJaxpr) -> list[Observer]:
-        return [o for o in self._hearers["wants"] if self._safely(o, o.wants, jaxpr)]
 
     def _examine(self, run: ProgramRun) -> None:
         site = run.site
@@ -309,10 +260,10 @@ class Watch(hooks.Listener):
                 jax.block_until_ready(run.result)
         except jax.errors.JaxRuntimeError:
             return
-        site.is_backward, observers = in_backward_pass(), self._interested_in(run.jaxpr)
+        site.is_backward, observers = in_backward_pass(), self._observers.wanting(run.jaxpr)
         site.is_watched = True
         self._sampler.measure(run)
-        self._count([self._in_budget(each, each.examine, run) for each in observers])
+        self._count([self._observers.examine(each, run) for each in observers])
         drop_used_copies(run.find_inputs())
         with unobserved():
             copy_if_donatable(run.outputs)
@@ -325,47 +276,15 @@ class Watch(hooks.Listener):
 
     def _on_conversion(self, array: jax.Array, method: str) -> None:
         if threading.get_ident() == self._thread and not is_unobserved():
-            for observer in self._hearers["on_conversion"]:
-                self._safely(observer, observer.on_conversion, array, method)
+            self._tell("on_conversion", array, method)
 
     def _on_pullback(self, repeat: Callable[[], Any], gradients: Any) -> None:
         if threading.get_ident() == self._thread and current_mode() is not Mode.STAGED:
-            hearers = [] if self._spans_processes(gradients) else self._hearers["examine_pullback"]
-            self._count(
-                [self._in_budget(o, o.examine_pullback, repeat, gradients) for o in hearers]
-            )
+            group = self._observers
+            hearers = [] if self._spans_processes(gradients) else group.hearing["examine_pullback"]
+            reasons = [group.in_time(o, o.examine_pullback, repeat, gradients) for o in hearers]
+            self._count([not isinstance(reason, OutOfTime) for reason in reasons])
 
     def _count(self, finished: list[bool]) -> None:
         self._calls += bool(finished)
         self._skipped += not all(finished)
-
-    def _in_budget(self, observer: Observer, work: Callable[..., None], *args: object) -> bool:
-        """False if there was no time for all of the work."""
-        start, spent = time.monotonic(), self._spent.get(observer, 0.0)
-        own_time = start - self._started - sum(self._spent.values())
-        left = _ALLOWANCE_SECONDS + _SHARE * own_time - spent
-        if left <= 0:
-            self._lacked_time = True
-            return False
-        try:
-            with unobserved():
-                work(*args, start + max(left, _ALLOWANCE_SECONDS))
-        except CannotReplay as reason:
-            run, is_late = args[0], isinstance(reason, OutOfTime)
-            self._lacked_time |= is_late
-            # A call that follows skipped ones has no copies, and is one more of those.
-            if reason.args and isinstance(run, ProgramRun) and run.number <= run.site.last_new:
-                self._pass_on(Gap(run.site.stack, "`--deep` did not look into all of this", reason))
-            return not (reason.args or is_late)
-        except Exception as fault:
-            observer.guard(fault)
-        finally:
-            self._spent[observer] = spent + time.monotonic() - start
-        return True
-
-    def _safely(self, observer: Observer, work: Callable[..., object], *args: object) -> object:
-        try:
-            return work(*args)
-        except Exception as fault:  # The program must run on, whatever becomes of us.
-            observer.guard(fault)
-            return None
