@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterable
 from pathlib import Path
-from types import FrameType
+from types import CodeType
 from typing import Literal
 
 from jaxcrimes._jax_compat.tracebacks import is_jax_file
@@ -42,15 +43,13 @@ def _activity_of(file: str, function: str) -> Activity:
     return "importing" if (path.stem, function) == ("xla_bridge", "backends") else "dispatching"
 
 
-def activity_in(frame: FrameType | None) -> Activity:
+def activity_in(codes: Iterable[CodeType]) -> Activity:
     """Starting JAX's backend counts as importing. `calling` is inside a compiled program's call."""
     found: set[Activity] = {"python"}
     is_below_user = True
-    while frame is not None:
-        code = frame.f_code
+    for code in codes:  # Innermost first.
         is_below_user = is_below_user and not is_user_file(code.co_filename)
         activity = _activity_of(code.co_filename, code.co_name)
         if is_below_user or activity in ("tracing", "compiling"):
             found.add(activity)
-        frame = frame.f_back
     return min(found, key=_ORDER.index)

@@ -19,7 +19,7 @@ from jaxcrimes.cli._session import chosen_course, typed_for
 from jaxcrimes.errors import UsageError
 from jaxcrimes.profile_records import Profile
 from jaxcrimes.profiling import LEAST_SECONDS, Profiler
-from jaxcrimes.records import to_json
+from jaxcrimes.records import Diagnosis, to_json
 from jaxcrimes.render import profile_page, profile_view
 from jaxcrimes.script import Program, Termination, exit_as_python, own_imports, report_uncaught
 
@@ -72,6 +72,8 @@ def command(report: Path | None, html: Path | None, least_seconds: float, progra
                 profiler.profile(None, least_seconds), "terminated" if was_signalled else "ended"
             )
 
+    if report:
+        write_report(report, {"status": "running", "exception": None, **to_json(Diagnosis())})
     termination = Termination(conclude_early)
     termination.start()
     with profiler.sampling():

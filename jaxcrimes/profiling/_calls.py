@@ -86,7 +86,7 @@ class Calls:
         call.function.history.add(WrittenCall.announced(plain, args, kwargs))
 
     def _new_call(self, function: Function) -> Call:
-        call = Call(function, self._places.stack(sys._getframe()))
+        call = Call(function, self._places.here())
         self._measurement.calls.append(call)
         return call
 
@@ -143,7 +143,7 @@ class Calls:
         if len(function.outlines) < _MOST_OUTLINES:
             function.outlines.add(hash((graph.operations.total(), graph.work.total())))
         seconds = self._count_compilation(call)
-        build = Build(self._places.stack(sys._getframe()), seconds, graph, *executable[3:])
+        build = Build(self._places.here(), seconds, graph, *executable[3:])
         first, later = function.builds[:_FIRST_BUILDS_KEPT], function.builds[_FIRST_BUILDS_KEPT:]
         slowest = max([*later, build], key=lambda each: each.seconds)
         largest = max([*later, build], key=lambda each: each.temporary_bytes + each.result_bytes)

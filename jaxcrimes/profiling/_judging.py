@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+
 from jaxcrimes.profile_records import bytes_text, seconds_text
 from jaxcrimes.profiling._measurement import Measurement
 from jaxcrimes.profiling.rule import Rule, Suspect, load_rules
@@ -24,7 +26,8 @@ def judge(measurement: Measurement, least_seconds: float) -> Diagnosis:
         except Exception as fault:  # One rule must not cost the user the profile of a long run.
             faults[rule.id] = fault
     found.sort(key=lambda each: -max(each[2].values()))
-    return _diagnosis(found, faults) if found or faults else Diagnosis()
+    diagnosis = _diagnosis(found, faults) if found or faults else Diagnosis()
+    return dataclasses.replace(diagnosis, process=measurement.process)
 
 
 def _costs(suspect: Suspect, measurement: Measurement, least_seconds: float) -> Costs:

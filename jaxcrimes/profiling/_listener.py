@@ -17,13 +17,14 @@ from jax.extend.core.primitives import cond_p
 
 from jaxcrimes._jax_compat import conversions, executables, hooks, jacobians
 from jaxcrimes._jax_compat.activities import activity_in
+from jaxcrimes._jax_compat.distributed import process_number
 from jaxcrimes._jax_compat.observing import Mode, current_frames, mode_of
 from jaxcrimes.evidence.code.stacks import stack_of
 from jaxcrimes.evidence.programs.costs import graph_of
 from jaxcrimes.profile_records import Part
 from jaxcrimes.profiling._calls import Calls, Position, position_of
 from jaxcrimes.profiling._measurement import Call, Jacobian, Measurement, Wait
-from jaxcrimes.profiling._sampler import Places
+from jaxcrimes.profiling._sampler import Instructions, Places
 from jaxcrimes.source import is_user_file, package_of
 
 _LOST_WITHOUT = {
@@ -75,6 +76,7 @@ class JaxListener(hooks.Listener):
         if any(call.count or call.compilations for call in self._measurement.calls):
             device = jax.local_devices()[0]
             self._measurement.platform = device.platform
+            self._measurement.process = process_number()
             on_device = (device.memory_stats() or {}).get("peak_bytes_in_use", 0)
             self._measurement.peak_bytes = max(self._measurement.peak_bytes, on_device)
 
@@ -99,13 +101,13 @@ class JaxListener(hooks.Listener):
             for span in stack_of(current_frames())[:1]:
                 self._measurement.batched_conds[span] = list(map(graph_of, params["branches"]))
 
-    def activity(self, frame: FrameType | None) -> tuple[Part, Call | None]:
-        """What the watched thread is doing in `frame`, and the call that it is inside, if any."""
-        if frame is None:
-            return "python", None
-        position, last_event = position_of(frame), self._calls.under_way[-1:]
-        is_calling = (id(frame.f_code), frame.f_lasti, position) in self._callers
-        activity = activity_in(frame)
+    def activity(self, instructions: Instructions) -> tuple[Part, Call | None]:
+        """What the watched thread is doing, and the call that it is inside, if any."""
+        last_event = self._calls.under_way[-1:]
+        users = ((id(code), at) for code, at in instructions if is_user_file(code.co_filename))
+        position = next(users, (0, 0))
+        is_calling = any((id(code), at, position) in self._callers for code, at in instructions[:1])
+        activity = activity_in(code for code, _ in instructions)
         if last_event and last_event != [executables.TRACE_EVENT]:
             return "compiling", None
         if activity == "calling" or (is_calling and activity in ("python", "dispatching")):
@@ -144,7 +146,7 @@ class JaxListener(hooks.Listener):
         call.count = count = call.count + 1
         # The first call is often a warm-up, from outside the loop that makes the others.
         if count > 1 and not count & (count - 1):
-            call.stack = self._places.stack(sys._getframe())
+            call.stack = self._places.here()
         self._has_new_work = True
         if (array := _one_array(result)) is None:
             return
@@ -167,13 +169,13 @@ class JaxListener(hooks.Listener):
             self.last_wait = None
             return
         if (wait := self._waits.get(position := position_of(frame))) is None:
-            wait = self._waits[position] = Wait(self._places.stack(frame), how)
+            wait = self._waits[position] = Wait(self._places.here(), how)
             self._measurement.waits.append(wait)
         wait.count += 1
         self._has_new_work, self.last_wait, self.last_wait_time = False, wait, time.perf_counter()
 
     def _on_jacobian(self, *sizes: Any) -> None:
-        self._measurement.jacobians[self._places.stack(sys._getframe())] = Jacobian(*sizes)
+        self._measurement.jacobians[self._places.here()] = Jacobian(*sizes)
 
 
 def _is_a_librarys_doing(frame: FrameType | None) -> bool:

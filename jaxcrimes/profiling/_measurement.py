@@ -131,6 +131,7 @@ class Measurement:
     seconds: float = 0.0
     peak_bytes: int = 0
     platform: str = ""
+    process: int | None = None
     samples: dict[tuple[Part, Stack], float] = field(
         default_factory=lambda: collections.defaultdict(float)
     )

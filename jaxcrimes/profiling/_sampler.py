@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
+import _thread
 import gc
+import itertools
+import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,8 @@ _SECONDS_BEHIND = 0.001
 # What Python does later than this after a wait is no longer the same step.
 _LONGEST_STEP = 0.5
 _PREPARING = ("importing", "tracing", "compiling")
+# What a thread is running, innermost first.
+Instructions = list[tuple[CodeType, int]]
 
 
 class Places:
@@ -38,16 +41,14 @@ class Places:
         # Hashing code is slow. It is kept so that its id is not handed out again.
         self._spans: dict[tuple[int, int], tuple[Span, CodeType]] = {}
         self._outside = 0
-        self._outside = len(self.stack(sys._getframe()))
+        self._outside = len(self.here())
 
-    def stack(self, frame: FrameType | None) -> Stack:
-        spans = []
-        while frame is not None:
-            code = frame.f_code
-            if is_user_file(code.co_filename):
-                spans.append(self._span(code, frame.f_lasti))
-            frame = frame.f_back
+    def stack(self, instructions: Instructions) -> Stack:
+        spans = [self._span(*each) for each in instructions if is_user_file(each[0].co_filename)]
         return tuple(spans[: max(len(spans) - self._outside, 0)])
+
+    def here(self) -> Stack:
+        return self.stack(_instructions_of(sys._getframe()))
 
     def _span(self, code: CodeType, offset: int) -> Span:
         if (id(code), offset) not in self._spans:
@@ -66,20 +67,22 @@ class Sampler:
         self._watched = threading.get_ident()
         self._process = psutil.Process()
         self._is_done = False
-        self._thread = threading.Thread(target=self._run, name="jaxcrimes profile", daemon=True)
+        self._has_ended = threading.Event()
 
     def start(self) -> None:
         self._switch_interval = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_INTERVAL)
         self._measurement.peak_bytes = self._process.memory_info().rss
         self.started = self._last = time.perf_counter()
-        self._thread.start()
+        # Unlike a thread of `threading`, the program does not see it, or wait for it.
+        _thread.start_new_thread(self._run, ())
 
     def stop(self) -> None:
         if self._is_done:
             return
         self._is_done, stopped = True, time.perf_counter()
-        self._thread.join()
+        if os.getpid() == self._process.pid:  # A fork has no such thread.
+            self._has_ended.wait()
         sys.setswitchinterval(self._switch_interval)
         self._measurement.samples["python", ()] += max(stopped - self._last, 0)
         self._measurement.seconds = max(stopped, self._last) - self.started
@@ -92,27 +95,27 @@ class Sampler:
                 if self._is_done:
                     return
                 looks += 1
-                with _no_collection():
-                    stack = self._look()
+                stack = self._look()
                 if looks % _SAMPLES_FOR_EACH_LOOK_AT_MEMORY == 0:
                     self._look_at_memory(stack)
         except Exception as fault:
             self._measurement.faults["the sampler"] = fault
+        finally:
+            self._has_ended.set()
 
     def _look(self) -> Stack:
         """Charge the time since the last look, and return the stack to charge for new memory."""
-        frame, now = sys._current_frames().get(self._watched), time.perf_counter()
-        listener = self.listener
+        # What changes quickly is read first, since the program soon gets its turn again.
+        listener, now, instructions = self.listener, time.perf_counter(), self._read_thread()
+        busy, since = listener.running_call() if listener else (None, now)
         # The looks keep to a fixed beat. Else code that delays one would get more than its share.
         seconds = (now - self._last) // _INTERVAL * _INTERVAL
         self._last += seconds
-        # All that changes quickly is read first, since the program may get its turn at any time.
-        part, call = listener.activity(frame) if listener else ("python", None)
-        stack = self.places.stack(frame)
-        if _is_importing(frame):
+        part, call = listener.activity(instructions) if listener else ("python", None)
+        stack = self.places.stack(instructions)
+        if _is_importing(instructions):
             part = "importing"
         if listener and part not in _PREPARING:
-            busy, since = listener.running_call()
             is_handing_over = call is not None or part == "dispatching"
             wait = listener.last_wait
             if busy and (now - since > _SECONDS_BEHIND or not is_handing_over):
@@ -139,27 +142,28 @@ class Sampler:
             self._measurement.peak_bytes += growth
             self._measurement.growth[stack] += growth
 
-
-@contextlib.contextmanager
-def _no_collection() -> Iterator[None]:
-    """Python 3.11 may collect garbage halfway through reading a frame.
-
-    The frame's own thread then runs on and frees it, and the process crashes.
-    """
-    thresholds = gc.get_threshold()
-    if sys.version_info < (3, 12):
-        gc.set_threshold(0)
-    try:
-        yield
-    finally:
+    def _read_thread(self) -> Instructions:
+        thresholds = gc.get_threshold()
+        # Python 3.11 may collect garbage halfway through reading a frame. The frame's own thread
+        # then runs on and frees it, and the process crashes.
+        if sys.version_info < (3, 12):
+            gc.set_threshold(0)
+        instructions = _instructions_of(sys._current_frames().get(self._watched))
         if gc.get_threshold()[0] == 0:  # Else the program has just set its own.
             gc.set_threshold(thresholds[0])
+        return instructions
 
 
-def _is_importing(frame: FrameType | None) -> bool:
-    """What the user's own module does as it is imported is not counted as importing."""
-    while frame is not None and not is_user_file(file := frame.f_code.co_filename):
-        if file.startswith("<frozen importlib"):
-            return True
+def _instructions_of(frame: FrameType | None) -> Instructions:
+    instructions = []
+    while frame is not None:
+        instructions.append((frame.f_code, frame.f_lasti))
         frame = frame.f_back
-    return False
+    return instructions
+
+
+def _is_importing(instructions: Instructions) -> bool:
+    """What the user's own module does as it is imported is not counted as importing."""
+    files = (code.co_filename for code, _ in instructions)
+    inner = itertools.takewhile(lambda file: not is_user_file(file), files)
+    return any(file.startswith("<frozen importlib") for file in inner)

@@ -167,9 +167,10 @@ def test_a_wait_costs_only_what_could_have_overlapped():
 
 
 def test_a_program_without_jax_keeps_its_arguments_and_its_status(terminal):
-    code = "import sys; print(sys.argv[1:], 'jax' in sys.modules); sys.exit(3)"
+    code = "import sys, threading\n"
+    code += "print(sys.argv[1:], 'jax' in sys.modules, threading.active_count()); sys.exit(3)"
     result = terminal.run("profile", "-c", code, "--html", "x", status=3)
-    assert result.stdout == "['--html', 'x'] False\n"
+    assert result.stdout == "['--html', 'x'] False 1\n"
     assert "it ran nothing with JAX" in result.stderr
     refused = terminal.run("profile", "--html", "mine.py", "-c", "1", status=2)
     assert "would overwrite mine.py" in refused.stderr
