@@ -32,11 +32,14 @@ class Listener:
     """
 
     fault: str | None = None
+    # If not, it is spared what the first listener calls a mere repeat, by returning True.
+    needs_repeats = True
 
     def on_primitive(
         self, caller: FrameType, primitive: Primitive, args: tuple, params: dict, result: Any
-    ) -> None:
+    ) -> bool | None:
         """A primitive was bound, eagerly or under a trace; JAX's own nested binds included."""
+        return None
 
     def on_jit_call(
         self,
@@ -46,8 +49,9 @@ class Listener:
         kwargs: dict,
         result: Any,
         jaxpr: ClosedJaxpr | None,
-    ) -> None:
+    ) -> bool | None:
         """A jitted function returned, as most of `jax.numpy` is. A warm call has no `jaxpr`."""
+        return None
 
     def before_donation(self, arrays: list[Any]) -> None:
         """A jitted function's first call is about to donate these."""
@@ -114,9 +118,13 @@ class _Audience:
             jax_hook = global_hook() if self.jax_hook is unset else self.jax_hook
             if jax_hook is not None:
                 jax_hook(function, args, kwargs, result, *more)
+            caller, is_repeat = sys._getframe(1), None
             for listener in self.listeners:
                 try:
-                    listener.on_jit_call(sys._getframe(1), function, args, kwargs, result, None)
+                    if not is_repeat or listener.needs_repeats:
+                        is_repeat = listener.on_jit_call(
+                            caller, function, args, kwargs, result, None
+                        )
                 except Exception as error:
                     listener.on_fault(error)
 
@@ -148,9 +156,11 @@ def _wrap_bind(original: Callable) -> Callable:
     @functools.wraps(original)
     def bind(primitive: Primitive, /, *args: Any, **params: Any) -> Any:
         result = original(primitive, *args, **params)
+        caller, is_repeat = sys._getframe(1), None
         for listener in _thread.audience.listeners:
             try:
-                listener.on_primitive(sys._getframe(1), primitive, args, params, result)
+                if not is_repeat or listener.needs_repeats:
+                    is_repeat = listener.on_primitive(caller, primitive, args, params, result)
             except Exception as error:
                 listener.on_fault(error)
         return result
@@ -255,7 +265,7 @@ def role_of(filename: str) -> Role:
     return hooks.roles.get(filename, otherwise) if hooks else otherwise
 
 
-def add_listener(listener: Listener) -> bool:
+def add_listener(listener: Listener, is_first: bool = False) -> bool:
     """Start telling `listener` about this thread. False if this JAX lets it hear nothing.
 
     Either way `tracebacks.unfiltered_entries` has JAX's frames, if it can, until it is removed.
@@ -268,7 +278,8 @@ def add_listener(listener: Listener) -> bool:
         audience = _audiences[listener] = _thread.audience
         if hooks and not audience.listeners:
             audience.take_post_hook(hooks)
-        audience.listeners += (listener,)
+        others = audience.listeners
+        audience.listeners = (listener, *others) if is_first else (*others, listener)
         tracebacks.watched.is_on = True
     return hooks is not None
 

@@ -17,8 +17,8 @@ from jaxcrimes.evidence.programs.replay import ProgramRun
 # All later calls together get this long, and then a share of the program's time.
 _ALLOWANCE_SECONDS = 0.1
 _SHARE = 0.03
-# The first of them do not count against that, so that a short program is covered in full.
-_FREE_LOOKS, _FREE_SECONDS = 64, 2.0
+# So that a short program is covered in full, some quick looks and a few slow ones are free.
+_FREE_QUICK, _FREE_SLOW, _QUICK_SECONDS = 64, 4, 0.003
 # Some mistakes show only in calls that follow each other, so time is saved up for several.
 _BURST_SECONDS = 0.01
 _BYTES_AROUND_AN_ARRAY = 1000
@@ -32,7 +32,7 @@ class Sampler:
         self._arrays: weakref.WeakKeyDictionary[CallSite, list[weakref.ref[Any]]]
         self._arrays = weakref.WeakKeyDictionary()
         self._began = self.next_look = time.monotonic()
-        self._spent, self._free_looks, self._free_seconds = 0.0, _FREE_LOOKS, _FREE_SECONDS
+        self._spent, self._free = 0.0, {True: _FREE_QUICK, False: _FREE_SLOW}
 
     def is_new(self, site: CallSite, jaxpr: AnyJaxpr | None) -> bool:
         """Whether its latest call is among its first with that program."""
@@ -42,11 +42,8 @@ class Sampler:
 
     def charge(self, seconds: float) -> None:
         """For a look at a call that was not new, with the wait for its result."""
-        if self._free_looks and self._free_seconds > 0:
-            self._free_looks, self._free_seconds = (
-                self._free_looks - 1,
-                self._free_seconds - seconds,
-            )
+        if self._free[is_quick := seconds < _QUICK_SECONDS]:
+            self._free[is_quick] -= 1
             return
         self._spent += seconds
         paid_at = self._began + (self._spent - _ALLOWANCE_SECONDS) / _SHARE

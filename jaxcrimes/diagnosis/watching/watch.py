@@ -39,7 +39,6 @@ from jaxcrimes.diagnosis.watching.group import ObserverGroup, safely
 from jaxcrimes.diagnosis.watching.jit_programs import JittedFunctions
 from jaxcrimes.diagnosis.watching.sampling import Sampler
 from jaxcrimes.evidence.programs.call_sites import CallSite, CallSites
-from jaxcrimes.evidence.programs.contents import KEY_USES
 from jaxcrimes.evidence.programs.copies import (
     copy_if_donatable,
     drop_used_copies,
@@ -53,6 +52,11 @@ from jaxcrimes.shape_tracker import JaxShapeTracker
 
 # How many of a loop's latest calls are kept, and how many bytes each may hold.
 _LONGEST_PASS, _LARGEST_LATE_CALL = 32, 2**17
+# These may run no call of their own, or change what the later operations mean.
+_ALWAYS_HEARD = frozenset(
+    {"stage", "convert_element_type", "device_put", "random_seed", "random_clone"}
+    | {"jit", "scan", "while"}
+)
 _flatten = jax.tree_util.default_registry.flatten
 
 
@@ -97,7 +101,7 @@ class Watch(hooks.Listener):
         self._undo.enter_context(hearing_pullbacks(self._on_pullback))
         self._undo.enter_context(hearing_conversions(self._on_conversion))
         if hears_operations():
-            hooks.add_listener(self)
+            hooks.add_listener(self, is_first=True)
             self._undo.callback(hooks.remove_listener, self)
 
     def stop(self) -> Coverage:
@@ -144,11 +148,12 @@ class Watch(hooks.Listener):
 
     def on_primitive(
         self, caller: FrameType, primitive: Primitive, args: tuple, params: dict, result: Any
-    ) -> None:
+    ) -> bool:
         name = primitive.name
-        # A draw on its own follows the call that computed it, in or out of the sample.
-        if not (self._is_skipping and name in KEY_USES):
-            self._tell("on_primitive", name, args, result)
+        # An eager operation follows the call that computed it, in or out of the sample.
+        if self._is_skipping and name not in _ALWAYS_HEARD and is_real(result):
+            return True
+        self._tell("on_primitive", name, args, result)
         if name in ("scan", "while"):
             self._tell("on_loop", name, args, params)
         if name == "jit" and is_real(args, result):
@@ -161,6 +166,7 @@ class Watch(hooks.Listener):
                     self._examine(ProgramRun(jaxpr, inputs.copy, result, site, site.calls))
             elif site.is_watched:
                 self._skip(SkippedCall(site, site.calls, (inputs,), list(result), lambda _: jaxpr))
+        return False
 
     def on_jit_call(
         self,
@@ -170,12 +176,11 @@ class Watch(hooks.Listener):
         kwargs: dict,
         result: Any,
         jaxpr: AnyJaxpr | None,
-    ) -> None:
+    ) -> bool:
         is_cold = jaxpr is not None
         if is_cold and current_mode() is Mode.STAGED:
-            return self._tell(
-                "on_jit_call", JitCall(function, args, kwargs, result, is_cold, jaxpr)
-            )
+            self._tell("on_jit_call", JitCall(function, args, kwargs, result, is_cold, jaxpr))
+            return False
         function = function if is_cold else undecorated(function)
         known = self._functions.known.get(id(function))
         # JAX makes some of its own functions anew for each call.
@@ -193,7 +198,7 @@ class Watch(hooks.Listener):
             if known and site.is_watched and (not is_cold or is_real(result)):
                 outputs = _flatten(result)[0]
                 self._skip(SkippedCall(site, site.calls, arguments, outputs, known.jaxpr_for))
-            return None
+            return True
         with self._looking(is_new):
             if known and is_cold:
                 known.remember(arguments, jaxpr)
@@ -205,7 +210,7 @@ class Watch(hooks.Listener):
             is_run = current_mode() is Mode.EAGER and (not is_cold or is_real(result))
             if known and jaxpr is not None and is_run:
                 self._examine(ProgramRun(jaxpr, arguments[0].copy, result, site, site.calls))
-        return None
+        return False
 
     def _is_sampled(self, inputs: list[Any]) -> bool:
         experiments = self._experiments

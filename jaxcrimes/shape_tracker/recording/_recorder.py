@@ -76,6 +76,8 @@ class Recorder(hooks.Listener):
             recorder.is_hearing = hooks.add_listener(recorder)
             _thread.recorder = weakref.ref(recorder)
         recorder.lengths.append(history_len)
+        # Under `run --deep` one tracker is ours, and a second is the program's own.
+        recorder.needs_repeats = len(recorder.lengths) > 1
         return recorder
 
     def close(self, history_len: int) -> None:

@@ -129,10 +129,7 @@ class NanFollower:
     def certain_now(self) -> list[Cause]:
         """The causes, if a NaN has spoiled a loop's state. They are followed no further."""
         shown = [note for note, was_shown in self._reached.items() if was_shown]
-        if (
-            not (shown or self.bad_derivatives)
-            or max(self._carried.values(), default=0) < _CARRIED
-        ):
+        if not (shown or self.bad_derivatives) or max(self._carried.values(), default=0) < _CARRIED:
             return []
         calls = {each.stack[-1] for each in self.bad_derivatives}
         alive = self._kept() if calls else ()
