@@ -72,7 +72,9 @@ class RunningDiagnosis:
             self._conclude(diagnosis, None if isinstance(error, SystemExit) else error)
             if self._inputs and self._inputs.is_file() and not self._inputs.stat().st_size:
                 self._inputs.unlink()
-                self._show(prose("No inputs were saved: no replayed call made a NaN or infinity."))
+                show_after_output(
+                    prose("No inputs were saved: no replayed call made a NaN or infinity.")
+                )
         self._termination.stop()
         return diagnosis
 
