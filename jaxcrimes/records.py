@@ -45,6 +45,7 @@ class Finding:
             it takes back a way round a kata, `dynamic-loop` if it offers a loop that has no
             reverse-mode gradient, and else `other`.
         process: The number of the process that it was found in, under `jax.distributed`.
+        edit: A unified diff that was tried and mends it, if there is just one.
     """
 
     crime: str
@@ -61,6 +62,7 @@ class Finding:
     is_certain: bool = True
     fix_kind: FixKind = "other"
     process: int | None = None
+    edit: str | None = None
 
     @classmethod
     def at(cls, span: Span, crime: str, message: str, fix: str, **details: Any) -> Finding:
@@ -81,6 +83,15 @@ class Unexplained:
     known: tuple[str, ...] = ()
     excerpt: Excerpt | None = None
     advice: str = ""
+
+
+@dataclass(frozen=True)
+class TriedEdit:
+    """A unified diff that mends an exception, what it does, and how it was `checked`."""
+
+    diff: str
+    meaning: str
+    checked: str
 
 
 @dataclass(frozen=True)
@@ -125,7 +136,7 @@ class Diagnosis:
     """All that was learned of one run. It has a `coverage` if silent crimes were looked for.
 
     `raised_at` is the innermost of the user's lines in the traceback, if there was an exception.
-    `process` is as in a `Finding`.
+    `process` is as in a `Finding`. Several `edits` mean different things, and one must be chosen.
     """
 
     findings: tuple[Finding, ...] = ()
@@ -134,6 +145,7 @@ class Diagnosis:
     coverage: Coverage | None = None
     raised_at: Excerpt | None = None
     process: int | None = None
+    edits: tuple[TriedEdit, ...] = ()
 
 
 @dataclass(frozen=True)

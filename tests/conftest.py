@@ -17,6 +17,8 @@ from jaxcrimes.processes import Launcher
 # shard_map needs several devices, and their number is fixed once the backend starts.
 jax.config.update("jax_num_cpu_devices", 4)
 os.environ["JAXCRIMES_RAISE_FAULTS"] = "1"
+# The tests of edits switch them on. Any other failing program would only take longer.
+os.environ["JAXCRIMES_EDIT_SECONDS"] = "0"
 # A suite that a script starts with `&` ignores Ctrl-C, and so would every program that it runs.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

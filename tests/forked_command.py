@@ -15,7 +15,9 @@ from jaxcrimes.cli import main
 from jaxcrimes.diagnosis import load_rules, observers, watching
 
 for name in (
+    "jaxcrimes.cli._fix",
     "jaxcrimes.cli._run",
+    "jaxcrimes.mending.trials.search",
     "jaxcrimes.cli._profile",
     "jaxcrimes.profiling._listener",
     "jaxlib.mlir.dialects.mhlo",

@@ -19,7 +19,7 @@ from jaxcrimes.errors import EndedByInterrupt, UserError
 # In the order in which a learner meets them. Each is `command` in the module of its name.
 _NAMES = (
     *("kata", "watch", "grade", "list", "hint", "trace", "debug", "solution", "reset", "drill"),
-    *("explain", "run", "profile", "docs", "doctor", "class", "author"),
+    *("explain", "run", "fix", "profile", "docs", "doctor", "class", "author"),
 )
 
 

@@ -69,6 +69,11 @@ class RunningDiagnosis:
                 show_after_output(prose("`--deep` stopped watching soon after the SIGTERM."))
             with contextlib.suppress(OSError, ValueError, AttributeError):
                 sys.stdout.flush()
+            if self._investigation and self._investigation.failure:
+                from jaxcrimes.mending.offer import with_edits
+
+                self._save(diagnosis, error)  # A trial may be cut short.
+                diagnosis = with_edits(self._investigation)
             self._conclude(diagnosis, None if isinstance(error, SystemExit) else error)
             if self._inputs and self._inputs.is_file() and not self._inputs.stat().st_size:
                 self._inputs.unlink()

@@ -28,7 +28,8 @@ class Investigation:
     """Watches a `with` block, and leaves its crimes in `findings`, the likeliest cause first.
 
     An exception leaves the block as it would without the investigation. `diagnosis` holds the
-    findings together with what could not be explained or examined.
+    findings together with what could not be explained or examined, and `failure` is the
+    evidence about the exception.
 
     Args:
         deep: Look for the silent crimes too.
@@ -49,6 +50,7 @@ class Investigation:
     ) -> None:
         self.tracker = JaxShapeTracker(quiet=True)
         self.diagnosis = Diagnosis()
+        self.failure: Failure | None = None
         self._may_be_static = may_be_static
         self._judge = Judge(honour_ignores)
         self._silent: dict[tuple[str, int], Finding] = {}
@@ -83,6 +85,12 @@ class Investigation:
             self._stores += [] if starts_again else earlier._stores
         elif self.watch:
             jax.clear_caches()
+
+    def note_fault(self, name: str, fault: Exception) -> None:
+        """Add a failure of ours to the diagnosis, after the block has ended."""
+        self._judge.note_fault(name, fault)
+        failed = self._judge.failed_rules()
+        self.diagnosis = dataclasses.replace(self.diagnosis, failed_rules=failed)
 
     @property
     def findings(self) -> list[Finding]:
@@ -128,6 +136,7 @@ class Investigation:
         self.stop_watching()
         # JAX's own frames can be had only until the tracker leaves; its failure, only after.
         failures = self._failures(error) if isinstance(error, Exception) else []
+        self.failure = next(iter(failures), None)
         self._hearing.close()
         self.tracker.__exit__(kind, error, traceback)
         if self.tracker.fault:

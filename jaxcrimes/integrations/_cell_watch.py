@@ -12,6 +12,7 @@ from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, Intera
 from jaxcrimes.diagnosis import Investigation
 from jaxcrimes.integrations._cell_profile import profile_cell
 from jaxcrimes.integrations._notebook import DOCTOR, display_screen, with_cell_names
+from jaxcrimes.mending.offer import with_edits
 from jaxcrimes.records import Diagnosis, Finding
 from jaxcrimes.render import own_failure, prose, report_view
 from jaxcrimes.shape_tracker import JaxShapeTracker
@@ -115,10 +116,11 @@ class CellWatch:
         self._is_ending = True
         try:
             investigation.end(error)
-            rest = [each for each in investigation.findings if each not in self._shown]
-            self._shown -= set(investigation.findings)
+            diagnosis = with_edits(investigation)
+            rest = [each for each in diagnosis.findings if each not in self._shown]
+            self._shown -= set(diagnosis.findings)
             findings = tuple(map(_allowing_for_later_cells, rest))
-            self._show(dataclasses.replace(investigation.diagnosis, findings=findings))
+            self._show(dataclasses.replace(diagnosis, findings=findings))
         except Exception as ours:
             display_screen(prose(f"This cell was not diagnosed. {own_failure(ours, DOCTOR)}"))
         finally:

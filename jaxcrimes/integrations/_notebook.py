@@ -12,7 +12,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 from rich.console import RenderableType
 
-from jaxcrimes.records import Finding
+from jaxcrimes.records import Finding, TriedEdit
 from jaxcrimes.render import screen_html, screen_text
 
 DOCTOR = "`!jaxcrimes doctor`"
@@ -57,6 +57,9 @@ def with_cell_names(record: _Record, shell: InteractiveShell, this_cell: str = "
         for origin in part.origins if isinstance(part, Finding) else ():
             old, new = Path(origin.file).name, Path(cell_name(origin.file)).name
             fields["fix"] = fields["fix"].replace(old, new)
+        for file in list(linecache.cache) if isinstance(part, TriedEdit) else ():
+            if (name := f"/{Path(file).name}\n") in fields["diff"]:
+                fields["diff"] = fields["diff"].replace(name, f"/{Path(cell_name(file)).name}\n")
         return dataclasses.replace(part, **fields)  # type: ignore[type-var]
 
     return renamed(record)

@@ -60,7 +60,7 @@ class DiagnosisHooks:
         elif isinstance(error, Exception) and "jax" in sys.modules:
             from jaxcrimes.diagnosis import Investigation
 
-            self._diagnosis = Investigation.of_past_error(error).diagnosis
+            self._diagnosis = _with_edits(Investigation.of_past_error(error))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
@@ -93,4 +93,13 @@ class DiagnosisHooks:
 
     def _end(self, error: BaseException | None) -> Diagnosis:
         investigation, self._running, self._is_in_test = self._running, None, False
-        return investigation.end(error) if investigation else Diagnosis()
+        if investigation is None:
+            return Diagnosis()
+        diagnosis = investigation.end(error)
+        return _with_edits(investigation) if investigation.failure else diagnosis
+
+
+def _with_edits(investigation: Investigation) -> Diagnosis:
+    from jaxcrimes.mending.offer import with_edits
+
+    return with_edits(investigation)

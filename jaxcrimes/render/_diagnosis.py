@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from jaxcrimes.records import Diagnosis, Unexplained
+from jaxcrimes.records import Diagnosis, TriedEdit, Unexplained
 from jaxcrimes.render._findings import ExcerptView, diagnosis_view, plain_command
 from jaxcrimes.render._text import labelled, location, printable, prose, short_path
 
@@ -20,6 +20,7 @@ def report_view(
     """None if there is nothing to say. The other arguments are those of `diagnosis_view`."""
     parts = [unexplained_view(diagnosis.unexplained)] if diagnosis.unexplained else []
     parts += [diagnosis_view(diagnosis.findings, katas, typed)] if diagnosis.findings else []
+    parts += [edits_view(diagnosis.edits)] if diagnosis.edits else []
     if gaps := list(_gaps(diagnosis, typed)):
         parts.append(Group(*map(prose, gaps)))
     return Group(*[piece for part in parts for piece in ("", part)][1:]) if parts else None
@@ -37,6 +38,21 @@ def unexplained_view(error: Unexplained) -> RenderableType:
     values = [labelled("Values:  ", prose("\n".join(error.known)))] if error.known else []
     advice = [labelled("Try:     ", prose(error.advice))] if error.advice else []
     return Group(title, "", line, *values, *advice)
+
+
+def edits_view(edits: Sequence[TriedEdit]) -> RenderableType:
+    parts: list[RenderableType] = []
+    if len(edits) > 1:
+        choice = "edits make the call go through, and mean different things. Choose one."
+        parts += [Text(f"{len(edits)} {choice}", "bold"), ""]
+    for edit in edits:
+        parts += [labelled("Edit:    ", prose(edit.meaning), "bold green"), ""]
+        for line in printable(edit.diff).removesuffix("\n").split("\n"):
+            is_head = line.startswith(("--- a/", "+++ b/", "@@"))
+            style = "dim" if is_head else {"+": "green", "-": "red"}.get(line[0], "")
+            parts.append(Text(line, style, overflow="fold"))
+        parts += ["", labelled("Checked: ", prose(edit.checked)), ""]
+    return Group(*parts[:-1])
 
 
 def _gaps(diagnosis: Diagnosis, typed: Callable[..., str]) -> Iterator[str]:

@@ -137,7 +137,8 @@ def _absolute(path: str) -> str:
     return os.path.join(Path.cwd(), path) if path != "." else str(Path.cwd())  # noqa: PTH118
 
 
-def _hold_source(file: str, text: str) -> None:
+def hold_source(file: str, text: str) -> None:
+    """Tracebacks and diagnoses read `text` from now on, whatever the file holds."""
     lines = [line.rstrip("\r\n") + "\n" for line in io.StringIO(text)]
     # With no time of change, `linecache.checkcache` leaves it be.
     linecache.cache[file] = (len(text), None, lines, file)
@@ -146,7 +147,7 @@ def _hold_source(file: str, text: str) -> None:
 def _run_source(source: bytes, file: str, names: dict[str, Any]) -> None:
     code = compile(source, file, "exec", dont_inherit=True)
     # A pipe can be read only once, and a script may be edited during a long run.
-    _hold_source(file, importlib.util.decode_source(source))
+    hold_source(file, importlib.util.decode_source(source))
     exec(code, names)
 
 
@@ -189,7 +190,7 @@ def _start_archive(program: Program, names: dict[str, Any]) -> None:
             for member in archive.namelist():
                 if member.endswith(".py"):
                     file = os.path.join(importer.archive, *member.split("/"))  # noqa: PTH118
-                    _hold_source(file, archive.read(member).decode(errors="replace"))
+                    hold_source(file, archive.read(member).decode(errors="replace"))
     runpy._run_module_as_main("__main__", alter_argv=False)  # type: ignore[attr-defined]
 
 
@@ -201,7 +202,7 @@ def _start_notebook(program: Program, names: dict[str, Any]) -> None:
     file = str(Path(program.name).absolute())
     os.chdir(Path(file).parent)
     treat_as_user_code(file)
-    _hold_source(file, "".join(itertools.takewhile(_is_python, program.cells)))
+    hold_source(file, "".join(itertools.takewhile(_is_python, program.cells)))
     names["display"] = print
     sys.excepthook = program._print_notebook_error
     # It carries an import from `__future__` on to the later cells.

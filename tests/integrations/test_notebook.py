@@ -42,6 +42,19 @@ def test_a_crime_is_explained_below_the_error_and_code_stays_text(run_cell):
     assert "&lt;img src=x&gt;" in shown["data"]["text/html"]
 
 
+@pytest.mark.thorough
+def test_an_edit_is_shown_and_the_session_stays_as_it_was(run_cell):
+    run_cell("%env JAXCRIMES_EDIT_SECONDS=200")
+    run_cell("calls = []\ndef floor(x):\n    calls.append(1)\n    return float(x)  # <img src=x>")
+    run_cell("fast = jax.jit(lambda x, y: floor(x) + y, donate_argnums=1)\nkept = jnp.ones(())")
+    shown = run_cell("fast(1.0, kept)")[-1][1]["data"]
+    run_cell("%env JAXCRIMES_EDIT_SECONDS=0")
+    assert "+++ b/Cell In[" in shown["text/plain"]
+    assert "+    return jnp.astype(x, float)  # &lt;img src=x&gt;" in shown["text/html"]
+    assert run_cell("calls, float(kept)")[0][1]["data"]["text/plain"] == "([1], 1.0)"
+    assert run_cell("fast(1.0, kept)")[0][0] == "error"
+
+
 def test_a_trace_displays_itself(run_cell):
     run_cell("import jaxcrimes\ndef g(x):\n    return jnp.sin(x)  # <img src=x>")
     ((_, shown),) = run_cell("jaxcrimes.trace(g, jnp.ones(3))")

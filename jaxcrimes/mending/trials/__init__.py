@@ -1,0 +1,1 @@
+"""Repeats a failing call with edits in place, and leaves the process as it found it."""

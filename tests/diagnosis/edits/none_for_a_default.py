@@ -1,0 +1,3 @@
+import jax
+
+print(jax.jit(lambda rate: rate or 0.5)(1.0))
