@@ -17,7 +17,7 @@ import jax
 from jaxcrimes._jax_compat.observing import bypassing_caches
 from jaxcrimes.diagnosis import Investigation
 from jaxcrimes.evidence.code.arguments import UserCall, is_known
-from jaxcrimes.evidence.code.frames import function_around
+from jaxcrimes.evidence.code.frames import function_around, loops_around
 from jaxcrimes.evidence.code.scope import known_files, remember_globals
 from jaxcrimes.evidence.code.syntax import names_in, statement_path
 from jaxcrimes.evidence.errors.failure import Failure
@@ -101,7 +101,9 @@ class FailingCall:
             part = part.value if isinstance(part, ast.Starred) else part
             if any(isinstance(each, ast.Lambda | ast.GeneratorExp) for each in ast.walk(part)):
                 continue
-            if isinstance(part, ast.Call) and part in received:
+            # From Python 3.12, a comprehension's variables do not outlast an error.
+            is_lost = isinstance(part, ast.Call) or loops_around(Span.of_node(self._file, part))
+            if is_lost and part in received:
                 value = received[part]
             else:
                 state = self._state([names, *self._modules.values()])
