@@ -174,6 +174,7 @@ class Investigation:
             failure.shapes = self.tracker.failure if failure is failures[0] else None
             name = raised if failure is failures[0] else type(failure.error).__name__
             if finding := self._judge.finding_for(failure, name):
+                self.failure = failure
                 return finding
         try:
             return next(filter(None, map(unexplained, failures)), None)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from jaxcrimes.diagnosis import Investigation
 
 _SECONDS_FOR_TRIALS = 120
+_MOST_OUTPUT = 100_000
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Run:
 
     Attributes:
         error: The end of its traceback, or "" if it ran through.
+        output: The first of the lines that it wrote to standard output.
         tried: The one edit with which its failing call went through.
         untried: Edits that only another run can test.
     """
@@ -42,10 +44,11 @@ class Run:
     tried: Draft | None = None
     untried: list[Draft] = field(default_factory=list)
     is_kata: bool = False
+    output: list[str] = field(default_factory=list)
 
 
 def run_edited(program: Program, sources: dict[str, bytes]) -> Run:
-    """`sources` take the place of those files. The program's own output is dropped."""
+    """`sources` take the place of those files. The program's own output is not shown."""
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     with tempfile.TemporaryDirectory() as folder:
         result = Path(folder, "run")
@@ -58,15 +61,18 @@ def run_edited(program: Program, sources: dict[str, bytes]) -> Run:
         if not result.exists():
             return Run(f"The program's process ended with status {child.exitcode}.")
         run = pickle.loads(result.read_bytes())
+        with result.with_name("output").open(errors="replace") as output:
+            lines = output.readlines(_MOST_OUTPUT)
     if isinstance(run, tuple):
         raise UserError(*run)
-    return run
+    return dataclasses.replace(run, output=lines)
 
 
 def _run(program: Program, sources: dict[str, bytes], result: Path) -> None:
-    with Path(os.devnull).open("w") as nowhere:
-        for descriptor in (1, 2, sys.stdout.fileno(), sys.stderr.fileno()):
-            os.dup2(nowhere.fileno(), descriptor)
+    for path, descriptor in (result.with_name("output"), 1), (Path(os.devnull), 2):
+        with path.open("w") as file:
+            os.dup2(file.fileno(), descriptor)
+    sys.stdout, sys.stderr = (os.fdopen(each, "w", closefd=False) for each in (1, 2))
     investigations, pid = [], os.getpid()
 
     def begin() -> Investigation:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import collections
 import functools
+import math
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from jaxcrimes.mending.drafts import Draft
@@ -14,6 +16,7 @@ from jaxcrimes.mending.patches import EditedFile
 from jaxcrimes.script import Program
 
 _MOST_RUNS = 40
+_NUMBER = re.compile(r"(?<![\w.])-?\d+\.?\d*(?:e[-+]?\d+)?")
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
 
 
@@ -62,12 +65,23 @@ class Mender:
                 continue
             draft = functools.reduce(Draft.with_, edit.proposals, now.draft)
             after = Mended(draft, self._run(draft), (*now.steps, _step(edit, now.run)))
-            if _is_progress(now.run, after.run):
+            if _is_progress(now.run, after.run) and self._prints_the_same(now, after):
                 end = self._go_on(after)
                 if _may_keep(edit, now.run, end, is_last=end is after):
                     return end
             self._failed.add(key)
+            if edit is now.run.tried:  # It must not be shown as one that works.
+                diagnosis = replace(now.run.diagnosis, edits=())
+                now = replace(now, run=replace(now.run, diagnosis=diagnosis))
         return now
+
+    def _prints_the_same(self, before: Mended, after: Mended) -> bool:
+        """As far as the program got before, since the edited code may have had other callers.
+
+        A second run without the edit tells which lines, such as times, differ anyway.
+        """
+        changed = _changed_lines(before.run, after.run) if before.run.error else set()
+        return not changed or changed <= _changed_lines(before.run, self._run(before.draft), 0)
 
     def _is_own(self, file: str) -> bool:
         """Python source in the current folder or the program's, and in no installed package."""
@@ -83,6 +97,17 @@ def _files(draft: Draft) -> list[EditedFile]:
 
 def _certain(run: Run) -> collections.Counter[str]:
     return collections.Counter(each.rule for each in run.diagnosis.findings if each.is_certain)
+
+
+def _changed_lines(old: Run, new: Run, tolerance: float = 1e-3) -> set[int]:
+    """The lines that both printed, with other numbers."""
+    changed = set()
+    for at, pair in enumerate(zip(old.output, new.output, strict=False)):
+        first, second = (list(map(float, _NUMBER.findall(line))) for line in pair)
+        is_close = functools.partial(math.isclose, rel_tol=tolerance)
+        if len(first) != len(second) or not all(map(is_close, first, second)):
+            changed |= set() if "Tracer" in pair[0] else {at}
+    return changed
 
 
 def _is_progress(before: Run, after: Run) -> bool:

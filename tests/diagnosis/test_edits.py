@@ -46,6 +46,7 @@ def test_a_program_is_mended_or_left_alone(path, fix):
     status, mended, output = fix(source)
     assert (status, mended != source) == ((0, True) if wanted else (1, False)), output
     assert [code for code in wanted if code not in mended] == [], mended
+    assert "Edit:" not in output
     assert comments(mended) == comments(source)
 
 

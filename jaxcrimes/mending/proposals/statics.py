@@ -13,6 +13,7 @@ import jax
 from jaxcrimes._jax_compat.tracer_history import why_traced
 from jaxcrimes.evidence.code.arguments import Argument, UserCall
 from jaxcrimes.evidence.code.classes import attributes_of, class_syntax
+from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.frames import loops_around, program_nodes
 from jaxcrimes.evidence.code.functions import GRADIENTS
 from jaxcrimes.evidence.code.scope import is_users
@@ -31,7 +32,7 @@ def flag(failure: Failure) -> Iterator[Proposal]:
     if any(each.wrapper(*GRADIENTS) for each in failure.user_calls):
         yield from setting(failure)
     for call, arguments in _traced_arguments(failure):
-        if all(type(each.value) is bool for each in arguments):
+        if all(_is_flag(call, each, failure) for each in arguments):
             yield from _marked(call, arguments, Kind.REWRITE)
 
 
@@ -67,19 +68,26 @@ def _traced_arguments(failure: Failure) -> Iterator[tuple[UserCall, list[Argumen
             yield call, arguments
 
 
-def _is_fixed(call: UserCall, argument: Argument, failure: Failure) -> bool:
-    """Whether every call of the function gives it a value that is set once, outside any loop."""
+def _given(call: UserCall, argument: Argument, failure: Failure) -> Iterator[Expression | None]:
+    """The code for the parameter in each of the program's calls of the function."""
     name = call.called.text.rpartition(".")[2]
-    calls: list[tuple[str, ast.expr]] = [
-        (file, node)
-        for file, node in program_nodes(failure.frames, name)
-        if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == name
-    ]
-    for file, node in calls or [(call.span.file, call.expression.node)]:
-        given = UserCall.at(call.expression.beside(node, file)).argument(argument.parameter)  # type: ignore[arg-type]
-        if not (given and given.expression and _is_constant(given.expression.node, file)):
-            return False
-    return True
+    yield argument.expression
+    for file, node in program_nodes(failure.frames, name):
+        if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == name:
+            given = UserCall.at(call.expression.beside(node, file)).argument(argument.parameter)
+            yield from [given.expression] if given else ()
+
+
+def _is_fixed(call: UserCall, argument: Argument, failure: Failure) -> bool:
+    """Whether every call gives it a value that is set once, outside any loop."""
+    return all(e and _is_constant(e.node, e.file) for e in _given(call, argument, failure))
+
+
+def _is_flag(call: UserCall, argument: Argument, failure: Failure) -> bool:
+    """Whether it is a `bool`, and no call computes it, which might give an array."""
+    nodes = (e.made().node for e in _given(call, argument, failure) if e)
+    is_computed = any(isinstance(node, ast.Compare | ast.Subscript | ast.BinOp) for node in nodes)
+    return type(argument.value) is bool and not is_computed
 
 
 def _is_constant(node: ast.expr, file: str, depth: int = 0) -> bool:

@@ -44,6 +44,8 @@ class Outcome:
     place: int = 0
     seconds: float = 0
     printed: str = ""
+    # The user's lines that it ran.
+    lines: set[tuple[str, int]] = field(default_factory=set)
     # What it left in the user's variables and objects, before they were put back.
     stored: list[Any] = field(default_factory=list)
 
@@ -207,6 +209,7 @@ class EditedCall:
             if span := outcome.failure and outcome.failure.span:
                 outcome.place = SourceText(span.file).offset(span.line, span.column or 0)
         outcome.seconds, outcome.printed = time.monotonic() - start, guard.printed
+        outcome.lines = guard.lines
         return outcome
 
 

@@ -47,6 +47,7 @@ class Guard:
 
     def __init__(self, deadline: float, allowed: frozenset[str]) -> None:
         self._deadline, self._output = deadline, io.StringIO()
+        self.lines: set[tuple[str, int]] = set()
         self._forbidden = ACTING_NAMES - allowed
 
     @property
@@ -90,6 +91,7 @@ class Guard:
                 return None
             if not self._forbidden.isdisjoint(frame.f_code.co_names):
                 raise Abandoned
+        self.lines.add((frame.f_code.co_filename, frame.f_lineno))
         if time.monotonic() > self._deadline:
             raise Abandoned
         return self._follow

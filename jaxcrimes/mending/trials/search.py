@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import re
 import time
@@ -14,7 +15,7 @@ from jaxcrimes.mending.trials import values
 from jaxcrimes.mending.trials.failing_call import EditedCall, FailingCall, Outcome
 from jaxcrimes.mending.trials.guard import Abandoned
 from jaxcrimes.mending.trials.installing import Names
-from jaxcrimes.source import Span
+from jaxcrimes.source import Span, enclosing_nodes
 
 _MOST_STEPS = 12
 # A nearby input may make a loop endless. It gets this long, beyond what the call's own took.
@@ -117,12 +118,23 @@ class Search:
             return 0
         if oracle.nearby is None:
             with self._call.edited(oracle.draft, is_eager=True) as call:
-                tried = [(each, self._nearby(call, each, oracle)) for each in _inputs_near(call)]
-            oracle.nearby = [(each, outcome) for each, outcome in tried if outcome]
+                oracle.nearby = self._other_inputs(call, oracle)
         with self._call.edited(draft) as call:
             pairs = oracle.nearby if call.takes_inputs else []
             is_right = all(_agree(call.run(False, inputs), wanted) for inputs, wanted in pairs)
         return len(pairs) if is_right else None
+
+    def _other_inputs(self, call: EditedCall, oracle: Oracle) -> list[tuple[Names, Outcome]]:
+        found, reached = [], set(oracle.own.lines)
+        for steps in (values.NEAR, values.FAR) if call.takes_inputs else ():
+            for inputs in values.varied(call.inputs, steps):
+                if steps is values.FAR and not _has_other_branches(reached):
+                    break
+                outcome = self._nearby(call, inputs, oracle)
+                if outcome and (steps is values.NEAR or outcome.lines - reached):
+                    found.append((inputs, outcome))
+                    reached |= outcome.lines
+        return found
 
     def _nearby(self, call: EditedCall, inputs: Names, oracle: Oracle) -> Outcome | None:
         """None for an input that the code was not written for."""
@@ -135,8 +147,14 @@ class Search:
         return outcome if outcome.result is not None and values.is_finite(outcome.result) else None
 
 
-def _inputs_near(call: EditedCall) -> list[Names]:
-    return values.nearby(call.inputs) if call.takes_inputs else []
+def _has_other_branches(reached: set[tuple[str, int]]) -> bool:
+    """Whether an `if` has been run, and one of its sides has not."""
+    for file, line in reached:
+        for node in enclosing_nodes(Span(file, line, line))[:1]:
+            sides = [node.body, node.orelse] if isinstance(node, ast.If) else []
+            if any((file, side[0].lineno) not in reached for side in sides if side):
+                return True
+    return False
 
 
 def _proposals(outcome: Outcome) -> list[Proposal]:

@@ -10,7 +10,10 @@ import jax.numpy as jnp
 import numpy as np
 
 # What each nearby input multiplies fractions by, and adds to integers. None is noise.
-_STEPS = ((-1.0, -1), (0.1, 1), (10.0, 2), (0.0, -2), (None, 0), (None, 3))
+Steps = tuple[tuple[float | None, int], ...]
+NEAR: Steps = ((-1.0, -1), (0.1, 1), (10.0, 2), (0.0, -2), (None, 0), (None, 3))
+# Rounding counts for more out here, so they are for branches that no near input takes.
+FAR: Steps = ((1e3, 10), (-1e3, -10), (1e-4, 100), (1e8, 0))
 
 
 def copied(tree: Any) -> Any:
@@ -20,13 +23,13 @@ def copied(tree: Any) -> Any:
     return jax.tree.map(lambda leaf: leaf.copy() if isinstance(leaf, jax.Array) else leaf, tree)
 
 
-def nearby(inputs: dict[str, Any]) -> list[dict[str, Any]]:
-    """Inputs of the same types, far enough away to take other branches."""
+def varied(inputs: dict[str, Any], steps: Steps) -> list[dict[str, Any]]:
+    """Inputs of the same types, one for each step."""
     leaves, tree = jax.tree.flatten(inputs)
     if not any(map(_kind, leaves)):
         return []
     move = functools.partial(_moved, np.random.default_rng(0))
-    return [jax.tree.unflatten(tree, [move(leaf, *step) for leaf in leaves]) for step in _STEPS]
+    return [jax.tree.unflatten(tree, [move(leaf, *step) for leaf in leaves]) for step in steps]
 
 
 def _kind(leaf: Any) -> str:
