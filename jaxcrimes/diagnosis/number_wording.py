@@ -8,9 +8,11 @@ from collections.abc import Iterable, Sequence
 
 from jaxcrimes.diagnosis.observers.nans.operands import Operand
 from jaxcrimes.diagnosis.observers.nans.search import BadCall, Step
+from jaxcrimes.evidence.code.ingredients import expression_at
 from jaxcrimes.evidence.code.scope import quote
+from jaxcrimes.evidence.code.stacks import Stack
 from jaxcrimes.evidence.code.syntax import statement_path
-from jaxcrimes.source import Origin, Span
+from jaxcrimes.source import Origin, Span, text_of
 
 _SIGNS = {"add": "+", "add_any": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**", "rem": "%"}
 _NAMES = {
@@ -20,7 +22,7 @@ _NAMES = {
     "atanh": "arctanh",
     "logistic": "sigmoid",
 }
-LOG_OF_SIGMOID = (
+_LOG_OF_SIGMOID = (
     "Work from the sigmoid's input `z`: write `jax.nn.log_sigmoid(z)` for `log(p)`, and "
     "`jax.nn.log_sigmoid(-z)` for `log(1 - p)`."
 )
@@ -65,8 +67,16 @@ def values_there(variables: Iterable[Operand], span: Span) -> tuple[str, ...]:
     return tuple(dict.fromkeys(lines))
 
 
-def comes_from_sigmoid(variables: Iterable[Operand]) -> bool:
-    return any(each.made_by == "logistic" and each.number in (0, 1) for each in variables)
+def stable_logarithm(stack: Stack, variables: Iterable[Operand]) -> str:
+    """The advice for a logarithm of a softmax or a sigmoid that was rounded to 0; otherwise ""."""
+    match statement_path(stack[0]):
+        case [ast.Call(args=[argument]), *_]:
+            made = expression_at(argument, stack).made()
+            if isinstance(made.node, ast.Call) and made.scope.api_name(made.node) == "softmax":
+                given = ", ".join(map(text_of, (*made.node.args, *made.node.keywords)))
+                return f"Take the logarithm in the same step: `jax.nn.log_softmax({given})`."
+    is_sigmoid = any(each.made_by == "logistic" and each.number in (0, 1) for each in variables)
+    return _LOG_OF_SIGMOID * is_sigmoid
 
 
 def first_call(call: BadCall | None) -> str:

@@ -6,9 +6,8 @@ import ast
 
 from jaxcrimes._jax_compat.messages import values
 from jaxcrimes.diagnosis.number_wording import (
-    LOG_OF_SIGMOID,
-    comes_from_sigmoid,
     first_call,
+    stable_logarithm,
     values_there,
     where_called,
 )
@@ -76,7 +75,7 @@ def bad_derivative(cause: BadDerivative) -> Mistake:
     return Mistake(
         span,
         f"{message} and that NaN reaches the gradient.{first_call(cause.call)}",
-        LOG_OF_SIGMOID if name in ("log", "log1p") and comes_from_sigmoid(cause.variables) else fix,
+        (name in ("log", "log1p") and stable_logarithm(cause.stack, cause.variables)) or fix,
         (*origins, *(each for each in where_called(cause.call) if each.line != span.line)),
         values_there(cause.variables, span),
     )

@@ -10,11 +10,10 @@ import numpy as np
 
 from jaxcrimes._jax_compat.messages import values
 from jaxcrimes.diagnosis.number_wording import (
-    LOG_OF_SIGMOID,
     account,
-    comes_from_sigmoid,
     first_call,
     number,
+    stable_logarithm,
     values_there,
     where_called,
 )
@@ -47,8 +46,8 @@ _BY_OPERATION = {
     ),
 }
 _LOG_OF_ZERO = (
-    "For `p * log(q)` write `jax.scipy.special.xlogy(p, q)`, which is 0 where `p` is. If the input "
-    "comes from a softmax or a sigmoid, use `jax.nn.log_softmax` or `log_sigmoid`."
+    "If the input comes from a softmax or a sigmoid, use `jax.nn.log_softmax` or `log_sigmoid`. If "
+    "it is truly 0, write `jax.scipy.special.xlogy(p, q)` for `p * log(q)`: that is 0 where `p` is."
 )
 _HIDDEN = "The compiler happened to leave that NaN out here; without `jit` it reaches the result."
 _GROWTH = (
@@ -63,7 +62,7 @@ def _advice(step: Step) -> str:
     if step.operation == "exp":
         return _STABLE
     if step.operation in ("log", "log1p") and math.isinf(step.result):
-        return LOG_OF_SIGMOID if comes_from_sigmoid(step.variables) else _LOG_OF_ZERO
+        return stable_logarithm(step.stack, step.variables) or _LOG_OF_ZERO
     if any(map(math.isinf, step.operands)):
         return (
             "Use a large finite number in place of the infinity, or choose with `jnp.where` "

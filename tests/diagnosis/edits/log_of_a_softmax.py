@@ -10,3 +10,4 @@ def loss(logits, target):
 
 value = float(loss(jnp.array([0.0, 200.0, -10.0]), jnp.array([1.0, 0.0, 0.0])))
 print(value)
+assert value != value or value == 200
