@@ -110,9 +110,6 @@ RULES = [rule for rule in load_rules()[0] if rule.id != "file-write"]
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
-def test_a_rule_has_a_guilty_case_and_a_look_alike(rule):
-    """A guilty case with its cure is a look-alike too."""
+def test_a_rule_has_a_guilty_case_and_a_twin_that_follows_its_advice(rule):
     guilty = [marks for marks in ALL_MARKS if any(kind == rule.id for _, kind, _ in marks)]
-    assert guilty
-    cured = any(kind == "cure" for marks in guilty for _, kind, _ in marks)
-    assert cured or any(mark[1:] == ("not", rule.id) for marks in ALL_MARKS for mark in marks)
+    assert any(kind == "cure" for marks in guilty for _, kind, _ in marks)

@@ -27,6 +27,8 @@ _WHOLE = ("floor", "ceil", "trunc")
 def number(failure: Failure) -> Iterator[Proposal]:
     """`float(x)`, `int(x)` and `x.item()`."""
     editor, call = Editor(failure.span), failure.call
+    if getattr(failure.tracer, "size", 1) != 1:
+        return
     match call, failure.called:
         case ast.Call(ast.Attribute(value), []), "item":
             is_scalar = getattr(failure.scope.value_of(value), "shape", ()) == ()

@@ -4,10 +4,10 @@ calls = 0
 
 
 @jax.jit
-def step(x):
-    global calls
+def step(x):  # ! cure: def step(x, calls):
+    global calls  # ! cure: pass
     calls += 1  # ! changed-state: `calls`
-    return x
+    return x  # ! cure: return x, calls
 
 
-step(1.0), step(2.0)
+step(1.0), step(2.0)  # ! cure: _, calls = step(1.0, calls)

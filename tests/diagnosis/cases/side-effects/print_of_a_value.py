@@ -4,7 +4,7 @@ import jax.numpy as jnp
 
 @jax.jit
 def step(x):
-    print("loss", x.sum())  # ! print-in-trace: jax.debug.print
+    print("loss", x.sum())  # ! print-in-trace: jax.debug.print  # ! cure: jax.debug.print("loss {}", x.sum())
     return x
 
 
