@@ -164,3 +164,14 @@ def test_second():
     )
     assert "+    return 2 * jnp.astype(x, float)" in done.stdout
     assert "1 failed, 1 passed" in done.stdout
+
+
+@pytest.mark.thorough
+def test_the_sentence_of_an_edit_that_fails_is_dropped(edits):
+    """The product outgrows 32 bits, which Python's own loop does not mind."""
+    source = (
+        "import jax\ndef f(n):\n p = 1\n for _ in range(n):\n  p *= 1000\n return p % 7\n"
+        "for n in (5, 6):\n jax.jit(f)(n)"
+    )
+    advice = squeezed(edits.run("run", put(edits, source), status=1).stderr).partition("Try:")[2]
+    assert ("static_argnames" in advice, "fori_loop" in advice) == (True, False)

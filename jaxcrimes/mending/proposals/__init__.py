@@ -37,23 +37,24 @@ _BY_DEMAND: dict[Demand, tuple[Proposer, ...]] = {
     Demand.INDEX: (loops.counted_loop, conversions.table),
     Demand.ARRAY: (effects.shown, conversions.table, conversions.counterpart),
     Demand.TEXT: (effects.shown,),
-    Demand.MASK: (sizes.masked_reduction,),
+    Demand.MASK: (sizes.masked_reduction, sizes.masked_update),
     Demand.SIZE: (sizes.masked_reduction, sizes.window),
 }
 _BY_RULE: dict[str, tuple[Proposer, ...]] = {
     "array-as-option": (names.second_array,),
     "branch-dtype": (dtypes.wider_branch,),
     "carry-dtype": (dtypes.wider_carry,),
-    "float-for-integer": (dtypes.floor_division,),
+    "float-for-integer": (dtypes.whole_number, dtypes.floor_division),
     "frozen-object": (mutation.frozen_field,),
     "gradient-of-array": (gradients.one_number,),
     "in-axes-count": (shapes.by_position, shapes.shared_arguments),
     "integer-input": (dtypes.float_input,),
-    "item-assignment": (mutation.item_assignment,),
+    "item-assignment": (mutation.item_assignment, mutation.swap),
     "jvp-arguments": (dtypes.tangent,),
     "key-as-array": (conversions.key_data,),
     "leaked-tracer": (effects.constant_cache,),
     "list-as-array": (conversions.list_as_array,),
+    "list-as-index": (conversions.list_as_index,),
     "missing-has-aux": (gradients.has_aux,),
     "no-batch-axis": (shapes.shared_arguments,),
     "non-array-argument": (statics.non_array,),
@@ -61,6 +62,7 @@ _BY_RULE: dict[str, tuple[Proposer, ...]] = {
     "print-in-trace": (effects.shown,),
     "shapes-differ": (shapes.shared_arguments, shapes.missing_vmap, shapes.other_layouts),
     "shared-tree-mapped": (shapes.shared_arguments,),
+    "torch-shapes": (names.loose_sizes,),
     "traced-size": (sizes.plain_size,),
     "unhashable-static": (statics.hashable,),
     "used-after-donation": (mutation.no_donation,),
@@ -81,7 +83,12 @@ def proposals_for(failure: Failure, rule: str) -> list[Proposal]:
         return []
     proposers = [*_BY_RULE.get(rule, ()), names.respelling, names.removed]
     if failure.demand and rule != "leaked-tracer":
-        proposers += [statics.flag, *_BY_DEMAND.get(failure.demand, ()), statics.setting]
+        proposers += [
+            conversions.buffer,
+            statics.flag,
+            *_BY_DEMAND.get(failure.demand, ()),
+            statics.setting,
+        ]
     return _sound(proposal for propose in proposers for proposal in propose(failure))
 
 

@@ -163,16 +163,22 @@ def _as_functions(
     kept = [] if returns else [each for each in names if blocks.is_read_after(each, node, file)]
     used = {name for each in (*node.body, *other) for name in names_in(each)}
     given = [each for each in names if each in used and blocks.is_bound_before(each, node, file)]
-    if not (returns or kept) or any(isinstance(n, Function) for n in blocks.nodes_of([node])):
+    if any(isinstance(n, Function) for n in blocks.nodes_of([node])):
         return
     margin, inner = editor.margin(node), editor.margin(node.body[0])
     step, results = inner.removeprefix(margin), ", ".join(kept)
     functions = [editor.fresh("if_true"), editor.fresh("if_false")]
     heads = [f"def {name}({', '.join(given)}):" for name in functions]
     ending = [f"{inner}return {results}"] * bool(kept)
+    if not (other or kept):
+        functions[1] = f"lambda {', '.join(given)}".strip() + ": None"
     call = editor.call("jax.lax.cond", condition(node.test, editor), *functions, *given)
-    last_lines = ["", margin + (f"{results} = {call}" if kept else f"return {call}")]
+    last_lines = ["", margin + (f"{results} = " if kept else "return " * returns) + call]
     editor.put(editor.start(node), head, heads[0])
+    if not (other or kept):
+        editor.add_below(node, last_lines)
+        yield editor.proposal(_COND, Kind.REWRITE)
+        return
     editor.add_below(node.body[-1], [*ending, ""])
     start, last = editor.offset(node.body[-1].end_lineno + 1), (other or node.body)[-1]  # type: ignore[operator]
     lines = editor.lines[node.body[-1].end_lineno : last.end_lineno]

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import jax
 import numpy as np
 
+from jaxcrimes.evidence.code.frames import function_around
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.mending.drafts import Kind, Proposal
 from jaxcrimes.mending.proposals.editor import Editor
@@ -102,6 +103,26 @@ def _loses_digits(items: object) -> bool:
     """The trial may never ask for the entry that does not fit."""
     is_whole = isinstance(items, np.ndarray) and items.dtype.kind in "iu"
     return is_whole and bool(np.abs(items).max(initial=0) >= 2**31)  # type: ignore[call-overload]
+
+
+def buffer(failure: Failure) -> Iterator[Proposal]:
+    """A NumPy array that the function makes and then fills with traced values."""
+    match failure.statement:
+        case ast.Assign([ast.Subscript(array)]) | ast.AugAssign(ast.Subscript(array)):
+            made = failure.code(array).made()
+            is_own = function_around(made.span) is function_around(failure.span)
+            if is_own and isinstance(made.node, ast.Call) and function_around(made.span):
+                module, name = _home(made.node.func, failure)
+                if module == "numpy" and hasattr(jax.numpy, name):
+                    editor = Editor(made.span)
+                    editor.replace(made.node.func, editor.name(f"jax.numpy.{name}"))
+                    yield editor.proposal("Fill a JAX array, not one of NumPy's.", Kind.REWRITE)
+
+
+def list_as_index(failure: Failure) -> Iterator[Proposal]:
+    if isinstance(node := failure.node, ast.Subscript):
+        editor = Editor(failure.span).wrap(node.slice, "jax.numpy.array")
+        yield editor.proposal("Pick the entries with an array, as NumPy does.", Kind.RESPELLING)
 
 
 def list_as_array(failure: Failure) -> Iterator[Proposal]:

@@ -71,6 +71,16 @@ def tangent(failure: Failure) -> Iterator[Proposal]:
             yield editor.proposal("Give each tangent its input's dtype.", Kind.RESPELLING)
 
 
+def whole_number(failure: Failure) -> Iterator[Proposal]:
+    """An index that has been rounded, and is still a float."""
+    for given in integer_arguments(failure):
+        made = given.made()
+        if made.scope.api_name(made.node) in ("floor", "ceil", "round", "rint", "trunc"):
+            editor = Editor(given.span)
+            editor.replace(given.node, f"{editor.operand(given.node)}.astype(int)")
+            yield editor.proposal("Make the rounded number an integer.", Kind.RESPELLING)
+
+
 def floor_division(failure: Failure) -> Iterator[Proposal]:
     """Not where the quotient has a name and a fraction, which other code may need."""
     for given in integer_arguments(failure):

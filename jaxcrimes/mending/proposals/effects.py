@@ -27,9 +27,9 @@ def shown(failure: Failure) -> Iterator[Proposal]:
     is_print = failure.scope.value_of(call.func) is builtins.print
     if is_print and (text := debug_print(call, editor := Editor(failure.span))):
         yield editor.replace(call, text).proposal(PRINT, Kind.RESPELLING)
-    if (is_print or failure.scope.library_of(call) == "logging") and (names := _traced(failure)):
-        editor = Editor(failure.span)
-        function = f"lambda {', '.join(names)}: {editor.of(call)}"
+    if is_print or failure.scope.library_of(call) == "logging":
+        editor, names = Editor(failure.span), _traced(failure)
+        function = f"lambda {', '.join(names)}".strip() + f": {editor.of(call)}"
         editor.replace(call, editor.call("jax.debug.callback", function, *names))
         meaning = "Show it from `jax.debug.callback`, which gets the values on every call."
         yield editor.proposal(meaning, Kind.RESPELLING)

@@ -24,6 +24,7 @@ from jaxcrimes.mending.proposals.editor import Editor
 from jaxcrimes.source import Function, Span, bindings_in, enclosing_scopes, results_of
 
 _METHODS = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide"}
+_COPY = "Make an updated copy, under the same name."
 _LOOKUPS = (ast.Name, ast.Attribute, ast.Subscript)
 
 
@@ -51,7 +52,21 @@ def item_assignment(failure: Failure) -> Iterator[Proposal]:
     if _is_array(array, failure) and may_rebind(array, statement, editor.file):
         name, index = editor.of(array), ", ".join(map(editor.of, indices))
         editor.replace(statement, f"{name} = {name}.at[{index}].{method}({editor.argument(value)})")
-        yield editor.proposal("Make an updated copy, under the same name.", Kind.RESPELLING)
+        yield editor.proposal(_COPY, Kind.RESPELLING)
+
+
+def swap(failure: Failure) -> Iterator[Proposal]:
+    """`x[i], x[j] = x[j], x[i]`, whose right side reads the old array in both forms."""
+    match statement := failure.statement:
+        case ast.Assign([ast.Tuple([ast.Subscript(array), *_] as targets)], ast.Tuple(values)):
+            editor = Editor(failure.span)
+            text = name = editor.of(array)
+            for target, value in zip(targets, values, strict=False):
+                if not isinstance(target, ast.Subscript) or editor.of(target.value) != name:
+                    return
+                text += f".at[{editor.of(target.slice)}].set({editor.argument(value)})"
+            if may_rebind(array, statement, editor.file):
+                yield editor.replace(statement, f"{name} = {text}").proposal(_COPY, Kind.RESPELLING)
 
 
 def _is_array(node: ast.expr, failure: Failure) -> bool:
@@ -122,7 +137,7 @@ def frozen_field(failure: Failure) -> Iterator[Proposal]:
         text = f"{name}._replace({field}={new})"
     if may_rebind(owner, statement, editor.file):
         editor.replace(statement, f"{name} = {text}")
-        yield editor.proposal("Make an updated copy, under the same name.", Kind.RESPELLING)
+        yield editor.proposal(_COPY, Kind.RESPELLING)
 
 
 def no_donation(failure: Failure) -> Iterator[Proposal]:

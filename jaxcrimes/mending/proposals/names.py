@@ -98,6 +98,15 @@ def respelling(failure: Failure) -> Iterator[Proposal]:
     yield editor.proposal(meaning, Kind.RESPELLING)
 
 
+def loose_sizes(failure: Failure) -> Iterator[Proposal]:
+    """`jnp.zeros(2, 3)`."""
+    call, editor = failure.call, Editor(failure.span)
+    if call and failure.called in ("zeros", "ones", "empty") and failed_habit(failure):
+        start, end = editor.start(call.args[0]), editor.end(call.args[-1])
+        editor.put(start, end, f"({editor.text[start:end]})")
+        yield editor.proposal("Pass the shape as one tuple.", Kind.RESPELLING)
+
+
 def second_array(failure: Failure) -> Iterator[Proposal]:
     """`jnp.sum(a, b)` and the like, for two arrays of one shape."""
     pairs = {"sum": "add", "max": "maximum", "min": "minimum", "prod": "multiply"}

@@ -15,7 +15,7 @@ from jaxcrimes.evidence.code.syntax import names_in
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.mending.drafts import Kind, Proposal
 from jaxcrimes.mending.proposals.editor import Editor
-from jaxcrimes.source import bindings_in, enclosing_scopes
+from jaxcrimes.source import UNKNOWN, bindings_in, enclosing_scopes
 
 # How many `[0]`s lead from each function's result to its first find.
 _DEPTHS = {"where": 2, "nonzero": 2, "flatnonzero": 1, "argwhere": 1, "unique": 1}
@@ -97,6 +97,19 @@ def masked_reduction(failure: Failure) -> Iterator[Proposal]:
         options = map(editor.of, call.keywords)
         editor.replace(call, editor.call(f"jax.numpy.{name}", array, *options, f"where={mask}"))
     yield editor.proposal("Keep the whole array, and say which entries count.", Kind.REWRITE)
+
+
+def masked_update(failure: Failure) -> Iterator[Proposal]:
+    """`x.at[mask].set(v)`, for one number `v` and a mask of the array's own shape."""
+    match failure.call:
+        case ast.Call(ast.Attribute(ast.Subscript(ast.Attribute(array, "at"), mask), "set"), [new]):
+            shape = getattr(failure.code(array).value, "shape", None)
+            is_full = failure.tracer is not None and shape == failure.tracer.shape
+            if is_full and np.ndim(value := failure.code(new).value) == 0 and value is not UNKNOWN:
+                editor = Editor(failure.span)
+                parts = map(editor.argument, (mask, new, array))
+                editor.replace(failure.call, editor.call("jax.numpy.where", *parts))
+                yield editor.proposal("Choose each entry with `jnp.where`.", Kind.REWRITE)
 
 
 def window(failure: Failure) -> Iterator[Proposal]:

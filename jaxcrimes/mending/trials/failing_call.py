@@ -24,7 +24,7 @@ from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.mending.drafts import Draft, Proposal
 from jaxcrimes.mending.text import SourceText
 from jaxcrimes.mending.trials import installing, values
-from jaxcrimes.mending.trials.guard import Abandoned, Guard, TracerPrinted
+from jaxcrimes.mending.trials.guard import Abandoned, Guard, PrintedInTrace
 from jaxcrimes.mending.trials.installing import Names
 from jaxcrimes.mending.trials.state import SavedState, holds_tracer
 from jaxcrimes.mending.trials.unmapped import eagerly
@@ -104,12 +104,13 @@ class FailingCall:
             if any(isinstance(each, ast.Lambda | ast.GeneratorExp) for each in ast.walk(part)):
                 continue
             # From Python 3.12, a comprehension's variables do not outlast an error.
-            is_lost = isinstance(part, ast.Call) or loops_around(Span.of_node(self._file, part))
+            is_computed = any(isinstance(each, ast.Call) for each in ast.walk(part))
+            is_lost = is_computed or loops_around(Span.of_node(self._file, part))
             if is_lost and part in received:
                 value = received[part]
             else:
                 state = self._state([names, *self._modules.values()])
-                with _or_abandoned(), state.restored(), self._guard().watching(False):
+                with _or_abandoned(), state.restored(), self._guard().watching():
                     value = _evaluate(part, self._file, names)
             if not callable(value) or not jax.tree_util.all_leaves([value]):
                 name = self._input_names.setdefault(ast.dump(part), f"input {len(self.inputs)}")
@@ -144,9 +145,10 @@ class FailingCall:
                     is_running = file == self._file and scope is (scopes[-1][1] or scope)
                     if is_running and (each.end_lineno or 0) >= span.line:
                         continue
-                    with _or_abandoned(), self._guard().watching(False):
+                    with _or_abandoned(), self._guard().watching():
                         renewed |= installing.repeat(each, file, names, [*modules, local, inputs])
-            yield EditedCall(self, *self._with_inputs(node, renewed), self._globals | local, inputs)
+            names, traced = self._globals | local, None if is_eager else draft
+            yield EditedCall(self, *self._with_inputs(node, renewed), names, inputs, traced)
 
     def _with_inputs(self, node: ast.AST, renewed: set[str]) -> tuple[ast.AST, bool]:
         """The node with a name for each held input, and whether it still uses them all."""
@@ -181,10 +183,10 @@ class EditedCall:
     takes_inputs: bool
     names: Names
     inputs: Names
+    # The draft, unless the call is made without `jit`.
+    traced: Draft | None
 
-    def run(
-        self, is_eager: bool, inputs: Names | None = None, seconds: float = math.inf
-    ) -> Outcome:
+    def run(self, inputs: Names | None = None, seconds: float = math.inf) -> Outcome:
         """On its own inputs a failure is diagnosed. `Abandoned` if it must not go on."""
         call, outcome, start = self.original, Outcome(), time.monotonic()
         guard, investigation = call._guard(seconds), Investigation(honour_ignores=False)
@@ -196,7 +198,7 @@ class EditedCall:
             given = {name: values.copied(each) for name, each in chosen.items()}
         watching = contextlib.nullcontext() if inputs else investigation
         try:
-            with state.restored() as outcome.stored, watching, guard.watching(not is_eager):
+            with state.restored() as outcome.stored, watching, guard.watching(self.traced):
                 result = _evaluate(self.node, call._file, self.names | given)
                 outcome.result = values.snapshot(result)
         except SystemExit:
@@ -204,7 +206,7 @@ class EditedCall:
         except Exception as error:
             outcome.result, outcome.failure = None, investigation.failure
             outcome.rule = next((each.rule for each in investigation.findings), "")
-            if isinstance(error, TracerPrinted):
+            if isinstance(error, PrintedInTrace):
                 outcome.rule = "print-in-trace"
             if span := outcome.failure and outcome.failure.span:
                 outcome.place = SourceText(span.file).offset(span.line, span.column or 0)

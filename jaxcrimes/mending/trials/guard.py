@@ -11,6 +11,7 @@ import os
 import sys
 import threading
 import time
+import traceback
 import warnings
 from collections.abc import Iterator
 from types import FrameType
@@ -19,6 +20,7 @@ from typing import Any
 import jax
 
 from jaxcrimes._jax_compat.tracebacks import Patch
+from jaxcrimes.mending.drafts import Draft, Kind
 from jaxcrimes.source import is_user_file, package_of
 
 # Code that holds one of these names may use up or add to something that cannot be put back.
@@ -38,8 +40,8 @@ class Abandoned(BaseException):
     """The code would have had an effect or run too long. No `except Exception` may catch it."""
 
 
-class TracerPrinted(Exception):
-    """An edit that lets a tracer be printed in place of its value is not finished."""
+class PrintedInTrace(Exception):
+    """An edit is not finished if it prints a tracer, or prints whichever way a branch goes."""
 
 
 class Guard:
@@ -55,10 +57,13 @@ class Guard:
         return self._output.getvalue()
 
     @contextlib.contextmanager
-    def watching(self, refuses_tracers: bool) -> Iterator[None]:
+    def watching(self, traced: Draft | None = None) -> Iterator[None]:
+        """`traced` is the draft, unless it is run without `jit`."""
+
         def note(text: str) -> None:
-            if refuses_tracers and ("Tracer<" in text or "Tracer(" in text):
-                raise TracerPrinted
+            is_tracer = traced and traced.proposals and ("Tracer<" in text or "Tracer(" in text)
+            if is_tracer or (traced and traced.has(Kind.REWRITE) and _is_in_branch_or_loop()):
+                raise PrintedInTrace
             self._output.write(f"{text}\n")
 
         def print_(*values: object, sep: str | None = None, **options: object) -> None:
@@ -95,6 +100,11 @@ class Guard:
         if time.monotonic() > self._deadline:
             raise Abandoned
         return self._follow
+
+
+def _is_in_branch_or_loop() -> bool:
+    frames = (frame for frame, _ in traceback.walk_stack(None) if package_of(frame) == "jax")
+    return any(frame.f_code.co_name in ("cond", "while_loop", "fori_loop") for frame in frames)
 
 
 @functools.cache

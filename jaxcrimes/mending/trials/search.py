@@ -58,7 +58,7 @@ class Search:
         with contextlib.suppress(Abandoned):
             self._call = FailingCall(failure, self.untried, time.monotonic() + seconds)
             with self._call.edited(Draft()) as call:
-                again = call.run(is_eager=False).failure
+                again = call.run().failure
             # If it fails in another way, it depended on something that is gone, such as a `with`.
             if again and (again.span, type(again.error)) == (failure.span, type(failure.error)):
                 self.found = self._mend(Draft(), None, None)
@@ -67,13 +67,13 @@ class Search:
         """First mend what fails even without `jit`, which gives the oracle; then the rest."""
         if oracle is None:
             with self._call.edited(draft, is_eager=True) as call:
-                outcome = call.run(is_eager=True)
+                outcome = call.run()
                 proposals = [p for p in _proposals(outcome) if p.kind is not Kind.REWRITE]
             if outcome.result is not None:
                 oracle = Oracle(draft, outcome)
         if oracle:
             with self._call.edited(draft) as call:
-                outcome = call.run(is_eager=False)
+                outcome = call.run()
                 proposals = _proposals(outcome)
             if outcome.result is not None:
                 self.untried = []
@@ -109,7 +109,9 @@ class Search:
         checked = "The call that failed now goes through"
         if not oracle.draft.proposals:
             checked += ", and gives what your code gives without `jit`"
-            checked += f", on its own inputs and on {count} nearby ones" if count > 1 else ""
+        elif draft is not oracle.draft:
+            checked += ", and gives the same with `jit` as without"
+        checked += f", on its own inputs and on {count} nearby ones" if count > 1 else ""
         return [Success(draft, f"{checked}.", outcome)]
 
     def _count_agreeing(self, draft: Draft, oracle: Oracle) -> int | None:
@@ -121,7 +123,7 @@ class Search:
                 oracle.nearby = self._other_inputs(call, oracle)
         with self._call.edited(draft) as call:
             pairs = oracle.nearby if call.takes_inputs else []
-            is_right = all(_agree(call.run(False, inputs), wanted) for inputs, wanted in pairs)
+            is_right = all(_agree(call.run(inputs), wanted) for inputs, wanted in pairs)
         return len(pairs) if is_right else None
 
     def _other_inputs(self, call: EditedCall, oracle: Oracle) -> list[tuple[Names, Outcome]]:
@@ -139,7 +141,7 @@ class Search:
     def _nearby(self, call: EditedCall, inputs: Names, oracle: Oracle) -> Outcome | None:
         """None for an input that the code was not written for."""
         try:
-            outcome = call.run(True, inputs, _SECONDS_FOR_NEARBY + oracle.own.seconds)
+            outcome = call.run(inputs, _SECONDS_FOR_NEARBY + oracle.own.seconds)
         except Abandoned:
             if time.monotonic() > self._call.deadline:
                 raise

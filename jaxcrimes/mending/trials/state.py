@@ -38,7 +38,7 @@ class SavedState:
             if len(seen) > _MOST_OBJECTS:
                 raise Abandoned
             if isinstance(thing, np.ndarray):
-                self._arrays += [thing] * thing.flags.writeable
+                self._arrays += [thing] * _can_be_unlocked(thing)
             elif type(thing) in (np.random.Generator, np.random.RandomState, random.Random):
                 self._generators.append(thing)
             else:
@@ -58,8 +58,7 @@ class SavedState:
         finally:
             # A view can be unlocked only after the array that it looks into.
             for array in sorted(self._arrays, key=lambda array: array.base is not None):
-                with contextlib.suppress(ValueError):
-                    array.flags.writeable = True
+                array.flags.writeable = True
             for generator, state in zip(self._generators, states, strict=True):
                 _generator_state(generator, state)
             for thing, old in self._contents:
@@ -73,6 +72,13 @@ class SavedState:
 def holds_tracer(stored: list[Any]) -> bool:
     inner = (part for each in stored for part in (each, *_contents(each), *_fixed_parts(each)))
     return any(isinstance(part, jax.core.Tracer) for part in inner)
+
+
+def _can_be_unlocked(array: np.ndarray) -> bool:
+    """NumPy refuses to unlock memory that another library owns."""
+    owner = array if array.base is None else array.base
+    is_own = isinstance(owner, np.ndarray) and owner.flags.owndata
+    return array.flags.writeable and is_own and owner.flags.writeable
 
 
 def _is_container(thing: object) -> bool:
