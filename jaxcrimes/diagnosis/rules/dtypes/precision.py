@@ -17,6 +17,7 @@ from jaxcrimes.source import Origin
 
 # A result that is off by less is most often a residual, or a tail that was meant to be small.
 _NOTICEABLE = 1e-3
+_SMALLEST = 1.2e-38
 _EXPONENTIALS = ("exp", "exp2", "logistic", "erfc")
 _CASTS = ("astype", "array", "asarray", "convert_element_type", "uint8", "uint16", "uint32")
 _REMEDIES = {
@@ -38,13 +39,13 @@ def precision_lost(result: WrongResult) -> Mistake | None:
         return None
     if parting.loss is Loss.CANCELLATION and (parting.is_measured or not is_noticeable):
         return None
-    is_a_tail = parting.operation in _EXPONENTIALS or parting.is_repeated
-    if parting.loss is not Loss.OVERFLOW and not is_noticeable and is_a_tail:
+    is_a_tail = parting.operation in (*_EXPONENTIALS, "pow") or parting.is_repeated
+    # If the true result is too small for float32 too, zero may be as good as it gets.
+    is_lost = is_noticeable or abs(result.wide) > _SMALLEST
+    if (is_a_tail and not is_noticeable) or (parting.loss is Loss.OVERFLOW and not is_lost):
         return None
     outcome = f"A result is then {number(result.narrow)}, and should be {number(result.wide)}."
-    return _mistake(
-        parting, outcome, result.made_at, is_noticeable or parting.loss is Loss.OVERFLOW
-    )
+    return _mistake(parting, outcome, result.made_at, is_lost)
 
 
 @rule("precision-makes-nan", on=NanCause, evidence=Evidence.CAUSE)

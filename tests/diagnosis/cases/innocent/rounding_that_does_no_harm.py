@@ -20,3 +20,5 @@ chaos = jax.jit(lambda x: jax.lax.fori_loop(0, 80, lambda _, x: 3.9 * x * (1 - x
 print(chaos(jnp.array([0.2, 0.3])))
 print(jax.jit(lambda x: jax.lax.fori_loop(0, 200, lambda _, x: x / 2, x))(jnp.ones(2)))
 print((255 * jnp.array([-0.01, 0.5, 0.99])).astype(jnp.uint8), jnp.floor(jnp.arange(0, 1, 0.1) * 10))
+print((1 / (1 + jnp.exp(jnp.array([150.0, 1.0]))))[0])
+print((0.5 ** jnp.arange(200.0))[-1])
