@@ -36,9 +36,11 @@ model = Classifier()
 params = model.init(start, data[:1], False)["params"]
 state = TrainState.create(apply_fn=model.apply, params=params, tx=optax.adam(1e-3))
 losses = []
-for _ in range(int(sys.argv[1])):
+for count in range(int(sys.argv[1])):
     key, dropout = jax.random.split(key)
     rows = generator.integers(len(data), size=64)
     state, value = step(state, data[rows], classes[rows], dropout)
     losses.append(float(value))
+    if count % 100 == 0:
+        print(count, losses[-1])
 print(losses[-1])

@@ -29,6 +29,8 @@ def step(layers, speeds, key, data):
 shapes = [(1024, 1024)] * 3 + [(1024, 10)]
 layers = [0.03 * jax.random.normal(k, shape) for k, shape in zip(keys[1:], shapes, strict=True)]
 speeds = [jnp.zeros(shape) for shape in shapes]
-for _ in range(int(sys.argv[1])):
+for count in range(int(sys.argv[1])):
     layers, speeds, key, value = step(layers, speeds, key, data)
+    if count % 100 == 0:
+        print(count, value)
 print(float(value))
