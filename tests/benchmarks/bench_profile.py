@@ -6,9 +6,10 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-from measure import heading, median_seconds, report
+from measure import heading, report
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from slow_programs import SLOW_PROGRAMS, cured
@@ -54,7 +55,7 @@ def unrolled(x):
         x = jnp.sin(jnp.cumsum(x))
     return x.sum()
 jax.jit(jax.grad(unrolled))(jnp.ones(8)).block_until_ready()
-""", 300, None),
+""", 1200, None),
     "a long scan": ("""
 body = lambda x, _: (jnp.tanh(jnp.roll(x, 1, 0) + x), None)
 jax.jit(lambda x: jax.lax.scan(body, x, length=steps)[0])(jnp.ones((256, 256))).block_until_ready()
@@ -119,13 +120,14 @@ TIMED = "import time; _start = time.perf_counter()\n{}\nprint(time.perf_counter(
 
 
 def run(*words):
-    """What it printed, and its peak memory."""
+    """What it printed, its peak memory, and its wall and processor time."""
     command = [sys.executable, *map(str, words)]
+    start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     printed = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, command
-    return printed, usage.ru_maxrss
+    return printed, usage.ru_maxrss, time.perf_counter() - start, usage.ru_utime + usage.ru_stime
 
 
 def overhead(script):
@@ -133,13 +135,11 @@ def overhead(script):
     ratios = []
     for name, (source, steps, most) in PROGRAMS.items():
         script.write_text(START + source)
-        contenders = {
-            through: lambda through=through, steps=steps: run(*through, script, steps)
-            for through in ((), PROFILE)
-        }
-        seconds = median_seconds(contenders, rounds=3, warm_up=False)
-        ratios.append(seconds[PROFILE] / seconds[()])
-        report(name, ratios[-1], most, f"python: {seconds[()]:.1f} s")
+        runs = [run(*through, script, steps)[2:] for _ in range(3) for through in ((), PROFILE)]
+        plain, profiled = ([*map(statistics.median, zip(*runs[n::2], strict=True))] for n in (0, 1))
+        wall, processor = (ours / theirs for ours, theirs in zip(profiled, plain, strict=True))
+        ratios.append(wall)
+        report(name, wall, most, f"processor time {processor:.2f}; python took {plain[0]:.1f} s")
     report("median", statistics.median(ratios), 1.15)
 
 
@@ -166,9 +166,9 @@ def advice(script):
         costs = []
         for source in path.read_text(), cured(path.read_text()):
             script.write_text(imports + TIMED.format(source))
-            costs.append(run(script))
-        time, size = (float(after) / float(before) for before, after in zip(*costs, strict=True))
-        report(path.stem, min(time, size), 0.9, f"time {time:.2f}, memory {size:.2f}")
+            costs.append(run(script)[:2])
+        speed, size = (float(after) / float(before) for before, after in zip(*costs, strict=True))
+        report(path.stem, min(speed, size), 0.9, f"time {speed:.2f}, memory {size:.2f}")
 
 
 def main():
