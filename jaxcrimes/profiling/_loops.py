@@ -103,12 +103,12 @@ def _passes(nest: list[Span], counts: Counts, outer_first: bool) -> dict[Span, i
     found = collections.defaultdict(list)
     for stack, count in counts:
         for loop, _ in _nest(stack)[-1:]:
-            found[loop].append(count)
+            if count > 1:  # Else it may be what splits the array that the loop goes over.
+                found[loop].append(count)
     # A pass may make an operation many times, and a few passes may make one that the rest do not.
     own = {
         loop: min(count for count in each if _MOST_REPEATS * count > max(each))
         for loop, each in found.items()
-        if any(each)
     }
     passes, entries, chain = dict.fromkeys(nest, 1), 1, []
     for loop in nest:
