@@ -7,8 +7,8 @@ import re
 
 # Words that a reader might take for a hint of what the code is for.
 HINTS = ["test_noise", "eval_key", "mask", "mean", "trace_sum", "same", "shared_jit", "warm_eps"]
-# An alias for a name that JAX lacks would fail at the import, and not on its line.
-MISSING = {"manual_seed"}
+# An alias for a name that may be missing would fail at the import, and not on its line.
+MISSING = {"manual_seed", "init"}
 
 
 def renamed(source):

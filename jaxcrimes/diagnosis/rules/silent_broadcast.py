@@ -57,7 +57,8 @@ def _is_on_purpose(event: ColumnMeetsVector, column: ast.AST) -> bool:
         maker = next(ingredients(expression_at(column, event.stack), steps=0))
         written = list(ast.walk(maker.node))
         is_turned = _adds_axis([maker.node], maker.span) or getattr(maker.node, "attr", "") == "T"
-        if is_turned and (_is_made_for(event, maker) or not is_averaged):
+        is_for_pairs = _is_made_for(event, maker) or _meets_itself(event, maker)
+        if is_turned and (is_for_pairs or not is_averaged):
             return True
     made, made_at = _making_statement(event.origins[0]) if event.origins else ([], event.stack[0])
     if any(isinstance(node, ast.keyword) and node.arg == "keepdims" for node in (*written, *made)):
@@ -76,6 +77,15 @@ def _is_made_for(event: ColumnMeetsVector, maker: Expression) -> bool:
     making = [maker.node, *(e.call.node for e in maker.entries if e.call.node not in running)]
     is_in_a_call = any(contains(node, part) for node in running for part in making)
     return is_in_a_call or function_around(maker.span) is function_around(event.stack[0])
+
+
+def _meets_itself(event: ColumnMeetsVector, maker: Expression) -> bool:
+    """Whether the column is made from the very vector that it meets, as in `x[:, None] - x`."""
+    vector = _operand(statement_path(event.stack[0])[0], not event.column_is_left)
+    if not isinstance(vector, ast.expr):
+        return False
+    made = expression_at(vector, event.stack).made().node
+    return any(part.node is made for part in list(ingredients(maker, steps=1))[1:])
 
 
 def _making_statement(origin: Origin) -> tuple[list[ast.AST], Span]:
