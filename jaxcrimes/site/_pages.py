@@ -172,7 +172,9 @@ def _costs(crime: Crime, examples: Examples) -> str:
     ]
     rows.append(["**Time in all**", seconds_text(before.seconds), seconds_text(after.seconds)])
     rows.append(["**Peak memory**", bytes_text(before.peak_bytes), bytes_text(after.peak_bytes)])
-    if max(before.seconds / after.seconds, before.peak_bytes / after.peak_bytes) < _LEAST_GAIN:
+    # Imports are the same for both, and take long enough to hide a gain on a busy machine.
+    slow, quick = (each.seconds - each.parts["importing"] for each in (before, after))
+    if max(slow / quick, before.peak_bytes / after.peak_bytes) < _LEAST_GAIN:
         problem = "The fixed example was neither faster nor smaller."
         return examples.note_failure(f"crimes/{crime.slug}.md", problem)
     introduction = (
