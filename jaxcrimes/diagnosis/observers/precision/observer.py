@@ -130,10 +130,9 @@ class Precision(Observer):
     def _judge(self, lanes: Lanes, stack: Stack) -> None:
         """A NaN or an infinity is for the observer of those, which asks for its parting."""
         is_open = stack not in self._searched and len(self._searched) < _MOST_SEARCHES
-        is_wrong = (
-            lanes.find_parting and MATERIAL < lanes.share < np.inf and lanes.wide.dtype != bool
-        )
-        if is_open and is_wrong and lanes.find_parting:
+        if not (is_open and lanes.find_parting):
+            return
+        if MATERIAL < lanes.share < np.inf and lanes.wide.dtype != bool:
             self._searched.add(stack)
             if (parting := lanes.find_parting()) and parting.stack:
                 at = lanes.error.argmax()

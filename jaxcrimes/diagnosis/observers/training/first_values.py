@@ -68,8 +68,7 @@ class _Suspect:
 
 
 def _can_compare(value: Any) -> bool:
-    is_there = isinstance(value, jax.Array) and not value.is_deleted()
-    return is_there and holds_numbers(value) and can_be_read(value)
+    return isinstance(value, jax.Array) and holds_numbers(value) and can_be_read(value)
 
 
 def _results_of(run: ProgramRun) -> weakref.WeakValueDictionary[int, jax.Array]:
