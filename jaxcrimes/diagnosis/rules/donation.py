@@ -15,9 +15,10 @@ from jaxcrimes.diagnosis.rule import Mistake, message_rule
 from jaxcrimes.evidence.code.arguments import Leaf, UserCall
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.syntax import statement_path
-from jaxcrimes.evidence.errors.donations import donated_arguments, donation_of, is_deleted
+from jaxcrimes.evidence.errors.donations import donated_arguments, donation_of
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.evidence.errors.operands import leaves_on_line
+from jaxcrimes.evidence.programs.copies import is_deleted
 from jaxcrimes.source import Origin, bound_names
 
 

@@ -6,8 +6,6 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import jax
-
 from jaxcrimes.evidence.code.arguments import Argument, UserCall
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.frames import function_around
@@ -25,11 +23,6 @@ class Donation:
     call: UserCall
     argument: Argument
     alias: Expression | None = None
-
-
-def is_deleted(value: object) -> bool:
-    is_array = isinstance(value, jax.Array) and not isinstance(value, jax.core.Tracer)
-    return is_array and value.is_deleted()  # type: ignore[attr-defined]
 
 
 def donated_arguments(call: UserCall) -> list[Argument]:

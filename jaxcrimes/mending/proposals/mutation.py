@@ -15,9 +15,10 @@ from jaxcrimes.evidence.code.frames import program_nodes
 from jaxcrimes.evidence.code.models import is_a
 from jaxcrimes.evidence.code.scope import root_name
 from jaxcrimes.evidence.code.syntax import statement_path
-from jaxcrimes.evidence.errors.donations import donation_of, is_deleted
+from jaxcrimes.evidence.errors.donations import donation_of
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.evidence.errors.operands import leaves_on_line
+from jaxcrimes.evidence.programs.copies import is_deleted
 from jaxcrimes.mending.drafts import Kind, Proposal
 from jaxcrimes.mending.proposals import blocks
 from jaxcrimes.mending.proposals.editor import Editor
