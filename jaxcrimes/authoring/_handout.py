@@ -177,6 +177,8 @@ def _hand_out(kata: Kata, folder: Path) -> None:
     settings = _settings(kata.folder / "kata.toml")
     page = "" if kata.is_capstone else f" {kata.crime.slug}"
     settings["hints"] = list(kata.hints[:-1]) or [f"Read `jaxcrimes explain{page}`."]
+    for part in settings.get("written", []):
+        part.pop("rubric", None)
     write_text(folder / "kata.toml", _toml(settings))
     # What follows the brief is about the answer.
     write_text(folder / "lesson.md", kata.brief + "\n")

@@ -17,6 +17,7 @@ from jaxcrimes.course._pack import Course, load_course
 from jaxcrimes.course._progress import Progress
 from jaxcrimes.course._tracks import Track
 from jaxcrimes.course._workspace import Workspace
+from jaxcrimes.course._written import Found, Piece, Written, find_written, pieces_of
 
 __all__ = [
     "DRILLS_FOLDER",
@@ -24,19 +25,24 @@ __all__ = [
     "Case",
     "Course",
     "Drill",
+    "Found",
     "Kata",
     "Outcome",
+    "Piece",
     "Progress",
     "Rules",
     "Track",
     "UnreadableFile",
     "Workspace",
+    "Written",
     "drill_files",
     "files_in",
+    "find_written",
     "kata_id_in",
     "load_course",
     "load_drills",
     "looks_like_an_answer",
+    "pieces_of",
     "read_code",
     "read_source",
     "record_outcomes",

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from jaxcrimes.course._learner_file import read_source
 from jaxcrimes.course._model_answers import without_answers
+from jaxcrimes.course._written import Written
 from jaxcrimes.course.syntax import essence, top_level_names
 from jaxcrimes.crimes import Crime
 
@@ -77,6 +78,7 @@ class Kata:
     starts_from: str = STARTS[0]
     other_crimes: tuple[str, ...] = ()
     pack_functions: tuple[str, ...] = ()
+    written: tuple[Written, ...] = ()
 
     @property
     def is_capstone(self) -> bool:

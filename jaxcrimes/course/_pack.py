@@ -15,6 +15,7 @@ from jaxcrimes.course._answer_file import read_code
 from jaxcrimes.course._kata import STARTS, Kata, Rules, kata_id_in
 from jaxcrimes.course._toml import Table, is_count, is_list_of, is_text, matches
 from jaxcrimes.course._tracks import Track, load_tracks
+from jaxcrimes.course._written import load_written
 from jaxcrimes.course.syntax import defines
 from jaxcrimes.crimes import CRIMES, Crime, crime_named
 from jaxcrimes.errors import UsageError, UserError, did_you_mean
@@ -195,6 +196,7 @@ def _load_kata(folder: Path, requirements: tuple[str, ...], weights: dict[str, f
         hints=tuple(table.take("hints", "a list of texts", is_list_of(is_text))),
         rules=_load_rules(table.table("grading")),
         folder=folder,
+        written=load_written(table),
         requirements=tuple(dict.fromkeys(requirements + _requirements(table))),
         weights=_weights(table) or weights,
         check_options={key: checks.table(key).values for key in checks.names},
