@@ -51,10 +51,18 @@ class Course:
 
     @property
     def sections(self) -> list[Track]:
-        """Every kata once: the tracks, and then a nameless one for any others."""
+        """Every kata once, in the first track that has it or in a nameless one at the end."""
+        own = (
+            replace(track, katas=tuple(k for k in track.katas if self.track_of(k) is track))
+            for track in self.tracks
+        )
         others = tuple(kata for kata in self.katas if self.track_of(kata) is None)
         rest = [Track("", "Other katas" if self.tracks else "", others)] if others else []
-        return [*self.tracks, *rest]
+        return [*(track for track in own if track.katas), *rest]
+
+    @property
+    def core(self) -> Track | None:
+        return next((track for track in self.tracks if track.is_core), None)
 
     def practice_for(self, crime: Crime) -> list[Kata]:
         return [kata for kata in self.katas if kata.crime == crime and not kata.is_capstone]
@@ -147,7 +155,10 @@ def load_course(folder: Path | None = None) -> Course:
     name = table.text("name")
     title = table.take("title", "some text", is_text, name)
     wanted = "a list of the names of folders beside it"
-    order = table.take("katas", wanted, is_list_of(matches(r"[\w-]+")))
+    found = sorted(path.parent.name for path in folder.glob("[!.]*/kata.toml"))
+    order = table.take("katas", wanted, is_list_of(matches(r"[\w-]+")), found)
+    if not order:
+        raise UserError(f"{folder} has no katas.", "Give each a folder there, with a kata.toml.")
     short = table.take("short_course", "a list of kata ids", is_list_of(is_text), [])
     version = str(table.take("version", 'text such as "2026.1"', _is_version, ""))
     requirements, weights = _requirements(table), _weights(table)

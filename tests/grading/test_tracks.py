@@ -39,7 +39,7 @@ def pack(terminal):
 
 def test_the_handout_comes_first_as_the_short_course():
     assert tuple(kata.id for kata in COURSE.tracks[0].katas) == COURSE.short_course
-    assert COURSE.katas == tuple(kata for track in COURSE.tracks for kata in track.katas)
+    assert COURSE.katas == tuple(kata for track in COURSE.sections for kata in track.katas)
 
 
 def test_the_list_follows_the_tracks_and_keeps_a_capstones_secret(terminal, pack):
