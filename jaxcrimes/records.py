@@ -21,6 +21,8 @@ FORMAT = 1
 CheckStatus = Literal["passed", "failed", "skipped"]
 VerdictStatus = Literal["passed", "failed", "missing", "error", "timeout"]
 FixKind = Literal["respelling", "undoing", "dynamic-loop", "other"]
+Measure = Literal["arithmetic", "memory", "steps"]
+MEASURES: tuple[Measure, ...] = typing.get_args(Measure)
 Record = TypeVar("Record")
 
 
@@ -183,6 +185,48 @@ class Printed:
     text: str
 
 
+@dataclass(frozen=True)
+class Cost:
+    """What a function costs on a kata's inputs of one `size`, counted from its jaxpr.
+
+    Attributes:
+        arithmetic: How many operations it does on single numbers.
+        memory: The most bytes that it holds at once, besides its arguments.
+        steps: How many operations on whole arrays it runs, one after another.
+        of_gradient: Whether these are the figures of its gradient.
+        has_guessed_loop: Whether only the data can end some loop, which counts as `size` passes.
+    """
+
+    size: int
+    arithmetic: int
+    memory: int
+    steps: int
+    of_gradient: bool = False
+    has_guessed_loop: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("size", *MEASURES):
+            object.__setattr__(self, name, max(0, min(getattr(self, name), 2**63)))
+
+
+@dataclass(frozen=True)
+class Saving:
+    """The line that costs most by one measure, and how to make it cheaper."""
+
+    measure: Measure
+    advice: str
+    excerpt: Excerpt
+
+
+@dataclass(frozen=True)
+class Costs:
+    """In a verdict, there is a saving only if the answer costs far more than the model answer."""
+
+    answer: Cost
+    model: Cost | None = None
+    savings: tuple[Saving, ...] = ()
+
+
 def as_points(value: float) -> float:
     """Points as they are stored and shown: four decimals at most, and an int if they are whole."""
     rounded = round(value, 4)
@@ -196,6 +240,7 @@ class Verdict:
     Unless it `has_score`, `score` is no mark: grade the file again, or have a person look at it.
     `version` is that of the kata's pack. `untouched` says that the answer is the starter.
     `printed` is `output` again, step by step; it is empty if the answer's process died.
+    Only a pass has `costs`.
     """
 
     id: str
@@ -212,6 +257,7 @@ class Verdict:
     version: str = ""
     untouched: bool = False
     printed: tuple[Printed, ...] = ()
+    costs: Costs | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "score", as_points(self.score))

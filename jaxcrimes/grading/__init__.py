@@ -1,5 +1,6 @@
 """One kata and one source file in, one `Verdict` out. JAX is loaded in child processes only."""
 
+from jaxcrimes.grading._costs import RECORDED_COST
 from jaxcrimes.grading._grader import DEFAULT_TIMEOUT, Grader
 from jaxcrimes.grading._inspection import FailingCall, failing_call, trace_answer
 from jaxcrimes.grading._scoring import parse_weights, rescore
@@ -9,6 +10,7 @@ from jaxcrimes.processes import GraderError
 
 __all__ = [
     "DEFAULT_TIMEOUT",
+    "RECORDED_COST",
     "FailingCall",
     "Grader",
     "GraderError",

@@ -14,7 +14,9 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from jaxcrimes.course import Kata
 from jaxcrimes.errors import UserError
+from jaxcrimes.grading._costs import compared, remembered_cost
 from jaxcrimes.grading._doubts import Doubted, our_fault
 from jaxcrimes.grading._grading import Grading
 from jaxcrimes.grading._messages import AnswerFile, Problem
@@ -24,7 +26,7 @@ from jaxcrimes.grading._waiting_worker import WaitingWorker
 from jaxcrimes.grading.checks import checks_for, devices_for
 from jaxcrimes.grading.processes import Launcher
 from jaxcrimes.processes import Child, GraderError, StartFailed
-from jaxcrimes.records import Doubt, Verdict, VerdictStatus
+from jaxcrimes.records import Cost, Doubt, Verdict, VerdictStatus
 
 DEFAULT_TIMEOUT = 30.0
 # Each grading holds two JAX processes, so a laptop's memory runs out before its cores do.
@@ -117,6 +119,9 @@ class Grader:
                 next_worker = functools.cache(lambda: self._start_next_worker(grading.answer()))
                 # An answer that has failed leaves a core free.
                 verdict = grading.run(on_failure=next_worker)
+            if verdict.costs:
+                costs = compared(verdict.costs, self.model_cost(submission.kata))
+                verdict = dataclasses.replace(verdict, costs=costs)
             if (waiting := next_worker()) and (model := grading.rehearsal()):
                 waiting.rehearse(model)
             return verdict
@@ -131,6 +136,21 @@ class Grader:
         except Exception as error:
             doubt = our_fault(error)
         return dataclasses.replace(ungraded(submission, checks, doubt), seed=seed)
+
+    def model_cost(self, kata: Kata) -> Cost | None:
+        """What the model answer costs, or else what the pack has recorded of it, if anything."""
+
+        def count() -> Cost | None:
+            model = Submission.read(kata, kata.folder / "fixed.py")
+            # It is the pack's code, so it runs where the spec does, and apart from any student's.
+            with (
+                (self._judge_launcher or self.launcher).start() as worker,
+                self._judge(devices_for(checks := checks_for(kata))) as judge,
+            ):
+                processes = worker, self._worker, judge, self._engaged
+                return Grading(model, checks, 0, self._timeout, None, False, *processes).cost()
+
+        return remembered_cost(kata, count)
 
     @contextlib.contextmanager
     def grading(self, submission: Submission, seed: int) -> Iterator[Grading]:

@@ -30,7 +30,7 @@ from jaxcrimes.grading._submission import Submission
 from jaxcrimes.grading._verdicts import verdict_for
 from jaxcrimes.grading.checks import CheckSettings, as_options, checks_for, devices_for
 from jaxcrimes.processes import Child, ChildDied, JobFailed
-from jaxcrimes.records import Doubt, Finding, Verdict, VerdictStatus
+from jaxcrimes.records import Cost, Doubt, Finding, Verdict, VerdictStatus
 
 _SPEC_SECONDS = 120
 _LONGEST_COMPILED_AHEAD = 64_000
@@ -70,7 +70,7 @@ class Grading:
         self.worker.wait_until_ready()
         deadline = time.monotonic() + self.timeout
         try:
-            self._examine(samples)
+            self._examine(samples, self.checks)
         except ChildDied as death:
             return self._died(death, self._answer_has_run, unproven=keys[1:])
         except (JobFailed, ValueError) as error:
@@ -88,12 +88,20 @@ class Grading:
             except ChildDied as death:
                 return self._died(death, may_be_the_answers=False)
         if problem is None:
-            return self._verdict("passed", None)
+            return dataclasses.replace(self._verdict("passed", None), costs=self._evidence.costs)
         if not (problem.finding or problem.doubt):
             problem = dataclasses.replace(problem, doubt=self._evidence.doubt_if_failed)
         if problem.doubt and problem.doubt.kind != "machine":
             raise Doubted(problem.doubt)
         return self._verdict("error" if problem.check == keys[0] else "failed", problem)
+
+    def cost(self) -> Cost | None:
+        """In place of `run`: only what the answer costs, if it can be traced."""
+        samples = self.samples()
+        self.worker.wait_until_ready()
+        with contextlib.suppress(ChildDied):
+            self._examine(samples, [check for check in self.checks if check.key == "cost"])
+        return self._evidence.costs.answer if self._evidence.costs else None
 
     def samples(self, size: int | None = None) -> Samples:
         """Its cases have the smallest size, unless another is given."""
@@ -106,14 +114,14 @@ class Grading:
                 raise Doubted(Doubt("machine", "The judge's process was killed.")) from None
             raise Doubted(pack_fault(kata.id, str(kata.folder / "spec.py"), cause)) from None
 
-    def _examine(self, samples: Samples) -> None:
+    def _examine(self, samples: Samples, checks: Sequence[CheckSettings]) -> None:
         kata = self.submission.kata
         early = self.compiles_ahead
         request = self._request = ExamineRequest(
             self.answer(),
             kata.crime.slug,
             kata.rules,
-            as_options(self.checks),
+            as_options(checks),
             samples,
             early,
             kata.starter,

@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar
 from jaxcrimes.course import Rules
 from jaxcrimes.grading._doubts import Doubted, our_fault
 from jaxcrimes.processes import Child, Hear, Report
-from jaxcrimes.records import Doubt, Excerpt, Finding, Origin, Printed, from_json, to_json
+from jaxcrimes.records import Costs, Doubt, Excerpt, Finding, Origin, Printed, from_json, to_json
 from jaxcrimes.trace_records import Trace
 
 _Request = TypeVar("_Request")
@@ -175,6 +175,7 @@ class Evidence:
     printed: tuple[Printed, ...] = ()
     breakpoint_line: int | None = None
     helper_calls: tuple[HelperCall, ...] = ()
+    costs: Costs | None = None
 
 
 @dataclass(frozen=True)

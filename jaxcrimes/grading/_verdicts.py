@@ -36,7 +36,7 @@ def verdict_for(
             Problem("eager", f"`{kata.function}` is not written yet. {advice}"),
             True,
         )
-    for check in checks:
+    for check in (check for check in checks if check.can_fail):
         title = check.title_for(kata)
         if problem and check.key == problem.check:
             outcomes.append(Check(title, "failed", problem.message, problem.excerpt, check.key))

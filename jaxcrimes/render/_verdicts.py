@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from jaxcrimes.records import Check, Verdict, as_points
+from jaxcrimes.render._costs import cost_parts
 from jaxcrimes.render._findings import ExcerptView, finding_view
 from jaxcrimes.render._text import Symbol, Trimmed, labelled, printable, prose
 
@@ -45,6 +46,9 @@ def _parts(verdict: Verdict) -> Iterator[RenderableType]:
     if verdict.notes:
         yield ""
     yield _checklist(verdict.checks)
+    if verdict.costs:
+        yield ""
+        yield from cost_parts(verdict.costs)
     if (failure := verdict.failed_check) is None:
         return
     yield ""

@@ -112,20 +112,20 @@ def graph_of(jaxpr: AnyJaxpr) -> Graph:
     return walk.graph
 
 
-def _shape(atom: Var | Literal) -> tuple[int, ...]:
+def shape_of(atom: Var | Literal) -> tuple[int, ...]:
     return tuple(getattr(atom.aval, "shape", ()))
 
 
 def _size(atom: Var | Literal) -> int:
-    return math.prod(_shape(atom))
+    return math.prod(shape_of(atom))
 
 
-def _bytes(atom: Var | Literal) -> int:
+def bytes_of(atom: Var | Literal) -> int:
     return _size(atom) * getattr(getattr(atom.aval, "dtype", None), "itemsize", 0)
 
 
 def _array(atom: Var | Literal, stack: Stack, **details: Any) -> Array:
-    return Array(stack, _shape(atom), str(atom.aval.dtype), _bytes(atom), **details)  # type: ignore[attr-defined]
+    return Array(stack, shape_of(atom), str(atom.aval.dtype), bytes_of(atom), **details)  # type: ignore[attr-defined]
 
 
 class _Costs(Interpreter[_Value]):
@@ -136,7 +136,7 @@ class _Costs(Interpreter[_Value]):
         self._steps = 1
 
     def constant(self, atom: Var | Literal, value: object) -> _Value:
-        is_large = isinstance(atom, Var) and _bytes(atom) >= _LEAST_BYTES
+        is_large = isinstance(atom, Var) and bytes_of(atom) >= _LEAST_BYTES
         return _Value(_size(atom), constant=atom if is_large else None)  # type: ignore[arg-type]
 
     def apply(self, operation: Operation[_Value]) -> Sequence[_Value]:
@@ -151,11 +151,11 @@ class _Costs(Interpreter[_Value]):
         graph.can_fuse &= operation.name not in _UNFUSED
         graph.has_gradient |= operation.site.backward
         if operation.name in _FACTORISATIONS:
-            graph.factorised.add(_shape(equation.invars[0])[-2:])
+            graph.factorised.add(shape_of(equation.invars[0])[-2:])
         if bodies := list(jaxprs_in(operation.params)):
             self._enter(operation, bodies)
         if operation.name not in ("scan", "while", "cond"):
-            graph.work[stack] += self._steps * _work(operation)
+            graph.work[stack] += self._steps * work_of(operation)
         for constant in filter(None, (value.constant for value in operation.inputs)):
             self.constants.setdefault(constant, _array(constant, stack))
         return [self._result(operation, variable) for variable in equation.outvars]
@@ -178,7 +178,7 @@ class _Costs(Interpreter[_Value]):
         recomputes = (each.params.get("differentiated") for each in equations_in(body))
         if scan.site.backward and not any(recomputes):
             steps = scan.params["length"]
-            sizes = sum(map(_bytes, scanned)), steps * sum(map(_bytes, carried))  # type: ignore[arg-type]
+            sizes = sum(map(bytes_of, scanned)), steps * sum(map(bytes_of, carried))  # type: ignore[arg-type]
             self.graph.saved.append(SavedSteps(scan.site.stack, steps, *sizes))
 
     def _result(self, operation: Operation[_Value], variable: Var) -> _Value:
@@ -189,9 +189,9 @@ class _Costs(Interpreter[_Value]):
         is_lazy = name in _REARRANGEMENTS or (is_elementwise and operands < 2)
         elements = size
         if is_lazy:
-            elements = _shape(variable)[operation.params["dimension"]] if name == "iota" else 0
+            elements = shape_of(variable)[operation.params["dimension"]] if name == "iota" else 0
             elements = min(size, elements or largest.elements)
-        if _bytes(variable) < _LEAST_BYTES:
+        if bytes_of(variable) < _LEAST_BYTES:
             return _Value(elements)
         grows = not is_lazy and size >= _GROWTH * largest.elements
         array = _array(
@@ -216,7 +216,7 @@ class _Costs(Interpreter[_Value]):
 
 def _is_elementwise(operation: Operation[_Value], result: Var) -> bool:
     """Whether each operand is a scalar, or has the result's shape but for axes of length 1."""
-    shape, shapes = _shape(result), map(_shape, operation.equation.invars)
+    shape, shapes = shape_of(result), map(shape_of, operation.equation.invars)
     return operation.name not in _UNFUSED and all(
         not own
         or (len(own) == len(shape) and all(a in (1, b) for a, b in zip(own, shape, strict=True)))
@@ -224,16 +224,16 @@ def _is_elementwise(operation: Operation[_Value], result: Var) -> bool:
     )
 
 
-def _work(operation: Operation[_Value]) -> int:
+def work_of(operation: Operation[_Value]) -> int:
     inputs, results = operation.equation.invars, sum(map(_size, operation.equation.outvars))
     if operation.name == "dot_general":
         axes = operation.params["dimension_numbers"][0][0]
-        return results * math.prod(_shape(inputs[0])[axis] for axis in axes)
+        return results * math.prod(shape_of(inputs[0])[axis] for axis in axes)
     if operation.name == "conv_general_dilated":
-        features = _shape(inputs[1])[operation.params["dimension_numbers"].rhs_spec[0]]
+        features = shape_of(inputs[1])[operation.params["dimension_numbers"].rhs_spec[0]]
         return results * _size(inputs[1]) // max(features, 1)
     if operation.name in _FACTORISATIONS:
-        return _size(inputs[0]) * _shape(inputs[0])[-1]
+        return _size(inputs[0]) * shape_of(inputs[0])[-1]
     if operation.name in ("gather", "slice", "dynamic_slice"):
         return results
     if operation.name.startswith(_UPDATES):

@@ -38,6 +38,7 @@ _TABLE = (
     "grad.Grad",
     "custom_gradient.CustomGradient",
     "scan.Scan",
+    "cost.CostLimits",
 )
 _CLASSES = (pkgutil.resolve_name(f"{__name__}.{entry.replace('.', ':')}") for entry in _TABLE)
 CHECKS: dict[str, type[CheckSettings]] = {check.key: check for check in _CLASSES}

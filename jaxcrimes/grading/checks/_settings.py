@@ -16,7 +16,6 @@ class CheckSettings:
     Attributes:
         key: Its permanent id, as verdicts, weights and `# Fails:` comments give it.
         title: Completes "The answer ...". `{function}` stands for the kata's function.
-        sizes: Sizes that the worker half traces, besides the kata's own.
         stands_alone: Whether it replaces every check but `load`, for a function that JAX cannot
             trace.
         is_rehearsed: Whether `watch` may run its worker half on the model answer, in the worker
@@ -25,7 +24,6 @@ class CheckSettings:
 
     key: ClassVar[str]
     title: ClassVar[str]
-    sizes: ClassVar[tuple[int, ...]] = ()
     stands_alone: ClassVar[bool] = False
     is_rehearsed: ClassVar[bool] = False
 
@@ -33,6 +31,16 @@ class CheckSettings:
     def applies(cls, kata: Kata, spec_functions: Container[str]) -> bool:
         """By default, where kata.toml has a table `[checks.KEY]`."""
         return cls.key in kata.check_options
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """Sizes that the worker half traces, besides the kata's own."""
+        return ()
+
+    @property
+    def can_fail(self) -> bool:
+        """A check that only measures is not listed in a verdict."""
+        return True
 
     @property
     def device_count(self) -> int:

@@ -32,7 +32,7 @@ from jaxcrimes.grading._trees import Leaf, Tree, flatten, unflatten, unpack_leav
 from jaxcrimes.grading.worker._explaining import explain, reaches_outside
 from jaxcrimes.grading.worker._loading import Answer
 from jaxcrimes.processes import Report
-from jaxcrimes.records import Excerpt, Finding, Origin
+from jaxcrimes.records import Costs, Excerpt, Finding, Origin
 
 # Takes the leaves of all the arguments, and returns the leaves of the result.
 Flat = Callable[..., list[Leaf]]
@@ -51,6 +51,7 @@ class Worker:
         problems: The failed checks, by key.
         results: Values to send to the judge, by key: one for each sample.
         helper_calls: Also for the judge.
+        costs, notes: For the verdict.
         assertions: Those of the latest call, in a kata about assertions.
     """
 
@@ -62,6 +63,8 @@ class Worker:
         self.problems: dict[str, Problem] = {}
         self.results: dict[str, list[PackedTree]] = collections.defaultdict(list)
         self.helper_calls: list[HelperCall] = []
+        self.costs: Costs | None = None
+        self.notes: list[str] = []
         self.assertions: Sequence[RuntimeAssertion] = ()
         self._watch = CallWatch(answer.variables, self.definition)
         self._investigation: Investigation | None = None
@@ -73,13 +76,14 @@ class Worker:
     def evidence(self) -> Evidence:
         return Evidence(
             tuple(self.problems.values()),
-            self._answer.notes,
+            (*self._answer.notes, *self.notes),
             tuple(self._programs),
             {key: tuple(results) for key, results in self.results.items()},
             self._returned_at,
             self._origins or (),
             self._answer.doubt,
             helper_calls=tuple(self.helper_calls),
+            costs=self.costs,
         )
 
     def fail(self, key: str, finding: Finding | None) -> None:
