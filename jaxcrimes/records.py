@@ -238,7 +238,8 @@ class Verdict:
     """The result of grading one file against one kata.
 
     Unless it `has_score`, `score` is no mark: grade the file again, or have a person look at it.
-    `version` is that of the kata's pack. `untouched` says that the answer is the starter.
+    `version` is that of the kata's pack, and `built_in` says that the pack is jaxcrimes' own.
+    `untouched` says that the answer is the starter.
     `printed` is `output` again, step by step; it is empty if the answer's process died.
     Only a pass has `costs`.
     """
@@ -258,6 +259,7 @@ class Verdict:
     untouched: bool = False
     printed: tuple[Printed, ...] = ()
     costs: Costs | None = None
+    built_in: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "score", as_points(self.score))

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from jaxcrimes.course import load_course
 from jaxcrimes.crimes import CRIMES
 
 README = Path(__file__).parent.parent / "README.md"
@@ -23,13 +24,27 @@ def refreshed():
 
 
 def verdict():
-    environment = os.environ | {"COLUMNS": "92", "PYTHONIOENCODING": "utf-8"}
+    """A failure, its first hint, and the pass. No figure of cost, which each JAX counts anew."""
     with tempfile.TemporaryDirectory() as folder:
-        for words in (["reset", "3"], ["grade", "3", "--seed", "0"]):
-            command = [sys.executable, "-m", "jaxcrimes", *words]
-            done = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
-    screen = done.stdout.decode().replace("\r\n", "\n").replace(os.sep, "/")
-    return "$ jaxcrimes grade 3\n" + screen.partition("\nNext:")[0].rstrip()
+        run(folder, "reset", "3")
+        failure = run(folder, "grade", "3", "--seed", "0").partition("\nNext:")[0]
+        hint = run(folder, "hint", "3").partition("\n\n")[0]
+        kata = load_course().kata("3")
+        Path(folder, "jaxcrimes-work", kata.file_name).write_text(kata.solution, encoding="utf-8")
+        passed = re.findall(r"(?m)^(?:  ✓.*|Kata 3 passed.)$", run(folder, "grade", "3"))
+    steps = (
+        f"$ jaxcrimes grade 3\n{failure}",
+        f"$ jaxcrimes hint 3\n{hint}",
+        "\n".join(["$ jaxcrimes grade 3  # after your edit", *passed]),
+    )
+    return "\n\n".join(step.rstrip() for step in steps)
+
+
+def run(folder, *words):
+    environment = os.environ | {"COLUMNS": "92", "PYTHONIOENCODING": "utf-8"}
+    command = [sys.executable, "-m", "jaxcrimes", *words]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
+    return done.stdout.decode().replace("\r\n", "\n").replace(os.sep, "/")
 
 
 if __name__ == "__main__":

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from jaxcrimes.cli._course_option import course_folder, course_option
-from jaxcrimes.cli._grade import positive_seconds, waiting_for_packages
+from jaxcrimes.cli._grade import waiting_for_packages
 from jaxcrimes.cli._session import chosen_course, say, warn
+from jaxcrimes.cli._timeout_option import positive_seconds
 from jaxcrimes.course import Course, Kata, load_course
 from jaxcrimes.errors import UsageError
 from jaxcrimes.grading import parse_weights

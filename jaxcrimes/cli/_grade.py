@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import math
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,16 +9,11 @@ import click
 from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._feedback import checked, say_what_next, show_verdict
 from jaxcrimes.cli._session import open_study, print_json, say, typed, warn
+from jaxcrimes.cli._timeout_option import timeout_option
 from jaxcrimes.course import Kata
 from jaxcrimes.records import Verdict, as_points, to_json
 from jaxcrimes.render import score_table, show
 from jaxcrimes.study import Study, fresh_seed
-
-
-def positive_seconds(context: click.Context, parameter: click.Parameter, seconds: float) -> float:
-    if not (math.isfinite(seconds) and seconds > 0):
-        raise click.BadParameter("give a number of seconds above 0, such as 30.")
-    return seconds
 
 
 @click.command("grade")
@@ -29,14 +23,7 @@ def positive_seconds(context: click.Context, parameter: click.Parameter, seconds
 @click.option(
     "--seed", type=click.IntRange(min=0), metavar="N", help="Repeat the inputs of an earlier run."
 )
-@click.option(
-    "--timeout",
-    default=30.0,
-    show_default=True,
-    metavar="S",
-    callback=positive_seconds,
-    help="Seconds allowed for each kata.",
-)
+@timeout_option("Seconds allowed for each kata.")
 @course_option
 def command(
     targets: tuple[str, ...], track: str | None, as_json: bool, seed: int | None, timeout: float

@@ -11,21 +11,21 @@ from jaxcrimes.cli._feedback import (
     show_verdict,
 )
 from jaxcrimes.cli._session import open_study, say, typed
+from jaxcrimes.cli._timeout_option import timeout_option
 from jaxcrimes.render import markdown_view, short_path, show
 from jaxcrimes.study import fresh_seed
 
 
 @click.command("kata")
 @click.argument("kata_id", metavar="[ID]", required=False)
+@timeout_option("Seconds allowed for each check.")
 @course_option
-def command(kata_id: str | None) -> None:
+def command(kata_id: str | None, timeout: float) -> None:
     """Open a kata: show its brief, create its file and check it.
 
     ID is a number such as 3, or a crime such as loops. Without one, the first unsolved kata opens,
     in the order of the tracks. A file that exists already is never overwritten.
     """
-    from jaxcrimes.grading import DEFAULT_TIMEOUT
-
     study = open_study()
     kata = study.first_unsolved() if kata_id is None else study.course.kata(kata_id)
     if kata is None:
@@ -40,6 +40,6 @@ def command(kata_id: str | None) -> None:
         if following := study.first_unsolved(kata):
             say(f"Or go on without it: {typed('kata', following.id)}")
         return
-    ((_, verdict),) = checked(study, [(kata, path)], fresh_seed(), DEFAULT_TIMEOUT, reuse=True)
+    ((_, verdict),) = checked(study, [(kata, path)], fresh_seed(), timeout, reuse=True)
     show_verdict(verdict)
     say_what_next(study, kata, verdict)

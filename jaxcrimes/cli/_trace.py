@@ -13,9 +13,9 @@ import click
 
 from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._feedback import waiting
-from jaxcrimes.cli._grade import positive_seconds
 from jaxcrimes.cli._own_function import load_function
 from jaxcrimes.cli._session import chosen_course, open_study, print_json, typed
+from jaxcrimes.cli._timeout_option import timeout_option
 from jaxcrimes.errors import UsageError
 from jaxcrimes.records import to_json
 from jaxcrimes.render import show, trace_view
@@ -29,14 +29,7 @@ TRACE_SECONDS = 20.0
 @click.argument("target", metavar="ID or FILE:FUNCTION")
 @click.argument("words", metavar="[ARG]...", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print the trace as JSON.")
-@click.option(
-    "--timeout",
-    default=TRACE_SECONDS,
-    show_default=True,
-    metavar="S",
-    callback=positive_seconds,
-    help="Seconds after which a trace is stopped.",
-)
+@timeout_option("Seconds after which a trace is stopped.", TRACE_SECONDS)
 @course_option
 def command(target: str, words: tuple[str, ...], as_json: bool, timeout: float) -> None:
     """Show a function line by line, as JAX's tracer sees it.

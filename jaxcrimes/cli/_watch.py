@@ -10,12 +10,14 @@ import click
 from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._feedback import say_nothing_is_left
 from jaxcrimes.cli._session import open_study
+from jaxcrimes.cli._timeout_option import timeout_option
 
 
 @click.command("watch")
 @click.argument("kata_id", metavar="[ID]", required=False)
+@timeout_option("Seconds allowed for each check.")
 @course_option
-def command(kata_id: str | None) -> None:
+def command(kata_id: str | None, timeout: float) -> None:
     """Check a kata again on every save.
 
     Single keys give a hint (h), the trace (t), the brief (b), the next kata (n), the list (l), a
@@ -36,6 +38,8 @@ def command(kata_id: str | None) -> None:
         return
     # Being told to stop should restore the terminal, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    grader = Grader(one_author=True, spare_core=True, in_a_row=True, compiled=compiled_folder())
+    grader = Grader(
+        timeout, one_author=True, spare_core=True, in_a_row=True, compiled=compiled_folder()
+    )
     with contextlib.suppress(KeyboardInterrupt), grader:
         WatchScreen(study, grader, Watch(study, grader, kata, follow=kata_id is None)).run()

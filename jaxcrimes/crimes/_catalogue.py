@@ -11,6 +11,10 @@ from pathlib import Path
 FOLLOW_THE_SHAPE = (
     "Find the first line whose shape is not the one that you meant, and mend it there."
 )
+# Stands for advice that a kata keeps back. A screen leaves it out.
+SEE_THE_HINTS = (
+    "Finding the change is this kata's exercise. Its hints lead there, a step at a time."
+)
 _PAGES = Path(__file__).parent / "pages"
 _PACKAGE = Path(__file__).parents[1]
 _RULE_ID = re.compile(r'rule\(\s*"([^"]+)"')

@@ -5,12 +5,9 @@ from __future__ import annotations
 import dataclasses
 
 from jaxcrimes.course import Kata
-from jaxcrimes.crimes import FOLLOW_THE_SHAPE
+from jaxcrimes.crimes import FOLLOW_THE_SHAPE, SEE_THE_HINTS
 from jaxcrimes.records import Finding
 
-SEE_THE_HINTS = (
-    "Finding the change is this kata's exercise. Its hints lead there, a step at a time."
-)
 _LOOP_WITH_A_GRADIENT = (
     "This kata checks gradients, so the number of steps must be static. Run `jax.lax.scan` over "
     "the most steps that there can be, and mask those that do not count."

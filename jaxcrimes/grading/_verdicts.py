@@ -6,6 +6,7 @@ import dataclasses
 import shlex
 from collections.abc import Container, Sequence
 
+from jaxcrimes.bundled import bundled_folder
 from jaxcrimes.course.syntax import essence, is_unwritten
 from jaxcrimes.grading._advice import advised
 from jaxcrimes.grading._messages import Problem
@@ -58,6 +59,7 @@ def verdict_for(
         (advised(problem.finding, kata),) if problem and problem.finding else (),
         doubt=doubt,
         version=kata.version,
+        built_in=kata.folder.parent == bundled_folder("katas"),
         untouched=untouched,
     )
     return rescore(verdict, kata)

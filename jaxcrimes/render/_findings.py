@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.text import Text
 
-from jaxcrimes.crimes import CRIMES
+from jaxcrimes.crimes import CRIMES, SEE_THE_HINTS
 from jaxcrimes.records import Excerpt, Finding
 from jaxcrimes.render._text import labelled, location, printable, prose, short_path
 from jaxcrimes.source import carets
@@ -94,10 +94,14 @@ def _parts(finding: Finding) -> Iterator[RenderableType]:
     else:
         yield location(finding.file, finding.line)
     yield prose(finding.message)
-    yield ""
     if finding.comparison:
-        yield from (Text(f"  {printable(row)}", overflow="fold") for row in finding.comparison)
         yield ""
+        yield from (Text(f"  {printable(row)}", overflow="fold") for row in finding.comparison)
+    if rows := list(_labelled_rows(finding)):
+        yield from ("", *rows)
+
+
+def _labelled_rows(finding: Finding) -> Iterator[RenderableType]:
     if finding.known:
         yield labelled("JAX knew:", prose("\n".join(finding.known)))
     if finding.origins:
@@ -108,4 +112,5 @@ def _parts(finding: Finding) -> Iterator[RenderableType]:
             for origin in finding.origins[:_MOST_ORIGINS]
         ]
         yield labelled("Look at: ", prose("\n".join(places)))
-    yield labelled("Try:     ", prose(finding.fix), "bold green")
+    if finding.fix != SEE_THE_HINTS:
+        yield labelled("Try:     ", prose(finding.fix), "bold green")

@@ -35,7 +35,7 @@ def verdict_view(verdict: Verdict) -> RenderableType:
 
 
 def _parts(verdict: Verdict) -> Iterator[RenderableType]:
-    if verdict.version:
+    if verdict.version and not verdict.built_in:
         yield Text(printable(f"Pack version {verdict.version}"), "dim")
     # The failure comes last, where a small terminal leaves it in view.
     if verdict.output.strip():

@@ -105,7 +105,7 @@ def check_pages(address):
             assert f"katas/{kata.id}.html" not in article(f"crimes/{kata.crime.slug}.html")
         elif kata.starts_from == "mistake" and not kata.install_advice:
             assert kata.crime.heading in text_of(unfolded)
-            assert re.search(r"Try: (Finding the change|Find the first line)", text_of(unfolded))
+            assert not re.search(r"Try: (?!Find the first line)", text_of(unfolded))
         assert squeezed(kata.solution) not in text_of(unfolded)
         assert not re.search(r"\d \| .*\.\.\.(</span>)?$", unfolded, flags=re.M)
     assert "fori_loop" not in text_of(fetch("katas/3.html").partition("<details")[0])

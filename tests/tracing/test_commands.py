@@ -4,13 +4,14 @@ import re
 import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import jax
 import pytest
 from support import COURSE, answer, one_kata_pack, squeezed
 
-from jaxcrimes.cli._debug_script import debug_script
 from jaxcrimes.cli._own_function import load_function
+from jaxcrimes.debugging import debug_script
 from jaxcrimes.errors import UsageError, UserError
 from jaxcrimes.grading import Submission, failing_call, trace_answer
 from jaxcrimes.render import screen_text, verdict_view
@@ -138,7 +139,6 @@ def test_debug_stops_at_a_breakpoint_on_the_input_that_grade_showed(terminal):
 def run(call, kata, tmp_path, capsys, monkeypatch):
     """What the script for a call prints."""
     monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(sys, "breakpointhook", sys.breakpointhook)
     (tmp_path / "call.py").write_text(debug_script(kata, call, "one\nraise SystemExit"))
     runpy.run_path(str(tmp_path / "call.py"))
     return capsys.readouterr().out
@@ -157,6 +157,47 @@ def test_a_failure_under_a_transformation_is_repeated_under_it(
     kata = COURSE.kata(kata)
     call = failing_call(grader, submit(kata.starter, kata), 0)
     assert re.search(expected, run(call, kata, tmp_path, capsys, monkeypatch), re.S)
+
+
+@pytest.fixture
+def debugged(grader, submit, tmp_path, capsys, monkeypatch):
+    """What `debug` prints once these statements are put in a right answer to kata 6."""
+    kata = COURSE.kata("6")
+    call = failing_call(grader, submit(answer(), kata), 0)
+
+    def debugged(body):
+        Path(call.verdict.file).write_text(answer(body))
+        return run(call, kata, tmp_path, capsys, monkeypatch)
+
+    return debugged
+
+
+def test_debug_shows_values_inside_loops_and_transformations(debugged):
+    body = """\
+def show(name, x):
+    print(name, x, sep="=")
+    return x
+xs = jnp.array([1.5, 2.5])
+jax.lax.scan(lambda total, x: (show("scan", total + x), x), 0.0, xs)
+jax.lax.fori_loop(0, 2, lambda i, x: show("fori", x + xs[i]), 1.0)
+jax.lax.while_loop(lambda x: x < 3, lambda x: show("while", 2 * x), 1.0)
+jax.lax.map(lambda x: show("map", x), xs, batch_size=2)
+jax.lax.cond(xs[0] > 0, lambda: show("cond", xs[0]), lambda: show("other", xs[1]))
+jax.grad(jax.checkpoint(lambda x: show("grad", x)))(xs[1])"""
+    shown = debugged(body).split()
+    wanted = "scan=1.5 scan=4.0 fori=2.5 fori=5.0 while=2.0 while=4.0 map=1.5 map=2.5 cond=1.5"
+    assert shown[:10] == [*wanted.split(), "grad=2.5"]
+
+
+def test_stepping_neither_hides_an_error_nor_makes_one(debugged, capsys):
+    grows = "jax.lax.scan(lambda c, x: (print(c) or c + jnp.ones(2), x), 0.0, jnp.ones(2))"
+    with pytest.raises(TypeError, match="carry"):
+        debugged(grows)
+    assert "[1. 1.]" in capsys.readouterr().out
+    empty = "jax.lax.scan(lambda c, x: (c, x), 0.0, jnp.ones(0))\nprint('after')"
+    assert "after\nresult:" in debugged(empty)
+    counts = "n = iter(range(9))\nreward += jax.lax.map(lambda x: x * next(n), jnp.ones(3)).sum()"
+    assert "as JAX normally runs it, it gives:" in debugged(counts)
 
 
 def test_the_input_is_the_one_that_raises(grader, submit, tmp_path, capsys, monkeypatch):

@@ -21,6 +21,8 @@ from pathlib import Path
 import jax
 import jax.numpy as jnp
 from numpy import inf, nan  # noqa: F401
+
+from jaxcrimes.debugging import stepping
 {imports}
 path = Path({file!r})
 sys.path.append(str(path.parent))
@@ -50,31 +52,26 @@ def function(*args, asserting=with_runtime_assertions(function)):
 
 """
 _EAGER = """
-print("result:", function(*arguments()))
+stepping.call_step_by_step(function, arguments)
 """
 _FIXES = """
-print("result:", run_with_fixes(function, *arguments()))
+stepping.call_step_by_step(lambda *args: run_with_fixes(function, *args), arguments)
 """
 _COMPARED = """
-eager = function(*arguments())
-print("result:", eager)
+eager = stepping.call_step_by_step(function, arguments)
 
 # The grader also runs it compiled.
-import contextlib
-
-sys.breakpointhook = lambda *args, **kwargs: None
-with contextlib.redirect_stdout(None):
+with stepping.silence():
     jitted = jax.block_until_ready(jax.jit(function)(*arguments()))
-    jax.effects_barrier()
 pairs = zip(jax.tree.leaves(eager), jax.tree.leaves(jitted))
 if not all(jnp.allclose(a, b, {rtol}, {atol}, equal_nan=True) for a, b in pairs):
     print("Under jax.jit the result is different:", jitted)
 """
 _TRANSFORMED = """
-# Take this line out to stop at a breakpoint in the second call too.
-sys.breakpointhook = lambda *args, **kwargs: None
 print("\\nNow under jax.{under}, where it fails:")
 try:
+    # Take this `with` out to stop at a breakpoint in this call too.
+    with stepping.without_breakpoints():
 {call}
 except Exception as error:
     print(f"It raised {{type(error).__name__}}:", str(error).partition("\\n")[0])
@@ -108,7 +105,7 @@ def debug_script(kata: Kata, call: FailingCall, about: str) -> str:
         imports = ["from jaxcrimes.assertion import with_runtime_assertions"]
         calls = _ASSERTING + calls
     if key in _CALLS:
-        second = textwrap.indent(_CALLS[key].format(parameters=call.parameters), "    ")
+        second = textwrap.indent(_CALLS[key].format(parameters=call.parameters), " " * 8)
         calls += _TRANSFORMED.format(under=key, call=second)
     load = 'exec(compile(path.read_bytes(), path, "exec"), vars(answer))'
     if not _is_plain_python(call.verdict.file):
