@@ -175,7 +175,7 @@ def _digest(data: bytes) -> str:
 
 def _hand_out(kata: Kata, folder: Path) -> None:
     settings = _settings(kata.folder / "kata.toml")
-    page = "" if kata.is_capstone else f" {kata.crime.slug}"
+    page = f" {kata.topic.slug}" if kata.topic else ""
     settings["hints"] = list(kata.hints[:-1]) or [f"Read `jaxcrimes explain{page}`."]
     for part in settings.get("written", []):
         part.pop("rubric", None)

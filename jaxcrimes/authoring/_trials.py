@@ -56,7 +56,7 @@ class Trial:
         if self.kata.starts_from != "mistake":
             is_examined = verdict.status == "failed"
             return None if is_examined else f"It must load and then fail, but {_outcome(verdict)}"
-        crime = self.kata.crime.slug
+        crime = self.kata.crime_slug
         found = verdict.findings[0] if verdict.findings else None
         if verdict.status == "failed" and found and found.crime == crime:
             return None

@@ -69,7 +69,8 @@ class Isolation:
         return self._confinement([], self.worker_user, self.worker_cache, fills_cache=True)
 
     def for_judges(self) -> Confinement:
-        files = [path for kata in self.assignment.katas for path in kata.judge_files]
+        katas = {part for kata in self.assignment.katas for part in (*kata.earlier, kata)}
+        files = sorted({path for kata in katas for path in kata.judge_files})
         return self._confinement(files, self.judge_user, self.judge_cache, fills_cache=True)
 
     def _confinement(

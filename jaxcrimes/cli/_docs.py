@@ -44,7 +44,7 @@ def command(out: Path | None, strict: bool) -> None:
     fingerprint = f"{site_folder(study.workspace, study.course).name} {strict}"
     with cached_site(fingerprint, build) as folder, local_server(folder) as server:
         latest = study.progress.last_checked()
-        page = f"crimes/{latest.crime.slug}.html" if latest and not latest.is_capstone else ""
+        page = f"crimes/{latest.topic.slug}.html" if latest and latest.topic else ""
         address = f"http://127.0.0.1:{server.server_port}/{page}"
         with contextlib.suppress(KeyboardInterrupt):
             say(f"Serving {address}\nPress Ctrl-C to stop.")

@@ -104,7 +104,8 @@ def say_what_next(study: Study, kata: Kata, verdict: Verdict) -> None:
     elif not verdict.findings and (kata.is_capstone or verdict.untouched):
         say(f"Stuck? {typed('hint', kata.id)}")
     else:
-        crime = verdict.findings[0].crime if verdict.findings else kata.crime.slug
-        say(f"Stuck? {typed('hint', kata.id)} or {typed('explain', crime)}")
+        crime = verdict.findings[0].crime if verdict.findings else kata.crime_slug
+        more = f" or {typed('explain', crime)}" if crime else ""
+        say(f"Stuck? {typed('hint', kata.id)}{more}")
         target = kata.id if is_own else file
         say(f"Look inside: {typed('trace', target)} or {typed('debug', target)}")

@@ -26,7 +26,7 @@ def command(kata_id: str) -> None:
         say(f"For another: {typed('hint', kata.id)}")
     elif kata.solution is not None:
         say(f"That was the last. The model answer: {typed('solution', kata.id, '--force')}")
-    elif kata.is_capstone:
+    elif kata.topic is None:
         say("That was the last.")
     else:
-        say(f"That was the last. Read more with {typed('explain', kata.crime.slug)}.")
+        say(f"That was the last. Read more with {typed('explain', kata.topic.slug)}.")

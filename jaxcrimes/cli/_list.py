@@ -27,7 +27,7 @@ def command(as_json: bool) -> None:
             {
                 "id": kata.id,
                 "title": kata.title,
-                "crime": kata.crime.slug,
+                "crime": kata.crime_slug,
                 "function": kata.function,
                 "file": str(study.workspace.file_for(kata)),
                 "status": status,
@@ -74,7 +74,7 @@ def course_table(study: Study) -> Table:
             shown = prose("not started", "dim") if status == "missing" else status_text(status)
             if status != "passed" and kata.install_advice:
                 shown = prose("needs a package", "yellow")
-            crime = "several" if kata.is_capstone else kata.crime.slug
+            crime = "several" if kata.is_capstone else kata.crime_slug or ""
             table.add_row(kata.id, prose(kata.title), crime, shown)
         table.add_section()
     return table

@@ -2,6 +2,7 @@
 
 from jaxcrimes.course._answer_file import read_code
 from jaxcrimes.course._case import Case
+from jaxcrimes.course._case_groups import CaseGroup
 from jaxcrimes.course._drills import (
     DRILLS_FOLDER,
     Drill,
@@ -10,7 +11,14 @@ from jaxcrimes.course._drills import (
     load_drills,
     record_outcomes,
 )
-from jaxcrimes.course._kata import HIDDEN_CASES, Kata, Rules, kata_id_in
+from jaxcrimes.course._kata import (
+    HIDDEN_CASES,
+    MODEL_ANSWER,
+    STARTER_NOTEBOOK,
+    Kata,
+    Rules,
+    kata_id_in,
+)
 from jaxcrimes.course._learner_file import UnreadableFile, read_source
 from jaxcrimes.course._model_answers import files_in, looks_like_an_answer
 from jaxcrimes.course._pack import Course, load_course
@@ -22,7 +30,10 @@ from jaxcrimes.course._written import Found, Piece, Written, find_written, piece
 __all__ = [
     "DRILLS_FOLDER",
     "HIDDEN_CASES",
+    "MODEL_ANSWER",
+    "STARTER_NOTEBOOK",
     "Case",
+    "CaseGroup",
     "Course",
     "Drill",
     "Found",

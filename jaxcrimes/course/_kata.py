@@ -7,9 +7,10 @@ import hashlib
 import re
 import shlex
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from jaxcrimes.course._case_groups import CaseGroup
 from jaxcrimes.course._learner_file import read_source
 from jaxcrimes.course._model_answers import without_answers
 from jaxcrimes.course._written import Written
@@ -17,9 +18,10 @@ from jaxcrimes.course.syntax import essence, top_level_names
 from jaxcrimes.crimes import Crime
 
 HIDDEN_CASES = "hidden.py"
+MODEL_ANSWER, STARTER_NOTEBOOK = "model_answer.py", "buggy.ipynb"
 STARTS = ("mistake", "contract", "port")
 _NOT_FOR_THE_JUDGE = re.compile(
-    r"kata\.toml|buggy\.py|fixed.*|attempts.*|__pycache__|\..*|.*(\.md|~)", re.IGNORECASE
+    r"kata\.toml|buggy\.(py|ipynb)|fixed.*|attempts.*|__pycache__|\..*|.*(\.md|~)", re.IGNORECASE
 )
 _NUMBER = r"0*(\d{1,3}[a-z]?)(?![a-z\d])"
 _ID_AFTER_KATA = re.compile(rf"kata[\s_-]*(?:{_NUMBER}|(c\d{{1,3}})(?![a-z\d]))")
@@ -60,12 +62,13 @@ class Kata:
     """`version` is its pack's, and `requirements` and `weights` include what the pack sets.
 
     `check_options` holds each `[checks.KEY]` table as written; the check itself reads it.
-    `pack_functions` are the functions of all the katas in its pack.
+    `pack_functions` are the functions of all the katas in its pack. Katas with the same `file` are
+    the parts of one problem, and `earlier` holds the parts that come before this one.
     """
 
     id: str
     title: str
-    crime: Crime
+    crime: Crime | None
     function: str
     points: float
     hints: tuple[str, ...]
@@ -79,11 +82,23 @@ class Kata:
     other_crimes: tuple[str, ...] = ()
     pack_functions: tuple[str, ...] = ()
     written: tuple[Written, ...] = ()
+    file: str = ""
+    groups: tuple[CaseGroup, ...] = ()
+    earlier: tuple[Kata, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def is_capstone(self) -> bool:
         """Its starter hides several crimes, and only a verdict may name one."""
         return self.id.startswith("c")
+
+    @property
+    def topic(self) -> Crime | None:
+        """The crime that it is openly about, if any."""
+        return None if self.is_capstone else self.crime
+
+    @property
+    def crime_slug(self) -> str | None:
+        return self.crime.slug if self.crime else None
 
     @property
     def install_advice(self) -> str | None:
@@ -99,7 +114,7 @@ class Kata:
     @property
     def file_name(self) -> str:
         """What the learner's copy is called."""
-        return f"kata_{self.folder.name}.py"
+        return self.file or f"kata_{self.folder.name}.py"
 
     @property
     def brief(self) -> str:
@@ -151,8 +166,14 @@ class Kata:
         """`dump` spells the starter's syntax tree, which each Python does in its own way."""
         scoring = self.points, sorted(self.weights.items())
         starter = sorted(essence(self.starter, self.function, dump))
-        checks = self.function, self.crime.slug, self.rules, self.check_options
+        checks = self.function, self.crime_slug, self.rules, self.check_options
         digest = hashlib.sha256(ascii((self.id, checks, scoring, starter)).encode())
+        for group in self.groups:
+            digest.update(ascii(group).encode())
+        for part in self.earlier:
+            digest.update(
+                replace(part, earlier=(), points=1, weights={}).fingerprint_by(dump).encode()
+            )
         for top in self._own_files:
             for path in sorted([top, *top.rglob("*")]):
                 if path.is_file() and path.suffix != ".pyc":

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import hashlib
-import math
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from jaxcrimes.bundled import bundled_folder
 from jaxcrimes.course._answer_file import read_code
+from jaxcrimes.course._case_groups import load_groups
 from jaxcrimes.course._kata import STARTS, Kata, Rules, kata_id_in
-from jaxcrimes.course._toml import Table, is_count, is_list_of, is_text, matches
+from jaxcrimes.course._toml import Table, is_amount, is_count, is_flag, is_list_of, is_text, matches
 from jaxcrimes.course._tracks import Track, load_tracks
 from jaxcrimes.course._written import load_written
 from jaxcrimes.course.syntax import defines
@@ -23,6 +23,7 @@ from jaxcrimes.records import as_points
 
 TRANSFORMS = ("jit", "vmap", "grad", "scan")
 _FLAGS = ("fixed_graph", "compiles_once", "random", "assertions", "fixes")
+_NO_HINT = "Call your function on a small input whose result you can work out by hand."
 # What pip takes for a package, and never for an option or a second line.
 _REQUIREMENT = r"[A-Za-z0-9][ -~]*"
 
@@ -47,7 +48,7 @@ class Course:
     @property
     def first_katas(self) -> dict[str, str]:
         """For each crime's slug, the id of the first kata about it."""
-        return {kata.crime.slug: kata.id for kata in reversed(self.katas) if not kata.is_capstone}
+        return {kata.topic.slug: kata.id for kata in reversed(self.katas) if kata.topic}
 
     @property
     def sections(self) -> list[Track]:
@@ -65,7 +66,7 @@ class Course:
         return next((track for track in self.tracks if track.is_core), None)
 
     def practice_for(self, crime: Crime) -> list[Kata]:
-        return [kata for kata in self.katas if kata.crime == crime and not kata.is_capstone]
+        return [kata for kata in self.katas if kata.topic == crime]
 
     def track_of(self, kata: Kata) -> Track | None:
         return next((t for t in self.tracks if any(kata.id == k.id for k in t.katas)), None)
@@ -105,9 +106,9 @@ class Course:
             if word.lstrip("0") == kata.id or word == kata.folder.name.casefold():
                 return kata
         for kata in self.katas:
-            if word.replace("_", "-") == kata.crime.slug and not kata.is_capstone:
+            if word.replace("_", "-") == kata.crime_slug and kata.topic:
                 return kata
-        names = [name for kata in self.katas for name in (kata.id, kata.crime.slug)]
+        names = [name for kata in self.katas for name in (kata.id, kata.crime_slug) if name]
         guess = did_you_mean(word, names) or self._nearest_id(word)
         raise UsageError(
             f"There is no kata `{query}`.", f"{guess}Run `jaxcrimes list` to see them all."
@@ -115,10 +116,14 @@ class Course:
 
     def katas_for_file(self, path: Path) -> list[Kata]:
         """The katas that a file answers, going by its name and the functions that it defines."""
-        for kata in self.katas:
-            if path.name.casefold() == kata.file_name.casefold():
-                return [kata]
-        named = [kata for kata in self.katas if kata.id == kata_id_in(path.name)]
+        if own := [k for k in self.katas if path.name.casefold() == k.file_name.casefold()]:
+            return own
+        files = {
+            kata.file_name
+            for kata in self.katas
+            if kata.id == kata_id_in(path.name) or kata.file == f"{path.stem}.py"
+        }
+        named = [kata for kata in self.katas if kata.file_name in files]
         try:
             cells = read_code(path).cells
         except UserError:
@@ -138,7 +143,9 @@ class Course:
         if number is None:
             return ""
         wanted = int(number[0])
-        nearest = min(self.katas, key=lambda k: (k.is_capstone, abs(k.crime.number - wanted)))
+        nearest = min(
+            self.katas, key=lambda k: (k.is_capstone, abs(int(re.sub(r"\D", "", k.id)) - wanted))
+        )
         return f"Did you mean `{nearest.id}`? "
 
 
@@ -162,7 +169,7 @@ def load_course(folder: Path | None = None) -> Course:
     short = table.take("short_course", "a list of kata ids", is_list_of(is_text), [])
     version = str(table.take("version", 'text such as "2026.1"', _is_version, ""))
     requirements, weights = _requirements(table), _weights(table)
-    katas = tuple(_load_kata(folder / entry, requirements, weights) for entry in order)
+    katas = _with_earlier(_load_kata(folder / entry, requirements, weights) for entry in order)
     version = version or _version_of(katas)
     functions = tuple(kata.function for kata in katas)
     katas = tuple(replace(kata, version=version, pack_functions=functions) for kata in katas)
@@ -175,6 +182,13 @@ def load_course(folder: Path | None = None) -> Course:
     # A pack may have been cut down to some of its katas.
     short = tuple(id for id in short if id in ids)
     return Course(name, title, tuple(in_order.values()), folder, short, version, tracks)
+
+
+def _with_earlier(katas: Iterable[Kata]) -> tuple[Kata, ...]:
+    done: list[Kata] = []
+    for kata in katas:
+        done.append(replace(kata, earlier=tuple(k for k in done if k.file and k.file == kata.file)))
+    return tuple(done)
 
 
 def _version_of(katas: tuple[Kata, ...]) -> str:
@@ -190,7 +204,7 @@ def _requirements(table: Table) -> tuple[str, ...]:
 
 def _weights(table: Table) -> dict[str, float]:
     weights = table.table("weights")
-    return {key: weights.take(key, "a number, 0 or more", _is_amount) for key in weights.names}
+    return {key: weights.take(key, "a number, 0 or more", is_amount) for key in weights.names}
 
 
 def _load_kata(folder: Path, requirements: tuple[str, ...], weights: dict[str, float]) -> Kata:
@@ -198,13 +212,21 @@ def _load_kata(folder: Path, requirements: tuple[str, ...], weights: dict[str, f
     table.check_format(default=1)
     slugs = [crime.slug for crime in CRIMES]
     checks = table.table("checks")
+    start = table.take("starts_from", f"one of {', '.join(STARTS)}", STARTS.__contains__, STARTS[0])
+    # Only a starter that is a mistake must have a crime, and hints that lead away from it.
+    is_optional = start != "mistake"
+    crime = table.take(
+        "crime", f"one of {', '.join(slugs)}", slugs.__contains__, *[None] * is_optional
+    )
+    hints = table.take("hints", "a list of texts", is_list_of(is_text), *[[_NO_HINT]] * is_optional)
+    points = table.take("points", "a number above 0", lambda value: is_amount(value) and value)
     kata = Kata(
         id=table.take("id", 'text such as "3" or "3b"', matches(r"[1-9]\d*[a-z]?|c[1-9]\d*")),
         title=table.text("title"),
-        crime=crime_named(table.take("crime", f"one of {', '.join(slugs)}", slugs.__contains__)),
+        crime=crime_named(crime) if crime else None,
         function=table.take("function", "a function's name", matches(r"[^\W\d]\w*")),
-        points=table.take("points", "a number above 0", lambda value: _is_amount(value) and value),
-        hints=tuple(table.take("hints", "a list of texts", is_list_of(is_text))),
+        points=points,
+        hints=tuple(hints),
         rules=_load_rules(table.table("grading")),
         folder=folder,
         written=load_written(table),
@@ -216,9 +238,9 @@ def _load_kata(folder: Path, requirements: tuple[str, ...], weights: dict[str, f
                 "other_crimes", "a list of crimes' slugs", is_list_of(slugs.__contains__), []
             )
         ),
-        starts_from=table.take(
-            "starts_from", f"one of {', '.join(STARTS)}", STARTS.__contains__, STARTS[0]
-        ),
+        starts_from=start,
+        file=table.take("file", 'a name such as "lqr.py"', matches(r"\w[\w-]*\.py"), ""),
+        groups=load_groups(table, points),
     )
     table.refuse_other_keys()
     for needed in ("lesson.md", "buggy.py", "spec.py"):
@@ -229,7 +251,7 @@ def _load_kata(folder: Path, requirements: tuple[str, ...], weights: dict[str, f
 
 def _load_rules(table: Table) -> Rules:
     def tolerance(key: str) -> float:
-        return float(table.take(key, "a number, 0 or more", _is_amount, 1e-4))
+        return float(table.take(key, "a number, 0 or more", is_amount, 1e-4))
 
     wanted = f"a list drawn from {', '.join(TRANSFORMS)}"
     named = table.take("transforms", wanted, is_list_of(TRANSFORMS.__contains__), [])
@@ -240,7 +262,7 @@ def _load_rules(table: Table) -> Rules:
         rtol=tolerance("rtol"),
         atol=tolerance("atol"),
         rounds=table.take("rounds", "a whole number above 0", is_count, 8),
-        **{key: table.take(key, "true or false", _is_flag, False) for key in _FLAGS},
+        **{key: table.take(key, "true or false", is_flag, False) for key in _FLAGS},
     )
     if rules.fixes and not rules.assertions:
         raise table.mistake("fixes", "needs assertions", "Set `assertions = true` too.")
@@ -250,11 +272,3 @@ def _load_rules(table: Table) -> Rules:
 
 def _is_version(value: object) -> bool:
     return type(value) is int or (isinstance(value, str) and is_text(value) and value.isprintable())
-
-
-def _is_flag(value: object) -> bool:
-    return type(value) is bool
-
-
-def _is_amount(value: Any) -> bool:
-    return type(value) in (int, float) and 0 <= value < math.inf

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import tomllib
 from collections.abc import Callable
@@ -86,3 +87,11 @@ def is_count(value: Any) -> bool:
 
 def is_list_of(fits: Callable[[Any], Any]) -> Callable[[Any], bool]:
     return lambda value: isinstance(value, list) and bool(value) and all(map(fits, value))
+
+
+def is_flag(value: object) -> bool:
+    return type(value) is bool
+
+
+def is_amount(value: Any) -> bool:
+    return type(value) in (int, float) and 0 <= value < math.inf

@@ -149,8 +149,8 @@ def _grade_a_pair() -> Iterator[Result]:
     with Grader(_SECONDS, one_author=True) as grader:
         starter = grader.grade(Submission(kata, kata.file_name, kata.starter), 0)
         crimes = [finding.crime for finding in starter.findings]
-        is_caught = starter.status == "failed" and crimes[:1] == [kata.crime.slug]
-        claim = f"fail with the crime `{kata.crime.slug}`"
+        is_caught = starter.status == "failed" and crimes[:1] == [kata.crime_slug]
+        claim = f"fail with the crime `{kata.crime_slug}`"
         yield _judged(f"The starter of kata {kata.id} must {claim}", is_caught, starter)
         model = grader.grade(Submission(kata, kata.file_name, kata.solution), 0)
         yield _judged("Its model answer must pass", model.passed, model)

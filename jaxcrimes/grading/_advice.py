@@ -19,7 +19,7 @@ def _is_the_exercise(finding: Finding, kata: Kata) -> bool:
     if finding.fix_kind in ("respelling", "undoing") and not is_given:
         return False  # On a line of the learner's own, such advice gives nothing away.
     is_unlisted = kata.is_capstone and not kata.other_crimes
-    return is_unlisted or finding.crime in (kata.crime.slug, *kata.other_crimes)
+    return is_unlisted or finding.crime in (kata.crime_slug, *kata.other_crimes)
 
 
 def advised(finding: Finding, kata: Kata) -> Finding:

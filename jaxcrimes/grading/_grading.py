@@ -119,7 +119,7 @@ class Grading:
         early = self.compiles_ahead
         request = self._request = ExamineRequest(
             self.answer(),
-            kata.crime.slug,
+            kata.crime_slug or "static-arguments",
             kata.rules,
             as_options(checks),
             samples,

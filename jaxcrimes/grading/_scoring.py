@@ -34,7 +34,7 @@ def rescore(verdict: Verdict, kata: Kata, weights: Mapping[str, float] | None = 
 def _share(verdict: Verdict, kata: Kata, weights: Mapping[str, float]) -> float:
     if verdict.status != "failed" or not weights:
         return verdict.passed
-    if verdict.untouched or any(found.crime == kata.crime.slug for found in verdict.findings):
+    if verdict.untouched or any(found.crime == kata.crime_slug for found in verdict.findings):
         return 0
     # A verdict that an earlier release stored has its checks' titles, and no keys.
     keys = {check.title.format(function=kata.function): key for key, check in CHECKS.items()}

@@ -83,7 +83,7 @@ def _crime_index() -> str:
 
 def _kata_index(course: Course) -> str:
     def row(kata: Kata) -> list[str]:
-        crime = "Several" if kata.is_capstone else _crime_link(kata.crime)
+        crime = _crime_link(kata.topic) if kata.topic else "Several" * kata.is_capstone
         return [kata.id, f"[{md.plain(kata.title)}]({kata.id}.md)", crime]
 
     def section(track: Track) -> str:
@@ -211,8 +211,8 @@ def _kata_page(kata: Kata, course: Course, screen: str) -> str:
     about = [f"Start it with `jaxcrimes kata {kata.id}`."]
     if track := course.track_of(kata):
         about.append(f"Its track: [{md.plain(track.title)}](index.md).")
-    if not kata.is_capstone:
-        about.append(f"Its crime: {_crime_link(kata.crime)}.")
+    if kata.topic:
+        about.append(f"Its crime: {_crime_link(kata.topic)}.")
     if kata.requirements:
         about.append(md.plain(f"It needs `pip install {shlex.join(kata.requirements)}`."))
     is_shown = kata.starts_from == "mistake" and not kata.is_capstone

@@ -44,7 +44,11 @@ class Saves(Generic[Key]):
 
     def acknowledge(self, key: Key) -> None:
         """The file's present state is about to be checked, and is no longer news."""
-        self._seen[key] = _state(self._files[key])
+        state = _state(self._files[key])
+        self._seen |= {other: state for other in self._files if self._is_same(other, key)}
+
+    def _is_same(self, one: Key, other: Key) -> bool:
+        return self._files[one] == self._files[other]
 
     def poll(self, current: Key) -> Key | None:
         """A file that has been saved, once the editor has finished with it.
@@ -52,7 +56,9 @@ class Saves(Generic[Key]):
         Only the `current` one can be saved twice in a second, so the others need not be read.
         """
         for key, path in self._files.items():
-            if key != current and _stamp(path) == (self._seen[key] or [()])[0]:
+            if key != current and (
+                self._is_same(key, current) or _stamp(path) == (self._seen[key] or [()])[0]
+            ):
                 continue
             if (state := _state(path)) == self._seen[key]:
                 continue

@@ -42,7 +42,7 @@ def find_answer(kata: Kata, hand_in: HandIn, course: Sequence[Kata]) -> Answer:
         for code, source in sources.items()
     )
     # Another kata's file may use the function's name for something of its own.
-    others = [other for other in course if other != kata]
+    others = [other for other in course if other.file_name != kata.file_name]
     claimants = [k for k in others if has_own_file or defines(k.starter, kata.function)]
     sources = {
         code: source
