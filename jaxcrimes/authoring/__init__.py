@@ -1,7 +1,7 @@
 """Starts a kata pack, proves it sound, and makes the copy that students get."""
 
 from jaxcrimes.authoring._check import Progress, check_pack
-from jaxcrimes.authoring._handout import Handout, make_handout, write_handout
+from jaxcrimes.authoring._handout import Handout, write_handout
 from jaxcrimes.authoring._layout import Mistake, layout_mistakes
 from jaxcrimes.authoring._new_pack import start_pack
 from jaxcrimes.authoring._trials import Trial, trials_of
@@ -13,7 +13,6 @@ __all__ = [
     "Trial",
     "check_pack",
     "layout_mistakes",
-    "make_handout",
     "start_pack",
     "trials_of",
     "write_handout",

@@ -15,9 +15,10 @@ from pathlib import Path
 from typing import Any
 
 from jaxcrimes.authoring._extra_files import ExtraFiles, choose_extra_files
-from jaxcrimes.course import Course, Kata, load_course, read_source
+from jaxcrimes.course import RECORDING, Course, Kata, load_course, read_source
 from jaxcrimes.course.storage import unused_name, write_atomically
 from jaxcrimes.errors import UserError
+from jaxcrimes.grading import RECORDED_COST, Grader, record_spec
 from jaxcrimes.records import FORMAT, from_json, to_json
 
 _MANIFEST, _BACKUPS = ".handout.json", ".backups"
@@ -29,6 +30,7 @@ class Handout:
 
     Attributes:
         extras: What became of the files that not every kata has.
+        postponed: For each check that runs only when the class is graded, the ids of its katas.
         replaced: The version that the folder held, if it held a handout.
         regraded: The ids of the katas that the earlier handout graded differently.
         backups: Copies of the replaced files that someone may have edited.
@@ -36,6 +38,7 @@ class Handout:
     """
 
     extras: ExtraFiles
+    postponed: dict[str, list[str]]
     replaced: str | None
     regraded: list[str]
     backups: list[Path]
@@ -50,23 +53,21 @@ class _Manifest:
     files: dict[str, str]
 
 
-def make_handout(course: Course, folder: Path) -> list[Path]:
-    """`write_handout`, returning only what was left out."""
-    return write_handout(course, folder).extras.left_out
-
-
 def write_handout(course: Course, folder: Path) -> Handout:
     """`folder` is new, or a handout of the same pack, in which all other files are left alone."""
+    course.require_oracles("make another handout")
     earlier = None if is_empty(folder) else _earlier_handout(course, folder)
     before = {kata.id: kata.fingerprint for kata in earlier.katas} if earlier else {}
     extras = choose_extra_files(course)
     with tempfile.TemporaryDirectory(prefix="jaxcrimes-") as scratch:
-        _draft(course, extras.going, Path(scratch))
-        taken_back, backups = _take_back(course, extras.withheld, folder)
+        _draft(course, [*extras.drills, *extras.going], Path(scratch))
+        postponed = _record(course, Path(scratch))
+        taken_back, backups = _take_back(course, extras, folder)
         backups += _install(Path(scratch), folder)
     katas = load_course(folder).katas
     regraded = [k.id for k in katas if before.get(k.id, k.fingerprint) != k.fingerprint]
-    return Handout(extras, earlier.version if earlier else None, regraded, backups, taken_back)
+    replaced = earlier.version if earlier else None
+    return Handout(extras, postponed, replaced, regraded, backups, taken_back)
 
 
 def is_empty(folder: Path) -> bool:
@@ -97,26 +98,49 @@ def _draft(course: Course, extras: list[Path], draft: Path) -> None:
         shutil.copyfile(path, copy)
 
 
-def _take_back(course: Course, withheld: list[Path], folder: Path) -> tuple[list[Path], list[Path]]:
+def _record(course: Course, draft: Path) -> dict[str, list[str]]:
+    """Writes what stands in for each spec.py. Returns the katas of each check that it cannot."""
+    postponed: dict[str, list[str]] = {}
+    with Grader() as grader:
+        for kata in course.katas:
+            recorded = record_spec(grader, kata)
+            write_text(draft / kata.folder.name / RECORDING, recorded.recording.text)
+            if cost := grader.model_cost(kata):
+                write_text(draft / kata.folder.name / RECORDED_COST, json.dumps(to_json(cost)))
+            for key in recorded.postponed:
+                postponed.setdefault(key, []).append(kata.id)
+    return postponed
+
+
+def _take_back(course: Course, extras: ExtraFiles, folder: Path) -> tuple[list[Path], list[Path]]:
     """Removes the handout's copies of files that stay behind. Returns them, and the backups made.
 
     A copy that differs may still be a secret, so its backup is kept with the pack.
     """
     given, removed, backups = _given(folder), [], []
-    for original in withheld:
+    # The pack may have dropped a kata since, or renamed its folder.
+    oracles = [course.folder / p.relative_to(folder) for p in folder.glob("*/spec.py")]
+    for original in sorted({*extras.withheld, *oracles}):
         name = original.relative_to(course.folder)
-        in_backups = (folder / _BACKUPS / name).parent.glob("*")
-        copies = [p for p in in_backups if p.is_file() and p.read_bytes() == original.read_bytes()]
+        data, digest = (
+            original.read_bytes() if original.exists() else None,
+            given.get(name.as_posix()),
+        )
+        is_secret = original in oracles or original in extras.of_specs
+        like = re.compile(rf"{re.escape(name.stem)}\.\d+{re.escape(name.suffix)}")
+        copies = [
+            path
+            for path in filter(Path.is_file, (folder / _BACKUPS / name).parent.glob("*"))
+            if (is_secret and like.fullmatch(path.name)) or path.read_bytes() == data
+        ]
         if (path := folder / name).is_file():
-            data, digest = path.read_bytes(), given.get(name.as_posix())
-            is_same = data == original.read_bytes()
             # A handout may have a README of its own, say. An early one kept no list of its files.
             is_of_a_kata = any(original.is_relative_to(kata.folder) for kata in course.katas)
-            if digest or (is_of_a_kata and (is_same or not given)):
+            if digest or is_secret or (is_of_a_kata and (path.read_bytes() == data or not given)):
                 copies.append(path)
-                if not (is_same or _digest(data) == digest):
-                    backups.append(_back_up(data, course.folder / _BACKUPS / name))
         for copy in copies:
+            if (own := copy.read_bytes()) != data and _digest(own) != digest:
+                backups.append(_back_up(own, course.folder / _BACKUPS / name))
             _remove(copy)
         removed += copies
     return removed, backups
@@ -182,8 +206,7 @@ def _hand_out(kata: Kata, folder: Path) -> None:
     write_text(folder / "kata.toml", _toml(settings))
     # What follows the brief is about the answer.
     write_text(folder / "lesson.md", kata.brief + "\n")
-    for name in ("buggy.py", "spec.py"):
-        shutil.copyfile(kata.folder / name, folder / name)
+    shutil.copyfile(kata.folder / "buggy.py", folder / "buggy.py")
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,4 +1,4 @@
-"""Finds the files that a script or a brief names, for where running it cannot tell."""
+"""Finds the files that a script or a brief names."""
 
 from __future__ import annotations
 

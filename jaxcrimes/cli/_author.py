@@ -70,6 +70,7 @@ def _check(folder: Path | None, katas: str | None, seeds: int, timeout: float) -
     from jaxcrimes.authoring import check_pack
 
     course = _pack(folder)
+    course.require_oracles("check the katas")
     chosen = chosen_katas(course, katas)
     say(f"Checking {counted(len(chosen), 'kata')} in {course.folder}")
     mistakes = 0
@@ -124,9 +125,10 @@ def _drills(folder: Path | None) -> None:
 )
 @course_option
 def _handout(folder: Path | None, out: Path) -> None:
-    """Copy a pack for students, without its model answers, attempts, hidden cases and last hints.
+    """Copy a pack for students, with recorded results in the place of its oracles.
 
-    Given an earlier handout, it replaces the pack's files in it and leaves all others alone.
+    Model answers, attempts, hidden cases, rubrics and last hints stay behind too. Given an earlier
+    handout, it replaces the pack's files in it and leaves all others alone.
     """
     from jaxcrimes.authoring import write_handout
 
@@ -134,7 +136,11 @@ def _handout(folder: Path | None, out: Path) -> None:
     handout = write_handout(course, out)
     done = "Wrote" if handout.replaced is None else f"Replaced version {handout.replaced} in"
     say(f"{done} {out}: version {course.version} of the pack.")
-    say("It has no model answers, attempts, hidden cases, last hints or afterwords.")
+    say("It has the inputs and results of the visible cases, and no oracle.")
+    say("It has no model answers, attempts, hidden cases, rubrics, last hints or afterwords.")
+    for key, ids in handout.postponed.items():
+        katas = f"{'katas' if ids[1:] else 'kata'} {', '.join(ids)}"
+        say(f"The check `{key}` runs only when the class is graded: {katas}.", "yellow")
     if handout.regraded:
         say(f"Students should grade these katas again: {', '.join(handout.regraded)}.")
     if handout.regraded and handout.replaced == course.version:
@@ -142,15 +148,20 @@ def _handout(folder: Path | None, out: Path) -> None:
         say(f"The grading has changed, and the version has not. {advice}", "yellow")
     for path in handout.backups:
         say(f"Kept a file that may have been edited: {short_path(str(path))}")
+    refused = handout.extras.refused
     for remark, paths, style in (
         ("Also left out, since students do not need it", handout.extras.left_out, ""),
-        ("Handed out only because a script names it", handout.extras.only_named, "yellow"),
-        ("Handed out for spec.py, and hidden cases use it too", handout.extras.shared, "yellow"),
+        ("Handed out for a brief, a starter or a drill", handout.extras.going, ""),
+        ("Check that this holds no secret, since a spec uses it", handout.extras.shared, "yellow"),
+        ("Kept back as a secret, though a starter or drill uses it", refused, "yellow"),
         ("Removed, though students may have seen it", handout.taken_back, "yellow"),
     ):
         for path in paths:
             say(f"{remark}: {short_path(str(path))}", style)
+    if refused:
+        say("Put what students need of that in a file of its own, which no spec uses.", "yellow")
+    if any(path.name == "spec.py" for path in handout.taken_back):
+        say("The earlier handout had the oracles, and copies of it still do.", "bold yellow")
     if course.requirements:
         say(f"Students also need: pip install {shlex.join(course.requirements)}")
-    say("Each spec.py goes with it, so students can read the oracle.", "bold")
     say("Students use it by adding `--course` and its folder to any command.")

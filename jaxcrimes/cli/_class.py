@@ -221,6 +221,7 @@ def _grade(
     from jaxcrimes.classroom import Policy, Request, default_jobs, open_batch, stored_course
 
     course = load_course(course_folder() or (None if flags["start_again"] else stored_course(out)))
+    course.require_oracles("grade a class")
     request = Request(
         out,
         course,
@@ -379,6 +380,7 @@ def _gradescope(
     from jaxcrimes.classroom.gradescope import Settings, build_autograder
 
     course = chosen_course()
+    course.require_oracles("grade a class")
     assignment = Assignment(course, chosen_katas(course, katas), timeout)
     settings = Settings.of(assignment, minutes, cpus, weights, handout)
     for warning in build_autograder(assignment, out, settings):

@@ -59,7 +59,7 @@ def command(target: str, script: Path | None, seed: int | None, timeout: float) 
     seed = next(each for each in seeds if each is not None)
     with Grader(timeout) as grader, waiting("Looking for a failing input"):
         call = failing_call(grader, submission, seed)
-    say(f"{kata.heading} (seed {seed})\n", "bold")
+    say(f"{kata.heading} ({'recorded inputs' if kata.is_recorded else f'seed {seed}'})\n", "bold")
     if (failed := call.verdict.failed_check) and failed.key == "load":
         show_verdict(call.verdict)
         raise UserError("There is no function to call yet.", "Mend this first.")

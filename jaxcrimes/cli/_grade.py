@@ -107,7 +107,7 @@ def _chosen(
 def _show_one(study: Study, kata: Kata, verdict: Verdict, seed: int) -> None:
     is_old = verdict.seed not in (None, seed)
     origin = f"unchanged since seed {verdict.seed}" if is_old else f"seed {seed}"
-    say(f"{kata.heading} ({origin})\n", "bold")
+    say(f"{kata.heading} ({'recorded inputs' if kata.is_recorded else origin})\n", "bold")
     show_verdict(verdict)
     say_what_next(study, kata, verdict)
 

@@ -23,6 +23,13 @@ from jaxcrimes.course._learner_file import UnreadableFile, read_source
 from jaxcrimes.course._model_answers import files_in, looks_like_an_answer
 from jaxcrimes.course._pack import Course, load_course
 from jaxcrimes.course._progress import Progress
+from jaxcrimes.course._recording import (
+    RECORDED_SEED,
+    RECORDING,
+    Recording,
+    is_recorded,
+    read_recording,
+)
 from jaxcrimes.course._tracks import Track
 from jaxcrimes.course._workspace import Workspace
 from jaxcrimes.course._written import Found, Piece, Written, find_written, pieces_of
@@ -31,6 +38,8 @@ __all__ = [
     "DRILLS_FOLDER",
     "HIDDEN_CASES",
     "MODEL_ANSWER",
+    "RECORDED_SEED",
+    "RECORDING",
     "STARTER_NOTEBOOK",
     "Case",
     "CaseGroup",
@@ -41,6 +50,7 @@ __all__ = [
     "Outcome",
     "Piece",
     "Progress",
+    "Recording",
     "Rules",
     "Track",
     "UnreadableFile",
@@ -49,12 +59,14 @@ __all__ = [
     "drill_files",
     "files_in",
     "find_written",
+    "is_recorded",
     "kata_id_in",
     "load_course",
     "load_drills",
     "looks_like_an_answer",
     "pieces_of",
     "read_code",
+    "read_recording",
     "read_source",
     "record_outcomes",
 ]

@@ -13,6 +13,7 @@ from pathlib import Path
 from jaxcrimes.course._case_groups import CaseGroup
 from jaxcrimes.course._learner_file import read_source
 from jaxcrimes.course._model_answers import without_answers
+from jaxcrimes.course._recording import is_recorded, read_recording
 from jaxcrimes.course._written import Written
 from jaxcrimes.course.syntax import essence, top_level_names
 from jaxcrimes.crimes import Crime
@@ -131,8 +132,15 @@ class Kata:
         return brief.strip(), afterword.strip()
 
     @property
+    def is_recorded(self) -> bool:
+        """Whether it is in a handout, which has recorded results in the place of `spec.py`."""
+        return is_recorded(self.folder)
+
+    @property
     def spec_names(self) -> set[str]:
         """What `spec.py` shows that it defines or imports. A grading runs it to find out."""
+        if self.is_recorded:
+            return {*read_recording(self.folder).functions}
         return top_level_names(read_source(self.folder / "spec.py"))
 
     @property

@@ -65,6 +65,15 @@ class Course:
     def core(self) -> Track | None:
         return next((track for track in self.tracks if track.is_core), None)
 
+    def require_oracles(self, purpose: str) -> None:
+        """UsageError for a handout. `purpose` completes "It cannot be used to ..."."""
+        if any(kata.is_recorded for kata in self.katas):
+            raise UsageError(
+                f"{self.folder} is a handout: it has no oracle, only results that every student "
+                f"can read. It cannot be used to {purpose}.",
+                "Name the pack that it was made from.",
+            )
+
     def practice_for(self, crime: Crime) -> list[Kata]:
         return [kata for kata in self.katas if kata.topic == crime]
 
@@ -243,7 +252,7 @@ def _load_kata(folder: Path, requirements: tuple[str, ...], weights: dict[str, f
         groups=load_groups(table, points),
     )
     table.refuse_other_keys()
-    for needed in ("lesson.md", "buggy.py", "spec.py"):
+    for needed in ("lesson.md", "buggy.py", *["spec.py"] * (not kata.is_recorded)):
         if not (folder / needed).is_file():
             raise UserError(f"{folder / needed} is missing.", "Every kata needs one.")
     return kata

@@ -3,8 +3,8 @@
 from jaxcrimes.grading._costs import RECORDED_COST
 from jaxcrimes.grading._grader import DEFAULT_TIMEOUT, Grader
 from jaxcrimes.grading._inspection import FailingCall, failing_call, trace_answer
+from jaxcrimes.grading._recording import record_spec
 from jaxcrimes.grading._scoring import parse_weights, rescore
-from jaxcrimes.grading._spec_needs import spec_needs
 from jaxcrimes.grading._submission import Submission
 from jaxcrimes.processes import GraderError
 
@@ -17,7 +17,7 @@ __all__ = [
     "Submission",
     "failing_call",
     "parse_weights",
+    "record_spec",
     "rescore",
-    "spec_needs",
     "trace_answer",
 ]

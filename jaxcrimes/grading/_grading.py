@@ -20,6 +20,7 @@ from jaxcrimes.grading._messages import (
     Judgement,
     JudgeRequest,
     Problem,
+    Recorded,
     ReplayRequest,
     Samples,
     SpecRequest,
@@ -32,7 +33,7 @@ from jaxcrimes.grading.checks import CheckSettings, as_options, checks_for, devi
 from jaxcrimes.processes import Child, ChildDied, JobFailed
 from jaxcrimes.records import Cost, Doubt, Finding, Verdict, VerdictStatus
 
-_SPEC_SECONDS = 120
+_SPEC_SECONDS, _RECORDING_SECONDS = 120, 600
 _LONGEST_COMPILED_AHEAD = 64_000
 
 
@@ -53,6 +54,7 @@ class Grading:
     engaged: Callable[[Child], AbstractContextManager[Child]]
     _evidence: Evidence = dataclasses.field(default_factory=Evidence)
     _answer_has_run: bool = False
+    _postponed: tuple[str, ...] = ()
     _request: ExamineRequest | None = None
     _on_failure: Callable[[], object] = dataclasses.field(init=False)
     # What the verdict rests on, once there is one.
@@ -66,7 +68,13 @@ class Grading:
         keys = [check.key for check in self.checks]
         if self.compiles_ahead and "invariants" in keys:
             with contextlib.suppress(ChildDied):
-                ask(self.judge, "judging:compile_invariants", self._spec(), Done, _SPEC_SECONDS)
+                ask(
+                    self.judge,
+                    "judging:compile_invariants",
+                    self._spec(),
+                    Done,
+                    _SPEC_SECONDS,
+                )
         self.worker.wait_until_ready()
         deadline = time.monotonic() + self.timeout
         try:
@@ -102,6 +110,18 @@ class Grading:
         with contextlib.suppress(ChildDied):
             self._examine(samples, [check for check in self.checks if check.key == "cost"])
         return self._evidence.costs.answer if self._evidence.costs else None
+
+    def record(self) -> Recorded:
+        """In place of `run`, on the starter: all that a judge will ask of the spec."""
+        samples = self.samples()
+        self.checks = checks_for(self.submission.kata, samples.spec_functions)
+        # What the starter passes to its helpers can serve as their inputs.
+        if helpers := [check for check in self.checks if check.key == "helpers"]:
+            self.worker.wait_until_ready()
+            with contextlib.suppress(ChildDied):
+                self._examine(samples, helpers)
+        request = JudgeRequest(self._spec(), as_options(self.checks), self._evidence)
+        return ask(self.judge, "recording:record", request, Recorded, _RECORDING_SECONDS)
 
     def samples(self, size: int | None = None) -> Samples:
         """Its cases have the smallest size, unless another is given."""
@@ -147,7 +167,8 @@ class Grading:
         request = JudgeRequest(self._spec(), as_options(checks), self._evidence)
         with self.engaged(self.judge):
             seconds = deadline - time.monotonic()
-            problem = ask(self.judge, "judging:rule", request, Judgement, seconds).problem
+            judgement = ask(self.judge, "judging:rule", request, Judgement, seconds)
+        problem, self._postponed = judgement.problem, judgement.postponed
         if problem is None or problem.finding:
             return problem
         self._on_failure()
@@ -218,7 +239,9 @@ class Grading:
         self, status: VerdictStatus, problem: Problem | None, unproven: Sequence[str] = ()
     ) -> Verdict:
         self.worker.stop()
-        verdict = verdict_for(self.submission, self.checks, status, problem, unproven)
+        verdict = verdict_for(
+            self.submission, self.checks, status, problem, unproven, self._postponed
+        )
         notes, output = self._evidence.notes, self.worker.output
         if line := self._evidence.breakpoint_line:
             notes += (

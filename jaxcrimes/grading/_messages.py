@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from jaxcrimes.course import Rules
+from jaxcrimes.course import Recording, Rules
 from jaxcrimes.grading._doubts import Doubted, our_fault
 from jaxcrimes.processes import Child, Hear, Report
 from jaxcrimes.records import Costs, Doubt, Excerpt, Finding, Origin, Printed, from_json, to_json
@@ -213,30 +213,19 @@ class Traced:
 
 
 @dataclass(frozen=True)
-class NeedsRequest:
-    """`spec` is in a scratch copy of `pack`, which has the `unsure` files and not the `secrets`."""
+class Recorded:
+    """`postponed` are the keys of the checks that cannot work from the recording."""
 
-    spec: SpecRequest
-    pack: str
-    unsure: tuple[str, ...]
-    secrets: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Needs:
-    """The files without which spec.py, or hidden.py, does something else.
-
-    `only_loaded` are those of spec.py whose numbers only hidden cases use.
-    """
-
-    of_spec: tuple[str, ...]
-    of_hidden: tuple[str, ...] = ()
-    only_loaded: tuple[str, ...] = ()
+    recording: Recording
+    postponed: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Judgement:
+    """`postponed` are the keys of the checks that a handout's recording could not decide."""
+
     problem: Problem | None = None
+    postponed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -95,9 +95,14 @@ def pack(tree: Tree, with_data: bool = True) -> PackedTree:
     return pack_flat(*flatten(tree), with_data)
 
 
-def pack_flat(skeleton: Skeleton, leaves: Iterable[Leaf], with_data: bool = True) -> PackedTree:
+def pack_flat(
+    skeleton: Skeleton,
+    leaves: Iterable[Leaf],
+    with_data: bool = True,
+    most_elements: float = _MOST_ELEMENTS_SENT,
+) -> PackedTree:
     def packed(array: np.ndarray) -> PackedArray:
-        is_sent = with_data and array.size <= _MOST_ELEMENTS_SENT
+        is_sent = with_data and array.size <= most_elements
         data = base64.b64encode(array.tobytes()).decode() if is_sent else None
         return PackedArray(array.dtype.name, array.shape, data)
 

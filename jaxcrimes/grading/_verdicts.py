@@ -15,6 +15,8 @@ from jaxcrimes.grading._submission import Submission
 from jaxcrimes.grading.checks import CheckSettings
 from jaxcrimes.records import Check, Doubt, Verdict, VerdictStatus
 
+_POSTPONED = "checked only when the class is graded"
+
 
 def verdict_for(
     submission: Submission,
@@ -22,6 +24,7 @@ def verdict_for(
     status: VerdictStatus,
     problem: Problem | None,
     unproven: Container[str] = (),
+    postponed: Container[str] = (),
 ) -> Verdict:
     """Checks before the problem passed, unless `unproven`; those after it are skipped."""
     kata, source, outcomes, reached = submission.kata, submission.source or "", [], True
@@ -42,6 +45,8 @@ def verdict_for(
         if problem and check.key == problem.check:
             outcomes.append(Check(title, "failed", problem.message, problem.excerpt, check.key))
             reached = False
+        elif reached and check.key in postponed:
+            outcomes.append(Check(title, "skipped", _POSTPONED, key=check.key))
         else:
             passed = reached and check.key not in unproven
             outcomes.append(Check(title, "passed" if passed else "skipped", key=check.key))

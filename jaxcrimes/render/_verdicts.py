@@ -75,7 +75,9 @@ def _checklist(checks: Sequence[Check]) -> Table:
             grid.add_row(
                 _MARKS[check.status], prose(check.name, "bold" * (check.status == "failed"))
             )
-    if skipped := sum(check.status == "skipped" for check in checks):
+        elif check.message:
+            grid.add_row(_MARKS["skipped"], prose(f"{check.name}: {check.message}", "yellow"))
+    if skipped := sum(check.status == "skipped" and not check.message for check in checks):
         count = "1 other check" if skipped == 1 else f"{skipped} other checks"
         grid.add_row(_MARKS["skipped"], Text(f"{count} skipped", "dim"))
     return grid

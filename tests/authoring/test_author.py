@@ -1,10 +1,9 @@
 import shutil
-import tomllib
 
 import pytest
-from support import COURSE, squeezed
+from support import squeezed
 
-from jaxcrimes.authoring import make_handout, start_pack
+from jaxcrimes.authoring import start_pack, write_handout
 from jaxcrimes.course import load_course
 from jaxcrimes.errors import UserError
 
@@ -90,44 +89,37 @@ def test_a_handout_keeps_back_the_answers_and_still_grades(kata, terminal):
     for name in ("rates.csv", "fixed.py~", "solution-notes.md", "old_answer.py"):
         (kata / name).write_text("2,5" if name == "rates.csv" else "jnp.where")
     said = terminal.run("author", "handout", "pack", "--out", "copy").stdout
-    assert "students can read the oracle" in said
+    assert "`invariants` runs only when the class is graded: kata 2" in squeezed(said)
     assert "solution-notes.md" in said
     files = [path for path in (terminal.folder / "copy").rglob("*") if path.is_file()]
-    names = ".handout.json buggy.py course.toml kata.toml lesson.md rates.csv spec.py"
+    names = ".handout.json buggy.py course.toml fixed-cost.json kata.toml lesson.md recorded.json"
     assert " ".join(sorted(path.name for path in files)) == names
     assert not [path for path in files if "jnp.where" in path.read_text()]
-    terminal.run("grade", kata / "fixed.py", "--course", "copy")
+    said = squeezed(terminal.run("grade", kata / "fixed.py", "--course", "copy").stdout)
+    assert "(recorded inputs)" in said
+    assert "keeps the kata's invariants: checked only when the class is graded" in said
     refusal = terminal.run("solution", "2", "--force", "--course", "copy", status=1).stderr
     assert "no model answer" in refusal
 
 
-def test_a_handout_of_the_built_in_course_has_the_same_settings_less_one_hint(tmp_path):
-    make_handout(COURSE, tmp_path := tmp_path / "handout")
-    for kata in COURSE.katas:
-        settings, copy = (
-            tomllib.loads((pack / kata.folder.name / "kata.toml").read_text(encoding="utf-8"))
-            for pack in (COURSE.folder, tmp_path)
-        )
-        assert copy == settings | {"hints": settings["hints"][:-1]}
-
-
 def test_a_handout_is_refreshed_in_place_around_a_students_work(kata, terminal):
     replace(kata.parent / "course.toml", "title", 'version = "1"\ntitle')
-    replace(kata / "spec.py", "def oracle", 'RATES = "rates.csv"\n\n\ndef oracle')
+    replace(kata / "buggy.py", "def parcel", 'RATES = "rates.csv"\n\n\ndef parcel')
     (kata / "rates.csv").write_text("2,5")
     (kata / "hidden.py").write_text("from spec import cases")
     copy = terminal.folder / "copy"
-    make_handout(load_course(kata.parent), copy)
+    write_handout(load_course(kata.parent), copy)
     work = [copy / "jaxcrimes-work/kata_02_parcel_price.py", copy / kata.name / "mine.py"]
     work[0].parent.mkdir()
     for path in (*work, copy / kata.name / "buggy.py"):
         path.write_text("my work")
 
-    replace(kata / "spec.py", 'RATES = "rates.csv"', "RATE = 2")
+    replace(kata / "buggy.py", 'RATES = "rates.csv"', "")
+    replace(kata / "spec.py", "uniform(5, 30)", "uniform(5, 40)")
     said = squeezed(terminal.run("author", "handout", "pack", "--out", "copy").stdout)
     assert "grade these katas again: 2" in said
     assert "the version has not" in said
-    assert (copy / kata.name / "spec.py").read_text() == (kata / "spec.py").read_text()
+    assert (copy / kata.name / "buggy.py").read_text() == (kata / "buggy.py").read_text()
     (backup,) = copy.glob(".backups/*/*")
     assert {path.read_text() for path in (*work, backup)} == {"my work"}
     assert not [*copy.rglob("rates.csv"), *copy.rglob("hidden.py")]
@@ -136,7 +128,7 @@ def test_a_handout_is_refreshed_in_place_around_a_students_work(kata, terminal):
 def test_a_handout_has_its_packs_version_and_never_replaces_a_pack(kata, tmp_path):
     (kata / "hidden.py").write_text("from spec import cases")
     course = load_course(kata.parent)
-    make_handout(course, tmp_path / "copy")
+    write_handout(course, tmp_path / "copy")
     assert load_course(tmp_path / "copy").version == course.version != ""
     with pytest.raises(UserError, match="not an empty folder or a handout"):
-        make_handout(course, shutil.copytree(kata.parent, tmp_path / "last year"))
+        write_handout(course, shutil.copytree(kata.parent, tmp_path / "last year"))

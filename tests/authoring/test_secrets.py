@@ -1,13 +1,11 @@
-"""Hidden data and model answers reach neither a handout nor the judge."""
+"""Oracles, hidden data and model answers reach neither a handout nor the judge."""
 
 import json
 
-import numpy as np
 import pytest
 
 from jaxcrimes.authoring import start_pack, write_handout
 from jaxcrimes.course import files_in, load_course
-from jaxcrimes.errors import UserError
 from jaxcrimes.grading import Submission
 
 TOP = """
@@ -24,35 +22,12 @@ def cases(rng, size): yield Case("a parcel", rng.uniform(1, 40), {})
 """
 HIDDEN = "def cases(rng, size): yield Case('secret', {}, 20.0)"
 READS_EXAM = "read(HERE / 'data' / ('ex' + 'am.txt'))"
-# More of spec.py, its allowance, and the files that must go.
+# More of spec.py, and its allowance.
 SPECS = {
-    "a built path": ("", "read(os.path.join(HERE, 'data', f'{chr(97)}.txt'))", ["data/a.txt"]),
-    "reads a whole folder and uses one": (
-        "ALL = {p.stem: p.read_text() for p in HERE.glob('data/**/*.*')}",
-        "float(ALL['a'])",
-        ["data/a.txt"],
-    ),
-    "picks at random": (
-        "",
-        "read(rng.choice(glob.glob(f'{HERE}/data/?.txt')))",
-        ["data/a.txt", "data/b.txt"],
-    ),
-    "a package": ("from lib import rates", "rates.LIMIT", ["lib/rates.py"]),
-    "names the secrets": (
-        "def exam(): return read(HERE / 'data/exam.txt'), 'data/old/answer.txt'  # 'data/b.txt'",
-        "20.0",
-        [],
-    ),
-    "only in invariants": (
-        "def invariants(result, weight, allowance): read(HERE / 'data' / ('b' + '.txt'))",
-        "20.0",
-        ["data/b.txt"],
-    ),
-    "never the same twice": (
-        "",
-        "read(f'{HERE}/data/{chr(97)}.txt') + np.random.default_rng().random()",
-        ["data/a.txt"],
-    ),
+    "a built path": ("", "read(os.path.join(HERE, 'data', f'{chr(97)}.txt'))"),
+    "a package": ("from lib import rates", "rates.LIMIT"),
+    "a model answer and a secret": ("from lib.mine import parcel_price", READS_EXAM),
+    "never the same twice": ("", "20 + np.random.default_rng().random()"),
 }
 
 
@@ -85,50 +60,46 @@ def hand_out(folder, more, allowance):
 
 def extras_in(folder):
     names = {file.relative_to(folder).as_posix() for file in files_in(folder)}
-    return sorted(names - {"kata.toml", "lesson.md", "buggy.py", "spec.py"})
+    return sorted(
+        names - {"kata.toml", "lesson.md", "buggy.py", "recorded.json", "fixed-cost.json"}
+    )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", SPECS)
-def test_a_handout_has_what_its_spec_needs_and_no_more(name, folder, tmp_path, grader):
-    more, allowance, needed = SPECS[name]
-    hand_out(folder, more, allowance)
+def test_a_handout_grades_without_what_its_spec_needs(name, folder, tmp_path, grader):
+    hand_out(folder, *SPECS[name])
     (kata,) = load_course(tmp_path / "out").katas
-    assert extras_in(kata.folder) == needed
-    if "default_rng" not in allowance:
-        verdict = grader.grade(Submission(kata, "answer.py", (folder / "fixed.py").read_text()), 0)
-        assert verdict.passed, verdict.failed_check
+    assert extras_in(kata.folder) == []
+    verdict = grader.grade(Submission(kata, "answer.py", (folder / "fixed.py").read_text()), 0)
+    assert verdict.passed, verdict.failed_check
 
 
-REFUSED = {
-    "exam.txt": (f"EXAM = {READS_EXAM}", "20.0"),
-    "model answer": ("from lib.mine import parcel_price", "20.0"),
-    "exam.npy": ("EXAM = np.load(HERE / 'data/exam.npy')", "20.0"),
-}
-
-
-@pytest.mark.parametrize("cause", REFUSED)
-def test_a_spec_that_cannot_do_without_a_secret_is_refused(cause, folder, tmp_path):
-    np.save(folder / "data/exam.npy", [17.5])
-    if cause == "exam.npy":
-        (folder / "hidden.py").write_text(f"{TOP}from spec import EXAM\n{HIDDEN.format('EXAM[0]')}")
-    with pytest.raises(UserError) as refusal:
-        hand_out(folder, *REFUSED[cause])
-    assert cause in str(refusal.value)
-    assert not (tmp_path / "out").exists()
+def test_a_starter_gets_its_files_unless_a_spec_uses_them(folder, tmp_path):
+    (folder / "lib/rates.py").write_text("from lib.tariff import LIMIT")
+    for name in ("tariff.py", "plots.py"):
+        (folder / "lib" / name).write_text("LIMIT = 20.0")
+    uses = "import spec, lib.tariff, lib.plots\nopen('data/a.txt'), open('data/b.txt')"
+    (folder / "buggy.py").write_text(f"{(folder / 'buggy.py').read_text()}\n{uses}")
+    extras = hand_out(folder, "from lib import rates", "read(HERE / 'data/a.txt')").extras
+    assert extras_in(tmp_path / "out" / folder.name) == ["data/b.txt", "lib/plots.py"]
+    assert {"spec.py", "tariff.py", "a.txt"} <= {path.name for path in extras.refused}
 
 
 def test_refreshing_a_handout_takes_back_what_it_should_not_have(folder, tmp_path):
     copy = tmp_path / "out" / folder.name
     (copy / "data/old").mkdir(parents=True)
     (copy.parent / "course.toml").write_text((folder.parent / "course.toml").read_text())
-    for name in ("kata.toml", "lesson.md", "buggy.py", "spec.py", "data/old/fixed.py"):
+    for name in ("kata.toml", "lesson.md", "buggy.py", "data/old/fixed.py"):
         (copy / name).write_text((folder / name).read_text())
     (copy / "data/exam.txt").write_text("17.5 # edited")
     for place in (folder.parent, copy.parent):
         (place / "README.md").write_text("Welcome")
     (copy / "data/mine.txt").write_text("my work")
     (folder / "lesson.md").write_text("See ![the rates](data/b.txt), and not `data/a.txt`.")
-    assert len(hand_out(folder, "", "20.0").taken_back) == 2
+    (folder / "spec.py").write_text(TOP + SPEC.format("20.0"))
+    (copy / "spec.py").write_text((folder / "spec.py").read_text())
+    assert len(hand_out(folder, "", "20.0").taken_back) == 3
     assert extras_in(copy) == ["data/b.txt", "data/mine.txt"]
     assert (copy.parent / "README.md").exists()
     assert not any("17.5" in file.read_text() for file in files_in(copy.parent))

@@ -77,5 +77,7 @@ def test_the_command_on_a_page_gives_the_same_verdict(graded):
     folder = graded.terminal.folder / "class"
     (own,) = graded.terminal.json(*shlex.split(command), status=1, cwd=folder)["katas"]
     (verdict,) = graded.students["edge"]["katas"]
-    assert (own["score"], own["checks"]) == (verdict["score"], verdict["checks"])
+    assert own["score"] == verdict["score"]
+    failed = [[c["key"] for c in v["checks"] if c["status"] == "failed"] for v in (own, verdict)]
+    assert failed == [["values"], ["values"]]
     assert "right at the allowance" in str(own["checks"])

@@ -281,7 +281,7 @@ def test_another_pack_or_a_damaged_ledger_is_refused(terminal, out):
     start_pack(terminal.folder / "week 2")
     assert "are of the pack my pack" in regrade(terminal, "--course", "week 2", status=2)
     terminal.run("author", "handout", "my pack", "--out", "handout")
-    assert "like a handout, has none" in regrade(terminal, "--course", "handout", status=2)
+    assert "is a handout" in regrade(terminal, "--course", "handout", status=2)
     assert contents_of(out) == before
     (out / "ledger/ledger.json").write_text("{}")
     assert "is damaged" in grade(terminal, "class", "--update", status=1)

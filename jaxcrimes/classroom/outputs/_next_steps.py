@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from jaxcrimes.classroom._results import Item, is_built_in
 from jaxcrimes.classroom.intake import original_name
-from jaxcrimes.course import HIDDEN_CASES, Course
+from jaxcrimes.course import Course
 from jaxcrimes.grading import DEFAULT_TIMEOUT
 from jaxcrimes.render import printable
 
@@ -52,10 +52,11 @@ def next_steps(item: Item, handout: str, timeout: float = DEFAULT_TIMEOUT) -> li
     if item.failure:
         text = "Do without what it lacked, or ask your instructor to provide it. To check:"
         return [Step(text, grade)]
-    steps = [Step("Mend what is shown above, and check your file on the same inputs:", grade)]
+    inputs = "the handout's inputs" if handout else "the same inputs"
+    steps = [Step(f"Mend what is shown above, and check your file on {inputs}:", grade)]
     if verdict.status != "failed":
         return steps
-    if (kata.folder / HIDDEN_CASES).exists() and not verdict.findings:
+    if handout and not verdict.findings:
         text = (
             "If it passes there, it fails on a case that the course keeps back. Read the task "
             "again, and try the edges of what it allows:"

@@ -49,6 +49,14 @@ class KataCheck(CheckSettings):
         """
         yield from ()
 
+    def record(self, judge: Judge) -> bool:
+        """For a handout, ask the spec what the judge half will, besides cases and their results.
+
+        False if the questions depend on the answer, so that only the class's
+        grading can decide the check.
+        """
+        return True
+
     def replayed(self, function: Flat, inputs: Sequence[Leaf]) -> Flat:
         """What to run on a failing input, to look for a silent crime."""
         return function

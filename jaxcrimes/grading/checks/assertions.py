@@ -44,6 +44,11 @@ class Assertions(KataCheck):
         if self.key not in worker.problems and (problem := _shows_a_tracer(worker)):
             worker.problems[self.key] = problem
 
+    def record(self, judge: Judge) -> bool:
+        for case in judge.each_case(judge.smallest, judge.rounds):
+            judge.spec.ask("is_valid", *case.args)
+        return True
+
     def judge(self, judge: Judge) -> Iterator[Problem]:
         from jaxcrimes.grading._trees import leaves_of, pack
 

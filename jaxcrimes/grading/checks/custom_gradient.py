@@ -41,22 +41,16 @@ class CustomGradient(KataCheck):
     def replayed(self, function: Flat, inputs: Sequence[Leaf]) -> Flat:
         return Grad().replayed(function, inputs)
 
+    def record(self, judge: Judge) -> bool:
+        for case, incoming in _trials(judge):
+            _stated(judge, case, incoming)
+        return True
+
     def judge(self, judge: Judge) -> Iterator[Problem]:
-        import numpy as np
+        from jaxcrimes.grading._trees import leaves_of, pack
 
-        from jaxcrimes.grading._trees import is_float, leaves_of, pack, unflatten
-
-        program, jitted = (judge.program(key, judge.smallest) for key in (self.key, "jit"))
-        rng = np.random.default_rng(judge.seed)
-
-        def drawn(like: Leaf) -> Leaf:
-            values = rng.uniform(0.5, 2, like.shape) * rng.choice([-1, 1], like.shape)
-            return np.asarray(values.round(1) * is_float(like), like.dtype)
-
-        for case in judge.each_case(judge.smallest, judge.rounds):
-            if not case.smooth:
-                continue
-            incoming = unflatten(jitted.skeleton, map(drawn, jitted.outputs))
+        program = judge.program(self.key, judge.smallest)
+        for case, incoming in _trials(judge):
             wanted = _stated(judge, case, incoming)
             actual = program([*leaves_of(case.args), *leaves_of(incoming)])
             if difference := judge.first_difference(list(wanted.values()), actual, GRADIENT_SLACK):
@@ -67,6 +61,24 @@ class CustomGradient(KataCheck):
                     f"`sum(incoming * result)` with respect to `{name}` is not the contract's."
                 )
                 yield Problem(self.key, f"{message}\n{rows}", arguments=pack(case.args))
+
+
+def _trials(judge: Judge) -> Iterator[tuple[Case, Tree]]:
+    """Each smooth case, with a gradient that comes in."""
+    import numpy as np
+
+    from jaxcrimes.grading._trees import is_float, map_leaves
+
+    rng = np.random.default_rng(judge.seed)
+
+    def drawn(like: Leaf) -> Leaf:
+        values = rng.uniform(0.5, 2, like.shape) * rng.choice([-1, 1], like.shape)
+        return np.asarray(values.round(1) * is_float(like), like.dtype)
+
+    result = judge.spec.expected(judge.cases(judge.smallest, judge.rounds[0])[0].args)
+    for case in judge.each_case(judge.smallest, judge.rounds):
+        if case.smooth:
+            yield case, map_leaves(drawn, result)
 
 
 def _stated(judge: Judge, case: Case, incoming: Tree) -> dict[str, Leaf]:

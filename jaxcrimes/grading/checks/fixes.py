@@ -46,6 +46,9 @@ class Fixes(KataCheck):
                 return
             worker.results[self.key].append(pack(result))
 
+    def record(self, judge: Judge) -> bool:
+        return False
+
     def judge(self, judge: Judge) -> Iterator[Problem]:
         from jaxcrimes.grading._trees import pack, unflatten
         from jaxcrimes.grading.judge import distrusting

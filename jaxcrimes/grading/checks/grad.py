@@ -46,6 +46,12 @@ class Grad(KataCheck):
         positions = [position for position, leaf in enumerate(inputs) if is_float(leaf)]
         return lambda *leaves: list(grad(total, positions)(*leaves))
 
+    def record(self, judge: Judge) -> bool:
+        for case in judge.each_case(judge.smallest, judge.few_rounds):
+            if case.smooth:
+                judge.spec.gradient(case.args)
+        return True
+
     def judge(self, judge: Judge) -> Iterator[Problem]:
         from jaxcrimes.grading._trees import is_float, leaves_of
         from jaxcrimes.grading.judge import Outcome

@@ -35,6 +35,12 @@ class Helpers(KataCheck):
 
         worker.helper_calls += call_helpers(worker, self.key, self.shapes)
 
+    def record(self, judge: Judge) -> bool:
+        from jaxcrimes.grading.helper_trials import record_inputs
+
+        # Any other helper is tried on what the answer passes to it.
+        return self.shapes.keys() <= record_inputs(judge, self.key, self.shapes)
+
     def judge(self, judge: Judge) -> Iterator[Problem]:
         from jaxcrimes.grading.helper_trials import broken_contracts
 

@@ -21,6 +21,9 @@ class Invariants(KataCheck):
     def applies(cls, kata: Kata, spec_functions: Container[str]) -> bool:
         return "invariants" in spec_functions
 
+    def record(self, judge: Judge) -> bool:
+        return False
+
     def judge(self, judge: Judge) -> Iterator[Problem]:
         from jaxcrimes.grading._trees import flatten, unflatten
 

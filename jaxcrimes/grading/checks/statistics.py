@@ -23,6 +23,9 @@ class Statistics(KataCheck):
     def applies(cls, kata: Kata, spec_functions: Container[str]) -> bool:
         return kata.rules.random
 
+    def record(self, judge: Judge) -> bool:
+        return False
+
     def judge(self, judge: Judge) -> Iterator[Problem]:
         import numpy as np
 

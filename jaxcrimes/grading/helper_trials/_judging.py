@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from jaxcrimes.grading._messages import HelperCall, HelperInput, PackedTree, Problem
+from jaxcrimes.grading._messages import HelperCall, HelperInput, PackedTree, Problem, Sample
 from jaxcrimes.grading._trees import Leaf, Tree, canonical, leaves_of, unpack_leaves
-from jaxcrimes.grading.helper_trials._inputs import is_defined, only_rearranges
+from jaxcrimes.grading.helper_trials._inputs import inputs_from_spec, is_defined, only_rearranges
 from jaxcrimes.grading.helper_trials._spying import Shapes
-from jaxcrimes.grading.judge import SAMPLE_ROUND, Judge, distrusting, table
+from jaxcrimes.grading.judge import SAMPLE_ROUND, Judge, Spec, distrusting, table
 
 _ADVICE = "Other code relies on what its docstring says, so mend it there."
 
 
 def broken_contracts(judge: Judge, key: str, shapes: Mapping[str, Shapes]) -> Iterator[Problem]:
-    for name in shapes:
-        from_starter = [c for c in _calls(judge, name, "starter") if _was_rightly_passed(judge, c)]
-        if sure := _calls(judge, name, "spec") or from_starter:
+    # A handout can judge only those that have inputs from the spec.
+    for name in sorted(shapes, key=lambda name: not _calls(judge, name, "spec")):
+        if sure := _sure_calls(judge, name):
             yield from _problems(judge, key, sure)
             continue
         takes_anything = only_rearranges(judge.spec, name, shapes[name])
@@ -25,6 +25,26 @@ def broken_contracts(judge: Judge, key: str, shapes: Mapping[str, Shapes]) -> It
         found = [list(_problems(judge, key, calls)) for calls in unsure if calls]
         if found and all(found):
             yield from found[0]
+
+
+def record_inputs(judge: Judge, key: str, shapes: Mapping[str, Shapes]) -> set[str]:
+    """For a handout, whose samples they become. Returns the helpers that have any."""
+
+    def inputs(code: Spec) -> Iterator[Sample]:
+        cases = judge.cases(judge.smallest, SAMPLE_ROUND)
+        yield from (stated := list(inputs_from_spec(code, shapes, cases, judge.seed)))
+        for name in sorted(shapes.keys() - {sample.name for sample in stated}):
+            yield from (Sample(name, call.arguments) for call in _sure_calls(judge, name))
+
+    samples = judge.spec.samples(key, inputs)
+    for sample in samples:
+        judge.spec.ask(sample.name, *_leaves(sample.arguments))
+    return {sample.name for sample in samples}
+
+
+def _sure_calls(judge: Judge, name: str) -> list[HelperCall]:
+    from_starter = (c for c in _calls(judge, name, "starter") if _was_rightly_passed(judge, c))
+    return _calls(judge, name, "spec") or list(from_starter)
 
 
 def _calls(judge: Judge, name: str, source: HelperInput) -> list[HelperCall]:

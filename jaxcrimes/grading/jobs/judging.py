@@ -23,6 +23,8 @@ from jaxcrimes.grading.judge import (
     IN_THE_MEANTIME,
     SAMPLE_ROUND,
     Judge,
+    NotRecorded,
+    Spec,
     UnusableEvidence,
     load_spec,
 )
@@ -38,15 +40,22 @@ _HIDDEN_FAILURE = (
 def samples(report: Report, request: SpecRequest) -> Samples:
     """What the worker is given in place of the spec: shapes, and a few inputs."""
     simulate_devices(request.devices)
-    spec = load_spec(request.folder, request.kata)
+    return samples_of(load_spec(request.folder, request.kata), request)
+
+
+def samples_of(spec: Spec, request: SpecRequest) -> Samples:
     cases = {size: spec.cases(request.seed, size, SAMPLE_ROUND) for size in request.sizes}
-    shown, checks = cases[request.sizes[0]], from_options(request.checks)
+    shown = cases[request.sizes[0]]
+
+    def made_by(check: KataCheck) -> tuple[Sample, ...]:
+        return tuple(spec.samples(check.key, lambda code: check.samples(code, shown, request.seed)))
+
     return Samples(
         spec.parameters,
         spec.functions,
         {str(size): pack(cases[size][0].args, with_data=False) for size in cases},
         tuple(Sample(case.name, pack(case.args)) for case in shown),
-        {check.key: tuple(check.samples(spec, shown, request.seed)) for check in checks},
+        {check.key: made_by(check) for check in from_options(request.checks)},
     )
 
 
@@ -66,13 +75,17 @@ def rule(report: Report, request: JudgeRequest) -> Judgement:
     """Run the judge half of each check, up to the first problem."""
     spec = load_spec(request.spec.folder, request.spec.kata)
     shown, hidden = (Judge(spec, request, report, hidden) for hidden in (False, True))
+    postponed: tuple[str, ...] = ()
     for check in from_options(request.checks):
         report(check=check.key, doing="its compiled program ran")
-        if problem := _first_problem(check, shown):
-            return Judgement(problem)
+        try:
+            if problem := _first_problem(check, shown):
+                return Judgement(problem, postponed)
+        except NotRecorded:
+            postponed += (check.key,)
         if spec.has_hidden_cases and _first_problem(check, hidden):
             return Judgement(Problem(check.key, _HIDDEN_FAILURE, is_hidden=True))
-    return Judgement()
+    return Judgement(None, postponed)
 
 
 def _first_problem(check: KataCheck, judge: Judge) -> Problem | None:

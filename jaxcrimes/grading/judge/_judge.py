@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jaxcrimes.course import Case
+from jaxcrimes.course import RECORDED_SEED, Case
 from jaxcrimes.grading._messages import JudgeRequest, Problem, Skeleton
 from jaxcrimes.grading._trees import (
     Tree,
@@ -47,7 +47,8 @@ class Judge:
 
     def __init__(self, spec: Spec, request: JudgeRequest, report: Report, hidden: bool) -> None:
         self.spec, self.evidence, self._report = spec, request.evidence, report
-        self.rules, self.seed, self.is_hidden = request.spec.rules, request.spec.seed, hidden
+        self.rules, self.is_hidden = request.spec.rules, hidden
+        self.seed = RECORDED_SEED if spec.is_recorded else request.spec.seed
         self.smallest = self.rules.sizes[0]
         self.rounds = range(SAMPLE_ROUND + 1, SAMPLE_ROUND + 1 + self.rules.rounds)
         self.few_rounds = self.rounds[::3]

@@ -8,7 +8,7 @@ import inspect
 import runpy
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import jax
@@ -24,6 +24,7 @@ from jaxcrimes.grading._doubts import (
     raised_at,
     summary,
 )
+from jaxcrimes.grading._messages import Sample
 from jaxcrimes.grading._trees import (
     Leaf,
     Tree,
@@ -42,18 +43,14 @@ _SPEC = "spec.py"
 _DIFFERENCE_STEP = 1e-5
 
 
-def load_spec(folder: str, kata: str) -> Spec:
-    scripts = [*Path(folder).glob("*.py"), *Path(folder).parent.glob("*.py")]
-    return _load(Path(folder), kata, frozenset(path.stat().st_mtime_ns for path in scripts))
-
-
-@functools.cache
-def _load(folder: Path, kata: str, modified: frozenset[int]) -> Spec:
-    return Spec(folder, kata)
-
-
 class Spec:
-    """Whatever goes wrong in the pack's code raises `Doubted`, and blames the pack."""
+    """Whatever goes wrong in the pack's code raises `Doubted`, and blames the pack.
+
+    In a handout a `RecordedSpec` stands in for it. There, any method that the recording does not
+    answer raises `NotRecorded`.
+    """
+
+    is_recorded = False
 
     def __init__(self, folder: Path, kata: str, with_hidden_cases: bool = True) -> None:
         self._folder, self._kata = folder, kata
@@ -139,6 +136,10 @@ class Spec:
         if len(cases[0].args) != len(self.parameters):
             raise self.fault(file, "a case must have one value for each parameter of `oracle`")
         return cases
+
+    def samples(self, check: str, make: Callable[[Spec], Iterable[Sample]]) -> list[Sample]:
+        """The inputs that a check makes for its own use, with the help of the spec's code."""
+        return list(make(self))
 
     def yielded_by(self, function: str, seed: int) -> list[Case]:
         """The cases of a function of the spec that takes only a generator of random numbers."""

@@ -8,7 +8,7 @@ from jaxcrimes.course import Case
 
 
 def oracle(weight: float, allowance: float) -> float:
-    """The right result, in plain Python. Students who have the pack can read this."""
+    """The right result, in plain Python. A handout has its results, and not its code."""
     return 2 * weight + (5 if weight > allowance else 0)
 
 
