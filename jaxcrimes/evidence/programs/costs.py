@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from jax.extend.core import Literal, Var
+from jax.extend.core import JaxprEqn, Literal, Var
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
 from jaxcrimes._jax_compat.observing import in_backward_pass
@@ -155,7 +155,7 @@ class _Costs(Interpreter[_Value]):
         if bodies := list(jaxprs_in(operation.params)):
             self._enter(operation, bodies)
         if operation.name not in ("scan", "while", "cond"):
-            graph.work[stack] += self._steps * work_of(operation)
+            graph.work[stack] += self._steps * work_of(equation)
         for constant in filter(None, (value.constant for value in operation.inputs)):
             self.constants.setdefault(constant, _array(constant, stack))
         return [self._result(operation, variable) for variable in equation.outvars]
@@ -224,18 +224,19 @@ def _is_elementwise(operation: Operation[_Value], result: Var) -> bool:
     )
 
 
-def work_of(operation: Operation[_Value]) -> int:
-    inputs, results = operation.equation.invars, sum(map(_size, operation.equation.outvars))
-    if operation.name == "dot_general":
-        axes = operation.params["dimension_numbers"][0][0]
+def work_of(equation: JaxprEqn) -> int:
+    name = equation.primitive.name
+    inputs, results = equation.invars, sum(map(_size, equation.outvars))
+    if name == "dot_general":
+        axes = equation.params["dimension_numbers"][0][0]
         return results * math.prod(shape_of(inputs[0])[axis] for axis in axes)
-    if operation.name == "conv_general_dilated":
-        features = shape_of(inputs[1])[operation.params["dimension_numbers"].rhs_spec[0]]
+    if name == "conv_general_dilated":
+        features = shape_of(inputs[1])[equation.params["dimension_numbers"].rhs_spec[0]]
         return results * _size(inputs[1]) // max(features, 1)
-    if operation.name in _FACTORISATIONS:
+    if name in _FACTORISATIONS:
         return _size(inputs[0]) * shape_of(inputs[0])[-1]
-    if operation.name in ("gather", "slice", "dynamic_slice"):
+    if name in ("gather", "slice", "dynamic_slice"):
         return results
-    if operation.name.startswith(_UPDATES):
+    if name.startswith(_UPDATES):
         return max(map(_size, inputs[1:]))
     return max([results, *map(_size, inputs)])

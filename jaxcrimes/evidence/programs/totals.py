@@ -10,16 +10,18 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple
 
-from jax.extend.core import Literal, Var
+import jax
+from jax.extend.core import JaxprEqn, Literal, Var
 from jax.interpreters import partial_eval
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, jaxprs_in, opened
-from jaxcrimes.evidence.code.stacks import Stack
+from jaxcrimes.evidence.code.stacks import Stack, own_stack
 from jaxcrimes.evidence.programs.costs import bytes_of, shape_of, work_of
 from jaxcrimes.evidence.programs.counters import Number, computed, most_passes, number_in
-from jaxcrimes.evidence.programs.interpreter import Interpreter, Operation, Site
+from jaxcrimes.evidence.programs.interpreter import Interpreter, Operation, Site, equations_in
 
 # These make no new array.
 _VIEWS = frozenset(
@@ -31,6 +33,7 @@ _VIEWS = frozenset(
 )
 # These make one, and compute nothing.
 _MOVES = frozenset({"concatenate", "stack", "pad", "tile", "convert_element_type"})
+_JAX_FOLDER = Path(jax.__file__).parent
 
 
 class Loop(NamedTuple):
@@ -128,6 +131,12 @@ class _Walk(Interpreter[_Value]):
     def constant(self, atom: Var | Literal, value: object) -> _Value:
         return _Value(number=number_in(value))
 
+    def apply(self, operation: Operation[_Value]) -> Sequence[_Value]:
+        """One of JAX's own functions is one operation, since each version spells it anew."""
+        if _is_function_of_jax(operation.equation):
+            return self.primitive(operation)
+        return super().apply(operation)
+
     def primitive(self, operation: Operation[_Value]) -> Sequence[_Value]:
         name, equation, site = operation.name, operation.equation, operation.site
         number = computed(name, [value.number for value in operation.inputs])
@@ -140,12 +149,11 @@ class _Walk(Interpreter[_Value]):
         self._now += 1
         # A result may take the place of an operand that nothing reads later.
         self._keep(operation.inputs, self._now, site.backward)
-        bodies = list(jaxprs_in(operation.params))
-        if bodies and not name.startswith(("scatter", "reduce")):
+        if name != "jit" and (bodies := _bodies(equation)):
             self._enter(operation, bodies)
-        elif name not in _MOVES:
+        elif work := _work(equation):
             self._totals.steps[Place(site.stack)] += 1
-            self._totals.arithmetic[Place(site.stack)] += work_of(operation)  # type: ignore[arg-type]
+            self._totals.arithmetic[Place(site.stack)] += work
             shapes = [self._totals.largest.get(site.stack, ()), *map(shape_of, equation.outvars)]
             self._totals.largest[site.stack] = max(shapes, key=math.prod)
         return [_Value(self._new(result, site), number) for result in equation.outvars]
@@ -213,6 +221,28 @@ class _Walk(Interpreter[_Value]):
     def _new(self, result: Var, site: Site, is_stacked: bool = False) -> Buffer:
         self._buffers.append(buffer := _buffer(result, site, self._now, is_stacked))
         return buffer
+
+
+def _is_function_of_jax(equation: JaxprEqn) -> bool:
+    """Whether it calls a jitted function such as `jnp.sort`, and none of the user's with it."""
+    if equation.primitive.name != "jit":
+        return False
+    body = opened(equation.params["jaxpr"])
+    is_in_jax = Path(body.debug_info.func_filename or "").is_relative_to(_JAX_FOLDER)
+    return is_in_jax and not any(map(own_stack, equations_in(body)))
+
+
+def _bodies(equation: JaxprEqn) -> list[AnyJaxpr]:
+    """Not the function of two numbers with which a scatter or a reduction combines them."""
+    is_combiner = equation.primitive.name.startswith(("scatter", "reduce", "select_and"))
+    return [] if is_combiner else list(jaxprs_in(equation.params))
+
+
+def _work(equation: JaxprEqn) -> int:
+    """For a function of JAX's, that of the dearest operation in it."""
+    if bodies := _bodies(equation):
+        return max((_work(inner) for body in bodies for inner in opened(body).eqns), default=0)
+    return 0 if equation.primitive.name in _VIEWS | _MOVES else work_of(equation)
 
 
 def _buffer(array: Var, site: Site, now: int, is_stacked: bool = False) -> Buffer:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from jaxcrimes.grading._messages import Problem
 from jaxcrimes.grading.checks._check import KataCheck, Turn
 from jaxcrimes.records import Excerpt
+from jaxcrimes.source import Span
 
 if TYPE_CHECKING:
     from jaxcrimes.grading.judge import Judge
@@ -17,13 +19,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Donation(KataCheck):
-    """`argument` is the position of the one to donate. The caller keeps all the others."""
+    """`argument` is the position of the one to donate. The caller keeps all the others.
+
+    With `no_copies`, an eager call may make no other array as large as the largest in it.
+    """
 
     key = "donation"
     title = "donates the buffer that it should, and no other"
     turn = Turn.LATER_CALLS
 
     argument: int = 0
+    no_copies: bool = False
 
     def observe(self, worker: Worker) -> None:
         import jax.numpy as jnp
@@ -53,6 +59,46 @@ class Donation(KataCheck):
                 continue
             excerpt = Excerpt.of_span(worker.definition)
             worker.problems.setdefault(self.key, Problem(self.key, message, excerpt))
+        if self.key not in worker.problems:
+            for message, span in itertools.islice(self._wasted(worker), 1):
+                worker.problems[self.key] = Problem(self.key, message, Excerpt.of_span(span))
+
+    def _wasted(self, worker: Worker) -> Iterator[tuple[str, Span]]:
+        """The ways in which the buffer can be gone, with no memory saved."""
+        from jaxcrimes._jax_compat.jaxprs import opened
+        from jaxcrimes.evidence.code.stacks import own_stack
+        from jaxcrimes.evidence.programs.costs import bytes_of
+        from jaxcrimes.evidence.programs.dispatches import donated_to, leading_to, new_arrays_like
+        from jaxcrimes.grading._trees import leaves_of, unflatten
+
+        if (jaxpr := worker.trace(self.key, worker.rules.sizes[0])) is None:
+            return
+        body, name = opened(jaxpr), worker.samples.parameters[self.argument]
+        arguments = unflatten(worker.samples.cases[0].arguments.skeleton, itertools.count())
+        arrays = [body.invars[position] for position in leaves_of(arguments[self.argument])]
+        used = leading_to(body, body.outvars)
+        for array in arrays:
+            call = next((each for each in body.eqns if array in donated_to(each)), None)
+            if call is None:
+                message = (
+                    f"After a call, `{name}` is deleted, but it was donated to no jitted "
+                    "function, so the result needed new memory all the same."
+                )
+                yield message, worker.definition
+            elif call not in used:
+                message = (
+                    f"This call takes the buffer of `{name}`, and what it returns is thrown away. "
+                    "The result must come from the call that donates."
+                )
+                yield message, (*own_stack(call), worker.definition)[0]
+        if self.no_copies and arrays:
+            for equation in new_arrays_like(body, max(arrays, key=bytes_of)):
+                message = (
+                    f"In an eager call, this makes another array as large as `{name}`, and so "
+                    "spends the memory that donating was to save. Only inside a jitted function "
+                    "can the compiler do without such an array."
+                )
+                yield message, (*own_stack(equation), worker.definition)[0]
 
     def judge(self, judge: Judge) -> Iterator[Problem]:
         if self.argument not in range(len(judge.spec.parameters)):

@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Sharding(KataCheck):
-    """`result` counts the arrays that the function returns, from 0."""
+    """`result` counts the arrays that the function returns, from 0.
+
+    With `shares_work`, the devices must also share at least half of the arithmetic behind it.
+    """
 
     key = "sharding"
     title = "splits its result over all the devices"
@@ -26,6 +29,7 @@ class Sharding(KataCheck):
 
     devices: int = 4
     result: int = 0
+    shares_work: bool = False
 
     def __post_init__(self) -> None:
         if self.devices < 2:
@@ -52,6 +56,23 @@ class Sharding(KataCheck):
                 )
                 excerpt = Excerpt.of_span(worker.definition)
                 worker.problems[self.key] = Problem(self.key, message, excerpt)
+            elif self.shares_work:
+                self._check_the_work(worker)
+
+    def _check_the_work(self, worker: Worker) -> None:
+        from jaxcrimes.evidence.programs.dispatches import unshared_work
+
+        if (jaxpr := worker.trace(self.key, worker.rules.sizes[0])) is None:
+            return
+        share, stack = unshared_work(jaxpr, self.result)
+        if share > 1 / 2:
+            message = (
+                f"The result is split, but {share:.0%} of the arithmetic behind it is done first, "
+                "on arrays that are not. An eager operation runs where its operands are, so split "
+                "the input, and the work follows."
+            )
+            excerpt = Excerpt.of_span((*stack, worker.definition)[0])
+            worker.problems[self.key] = Problem(self.key, message, excerpt)
 
     def judge(self, judge: Judge) -> Iterator[Problem]:
         if self.result not in range(len(judge.program("jit", judge.smallest).outputs)):

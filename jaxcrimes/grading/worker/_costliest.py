@@ -42,6 +42,10 @@ def _greatest(amounts: Iterable[tuple[_Key, int]]) -> tuple[_Key, int]:
     return sums.most_common(1)[0]
 
 
+def _lines(stack: Stack) -> tuple[int, ...]:
+    return tuple(span.line for span in stack)
+
+
 def _python_loop(stack: Stack) -> Span | None:
     """The outermost one around any of these lines."""
     for span in reversed(stack):
@@ -59,7 +63,10 @@ def _steps(totals: Totals) -> tuple[Stack, str]:
     if loop := _python_loop(stack):
         return (loop,), f"This Python loop runs its passes one after another. {_BATCH_IT}"
     if not (loops := max(places, key=totals.steps.__getitem__).loops):
-        return stack, f"This line runs {count:,} operations, one after another. {_BATCH_IT}"
+        return stack, (
+            f"This line runs {count:,} operations, one after another, as Python's own `sum` does "
+            "on an array. Use one operation on the whole array."
+        )
     outer, *inner = loops
     said = f"This loop runs {outer.passes:,} passes, one after another"
     if outer.is_guessed:
@@ -70,12 +77,15 @@ def _steps(totals: Totals) -> tuple[Stack, str]:
 
 
 def _arithmetic(totals: Totals) -> tuple[Stack, str]:
-    stack, count = _greatest((place.stack, n) for place, n in totals.arithmetic.items())
-    share = count / max(totals.arithmetic.total(), 1)
+    amounts = [(place.stack, count) for place, count in totals.arithmetic.items()]
+    lines, count = _greatest((_lines(stack), count) for stack, count in amounts)
+    stack, _ = _greatest(amount for amount in amounts if _lines(amount[0]) == lines)
+    caller = f", reached from line {lines[-1]}," if len(set(lines)) > 1 else ""
     said = (
-        f"This line does {share:.0%} of the arithmetic, on arrays of up to shape "
-        f"{totals.largest[stack]}. Look for numbers that are worked out twice, or only to be "
-        "summed or thrown away, as most of a Jacobian or of a table of all pairs often is."
+        f"This line{caller} does {count / max(totals.arithmetic.total(), 1):.0%} of the "
+        f"arithmetic, on arrays of shape {totals.largest[stack]}. Look for numbers that are worked "
+        "out twice, or only to be summed or thrown away, as in a Jacobian where one gradient "
+        "would do, or in a table of all pairs."
     )
     return stack, said
 

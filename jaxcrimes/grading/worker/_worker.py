@@ -69,6 +69,7 @@ class Worker:
         self._watch = CallWatch(answer.variables, self.definition)
         self._investigation: Investigation | None = None
         self._programs: list[Program] = []
+        self._traces: dict[int, AnyJaxpr] = {}
         self._skeleton = Skeleton("none")
         self._origins: tuple[tuple[Origin, ...], ...] | None = None
         self._returned_at: Excerpt | None = None
@@ -173,13 +174,19 @@ class Worker:
             program, inputs = self._program(size, transform)
             return make_jaxpr(program)(*inputs)
 
+        if transform is None and size in self._traces:
+            return self._traces[size]
         jaxpr = self.attempt(key, f"JAX traced `{self.name}` for {key}", trace)
         self.fail(key, self._watch.swallowed or (jaxpr and reaches_outside(jaxpr, self.definition)))
         if jaxpr is None and key in self.problems:
             self.problems[key] = dataclasses.replace(self.problems[key], size=size)
         if self._returned_at is None and self._watch.returned_at:
             self._returned_at = Excerpt.of_span(self._watch.returned_at)
-        return None if self.problems.keys() & {key, "pure"} else jaxpr
+        if self.problems.keys() & {key, "pure"}:
+            return None
+        if transform is None:
+            self._traces[size] = jaxpr
+        return jaxpr
 
     def export(self, key: str, size: int, transform: Transform | None = None) -> None:
         """Trace it, and keep the program for `judge.program(key, size)`."""

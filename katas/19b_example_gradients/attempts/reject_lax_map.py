@@ -1,5 +1,5 @@
 # One patient after another, in a loop that JAX can see.
-
+# Fails: cost
 
 import jax
 import jax.numpy as jnp

@@ -1,6 +1,5 @@
-# Costs memory, but the buffer is donated and nothing reads it afterwards.
-
-import functools
+# The plate is gone, and its buffer was never reused.
+# Fails: donation
 
 import jax
 import jax.numpy as jnp
@@ -9,7 +8,7 @@ from jax import Array
 CONDUCTIVITY = 0.2
 
 
-@functools.partial(jax.jit, donate_argnums=0)
+@jax.jit
 def conduct(plate: Array, heating: Array) -> Array:
     edged = jnp.pad(plate, 1, mode="edge")
     around = edged[:-2, 1:-1] + edged[2:, 1:-1] + edged[1:-1, :-2] + edged[1:-1, 2:]
@@ -18,7 +17,9 @@ def conduct(plate: Array, heating: Array) -> Array:
 
 
 def warm_plate(plate: Array, heating: Array) -> tuple[Array, Array]:
-    before = jnp.copy(plate)
+    """Return the plate one step later, and the largest change of any cell."""
     warmed = conduct(plate, heating)
-    largest_change = jnp.max(jnp.abs(warmed - before))
+    largest_change = jnp.max(jnp.abs(warmed - plate))
+    if not isinstance(plate, jax.core.Tracer):
+        plate.delete()
     return warmed, largest_change

@@ -1,5 +1,5 @@
-# The gradient of a sum is the sum of the gradients.
-
+# A Python loop, with one backward pass for each spring.
+# Fails: cost
 
 import jax
 import jax.numpy as jnp
@@ -12,5 +12,9 @@ def spring_energies(beads: Array, rest_length: Array) -> Array:
 
 
 def chain_forces(beads: Array, rest_length: Array) -> tuple[Array, Array]:
-    slopes = jax.jacobian(spring_energies)(beads, rest_length).sum(axis=0)
+    """Return the energy of each spring, and the force on each bead."""
+    slopes = sum(
+        jax.grad(lambda beads, spring: spring_energies(beads, rest_length)[spring])(beads, spring)
+        for spring in range(len(beads) - 1)
+    )
     return spring_energies(beads, rest_length), -slopes

@@ -1,0 +1,25 @@
+# The copy spends the memory that donating was to save.
+# Fails: donation
+
+import functools
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+CONDUCTIVITY = 0.2
+
+
+@functools.partial(jax.jit, donate_argnums=0)
+def conduct(plate: Array, heating: Array) -> Array:
+    edged = jnp.pad(plate, 1, mode="edge")
+    around = edged[:-2, 1:-1] + edged[2:, 1:-1] + edged[1:-1, :-2] + edged[1:-1, 2:]
+    change = CONDUCTIVITY * (around - 4 * plate) + heating
+    return plate + change
+
+
+def warm_plate(plate: Array, heating: Array) -> tuple[Array, Array]:
+    before = jnp.copy(plate)
+    warmed = conduct(plate, heating)
+    largest_change = jnp.max(jnp.abs(warmed - before))
+    return warmed, largest_change
