@@ -174,7 +174,11 @@ class Kata:
         """`dump` spells the starter's syntax tree, which each Python does in its own way."""
         scoring = self.points, sorted(self.weights.items())
         starter = sorted(essence(self.starter, self.function, dump))
-        checks = self.function, self.crime_slug, self.rules, self.check_options
+        options = dict(self.check_options)
+        # With no limit, this table only says what a pass shows.
+        if options.get("cost", {}).keys() <= {"size", "gradient"}:
+            options.pop("cost", None)
+        checks = self.function, self.crime_slug, self.rules, options
         digest = hashlib.sha256(ascii((self.id, checks, scoring, starter)).encode())
         for group in self.groups:
             digest.update(ascii(group).encode())

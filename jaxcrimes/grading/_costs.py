@@ -16,7 +16,7 @@ RECORDED_COST = "fixed-cost.json"
 _FAR = 3
 _LEAST_EXCESS = {"arithmetic": 500, "memory": 1000, "steps": 30}
 
-_counted: dict[tuple[str, str], Cost | None] = {}
+_counted: dict[tuple[str, ...], Cost | None] = {}
 _counting = threading.Lock()
 
 
@@ -27,7 +27,7 @@ def remembered_cost(kata: Kata, count: Callable[[], Cost | None]) -> Cost | None
             return from_json(Cost, json.loads((kata.folder / RECORDED_COST).read_bytes()))
         except (OSError, ValueError):
             return None
-    key = kata.fingerprint, solution
+    key = kata.fingerprint, ascii(kata.check_options), solution
     with _counting:
         if key not in _counted:
             _counted[key] = count()

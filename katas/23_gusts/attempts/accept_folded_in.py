@@ -2,7 +2,7 @@
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 
 STRONGEST_GUST = 3.0
 
@@ -15,6 +15,5 @@ def random_gust(key: Array) -> Array:
 
 
 def buffet(key: Array, velocities: Array) -> Array:
-    return velocities + lax.map(
-        lambda drone: random_gust(jax.random.fold_in(key, drone)), jnp.arange(len(velocities))
-    )
+    gusts = jax.vmap(lambda drone: random_gust(jax.random.fold_in(key, drone)))
+    return velocities + gusts(jnp.arange(len(velocities)))

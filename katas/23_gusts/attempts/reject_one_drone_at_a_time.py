@@ -1,0 +1,21 @@
+# The draws are right, but the drones get them one after another.
+# Fails: cost
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+STRONGEST_GUST = 3.0
+
+
+def random_gust(key: Array) -> Array:
+    direction_key, speed_key = jax.random.split(key)
+    direction = jax.random.uniform(direction_key, maxval=2 * jnp.pi)
+    speed = jax.random.uniform(speed_key, maxval=STRONGEST_GUST)
+    return speed * jnp.stack([jnp.cos(direction), jnp.sin(direction)])
+
+
+def buffet(key: Array, velocities: Array) -> Array:
+    return velocities + lax.map(
+        lambda drone: random_gust(jax.random.fold_in(key, drone)), jnp.arange(len(velocities))
+    )
