@@ -178,6 +178,19 @@ class Doubt:
 
 
 @dataclass(frozen=True)
+class GroupResult:
+    """How an answer did on one group of a kata's cases. A `skipped` one was not judged.
+
+    `check` is the key of the first check that it failed there.
+    """
+
+    name: str
+    points: float
+    status: CheckStatus
+    check: str = ""
+
+
+@dataclass(frozen=True)
 class Printed:
     """What an answer printed during one step, such as "`f` ran eagerly on an empty episode"."""
 
@@ -260,6 +273,7 @@ class Verdict:
     printed: tuple[Printed, ...] = ()
     costs: Costs | None = None
     built_in: bool = False
+    groups: tuple[GroupResult, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "score", as_points(self.score))

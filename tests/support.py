@@ -17,6 +17,8 @@ import psutil
 from jaxcrimes.course import load_course
 
 COURSE = load_course()
+_AUTHORS_GUIDE = (Path(__file__).parents[1] / "docs" / "authors.md").read_text(encoding="utf-8")
+LQR = _AUTHORS_GUIDE.partition("```python\n")[2].partition("```\n")[0]
 # These use JAX in the command's own process, where it must not have the grader's settings.
 NEVER_WARM = {"run", "profile", "trace", "debug"}
 

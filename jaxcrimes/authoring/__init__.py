@@ -5,12 +5,15 @@ from jaxcrimes.authoring._handout import Handout, write_handout
 from jaxcrimes.authoring._layout import Mistake, layout_mistakes
 from jaxcrimes.authoring._new_pack import start_pack
 from jaxcrimes.authoring._trials import Trial, trials_of
+from jaxcrimes.authoring.solution import Added, add_problem
 
 __all__ = [
+    "Added",
     "Handout",
     "Mistake",
     "Progress",
     "Trial",
+    "add_problem",
     "check_pack",
     "layout_mistakes",
     "start_pack",

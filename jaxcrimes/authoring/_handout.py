@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxcrimes.authoring._extra_files import ExtraFiles, choose_extra_files
-from jaxcrimes.course import RECORDING, Course, Kata, load_course, read_source
+from jaxcrimes.course import RECORDING, STARTER_NOTEBOOK, Course, Kata, load_course, read_source
 from jaxcrimes.course.storage import unused_name, write_atomically
 from jaxcrimes.errors import UserError
 from jaxcrimes.grading import RECORDED_COST, Grader, record_spec
@@ -203,10 +203,16 @@ def _hand_out(kata: Kata, folder: Path) -> None:
     settings["hints"] = list(kata.hints[:-1]) or [f"Read `jaxcrimes explain{page}`."]
     for part in settings.get("written", []):
         part.pop("rubric", None)
+    for table, group in zip(settings.get("groups", []), kata.groups, strict=True):
+        table["name"] = kata.public_name(group)
     write_text(folder / "kata.toml", _toml(settings))
     # What follows the brief is about the answer.
     write_text(folder / "lesson.md", kata.brief + "\n")
     shutil.copyfile(kata.folder / "buggy.py", folder / "buggy.py")
+    if kata.file and not kata.earlier:
+        write_text(script := folder.parent / "starters" / kata.file, kata.starter)
+        if (notebook := kata.folder / STARTER_NOTEBOOK).exists():
+            shutil.copyfile(notebook, script.with_suffix(".ipynb"))
 
 
 def write_text(path: Path, text: str) -> None:

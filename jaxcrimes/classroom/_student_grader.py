@@ -59,6 +59,7 @@ class StudentGrader:
         self._lock = threading.Lock()
         self._grader: Grader | None = None
         self._laid_out: Work | None = None
+        self._known: dict[object, Verdict] = {}
         self._closed = False
         self.alone_on: Sequence[str] = ()
         self.gradings = self._gradings_at_new_judges = 0
@@ -72,7 +73,7 @@ class StudentGrader:
             if self.gradings - self._gradings_at_new_judges >= _GRADINGS_FOR_A_JUDGE:
                 grader.retire_judges()
                 self._gradings_at_new_judges = self.gradings
-        self._laid_out = None
+        self._laid_out, self._known = None, {}
         self._folder.mkdir(mode=0o700, exist_ok=True)
         for path in self._folder.iterdir():
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
@@ -87,7 +88,7 @@ class StudentGrader:
             verdicts = [self._verdict(work, kata, answer, work.seeds[0])]
             if verdicts[0].status in ("passed", "failed") and not verdicts[0].doubt:
                 verdicts += [self._verdict(work, kata, answer, seed) for seed in work.seeds[1:]]
-            worst = min(verdicts, key=lambda v: sum(check.status == "passed" for check in v.checks))
+            worst = min(verdicts, key=_merit)
             flags += [answer.doubt_about_failing(kata)] * (worst.status == "failed")
             verdict, failure = _annotated(worst, kata, answer, flags), why_unjudged(worst)
         except Exception as error:  # Even a bug of ours must not stop the class, or score a zero.
@@ -120,7 +121,7 @@ class StudentGrader:
 
     def _run(self, submission: Submission, seed: int) -> Verdict:
         try:
-            verdict = self._open_grader().grade(submission, seed)
+            verdict = self._open_grader().grade(submission, seed, self._known)
         except UserError:
             verdict = None
         if verdict is None or _may_be_the_servers_fault(verdict):
@@ -158,6 +159,11 @@ class StudentGrader:
         if isinstance(value, tuple | list):
             return [self._tidied(part) for part in value[:_LONGEST_LIST]]
         return value
+
+
+def _merit(verdict: Verdict) -> tuple[float, int]:
+    earned = sum(group.points for group in verdict.groups if group.status == "passed")
+    return earned, sum(check.status == "passed" for check in verdict.checks)
 
 
 def _may_be_the_servers_fault(verdict: Verdict) -> bool:

@@ -49,6 +49,47 @@ def _new(folder: Path) -> None:
     say(f"Next: make that kata your own, then run {typed('author', 'check', str(folder))}")
 
 
+@command.command("add")
+@click.argument("folder", metavar="PACK", type=click.Path(path_type=Path))
+@click.argument("source", metavar="SOLUTION", type=click.Path(path_type=Path))
+@click.option("--name", metavar="NAME", help="What students' files are called, less `.py`.")
+@timeout_option
+@course_option
+def _add(folder: Path, source: Path, name: str | None, timeout: float) -> None:
+    """Make a problem from your solution, a script or a notebook, and grade that once.
+
+    PACK is created if need be. Run it again after an edit: what you changed in the pack is kept.
+    """
+    from jaxcrimes.authoring import add_problem, check_pack
+
+    added = add_problem(folder, source, name)
+    done = (
+        f"Added {added.katas[0].file} to" if added.is_new else f"Updated {added.katas[0].file} in"
+    )
+    say(f"{done} {folder}:")
+    for kata in added.katas:
+        say(f"  Kata {kata.id}, `{kata.function}`: {_points(kata.points)}")
+        for part in kata.written:
+            say(f"  {part.title}, marked by hand: {_points(part.points)}")
+    for path in added.backups:
+        say(f"Set aside, since the solution has replaced it: {short_path(str(path))}", "yellow")
+    for warning in added.solution.warnings:
+        say(warning, "yellow")
+    steps = check_pack(added.course, added.katas, [0], timeout)
+    found = [
+        added.located(step.kata, mistake) if step.kata else f"{mistake.file}: {mistake.message}"
+        for step in steps
+        for mistake in step.mistakes
+    ]
+    if found:
+        raise UserError("\n".join(dict.fromkeys(found)), "Correct it, and run this command again.")
+    say(f"Next: {typed('author', 'check', str(folder))}")
+
+
+def _points(points: float) -> str:
+    return f"{points:g} point{'s' * (points != 1)}"
+
+
 @command.command("check")
 @_pack_argument
 @katas_option

@@ -1,7 +1,7 @@
 """Kata packs, the learner's workspace and their progress. Nothing here imports JAX."""
 
 from jaxcrimes.course._answer_file import read_code
-from jaxcrimes.course._case import Case
+from jaxcrimes.course._case import Case, cases, drawn
 from jaxcrimes.course._case_groups import CaseGroup
 from jaxcrimes.course._drills import (
     DRILLS_FOLDER,
@@ -32,12 +32,13 @@ from jaxcrimes.course._recording import (
 )
 from jaxcrimes.course._tracks import Track
 from jaxcrimes.course._workspace import Workspace
-from jaxcrimes.course._written import Found, Piece, Written, find_written, pieces_of
+from jaxcrimes.course._written import PLACEHOLDER, Found, Piece, Written, find_written, pieces_of
 
 __all__ = [
     "DRILLS_FOLDER",
     "HIDDEN_CASES",
     "MODEL_ANSWER",
+    "PLACEHOLDER",
     "RECORDED_SEED",
     "RECORDING",
     "STARTER_NOTEBOOK",
@@ -56,6 +57,8 @@ __all__ = [
     "UnreadableFile",
     "Workspace",
     "Written",
+    "cases",
+    "drawn",
     "drill_files",
     "files_in",
     "find_written",

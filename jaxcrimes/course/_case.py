@@ -1,4 +1,10 @@
-from typing import Any
+"""How a pack, or a solution file, gives the inputs for a kata."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+_Draw = TypeVar("_Draw")
 
 
 class Case:
@@ -16,3 +22,35 @@ class Case:
         self.args = args
         self.smooth = smooth
         self.group = group
+
+
+def cases(
+    function: Callable[..., Any],
+    *,
+    points: float,
+    hidden: bool = False,
+    vmap: bool = False,
+    grad: bool = False,
+    fixed_graph: bool = False,
+    sizes: Sequence[int] = (5, 8),
+    rtol: float = 1e-4,
+    atol: float = 1e-4,
+) -> Callable[[_Draw], _Draw]:
+    """In a solution file, marks a function that draws a group of inputs for `function`.
+
+    That function takes a NumPy generator and a size. It returns the arguments, or yields several
+    tuples of them, or several `Case`s. `jaxcrimes author add` reads the decorator, which does
+    nothing when the file is run. The options after `hidden` hold for all of the function's groups.
+    """
+    return lambda draw: draw
+
+
+def drawn(group: str, draw: Callable[..., Any], count: int, rng: Any, size: int) -> Iterator[Case]:
+    """The cases from a function under `@cases`, for one that takes `count` arguments."""
+    result = draw(*(rng, size)[: len(inspect.signature(draw).parameters)])
+    is_list = isinstance(result, list) and all(isinstance(x, tuple | Case) for x in result)
+    for each in result if is_list or isinstance(result, Iterator) else [result]:
+        if not isinstance(each, Case):
+            is_spread = isinstance(each, tuple | list) and (count > 1 or len(each) == 1)
+            each = Case(group, *(each if is_spread else [each]))
+        yield Case(each.name, *each.args, smooth=each.smooth, group=group)

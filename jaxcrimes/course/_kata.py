@@ -101,6 +101,11 @@ class Kata:
     def crime_slug(self) -> str | None:
         return self.crime.slug if self.crime else None
 
+    def public_name(self, group: CaseGroup) -> str:
+        """The name of a hidden group could tell what its cases are, so it gets a number."""
+        hidden = [other for other in self.groups if other.is_hidden]
+        return f"hidden cases {hidden.index(group) + 1}" if group.is_hidden else group.name
+
     @property
     def install_advice(self) -> str | None:
         """How to get the packages that it needs, if this Python lacks one."""

@@ -27,6 +27,11 @@ class Written:
     points: float
     rubric: str = ""
 
+    @property
+    def markers(self) -> tuple[str, str]:
+        """The lines between which a student answers."""
+        return f"BEGIN ANSWER {self.name}", f"END ANSWER {self.name}"
+
     def starter_cells(self, prompt: str = "") -> list[str]:
         """What a notebook starter holds for it, as Markdown cells. `prompt` is Markdown too."""
         worth = f"{self.points:g} point{'s' * (self.points != 1)}, marked by hand"

@@ -109,7 +109,7 @@ def from_notebook(path: str, data: bytes | str) -> Code:
         raise Refused("holds more than 1 MB of code")
     cells = []
     for number, text in enumerate(texts, start=1):
-        if (magic := _CELL_MAGIC.match(text)) and magic[1] not in _RUN_PYTHON:
+        if not is_python_cell(text):
             continue
         # Such an import is legal at the top of any cell, but only at the top of a file.
         python = cell_as_python(_FUTURE.sub("", text))
@@ -117,6 +117,12 @@ def from_notebook(path: str, data: bytes | str) -> Code:
     if any("annotations" in line for text in texts for line in _FUTURE.findall(text)):
         cells.insert(0, Cell(0, "from __future__ import annotations"))
     return Code(path, tuple(cells), is_notebook=True)
+
+
+def is_python_cell(text: str) -> bool:
+    """False if a magic such as `%%bash` heads it."""
+    magic = _CELL_MAGIC.match(text)
+    return magic is None or magic[1] in _RUN_PYTHON
 
 
 def code_cells(data: bytes | str) -> list[str]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
+import symtable
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from jaxcrimes.source import bound_names
+from jaxcrimes.source import bindings_in, bound_names
 
 # Neither the warning filters nor, in Python 3.11, the building of syntax trees is thread-safe.
 _PARSING = threading.Lock()
@@ -100,6 +101,49 @@ def names_needed(source: str, function: str) -> set[str]:
         return _reached(_bindings(_compile(source, ast.PyCF_ONLY_AST)), function)
     except (SyntaxError, *_TOO_MUCH):
         return {function}
+
+
+def statements_needed(statements: Sequence[ast.stmt], names: Iterable[str]) -> list[ast.stmt]:
+    """Those that define or change the names, or anything that these use: enough to run alone."""
+    imports = [s for s in statements if isinstance(s, ast.Import | ast.ImportFrom)]
+    imported = bound_names(ast.Module([*imports], []))
+    classes = {s.name for s in statements if isinstance(s, ast.ClassDef)}
+    changes = {}
+    for statement in (s for s in statements if not _is_demo(s)):
+        own = bound_names(ast.Module([statement], []))
+        is_for_all = getattr(statement, "module", "") == "__future__"
+        changes[statement] = (
+            own | (_changed_by(statement, classes) - imported) | {*"*" * is_for_all}
+        )
+    wanted, needed = {"*", *names}, set()
+    while new := [s for s, changed in changes.items() if changed & wanted and s not in needed]:
+        needed.update(new)
+        wanted.update(*(_globals_read(ast.unparse(statement)) for statement in new))
+    return [statement for statement in statements if statement in needed]
+
+
+def _globals_read(source: str) -> Iterator[str]:
+    with _PARSING:
+        scopes = [symtable.symtable(source, "<answer>", "exec")]
+    for scope in scopes:
+        scopes += scope.get_children()
+        yield from (
+            x.get_name() for x in scope.get_symbols() if x.is_referenced() and x.is_global()
+        )
+
+
+def _changed_by(statement: ast.stmt, classes: set[str]) -> set[str]:
+    """As by `A[0] = 1`, `f.defvjp(...)`, `@f.defjvp`, or registering one of the `classes`."""
+    changed = [b.target for b in bindings_in(ast.Module([statement], [])) if not b.is_variable]
+    calls = [*getattr(statement, "decorator_list", ())]
+    for node in (
+        () if isinstance(statement, ast.FunctionDef | ast.ClassDef) else ast.walk(statement)
+    ):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            calls.append(node.value.func)
+            changed += [x for x in node.value.args if isinstance(x, ast.Name) and x.id in classes]
+    changed += [function for function in calls if isinstance(function, ast.Attribute)]
+    return {re.split(r"\W", ast.unparse(node))[0] for node in changed} - {""}
 
 
 def script_run_by(statement: ast.stmt) -> str | None:

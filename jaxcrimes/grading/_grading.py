@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
+from jaxcrimes.course import CaseGroup
 from jaxcrimes.grading._doubts import Doubted, our_fault, pack_fault
 from jaxcrimes.grading._messages import (
     AnswerFile,
@@ -55,6 +56,8 @@ class Grading:
     _evidence: Evidence = dataclasses.field(default_factory=Evidence)
     _answer_has_run: bool = False
     _postponed: tuple[str, ...] = ()
+    # The key of the check that each group failed, or "", where they may differ.
+    _by_group: dict[str, str] = dataclasses.field(default_factory=dict)
     _request: ExamineRequest | None = None
     _on_failure: Callable[[], object] = dataclasses.field(init=False)
     # What the verdict rests on, once there is one.
@@ -92,7 +95,7 @@ class Grading:
         problem = min(problems, key=lambda found: keys.index(found.check), default=None)
         if reached := self.checks[: keys.index(problem.check) if problem else None]:
             try:
-                problem = self._judge(reached, deadline) or problem
+                problem = self._judge(reached, problem, deadline) or problem
             except ChildDied as death:
                 return self._died(death, may_be_the_answers=False)
         if problem is None:
@@ -163,12 +166,23 @@ class Grading:
                 job = "jaxcrimes.grading.judge:compile_ahead"
                 self.judge.run(job, self.timeout, serialized=program)
 
-    def _judge(self, checks: Sequence[CheckSettings], deadline: float) -> Problem | None:
-        request = JudgeRequest(self._spec(), as_options(checks), self._evidence)
-        with self.engaged(self.judge):
-            seconds = deadline - time.monotonic()
-            judgement = ask(self.judge, "judging:rule", request, Judgement, seconds)
+    def _judge(
+        self, checks: Sequence[CheckSettings], later: Problem | None, deadline: float
+    ) -> Problem | None:
+        """`later` is what the worker found wrong, at a check that comes after these."""
+
+        def rule(group: CaseGroup | None = None) -> Judgement:
+            request = JudgeRequest(self._spec(), as_options(checks), self._evidence, group)
+            with self.engaged(self.judge):
+                seconds = deadline - time.monotonic()
+                return ask(self.judge, "judging:rule", request, Judgement, seconds)
+
+        kata, judgement = self.submission.kata, rule()
         problem, self._postponed = judgement.problem, judgement.postponed
+        for group in kata.groups if problem and kata.groups[1:] else ():
+            if not (group.is_hidden and kata.is_recorded):
+                failure = rule(group).problem or later
+                self._by_group[group.name] = failure.check if failure else ""
         if problem is None or problem.finding:
             return problem
         self._on_failure()
@@ -176,7 +190,7 @@ class Grading:
 
     def _replay(self, problem: Problem, deadline: float) -> Finding | None:
         """A silent crime that explains a wrong value. The verdict stands whatever happens here."""
-        if problem.arguments is None:
+        if problem.arguments is None or self.submission.stand_ins:
             return None
         check = as_options(check for check in self.checks if check.key == problem.check)
         request = ReplayRequest(self.answer(), check, problem.arguments)
@@ -197,8 +211,8 @@ class Grading:
 
     def answer(self) -> AnswerFile:
         file, source, kata = self.submission.file, self.submission.source, self.submission.kata
-        devices = devices_for(self.checks)
-        return AnswerFile(file, source or "", kata.function, self.compilation_cache, devices)
+        rest = self.compilation_cache, devices_for(self.checks), dict(self.submission.stand_ins)
+        return AnswerFile(file, source or "", kata.function, *rest)
 
     def rehearsal(self) -> ExamineRequest | None:
         """After `run`: the same request for the model answer, with the checks that only call it."""
@@ -224,6 +238,7 @@ class Grading:
             sizes,
             devices,
             as_options(self.checks),
+            kata.groups,
         )
 
     def _died(
@@ -240,7 +255,7 @@ class Grading:
     ) -> Verdict:
         self.worker.stop()
         verdict = verdict_for(
-            self.submission, self.checks, status, problem, unproven, self._postponed
+            self.submission, self.checks, status, problem, unproven, self._postponed, self._by_group
         )
         notes, output = self._evidence.notes, self.worker.output
         if line := self._evidence.breakpoint_line:

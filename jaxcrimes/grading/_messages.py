@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from jaxcrimes.course import Recording, Rules
+from jaxcrimes.course import CaseGroup, Recording, Rules
 from jaxcrimes.grading._doubts import Doubted, our_fault
 from jaxcrimes.processes import Child, Hear, Report
 from jaxcrimes.records import Costs, Doubt, Excerpt, Finding, Origin, Printed, from_json, to_json
@@ -91,6 +91,7 @@ class SpecRequest:
     sizes: tuple[int, ...]
     devices: int
     checks: CheckOptions = field(default_factory=dict)
+    groups: tuple[CaseGroup, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,7 @@ class AnswerFile:
     function: str
     compilation_cache: str | None
     devices: int
+    stand_ins: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -180,9 +182,12 @@ class Evidence:
 
 @dataclass(frozen=True)
 class JudgeRequest:
+    """With a `group`, only its cases are judged."""
+
     spec: SpecRequest
     checks: CheckOptions
     evidence: Evidence
+    group: CaseGroup | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The points that a verdict earns: all or none, or a share for each check that it passed."""
+"""The points that a verdict earns: all or none, or a share for each check and group passed."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from fractions import Fraction
 from jaxcrimes.course import Kata
 from jaxcrimes.errors import UsageError, did_you_mean
 from jaxcrimes.grading.checks import CHECKS
-from jaxcrimes.records import Verdict
+from jaxcrimes.records import GroupResult, Verdict
 
 _EXAMPLE = "Write weights as `jit=1,values=3`."
 _MOST_PERCENT_IF_FAILED = 99
@@ -22,7 +22,8 @@ def rescore(verdict: Verdict, kata: Kata, weights: Mapping[str, float] | None = 
 
     A failed answer earns the share of the weight that lies on the checks that it passed, and a
     check that is not named weighs nothing. It earns nothing if it is the starter, or still commits
-    the kata's crime, and it never earns all the points.
+    the kata's crime, and it never earns all the points. Each group of cases earns its own points
+    in this way.
     """
     score = kata.points * _share(verdict, kata, kata.weights if weights is None else weights)
     if not verdict.passed:
@@ -32,16 +33,30 @@ def rescore(verdict: Verdict, kata: Kata, weights: Mapping[str, float] | None = 
 
 
 def _share(verdict: Verdict, kata: Kata, weights: Mapping[str, float]) -> float:
-    if verdict.status != "failed" or not weights:
+    if verdict.status != "failed":
         return verdict.passed
     if verdict.untouched or any(found.crime == kata.crime_slug for found in verdict.findings):
         return 0
     # A verdict that an earlier release stored has its checks' titles, and no keys.
     keys = {check.title.format(function=kata.function): key for key, check in CHECKS.items()}
-    weighed = [(c.status, weights.get(c.key or keys.get(c.name, ""), 0)) for c in verdict.checks]
+    order = [check.key or keys.get(check.name, "") for check in verdict.checks]
+    if not verdict.groups:
+        passed = [k for k, c in zip(order, verdict.checks, strict=True) if c.status == "passed"]
+        return _weighed(passed, order, weights)
+
+    def share(group: GroupResult) -> float:
+        if group.check not in order:
+            return group.status == "passed"
+        return _weighed(order[: order.index(group.check)], order, weights)
+
+    earned = math.fsum(group.points * share(group) for group in verdict.groups)
+    return earned / math.fsum(group.points for group in verdict.groups)
+
+
+def _weighed(passed: list[str], checks: list[str], weights: Mapping[str, float]) -> float:
     # Fractions, since a sum of floats can overflow, or lose a small weight.
-    total = sum(Fraction(weight) for _, weight in weighed)
-    earned = [Fraction(weight) for status, weight in weighed if status == "passed" and weight]
+    total = sum(Fraction(weights.get(key, 0)) for key in checks)
+    earned = [Fraction(weights[key]) for key in passed if weights.get(key)]
     if earned and sum(earned) == total:
         # It fails beyond the last weight, so it comes halfway between failing there and passing.
         earned[-1] /= 2

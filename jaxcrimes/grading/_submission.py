@@ -10,12 +10,16 @@ from jaxcrimes.course import Kata, UnreadableFile, read_code
 
 @dataclass(frozen=True)
 class Submission:
-    """A file as it was when it was read. `source` is None if it is absent or unreadable."""
+    """A file as it was when it was read. `source` is None if it is absent or unreadable.
+
+    `stand_ins` are functions that replace the file's own, each with the code that defines it.
+    """
 
     kata: Kata
     file: str
     source: str | None
     unreadable: str = ""
+    stand_ins: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def read(cls, kata: Kata, path: Path) -> Submission:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 import shlex
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from jaxcrimes.bundled import bundled_folder
+from jaxcrimes.course import Kata
 from jaxcrimes.course.syntax import essence, is_unwritten
 from jaxcrimes.grading._advice import advised
 from jaxcrimes.grading._messages import Problem
 from jaxcrimes.grading._scoring import rescore
 from jaxcrimes.grading._submission import Submission
 from jaxcrimes.grading.checks import CheckSettings
-from jaxcrimes.records import Check, Doubt, Verdict, VerdictStatus
+from jaxcrimes.records import Check, CheckStatus, Doubt, GroupResult, Verdict, VerdictStatus
 
 _POSTPONED = "checked only when the class is graded"
 
@@ -25,8 +26,12 @@ def verdict_for(
     problem: Problem | None,
     unproven: Container[str] = (),
     postponed: Container[str] = (),
+    by_group: Mapping[str, str] | None = None,
 ) -> Verdict:
-    """Checks before the problem passed, unless `unproven`; those after it are skipped."""
+    """Checks before the problem passed, unless `unproven`; those after it are skipped.
+
+    `by_group` has the key of the check that a group of cases failed, if not the problem's.
+    """
     kata, source, outcomes, reached = submission.kata, submission.source or "", [], True
     untouched = status == "failed" and (
         essence(source, kata.function) == essence(kata.starter, kata.function)
@@ -54,6 +59,7 @@ def verdict_for(
     if doubt and doubt.kind == "machine" and kata.requirements and not doubt.is_limit:
         needs = f"The kata needs `pip install {shlex.join(kata.requirements)}`."
         doubt = Doubt(doubt.kind, f"{doubt.reason} {needs}")
+    is_judged = status in ("passed", "failed") and not untouched
     verdict = Verdict(
         kata.id,
         submission.file,
@@ -66,8 +72,20 @@ def verdict_for(
         version=kata.version,
         built_in=kata.folder.parent == bundled_folder("katas"),
         untouched=untouched,
+        groups=tuple(_groups(kata, problem, by_group or {}) if is_judged else ()),
     )
     return rescore(verdict, kata)
+
+
+def _groups(
+    kata: Kata, problem: Problem | None, by_group: Mapping[str, str]
+) -> Iterator[GroupResult]:
+    for group in kata.groups:
+        check = by_group.get(group.name, problem.check if problem else "")
+        status: CheckStatus = "failed" if check else "passed"
+        if group.is_hidden and kata.is_recorded:
+            status, check = "skipped", ""
+        yield GroupResult(kata.public_name(group), group.points, status, check)
 
 
 def ungraded(submission: Submission, checks: Sequence[CheckSettings], doubt: Doubt) -> Verdict:

@@ -10,7 +10,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from jaxcrimes.records import Check, Verdict, as_points
+from jaxcrimes.records import Check, GroupResult, Verdict, as_points
 from jaxcrimes.render._costs import cost_parts
 from jaxcrimes.render._findings import ExcerptView, finding_view
 from jaxcrimes.render._text import Symbol, Trimmed, labelled, printable, prose
@@ -46,6 +46,8 @@ def _parts(verdict: Verdict) -> Iterator[RenderableType]:
     if verdict.notes:
         yield ""
     yield _checklist(verdict.checks)
+    if verdict.groups[1:]:
+        yield from ("", Text("By group of cases:", "bold"), _groups(verdict.groups))
     if verdict.costs:
         yield ""
         yield from cost_parts(verdict.costs)
@@ -80,6 +82,16 @@ def _checklist(checks: Sequence[Check]) -> Table:
     if skipped := sum(check.status == "skipped" and not check.message for check in checks):
         count = "1 other check" if skipped == 1 else f"{skipped} other checks"
         grid.add_row(_MARKS["skipped"], Text(f"{count} skipped", "dim"))
+    return grid
+
+
+def _groups(groups: Sequence[GroupResult]) -> Table:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(width=1)
+    for group in groups:
+        worth = f"{group.points:g} point{'s' * (group.points != 1)}"
+        later = ": checked only when the class is graded" * (group.status == "skipped")
+        grid.add_row(_MARKS[group.status], prose(f"{group.name} ({worth}){later}"))
     return grid
 
 

@@ -46,6 +46,8 @@ def samples(report: Report, request: SpecRequest) -> Samples:
 def samples_of(spec: Spec, request: SpecRequest) -> Samples:
     cases = {size: spec.cases(request.seed, size, SAMPLE_ROUND) for size in request.sizes}
     shown = cases[request.sizes[0]]
+    if request.groups:
+        _check_groups(spec, request)
 
     def made_by(check: KataCheck) -> tuple[Sample, ...]:
         return tuple(spec.samples(check.key, lambda code: check.samples(code, shown, request.seed)))
@@ -57,6 +59,16 @@ def samples_of(spec: Spec, request: SpecRequest) -> Samples:
         tuple(Sample(case.name, pack(case.args)) for case in shown),
         {check.key: made_by(check) for check in from_options(request.checks)},
     )
+
+
+def _check_groups(spec: Spec, request: SpecRequest) -> None:
+    for hidden in (False,) if spec.is_recorded else (False, True):
+        is_drawn = spec.has_hidden_cases or not hidden
+        cases = spec.cases(request.seed, request.sizes[0], SAMPLE_ROUND, hidden) if is_drawn else []
+        wanted = sorted(group.name for group in request.groups if group.is_hidden == hidden)
+        if (found := sorted({case.group for case in cases})) != wanted:
+            whose = "hidden" if hidden else "visible"
+            raise spec.misfit(f"its {whose} groups are {wanted}, and its cases have {found}")
 
 
 @job
@@ -76,14 +88,16 @@ def rule(report: Report, request: JudgeRequest) -> Judgement:
     spec = load_spec(request.spec.folder, request.spec.kata)
     shown, hidden = (Judge(spec, request, report, hidden) for hidden in (False, True))
     postponed: tuple[str, ...] = ()
+    group = request.group
     for check in from_options(request.checks):
         report(check=check.key, doing="its compiled program ran")
         try:
-            if problem := _first_problem(check, shown):
+            if not (group and group.is_hidden) and (problem := _first_problem(check, shown)):
                 return Judgement(problem, postponed)
         except NotRecorded:
             postponed += (check.key,)
-        if spec.has_hidden_cases and _first_problem(check, hidden):
+        has_hidden = group.is_hidden if group else spec.has_hidden_cases
+        if has_hidden and _first_problem(check, hidden):
             return Judgement(Problem(check.key, _HIDDEN_FAILURE, is_hidden=True))
     return Judgement(None, postponed)
 

@@ -42,7 +42,6 @@ class Judge:
         rounds: Each is one call of the spec's `cases`, with a seed that the worker never saw.
         few_rounds: For what costs more: long inputs, batches, and finite differences.
         program: Takes a check's key and a size, and gives what the worker exported for them.
-        cases: Takes a size and a round.
     """
 
     def __init__(self, spec: Spec, request: JudgeRequest, report: Report, hidden: bool) -> None:
@@ -53,7 +52,18 @@ class Judge:
         self.rounds = range(SAMPLE_ROUND + 1, SAMPLE_ROUND + 1 + self.rules.rounds)
         self.few_rounds = self.rounds[::3]
         self.program = functools.cache(functools.partial(LoadedProgram, self.evidence))
-        self.cases = functools.cache(functools.partial(spec.cases, self.seed, hidden=hidden))
+        self._drawn = functools.cache(functools.partial(spec.cases, self.seed, hidden=hidden))
+        self._group = request.group
+
+    def cases(self, size: int, round_number: int) -> list[Case]:
+        """Those of the group that is being judged, or else all."""
+        cases = list(filter(self._is_judged, self._drawn(size, round_number)))
+        if not cases:
+            raise self.spec.misfit("each group must have a case every time that they are drawn")
+        return cases
+
+    def _is_judged(self, case: Case) -> bool:
+        return self._group is None or case.group == self._group.name
 
     def each_case(self, size: int, rounds: range) -> Iterator[Case]:
         for round_number in rounds:
@@ -75,9 +85,10 @@ class Judge:
         """What a worker half put in `worker.results[key]`. No hidden case is among the samples."""
         if self.is_hidden:
             return []
-        cases = self.cases(self.smallest, SAMPLE_ROUND)
+        cases = self._drawn(self.smallest, SAMPLE_ROUND)
         with distrusting():
-            results = zip(cases, self.evidence.results[key], strict=True)
+            pairs = zip(cases, self.evidence.results[key], strict=True)
+            results = (pair for pair in pairs if self._is_judged(pair[0]))
             return [(case, packed.skeleton, unpack_leaves(packed)) for case, packed in results]
 
     def jitted(self, size: int, rounds: range) -> Iterator[Outcome]:

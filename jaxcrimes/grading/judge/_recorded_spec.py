@@ -27,6 +27,7 @@ class _PackedCase:
     name: str
     arguments: PackedTree
     smooth: bool
+    group: str = ""
 
 
 class RecordedSpec(Spec):
@@ -49,11 +50,13 @@ class RecordedSpec(Spec):
 
         def drawn(spec: Spec) -> Iterator[_PackedCase]:
             for case in spec.cases(RECORDED_SEED, size, round_number):
-                yield _PackedCase(case.name, _packed(case.args), bool(case.smooth))
+                yield _PackedCase(case.name, _packed(case.args), bool(case.smooth), case.group)
 
         cases = self._records(f"cases of size {size}, round {round_number}", _PackedCase, drawn)
         with self._reading():
-            return [Case(c.name, *_unpacked(c.arguments), smooth=c.smooth) for c in cases]
+            return [
+                Case(c.name, *_unpacked(c.arguments), smooth=c.smooth, group=c.group) for c in cases
+            ]
 
     def ask(self, function: str, *arguments: Tree) -> Tree:
         return self._tree(f"`{function}`", arguments, lambda spec: spec.ask(function, *arguments))

@@ -15,7 +15,7 @@ import jax
 import numpy as np
 
 from jaxcrimes.assertion import with_runtime_assertions
-from jaxcrimes.course import HIDDEN_CASES, Case
+from jaxcrimes.course import HIDDEN_CASES, Case, drawn
 from jaxcrimes.grading._doubts import (
     Doubted,
     is_refusal,
@@ -36,11 +36,13 @@ from jaxcrimes.grading._trees import (
     pack,
     unflatten,
 )
+from jaxcrimes.grading.judge._jax_oracle import JaxOracle
 from jaxcrimes.source import treat_as_user_code
 
 SAMPLE_ROUND = 0
 _SPEC = "spec.py"
 _DIFFERENCE_STEP = 1e-5
+_CALLERS_OF_THE_PACK = (__file__, *map(inspect.getfile, (flatten, drawn, JaxOracle)))
 
 
 class Spec:
@@ -59,6 +61,8 @@ class Spec:
         files = [_SPEC, HIDDEN_CASES] if self.has_hidden_cases else [_SPEC]
         self._names = {file: self._run(file) for file in files}
         self.variables = self._names[_SPEC]
+        if callable(model := self.variables.get("jax_oracle")):
+            self.variables.setdefault("oracle", JaxOracle(model))
         self.functions = tuple(name for name, f in self.variables.items() if callable(f))
         self.parameters = tuple(inspect.signature(self._function("oracle")).parameters)
         # The globals that the oracle reads. `variables` is only a copy of those of spec.py.
@@ -107,7 +111,7 @@ class Spec:
                 raise Doubted(missing_module(f"The kata's {file}", error.name)) from None
             where = raised_at(error, self._is_in_pack)
             is_theirs = where is not None and self._is_in_pack(where.file)
-            is_here = where is not None and where.file in (__file__, inspect.getfile(flatten))
+            is_here = where is not None and where.file in _CALLERS_OF_THE_PACK
             if not (is_theirs or is_here or is_refusal(error)):
                 raise
             # An error's message can quote a hidden case, and learners read this one.
@@ -126,6 +130,7 @@ class Spec:
                     "a hidden case" if hidden else str(case.name),
                     *map_leaves(canonical, case.args),
                     smooth=case.smooth,
+                    group=str(case.group),
                 )
                 for case in self._function("cases", file)(np.random.default_rng(entropy), size)
             ]
@@ -159,6 +164,9 @@ class Spec:
 
     def gradient(self, arguments: tuple[Tree, ...]) -> list[np.ndarray]:
         """Of the sum of the float outputs, for each float leaf, by central differences."""
+        if isinstance(exact := self._function("oracle"), JaxOracle):
+            with self._blaming_the_pack():
+                return exact.gradient(arguments)
         skeleton, leaves = flatten(arguments)
         wide, oracle = [np.array(_widen(leaf)) for leaf in leaves], self._function("oracle")
 

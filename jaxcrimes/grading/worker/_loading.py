@@ -91,6 +91,7 @@ class Answer:
         set_up_jax(request.devices, request.compilation_cache)
         self.file, self.name, self._source = request.file, request.function, request.source
         self._report = report
+        self._stand_ins = {name: _defined(name, code) for name, code in request.stand_ins.items()}
         self._module = types.ModuleType(_MODULE_NAME)
         self.variables: dict[str, Any] = vars(self._module)
         self._statements: list[ast.stmt] = []
@@ -188,6 +189,7 @@ class Answer:
         return code.co_flags & __future__.annotations.compiler_flag
 
     def _run_statements(self, flags: int) -> None:
+        self.variables.update(self._stand_ins)
         for statement in self._statements:
             self._report(at=to_json(Excerpt.of_line(self.file, statement.lineno)))
             try:
@@ -198,6 +200,8 @@ class Answer:
                         self._run(statement, self.file, flags)
             except BaseException as error:
                 self._skipped[statement] = error
+            # At once, since the next statement may wrap one, as in `batched = vmap(step)`.
+            self.variables.update(self._stand_ins)
             self.undo_settings()
 
     @contextlib.contextmanager
@@ -266,6 +270,13 @@ class Answer:
             message += f" If `{close[0]}` is your answer, give it that name back."
             excerpt = Excerpt.of_line(self.file, defined[close[0]])
         raise NothingToExamine(message, excerpt)
+
+
+def _defined(name: str, code: str) -> object:
+    """A function of the model's, in a module where the answer's variables cannot affect it."""
+    module = sys.modules[f"model_{name}"] = types.ModuleType(f"model_{name}")
+    exec(compile(code, "<model answer>", "exec", dont_inherit=True), vars(module))
+    return vars(module)[name]
 
 
 def _refuse_input(prompt: object = "") -> NoReturn:

@@ -1,0 +1,5 @@
+"""Makes a problem from an instructor's solution file, which is read and never run."""
+
+from jaxcrimes.authoring.solution._adding import Added, add_problem
+
+__all__ = ["Added", "add_problem"]
