@@ -11,7 +11,15 @@ from pathlib import Path
 from jaxcrimes.cli._session import say, typed
 from jaxcrimes.course import Kata
 from jaxcrimes.records import Verdict
-from jaxcrimes.render import markdown_view, new_console, not_judged, short_path, show, verdict_view
+from jaxcrimes.render import (
+    CORE_IS_DONE,
+    markdown_view,
+    new_console,
+    not_judged,
+    short_path,
+    show,
+    verdict_view,
+)
 from jaxcrimes.study import Study
 
 
@@ -45,7 +53,7 @@ def announce_changed_starter(study: Study, kata: Kata) -> None:
 
 def announce_absent_packages(study: Study) -> bool:
     """True if an unsolved kata waits for one."""
-    unsolved = (kata for kata in study.course.katas if study.progress.status(kata) != "passed")
+    unsolved = (kata for kata in study.course.katas if not study.has_passed(kata))
     waiting = [advice for kata in unsolved if (advice := kata.install_advice)]
     for advice in waiting:
         say(advice, "yellow")
@@ -57,10 +65,16 @@ def say_nothing_is_left(study: Study) -> None:
     say(f"Every {other}kata is solved. See your score with {typed('grade')}.", "bold green")
 
 
+def announce_core(study: Study) -> None:
+    if study.course.is_core_done(study.has_passed):
+        say(CORE_IS_DONE, "bold green")
+
+
 def say_heading(study: Study, kata: Kata) -> None:
     say(kata.heading, "bold")
-    if track := study.course.track_of(kata):
-        say(f"{track.title}: {track.katas.index(kata) + 1} of {len(track.katas)}", "dim")
+    for track in study.course.sections:
+        if track.name and kata in track.katas:
+            say(f"{track.title}: {track.katas.index(kata) + 1} of {len(track.katas)}", "dim")
     say()
 
 
@@ -79,6 +93,8 @@ def say_what_next(study: Study, kata: Kata, verdict: Verdict) -> None:
             say()
         if is_own and kata.solution is not None:
             say(f"Compare with the model answer: {typed('solution', kata.id)}")
+        if is_own and (track := study.course.track_of(kata)) and track.is_core:
+            announce_core(study)
         if is_own and (following := study.first_unsolved(kata)):
             track = study.course.track_of(following)
             is_new = track and track != study.course.track_of(kata)

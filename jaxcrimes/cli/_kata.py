@@ -4,6 +4,7 @@ import click
 
 from jaxcrimes.cli._course_option import course_option
 from jaxcrimes.cli._feedback import (
+    announce_core,
     checked,
     say_heading,
     say_nothing_is_left,
@@ -12,7 +13,7 @@ from jaxcrimes.cli._feedback import (
 )
 from jaxcrimes.cli._session import open_study, say, typed
 from jaxcrimes.cli._timeout_option import timeout_option
-from jaxcrimes.render import markdown_view, short_path, show
+from jaxcrimes.render import markdown_view, primer_view, short_path, show
 from jaxcrimes.study import fresh_seed
 
 
@@ -32,6 +33,11 @@ def command(kata_id: str | None, timeout: float) -> None:
         say_nothing_is_left(study)
         return
     created, path = study.open(kata), study.workspace.file_for(kata)
+    if kata_id is None:
+        announce_core(study)
+    if primer := study.course.primer_before(kata):
+        show(primer_view(primer))
+        say()
     say_heading(study, kata)
     show(markdown_view(kata.brief))
     say(f"\n{'Created' if created else 'Your file is'} {short_path(str(path))}\n")
@@ -43,3 +49,5 @@ def command(kata_id: str | None, timeout: float) -> None:
     ((_, verdict),) = checked(study, [(kata, path)], fresh_seed(), timeout, reuse=True)
     show_verdict(verdict)
     say_what_next(study, kata, verdict)
+    if primer and not verdict.passed:
+        say(f"New topic: read the primer above first, or with {typed('explain', primer.name)}.")

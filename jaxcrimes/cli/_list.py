@@ -7,7 +7,11 @@ from rich import box
 from rich.table import Table
 
 from jaxcrimes.cli._course_option import course_option
-from jaxcrimes.cli._feedback import announce_absent_packages, announce_changed_starter
+from jaxcrimes.cli._feedback import (
+    announce_absent_packages,
+    announce_changed_starter,
+    announce_core,
+)
 from jaxcrimes.cli._session import open_study, print_json, say, typed
 from jaxcrimes.render import prose, show, status_text
 from jaxcrimes.study import Study
@@ -36,7 +40,12 @@ def command(as_json: bool) -> None:
             for kata, status in statuses.items()
         ]
         tracks = [
-            {"name": track.name, "title": track.title, "ids": [kata.id for kata in track.katas]}
+            {
+                "name": track.name,
+                "title": track.title,
+                "core": track.is_core,
+                "ids": [kata.id for kata in track.katas],
+            }
             for track in course.tracks
         ]
         print_json(katas=katas, short_course=course.short_course_score(passed), tracks=tracks)
@@ -48,6 +57,9 @@ def command(as_json: bool) -> None:
         count = len(passed.intersection(course.short_course))
         points = f"{short['score']}/{short['max_score']} points"
         say(f"{course.short_course_name}: {count} of {len(short['ids'])} passed, {points}.")
+    if core := course.core:
+        say(f"{core.title}: {sum(map(study.has_passed, core.katas))} of {len(core.katas)} passed.")
+    announce_core(study)
     if "unchecked" in statuses.values():
         say("Unchecked: the file has changed, or a fault that was not yours left it unjudged.")
     for kata in course.katas:

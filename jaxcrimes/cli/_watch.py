@@ -20,9 +20,9 @@ from jaxcrimes.cli._timeout_option import timeout_option
 def command(kata_id: str | None, timeout: float) -> None:
     """Check a kata again on every save.
 
-    Single keys give a hint (h), the trace (t), the brief (b), the next kata (n), the list (l), a
-    reset (r) and, after a pass, the model answer (s); q quits. Without an ID it starts at the first
-    unsolved kata and follows whichever file you save.
+    Single keys give a hint (h), the trace (t), the brief (b), its primer (p), the next kata (n),
+    the list (l), a reset (r) and, after a pass, the model answer (s); q quits. Without an ID it
+    starts at the first unsolved kata and follows whichever file you save.
 
     Off a terminal, each check ends with the line "kata ID: passed" or "kata ID: failed".
     """

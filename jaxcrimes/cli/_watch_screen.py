@@ -7,7 +7,7 @@ import sys
 import click
 from rich.console import Group, RenderableType
 
-from jaxcrimes.cli._feedback import announce_changed_starter, say_heading
+from jaxcrimes.cli._feedback import announce_changed_starter, announce_core, say_heading
 from jaxcrimes.cli._keys import key_presses
 from jaxcrimes.cli._list import course_table
 from jaxcrimes.cli._session import say
@@ -18,6 +18,7 @@ from jaxcrimes.render import (
     answers_view,
     markdown_view,
     not_judged,
+    primer_view,
     progress_bar,
     prose,
     short_path,
@@ -42,6 +43,7 @@ class WatchScreen:
             "h": self._hint,
             "t": self._trace,
             "b": self._brief,
+            "p": self._primer,
             "n": self._next,
             "l": self._list,
             "r": self._reset,
@@ -66,8 +68,11 @@ class WatchScreen:
     def _show_verdict(self) -> None:
         kata, verdict = self._watch.kata, self._watch.verdict
         parts: list[RenderableType] = []
+        primer = None
         if kata.id not in self._briefed:
             self._briefed.add(kata.id)
+            if primer := self._study.course.primer_before(kata):
+                parts += [primer_view(primer), ""]
             parts += [markdown_view(kata.brief), ""]
         if verdict:
             parts += [verdict_view(verdict), ""]
@@ -80,6 +85,8 @@ class WatchScreen:
             parts += [prose(f"Passed! {offer}n for the next kata.", "bold green"), ""]
         elif self._aside and self._aside[0] == kata.id:
             parts += [self._aside[1], ""]
+        elif primer and self._is_terminal:
+            parts += [prose(f"New topic: press p for the primer on {primer.name}.", "yellow")]
         self._draw(*parts)
 
     def _draw(self, *parts: RenderableType) -> None:
@@ -89,15 +96,21 @@ class WatchScreen:
         say_heading(self._study, kata)
         show(Group(*parts))
         announce_changed_starter(self._study, kata)
+        announce_core(self._study)
         if advice := kata.install_advice:
             say(advice, "bold yellow")
         if self._is_terminal:
             statuses = [progress.status(each) for each in self._study.course.katas]
             show(progress_bar(statuses.count("passed"), len(statuses)))
         say(f"Edit and save {short_path(str(self._study.workspace.file_for(kata)))}")
+        self._say_keys()
+
+    def _say_keys(self) -> None:
+        kata = self._watch.kata
+        more = "p:primer  " * (kata.id in self._study.course.primers)
+        more += "s:solution  " * bool(self._study.progress.has_solved(kata) and kata.solution)
         if self._is_terminal:
-            answer = "s:solution  " if progress.has_solved(kata) and kata.solution else ""
-            say(f"h:hint  t:trace  b:brief  {answer}n:next  l:list  r:reset  q:quit", "bold")
+            say(f"h:hint  t:trace  b:brief  {more}n:next  l:list  r:reset  q:quit", "bold")
 
     def _tell(self, text: str) -> None:
         self._aside = self._watch.kata.id, prose(text, "yellow")
@@ -125,6 +138,13 @@ class WatchScreen:
 
     def _brief(self) -> None:
         self._draw(markdown_view(self._watch.kata.brief), "")
+
+    def _primer(self) -> None:
+        """By itself, since it fills a small screen."""
+        if primer := self._study.course.primer_before(self._watch.kata):
+            click.clear()
+            show(primer_view(primer))
+            self._say_keys()
 
     def _next(self) -> None:
         if not self._watch.open_next():

@@ -22,6 +22,7 @@ from jaxcrimes.course._kata import (
 from jaxcrimes.course._learner_file import UnreadableFile, read_source
 from jaxcrimes.course._model_answers import files_in, looks_like_an_answer
 from jaxcrimes.course._pack import Course, load_course
+from jaxcrimes.course._primers import Primer, all_primers, primer_for
 from jaxcrimes.course._progress import Progress
 from jaxcrimes.course._recording import (
     RECORDED_SEED,
@@ -50,6 +51,7 @@ __all__ = [
     "Kata",
     "Outcome",
     "Piece",
+    "Primer",
     "Progress",
     "Recording",
     "Rules",
@@ -57,6 +59,7 @@ __all__ = [
     "UnreadableFile",
     "Workspace",
     "Written",
+    "all_primers",
     "cases",
     "drawn",
     "drill_files",
@@ -68,6 +71,7 @@ __all__ = [
     "load_drills",
     "looks_like_an_answer",
     "pieces_of",
+    "primer_for",
     "read_code",
     "read_recording",
     "read_source",

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from jaxcrimes.bundled import bundled_folder
 from jaxcrimes.course._answer_file import read_code
 from jaxcrimes.course._case_groups import load_groups
 from jaxcrimes.course._kata import STARTS, Kata, Rules, kata_id_in
+from jaxcrimes.course._primers import Primer, load_primer_places, read_primer
 from jaxcrimes.course._toml import Table, is_amount, is_count, is_flag, is_list_of, is_text, matches
 from jaxcrimes.course._tracks import Track, load_tracks
 from jaxcrimes.course._written import load_written
@@ -30,7 +31,10 @@ _REQUIREMENT = r"[A-Za-z0-9][ -~]*"
 
 @dataclass(frozen=True)
 class Course:
-    """`katas` are in the order of the `tracks`, and those in no track come last."""
+    """`katas` are in the order of the `tracks`, and those in no track come last.
+
+    `primers` has, for a kata's id, the name of the primer that it shows.
+    """
 
     name: str
     title: str
@@ -39,6 +43,7 @@ class Course:
     short_course: tuple[str, ...] = ()
     version: str = ""
     tracks: tuple[Track, ...] = ()
+    primers: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def requirements(self) -> tuple[str, ...]:
@@ -47,8 +52,10 @@ class Course:
 
     @property
     def first_katas(self) -> dict[str, str]:
-        """For each crime's slug, the id of the first kata about it."""
-        return {kata.topic.slug: kata.id for kata in reversed(self.katas) if kata.topic}
+        """For each crime's slug, the id of the first kata about it, as if there were no core."""
+        by_topic = [kata for track in self.tracks if not track.is_core for kata in track.katas]
+        katas = reversed((*by_topic, *self.katas))
+        return {kata.topic.slug: kata.id for kata in katas if kata.topic}
 
     @property
     def sections(self) -> list[Track]:
@@ -73,6 +80,15 @@ class Course:
                 f"can read. It cannot be used to {purpose}.",
                 "Name the pack that it was made from.",
             )
+
+    def is_core_done(self, has_passed: Callable[[Kata], bool]) -> bool:
+        return self.core is not None and all(map(has_passed, self.core.katas))
+
+    def primer_before(self, kata: Kata) -> Primer | None:
+        return read_primer(self.primers[kata.id]) if kata.id in self.primers else None
+
+    def kata_after(self, primer: Primer) -> Kata | None:
+        return next((k for k in self.katas if self.primers.get(k.id) == primer.name), None)
 
     def practice_for(self, crime: Crime) -> list[Kata]:
         return [kata for kata in self.katas if kata.topic == crime]
@@ -114,9 +130,8 @@ class Course:
         for kata in self.katas:
             if word.lstrip("0") == kata.id or word == kata.folder.name.casefold():
                 return kata
-        for kata in self.katas:
-            if word.replace("_", "-") == kata.crime_slug and kata.topic:
-                return kata
+        if id := self.first_katas.get(word.replace("_", "-")):
+            return self.kata(id)
         names = [name for kata in self.katas for name in (kata.id, kata.crime_slug) if name]
         guess = did_you_mean(word, names) or self._nearest_id(word)
         raise UsageError(
@@ -185,12 +200,12 @@ def load_course(folder: Path | None = None) -> Course:
     ids = [kata.id for kata in katas]
     for repeated in (id for id in ids if ids.count(id) > 1):
         raise table.mistake("katas", f"has two with the id {repeated}", "Give each its own.")
-    tracks = load_tracks(table, katas)
+    tracks, primers = load_tracks(table, katas), load_primer_places(table)
     table.refuse_other_keys()
     in_order = {kata.id: kata for group in (*(t.katas for t in tracks), katas) for kata in group}
     # A pack may have been cut down to some of its katas.
     short = tuple(id for id in short if id in ids)
-    return Course(name, title, tuple(in_order.values()), folder, short, version, tracks)
+    return Course(name, title, tuple(in_order.values()), folder, short, version, tracks, primers)
 
 
 def _with_earlier(katas: Iterable[Kata]) -> tuple[Kata, ...]:

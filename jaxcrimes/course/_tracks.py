@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from jaxcrimes.course._kata import Kata
-from jaxcrimes.course._toml import Table, is_list_of, is_text, matches
+from jaxcrimes.course._toml import Table, is_flag, is_list_of, is_text, matches
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def load_tracks(pack: Table, katas: Sequence[Kata]) -> tuple[Track, ...]:
         name = table.take("name", 'one word, such as "shapes"', matches(r"[\w-]+"))
         title = table.take("title", "some text", is_text, name)
         ids = table.take("katas", 'a list of ids, such as ["3", "3b"]', _are_ids, [])
-        is_core = table.take("core", "true or false", lambda value: type(value) is bool, False)
+        is_core = table.take("core", "true or false", is_flag, False)
         table.refuse_other_keys()
         if name.casefold() in tracks:
             raise table.mistake("name", f"is `{name}` twice", "Give each track its own.")

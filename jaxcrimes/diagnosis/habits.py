@@ -138,6 +138,14 @@ _OF_KEYWORDS: _Table = {
     "key-handling": {"generator": "Pass a key as the first argument."},
     "": {"unbiased": "Write `ddof=1` for the unbiased estimate; the default is `ddof=0`."},
 }
+# JAX arrays have these names too, for something else.
+_OF_NAMESAKES = {
+    "size()": "Write `{x}.shape`.",
+    "size(i)": "Write `{x}.shape[{args}]`.",
+    "view(...)": "Write `{x}.reshape({args})`.",
+    "transpose(i, j)": "Write `{x}.swapaxes({args})`.",
+    "flatten(i)": "Write `{x}.reshape(*{x}.shape[:{args}], -1)`.",
+}
 _KEYWORDS = {"dim": "axis", "keepdim": "keepdims"}
 _FILLERS = (jnp.zeros, jnp.ones, jnp.empty)
 
@@ -150,6 +158,24 @@ class Habit:
     written: str
     spelling: str
     node: ast.expr
+
+
+def spellings() -> dict[str, dict[str, str]]:
+    """The tables as a page shows them: under a title, JAX's spelling for each of PyTorch's."""
+    tables = (
+        ("Tensors", "`x.{}`", [_OF_NAMESAKES, *_OF_ARRAYS.values()]),
+        ("Functions", "`torch.{}`", _OF_MODULES.values()),
+        ("Keywords", "`{}=`", _OF_KEYWORDS.values()),
+        ("Models and optimisers, with Flax's Linen and Optax", "`x.{}`", _OF_MODELS.values()),
+    )
+    return {
+        title: {
+            written.format(name): spelling.format(x="x", args="…", more=", …", term="y")
+            for rows in groups
+            for name, spelling in rows.items()
+        }
+        for title, written, groups in tables
+    }
 
 
 def habit_rule(id: str, crime: str) -> Rule[Failure]:
@@ -262,16 +288,16 @@ def _other_arguments(call: ast.Call, scope: Scope) -> Habit | None:
         return None
     match method.attr, values:
         case "size", _:
-            spelling = "Write `{x}.shape[{args}]`." if values else "Write `{x}.shape`."
+            form = "size(i)" if values else "size()"
         case "view", [first, *_] if are_sizes or type(first) is tuple:
-            spelling = "Write `{x}.reshape({args})`."
+            form = "view(...)"
         case "transpose", [int(), int()] if getattr(owner, "ndim", 3) > 2 or min(values) < 0:
-            spelling = "Write `{x}.swapaxes({args})`."
+            form = "transpose(i, j)"
         case "flatten", [int()]:
-            spelling = "Write `{x}.reshape(*{x}.shape[:{args}], -1)`."
+            form = "flatten(i)"
         case _:
             return None
-    return _habit("shape-mismatch", spelling, method, call)
+    return _habit("shape-mismatch", _OF_NAMESAKES[form], method, call)
 
 
 def _others_on_line(failure: Failure, failed: Habit) -> str:

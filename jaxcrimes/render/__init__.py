@@ -1,7 +1,7 @@
 """Records, as a terminal shows them. Users' text is never read as markup or as control codes."""
 
 from jaxcrimes.render._capture import screen_html, screen_text
-from jaxcrimes.render._course import answers_view, progress_bar
+from jaxcrimes.render._course import CORE_IS_DONE, answers_view, primer_view, progress_bar
 from jaxcrimes.render._diagnosis import report_view, unexplained_view
 from jaxcrimes.render._findings import diagnosis_view, earlier_findings_view, finding_view
 from jaxcrimes.render._own_failure import not_judged, own_failure
@@ -21,6 +21,7 @@ from jaxcrimes.render._trace import brief_trace_view, trace_view
 from jaxcrimes.render._verdicts import score_table, status_text, verdict_view
 
 __all__ = [
+    "CORE_IS_DONE",
     "answers_view",
     "brief_trace_view",
     "code_view",
@@ -32,6 +33,7 @@ __all__ = [
     "not_judged",
     "own_failure",
     "page_templates",
+    "primer_view",
     "printable",
     "profile_page",
     "profile_view",

@@ -1,14 +1,16 @@
-"""How far a learner is, and their answer beside the model's."""
+"""A primer, how far a learner is, and their answer beside the model's."""
 
 from __future__ import annotations
 
 from rich import box
-from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
-from jaxcrimes.render._text import code_view
+from jaxcrimes.course import Primer
+from jaxcrimes.render._text import code_view, markdown_view, prose
 
+CORE_IS_DONE = "The core is done. The rest is practice, by topic, in any order."
 _BAR_WIDTH = 32
 
 
@@ -25,6 +27,18 @@ class _ProgressBar:
 
 def progress_bar(passed: int, total: int) -> RenderableType:
     return _ProgressBar(passed, total)
+
+
+def primer_view(primer: Primer) -> RenderableType:
+    return Group(
+        prose(primer.heading, "bold"),
+        markdown_view(primer.before),
+        "",
+        code_view(primer.example.replace("\n\n\n", "\n\n")),
+        "",
+        markdown_view(primer.after),
+        prose(f"JAX's docs: {primer.docs}", "dim"),
+    )
 
 
 def answers_view(own: str, model: str) -> RenderableType:

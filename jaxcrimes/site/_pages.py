@@ -19,8 +19,9 @@ from jaxcrimes.site import _markdown as md
 from jaxcrimes.site._drills import drill_section
 from jaxcrimes.site._error_index import error_page
 from jaxcrimes.site._examples import Examples, Outcome
+from jaxcrimes.site._primers import primer_link, primer_pages
 
-GENERATED = ("crimes", "katas")
+GENERATED = ("crimes", "katas", "primers")
 _MOST_ERROR_LINES = 2
 _LEAST_SECONDS_SHOWN, _LEAST_GAIN = 0.01, 1.2
 
@@ -34,6 +35,7 @@ def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
             _run(crime, role, examples)
     yield "crimes/index.md", _crime_index()
     yield "katas/index.md", _kata_index(course)
+    yield from primer_pages(course)
     yield "crimes/cards.txt", _crime_cards()
     screens = {kata: _starter_screen(kata, verdicts[kata].result(), examples) for kata in verdicts}
     for crime in CRIMES:
@@ -84,13 +86,16 @@ def _crime_index() -> str:
 def _kata_index(course: Course) -> str:
     def row(kata: Kata) -> list[str]:
         crime = _crime_link(kata.topic) if kata.topic else "Several" * kata.is_capstone
-        return [kata.id, f"[{md.plain(kata.title)}]({kata.id}.md)", crime]
+        primer = course.primer_before(kata)
+        first = f", after the primer on {primer_link(primer)}" if primer else ""
+        return [kata.id, f"[{md.plain(kata.title)}]({kata.id}.md){first}", crime]
 
     def section(track: Track) -> str:
         return md.join(
             f"## {md.plain(track.title)}" if track.title else "",
             f"Score it with `jaxcrimes grade --track {track.name}`." if track.name else "",
             md.table(["ID", "Kata", "Crime"], map(row, track.katas)),
+            "With these, the core is done. The rest is practice, by topic." * track.is_core,
         )
 
     return md.join(
@@ -211,11 +216,14 @@ def _kata_page(kata: Kata, course: Course, screen: str) -> str:
     about = [f"Start it with `jaxcrimes kata {kata.id}`."]
     if track := course.track_of(kata):
         about.append(f"Its track: [{md.plain(track.title)}](index.md).")
+    if primer := course.primer_before(kata):
+        about.append(f"Read first: the primer on {primer_link(primer)}.")
     if kata.topic:
         about.append(f"Its crime: {_crime_link(kata.topic)}.")
     if kata.requirements:
         about.append(md.plain(f"It needs `pip install {shlex.join(kata.requirements)}`."))
     is_shown = kata.starts_from == "mistake" and not kata.is_capstone
+    ends_core = course.core is not None and kata == course.core.katas[-1]
     hints = [md.folded(f"Hint {n}", md.plain(hint)) for n, hint in enumerate(kata.hints, start=1)]
     answer = kata.solution and md.join(md.marked_code(kata.solution, kata.starter), kata.afterword)
     return md.join(
@@ -229,4 +237,5 @@ def _kata_page(kata: Kata, course: Course, screen: str) -> str:
         *hints,
         md.folded("The grader's first verdict", screen) if kata.is_capstone else "",
         md.folded("The model answer", answer) if answer else "",
+        "This kata ends the core. [The rest](index.md) is practice, by topic." * ends_core,
     )

@@ -35,9 +35,12 @@ class Study:
         katas = (*(track.katas if track else ()), *self.course.katas)
         return next(filter(self.is_to_do, katas), None)
 
+    def has_passed(self, kata: Kata) -> bool:
+        return self.progress.status(kata) == "passed"
+
     def is_to_do(self, kata: Kata) -> bool:
         """One that waits for a package is passed over."""
-        return self.progress.status(kata) != "passed" and not kata.install_advice
+        return not self.has_passed(kata) and not kata.install_advice
 
     def open(self, kata: Kata) -> bool:
         """Make sure that the learner has the kata's file. True if it was created now."""

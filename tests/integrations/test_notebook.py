@@ -136,6 +136,24 @@ def test_a_kata_is_shown_graded_and_solved_in_cells(run_cell):
     assert "Did you mean `loops`?" in run_cell("%kata lops")[0][1]["text"]
 
 
+@pytest.mark.thorough
+def test_a_cell_is_traced_debugged_and_explained(run_cell):
+    def said(source):
+        texts = (each.get("text") or each["data"]["text/plain"] for _, each in run_cell(source))
+        return squeezed(" ".join(texts))
+
+    assert said("%kata 19").startswith("Primer on vmap")
+    assert "Practise it: `%kata 16`" in said("%kata explain scan")
+    assert said("%kata 3 explain").startswith("Crime 3")
+    loop = "jax.lax.scan(lambda c, x: (print('carry', c) or c + x, x), 1.5, jnp.ones(2))"
+    assert "`%kata 6 debug`" in said(f"%%kata 6\n{answer(loop).replace('0.9', '0.8')}")
+    assert "carry 1.5 carry 2.5 result:" in said("%kata 6 debug")
+    assert "The trace finished" in said("%kata 6 trace")
+    assert "Crime 3" in said(f"%%kata 3 trace\n{COURSE.kata('3').starter}")
+    assert "line 8, in td_target 1 / 0" in said(f"%%kata 6 debug\n{answer('1 / 0')}")
+    assert "result:" in said(f"%%kata 24 debug\n{COURSE.kata('24').solution}")
+
+
 def test_a_failure_of_the_grader_is_shown_as_ours(run_cell, tmp_path):
     run_cell(f"%env PYTHONPATH={breaking_the_grader(tmp_path)}\n%reload_ext jaxcrimes")
     ((_, shown),) = run_cell(f"%%kata 6\n{answer()}")
