@@ -75,10 +75,10 @@ def rule_of(equation: core.JaxprEqn) -> str | None:
 
 
 def is_odeint(rule: str) -> bool:
-    return Path(_file_of(rule)).match("jax/experimental/ode.py")
+    return Path(file_of_rule(rule)).match("jax/experimental/ode.py")
 
 
-def _file_of(rule: str) -> str:
+def file_of_rule(rule: str) -> str:
     return rule.partition(" at ")[2].rpartition(":")[0]
 
 
@@ -319,7 +319,7 @@ def _has_numbers(value: object) -> bool:
 def _wrap_rule(is_backward: bool, original: Callable[..., Any]) -> Callable[..., Any]:
     def flatten(rule: linear_util.WrappedFun, *args: Any) -> Any:
         flat, place = original(rule, *args), rule.debug_info.func_src_info or ""
-        if not (_thread.hearers and is_user_file(_file_of(place))):
+        if not (_thread.hearers and is_user_file(file_of_rule(place))):
             return flat
         if is_backward:
             return _heard_rule(flat, place, rule.f, True)

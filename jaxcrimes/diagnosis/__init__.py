@@ -8,6 +8,7 @@ from jaxcrimes.diagnosis._call_watch import CallWatch
 from jaxcrimes.diagnosis._diagnose import diagnose, examine_call, examine_keys
 from jaxcrimes.diagnosis._investigation import Investigation
 from jaxcrimes.diagnosis._judging import Judge
+from jaxcrimes.diagnosis._known_faults import examine_gradient, examine_result
 from jaxcrimes.diagnosis.rule import load_rules
 from jaxcrimes.evidence.errors.failure import failing_span
 
@@ -20,6 +21,8 @@ __all__ = [
     "Judge",
     "diagnose",
     "examine_call",
+    "examine_gradient",
     "examine_keys",
+    "examine_result",
     "failing_span",
 ]

@@ -32,7 +32,7 @@ from jaxcrimes.grading._submission import Submission
 from jaxcrimes.grading._verdicts import verdict_for
 from jaxcrimes.grading.checks import CheckSettings, as_options, checks_for, devices_for
 from jaxcrimes.processes import Child, ChildDied, JobFailed
-from jaxcrimes.records import Cost, Doubt, Finding, Verdict, VerdictStatus
+from jaxcrimes.records import Cost, Doubt, Verdict, VerdictStatus
 
 _SPEC_SECONDS, _RECORDING_SECONDS = 120, 600
 _LONGEST_COMPILED_AHEAD = 64_000
@@ -59,7 +59,7 @@ class Grading:
     # The key of the check that each group failed, or "", where they may differ.
     _by_group: dict[str, str] = dataclasses.field(default_factory=dict)
     _request: ExamineRequest | None = None
-    _on_failure: Callable[[], object] = dataclasses.field(init=False)
+    _on_failure: Callable[[], object] = dataclasses.field(default=lambda: None)
     # What the verdict rests on, once there is one.
     problem: Problem | None = None
 
@@ -186,14 +186,19 @@ class Grading:
         if problem is None or problem.finding:
             return problem
         self._on_failure()
-        return dataclasses.replace(problem, finding=self._replay(problem, deadline))
+        if (cause := self._replay(problem, deadline)) is None:
+            return problem
+        if cause.finding:
+            return dataclasses.replace(problem, finding=cause.finding)
+        message = f"{problem.message}\n{cause.message}"
+        return dataclasses.replace(problem, message=message, excerpt=cause.excerpt)
 
-    def _replay(self, problem: Problem, deadline: float) -> Finding | None:
-        """A silent crime that explains a wrong value. The verdict stands whatever happens here."""
+    def _replay(self, problem: Problem, deadline: float) -> Problem | None:
+        """What explains a wrong value. The verdict stands whatever happens here."""
         if problem.arguments is None or self.submission.stand_ins:
             return None
         check = as_options(check for check in self.checks if check.key == problem.check)
-        request = ReplayRequest(self.answer(), check, problem.arguments)
+        request = ReplayRequest(self.answer(), check, problem.arguments, problem.wrong)
         with self.new_worker() as worker:
             try:
                 found = ask(
@@ -207,7 +212,7 @@ class Grading:
                     self._evidence, notes=(*self._evidence.notes, note)
                 )
                 return None
-        return found.problem.finding if found.problem else None
+        return found.problem
 
     def answer(self) -> AnswerFile:
         file, source, kata = self.submission.file, self.submission.source, self.submission.kata

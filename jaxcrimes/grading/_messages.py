@@ -48,6 +48,21 @@ class PackedTree:
 
 
 @dataclass(frozen=True)
+class WrongArray:
+    """The first array that is wrong: a leaf of the result, or the gradient by a float input.
+
+    `inputs` names the leaves of the arguments. Each of `cases` is a pair of arguments and the
+    array that they should give, and the first is the one that the learner is shown.
+    """
+
+    name: str
+    position: int
+    is_gradient: bool
+    inputs: tuple[str, ...]
+    cases: tuple[PackedTree, ...]
+
+
+@dataclass(frozen=True)
 class Problem:
     """Why the check with the key `check` fails, and the input that shows it, if one does.
 
@@ -64,6 +79,7 @@ class Problem:
     example: PackedTree | None = None
     size: int | None = None
     is_hidden: bool = False
+    wrong: WrongArray | None = None
 
     @classmethod
     def of_finding(cls, check: str, finding: Finding) -> Problem:
@@ -195,6 +211,7 @@ class ReplayRequest:
     answer: AnswerFile
     check: CheckOptions
     arguments: PackedTree
+    wrong: WrongArray | None
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,20 @@ def leaves_of(tree: Tree) -> list[Leaf]:
     return flatten(tree)[1]
 
 
+def named(tree: Tree, name: str) -> dict[str, Leaf]:
+    """The leaves, by names such as `state['mean']`."""
+    skeleton, leaves = flatten(tree)
+    return dict(zip(leaf_names(skeleton, name), leaves, strict=True))
+
+
+def leaf_names(skeleton: Skeleton, name: str) -> Iterator[str]:
+    if skeleton.kind == "array":
+        yield name
+    for position, child in enumerate(skeleton.children):
+        key = skeleton.names[position] if skeleton.kind == "dict" else position
+        yield from leaf_names(child, f"{name}[{key!r}]")
+
+
 def _is_numeric(node: object) -> bool:
     if isinstance(node, np.ndarray | np.generic):
         # JAX's own floats, such as bfloat16, have no kind in NumPy.

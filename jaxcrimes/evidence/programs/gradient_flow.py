@@ -14,12 +14,21 @@ import jax
 import jax.numpy as jnp
 from jax.extend.core import Literal, Var
 
-from jaxcrimes._jax_compat.derivatives import PYTHON_READ, is_in_derivative, is_odeint, rule_of
+from jaxcrimes._jax_compat.derivatives import (
+    PYTHON_READ,
+    file_of_rule,
+    is_in_derivative,
+    is_odeint,
+    rule_of,
+)
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
+from jaxcrimes.evidence.code.scope import Scope
 from jaxcrimes.evidence.code.stacks import Stack
+from jaxcrimes.evidence.code.syntax import statement_path
 from jaxcrimes.evidence.programs.contents import type_of
 from jaxcrimes.evidence.programs.influence import Influence, union
 from jaxcrimes.evidence.programs.interpreter import Operation, Site
+from jaxcrimes.source import Span, is_user_file
 
 _STEP_FUNCTIONS = ("round", "floor", "ceil", "sign")
 # For each custom rule that has run, by its place and its number of inputs: which get a gradient.
@@ -70,6 +79,42 @@ def endings(
         if _has_slope(variable)
     }
     return {at: ending for at, ending in found.items() if ending}
+
+
+def overrides(jaxpr: AnyJaxpr, position: int) -> list[tuple[Span, str]]:
+    """Where the user's code sets the gradient by one input apart from the function's own.
+
+    Each place has the name of a custom rule, or "" for `stop_gradient`.
+    """
+    flow = _Overrides()
+    inputs = [int(at == position) for at in range(len(opened(jaxpr).invars))]
+    reached = union(flow.run(jaxpr, inputs, Site()))
+    return [place for place, bit in flow.places.items() if reached & bit]
+
+
+class _Overrides(Influence):
+    """The lowest bit is the input, and each place on a way from it has a bit of its own."""
+
+    def __init__(self) -> None:
+        self.places: dict[tuple[Span, str], int] = {}
+
+    def apply(self, operation: Operation[int]) -> Sequence[int]:
+        sources, stack = union(operation.inputs), operation.site.stack
+        if not (sources & 1 and stack):
+            return super().apply(operation)
+        # `softmax` and others stop gradients and have rules too, which change nothing.
+        if (rule := rule_of(operation.equation)) and is_user_file(file_of_rule(rule)):
+            name = rule.partition(" at ")[0]
+        elif operation.name == "stop_gradient" and _is_called_by_the_user(stack[0]):
+            name = ""
+        else:
+            return super().apply(operation)
+        bit = self.places.setdefault((stack[0], name), 2 << len(self.places))
+        return [sources | bit] * len(operation.wanted)
+
+
+def _is_called_by_the_user(span: Span) -> bool:
+    return Scope.at(span).api_name(next(iter(statement_path(span)), None)) == "stop_gradient"
 
 
 # A source is an input, or a place where some inputs' paths are cut. It has two bits: the lower for

@@ -9,7 +9,8 @@ from typing import ClassVar
 
 from jax.extend.core import Literal, Var
 
-from jaxcrimes.evidence.programs.interpreter import Interpreter, Operation
+from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
+from jaxcrimes.evidence.programs.interpreter import Interpreter, Operation, Site
 
 
 def union(sets: Iterable[int]) -> int:
@@ -45,3 +46,10 @@ class Influence(Interpreter[int]):
         tested = [*loop.inputs[: loop.params["cond_nconsts"]], *carry]
         (test,) = self.run(loop.params["cond_jaxpr"], tested, loop.site)
         return [each | test for each in carry]
+
+
+def unused_inputs(jaxpr: AnyJaxpr) -> set[int]:
+    """The positions of those from which no output is computed."""
+    positions = range(len(opened(jaxpr).invars))
+    reached = union(Influence().run(jaxpr, [1 << at for at in positions], Site()))
+    return {at for at in positions if not reached >> at & 1}

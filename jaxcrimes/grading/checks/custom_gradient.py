@@ -12,7 +12,7 @@ from jaxcrimes.grading.checks.grad import GRADIENT_SLACK, Grad
 if TYPE_CHECKING:
     from jaxcrimes.course import Case
     from jaxcrimes.grading._trees import Leaf, Tree
-    from jaxcrimes.grading.judge import Judge
+    from jaxcrimes.grading.judge import Judge, Trial
     from jaxcrimes.grading.worker import Flat, Inputs, Worker
 
 
@@ -42,28 +42,30 @@ class CustomGradient(KataCheck):
         return Grad().replayed(function, inputs)
 
     def record(self, judge: Judge) -> bool:
-        for case, incoming in _trials(judge):
+        for case, incoming in _with_incoming(judge):
             _stated(judge, case, incoming)
         return True
 
     def judge(self, judge: Judge) -> Iterator[Problem]:
-        from jaxcrimes.grading._trees import leaves_of, pack
+        complaint = (
+            "the value is right, but the gradient of `sum(incoming * result)` with respect to {} "
+            "is not the contract's."
+        )
+        return judge.comparer(self.key, GRADIENT_SLACK, complaint).problems(self._trials(judge))
+
+    def _trials(self, judge: Judge) -> Iterator[Trial]:
+        from jaxcrimes.grading._trees import leaves_of, named
+        from jaxcrimes.grading.judge import Trial
 
         program = judge.program(self.key, judge.smallest)
-        for case, incoming in _trials(judge):
+        for case, incoming in _with_incoming(judge):
             wanted = _stated(judge, case, incoming)
             actual = program([*leaves_of(case.args), *leaves_of(incoming)])
-            if difference := judge.first_difference(list(wanted.values()), actual, GRADIENT_SLACK):
-                name, got = list(wanted)[difference[0]], actual[difference[0]]
-                rows = judge.table(case.args, incoming=incoming, expected=wanted[name], actual=got)
-                message = (
-                    f"For {case.name}, the value is right, but the gradient of "
-                    f"`sum(incoming * result)` with respect to `{name}` is not the contract's."
-                )
-                yield Problem(self.key, f"{message}\n{rows}", arguments=pack(case.args))
+            inputs = judge.named_inputs(case.args) | named(incoming, "incoming")
+            yield Trial(f"For {case.name}", case.args, inputs, wanted, actual)
 
 
-def _trials(judge: Judge) -> Iterator[tuple[Case, Tree]]:
+def _with_incoming(judge: Judge) -> Iterator[tuple[Case, Tree]]:
     """Each smooth case, with a gradient that comes in."""
     import numpy as np
 
@@ -87,7 +89,7 @@ def _stated(judge: Judge, case: Case, incoming: Tree) -> dict[str, Leaf]:
 
     from jaxcrimes.grading._trees import is_float, leaves_of
 
-    floats = {name: leaf for name, leaf in judge.named_inputs(case) if is_float(leaf)}
+    floats = {name: leaf for name, leaf in judge.named_inputs(case.args).items() if is_float(leaf)}
     stated = leaves_of(judge.spec.ask("gradient", incoming, *case.args))
     if [np.shape(leaf) for leaf in stated] != [leaf.shape for leaf in floats.values()]:
         cause = "`gradient` must return an array like each float input, and None for any other"

@@ -11,7 +11,7 @@ from jaxcrimes.grading.checks._check import KataCheck
 
 if TYPE_CHECKING:
     from jaxcrimes.grading._trees import Leaf
-    from jaxcrimes.grading.judge import Judge
+    from jaxcrimes.grading.judge import Judge, Trial
     from jaxcrimes.grading.worker import Flat, Inputs, Worker
 
 # Gradients lose more digits in single precision than values do.
@@ -53,20 +53,17 @@ class Grad(KataCheck):
         return True
 
     def judge(self, judge: Judge) -> Iterator[Problem]:
+        complaint = "the value is right, but the gradient of its sum with respect to {} is wrong."
+        return judge.comparer(self.key, GRADIENT_SLACK, complaint).problems(self._trials(judge))
+
+    def _trials(self, judge: Judge) -> Iterator[Trial]:
         from jaxcrimes.grading._trees import is_float, leaves_of
-        from jaxcrimes.grading.judge import Outcome
+        from jaxcrimes.grading.judge import Trial
 
         program = judge.program(self.key, judge.smallest)
         for case in judge.each_case(judge.smallest, judge.few_rounds):
-            if not case.smooth:
-                continue
-            outcome = Outcome(f"For {case.name}", case.args, program(leaves_of(case.args)))
-            wanted = judge.spec.gradient(case.args)
-            if difference := judge.first_difference(wanted, outcome.leaves, GRADIENT_SLACK):
-                at, _ = difference
-                name = [name for name, leaf in judge.named_inputs(case) if is_float(leaf)][at]
-                complaint = (
-                    "the value is right, but the gradient of its sum with respect to "
-                    f"`{name}` is wrong."
-                )
-                yield judge.problem(self.key, outcome, complaint, wanted[at], outcome.leaves[at])
+            if case.smooth:
+                inputs, actual = judge.named_inputs(case.args), program(leaves_of(case.args))
+                floats = (name for name, leaf in inputs.items() if is_float(leaf))
+                wanted = dict(zip(floats, judge.spec.gradient(case.args), strict=True))
+                yield Trial(f"For {case.name}", case.args, inputs, wanted, actual)

@@ -25,11 +25,11 @@ class Invariants(KataCheck):
         return False
 
     def judge(self, judge: Judge) -> Iterator[Problem]:
-        from jaxcrimes.grading._trees import flatten, unflatten
+        from jaxcrimes.grading._trees import unflatten
 
-        for outcome in judge.jitted(judge.smallest, judge.rounds):
-            if (expected := judge.expected(outcome.arguments)) is None:
-                continue
-            actual = unflatten(flatten(expected)[0], outcome.leaves)
-            if broken := judge.spec.broken_invariant(actual, outcome.arguments):
-                yield judge.problem(self.key, outcome, f"{broken}.", expected, actual)
+        skeleton = judge.program("jit", judge.smallest).skeleton
+        for trial in judge.trials(judge.jitted(judge.smallest, judge.rounds)):
+            actual = unflatten(skeleton, trial.actual)
+            if broken := judge.spec.broken_invariant(actual, trial.arguments):
+                others = judge.trials(judge.jitted(judge.smallest, judge.rounds))
+                yield judge.comparer(self.key).problem(trial, others, f"{broken}.")

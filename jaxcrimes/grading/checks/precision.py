@@ -33,8 +33,7 @@ class Precision(KataCheck):
         worker.export(self.key, worker.rules.sizes[0], narrowed)
 
     def judge(self, judge: Judge) -> Iterator[Problem]:
-        from jaxcrimes.grading._trees import is_float
-        from jaxcrimes.grading.judge._wording import leaf_names
+        from jaxcrimes.grading._trees import is_float, leaf_names
 
         program = judge.program(self.key, judge.smallest)
         names = leaf_names(program.skeleton, "result")

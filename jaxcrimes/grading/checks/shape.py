@@ -44,26 +44,29 @@ class Shape(EveryKataCheck):
     def _compare(
         self, judge: Judge, case: Case, skeleton: Skeleton, leaves: Sequence[Leaf], setting: str
     ) -> Iterator[Problem]:
-        from jaxcrimes.grading._trees import flatten
-        from jaxcrimes.grading.judge._wording import describe, leaf_names
+        from jaxcrimes.grading._trees import flatten, leaf_names
+        from jaxcrimes.grading.judge._structures import shape_difference, structure_difference
 
         if (expected := judge.spec.expected(case.args)) is None:
             return
         wanted_skeleton, wanted_leaves = flatten(expected)
         line = judge.evidence.returned_at
         if skeleton != wanted_skeleton or len(leaves) != len(wanted_leaves):
-            wanted, found = describe(wanted_skeleton), describe(skeleton)
-            is_none = skeleton.kind == "none"
-            advice = "Is a `return` missing?" if is_none else "Read the contract again."
-            yield Problem(self.key, f"It must return {wanted}, but returns {found}. {advice}", line)
+            yield Problem(self.key, structure_difference(wanted_skeleton, skeleton), line)
             return
-        shapes = (f"`{name}` of shape {leaf.shape}" for name, leaf in judge.named_inputs(case))
-        given = f"Given {', '.join(shapes)}{setting}"
-        for position, name in enumerate(leaf_names(skeleton, "result")):
+        inputs = judge.named_inputs(case.args).items()
+        given = f"Given {', '.join(f'`{name}` of shape {x.shape}' for name, x in inputs)}{setting}"
+        names = list(leaf_names(skeleton, "result"))
+        shapes = [
+            {name: tuple(leaf.shape) for name, leaf in zip(names, side, strict=True)}
+            for side in (wanted_leaves, leaves)
+        ]
+        for position, name in enumerate(names):
             leaf, want = leaves[position], wanted_leaves[position]
             must = f"{given}, {'the result' if name == 'result' else f'`{name}`'} must have"
             if tuple(leaf.shape) != want.shape:
                 message = f"{must} shape {want.shape}, but has {leaf.shape}."
+                message = f"{message} {shape_difference(shapes[0], shapes[1], name)}".strip()
                 yield self._wrong_shape(message, position, judge.evidence)
             elif leaf.dtype != want.dtype:
                 advice = "Look for a conversion that changes it."

@@ -29,6 +29,7 @@ from jaxcrimes.grading.worker import (
     DebuggingAids,
     NothingToExamine,
     Worker,
+    cause_of,
     keep_reporting,
     muted,
     set_up_jax,
@@ -93,7 +94,7 @@ def _observe(worker: Worker, request: ExamineRequest) -> None:
 
 @job
 def replay(report: Report, request: ReplayRequest) -> Judgement:
-    """Run an input on which the answer was wrong, to name a silent crime that explains it."""
+    """Run an input on which the answer was wrong, to find a silent crime or another cause."""
     function, (check,) = Answer(request.answer, report).load(), from_options(request.check)
     leaves = device_put(unpack_leaves(request.arguments))
 
@@ -101,8 +102,11 @@ def replay(report: Report, request: ReplayRequest) -> Judgement:
         return leaves_of(function(*unflatten(request.arguments.skeleton, leaves)))
 
     program = check.replayed(flat, leaves)
-    for finding in examine_call(program, leaves, honour_ignores=False).findings:
-        # Side effects have been ruled out, so such a finding is a `print`, which explains nothing.
-        if finding.crime != "side-effects":
-            return Judgement(Problem.of_finding(check.key, finding))
-    return Judgement()
+    # Side effects have been ruled out, so such a finding is a `print`, which explains nothing.
+    findings = examine_call(program, leaves, honour_ignores=False).findings
+    crime = next((each for each in findings if each.crime != "side-effects"), None)
+    cause = None
+    if request.wrong and not (crime and crime.is_certain):
+        cause = cause_of(check.key, request.wrong, function)
+    is_surer = cause and (cause.excerpt or not crime)
+    return Judgement(Problem.of_finding(check.key, crime) if crime and not is_surer else cause)

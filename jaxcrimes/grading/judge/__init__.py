@@ -1,5 +1,6 @@
 """What a judge works with. It has the oracle and runs exported programs, never an answer."""
 
+from jaxcrimes.grading.judge._differences import Trial
 from jaxcrimes.grading.judge._judge import Judge, Outcome, row
 from jaxcrimes.grading.judge._loading import load_spec
 from jaxcrimes.grading.judge._programs import (
@@ -20,6 +21,7 @@ __all__ = [
     "Outcome",
     "RecordedSpec",
     "Spec",
+    "Trial",
     "UnusableEvidence",
     "compile_ahead",
     "distrusting",

@@ -11,18 +11,11 @@ import numpy as np
 
 from jaxcrimes.course import RECORDED_SEED, Case
 from jaxcrimes.grading._messages import JudgeRequest, Problem, Skeleton
-from jaxcrimes.grading._trees import (
-    Tree,
-    flatten,
-    is_float,
-    leaves_of,
-    pack,
-    unflatten,
-    unpack_leaves,
-)
-from jaxcrimes.grading.judge._programs import LoadedProgram, UnusableEvidence, distrusting
+from jaxcrimes.grading._trees import Tree, leaves_of, named, unflatten, unpack_leaves
+from jaxcrimes.grading.judge._differences import Comparer, Trial, as_index
+from jaxcrimes.grading.judge._programs import LoadedProgram, distrusting
 from jaxcrimes.grading.judge._spec import SAMPLE_ROUND, Spec
-from jaxcrimes.grading.judge._wording import leaf_names, table
+from jaxcrimes.grading.judge._wording import input_table
 from jaxcrimes.processes import Report
 
 
@@ -105,49 +98,34 @@ class Judge:
         program = self.program("jit", self.smallest)
         return unflatten(program.skeleton, program(leaves_of(arguments)))
 
-    def wrong_values(self, key: str, outcomes: Iterable[Outcome]) -> Iterator[Problem]:
+    def comparer(self, key: str, slack: float = 1, gradient_complaint: str = "") -> Comparer:
+        return Comparer(key, slack * self.rules.rtol, slack * self.rules.atol, gradient_complaint)
+
+    def trials(self, outcomes: Iterable[Outcome]) -> Iterator[Trial]:
+        """Those for which a result is expected."""
         for outcome in outcomes:
-            if (expected := self.expected(outcome.arguments)) is None:
-                continue
-            skeleton, wanted = flatten(expected)
-            if difference := self.first_difference(wanted, outcome.leaves):
-                position, index = difference
-                place = list(leaf_names(skeleton, "result"))[position] + index
-                complaint = "the result is wrong." if place == "result" else f"`{place}` is wrong."
-                actual = unflatten(skeleton, outcome.leaves)
-                yield self.problem(key, outcome, complaint, expected, actual)
+            if (expected := self.expected(outcome.arguments)) is not None:
+                inputs, wanted = self.named_inputs(outcome.arguments), named(expected, "result")
+                yield Trial(outcome.setting, outcome.arguments, inputs, wanted, outcome.leaves)
+
+    def wrong_values(self, key: str, outcomes: Iterable[Outcome]) -> Iterator[Problem]:
+        return self.comparer(key).problems(self.trials(outcomes))
 
     def first_difference(
-        self, wanted: Sequence[np.ndarray], actual: Sequence[np.ndarray], slack: float = 1
+        self, wanted: Sequence[np.ndarray], actual: Sequence[np.ndarray]
     ) -> tuple[int, str] | None:
         """The position of the leaf, and an index into it such as `[3]`."""
-        if [(a.shape, a.dtype) for a in actual] != [(w.shape, w.dtype) for w in wanted]:
-            raise UnusableEvidence("its outputs differ in form from those under `jax.jit`")
-        rtol, atol = slack * self.rules.rtol, slack * self.rules.atol
-        for position, (want, got) in enumerate(zip(wanted, actual, strict=True)):
-            is_inexact = want.dtype.kind in "fc" or is_float(want)
-            close = np.isclose(got, want, rtol, atol, equal_nan=True) if is_inexact else got == want
-            if not np.all(close):
-                index = ", ".join(map(str, np.argwhere(~np.asarray(close))[0]))
-                return position, index and f"[{index}]"
-        return None
+        found = self.comparer("").differences(wanted, actual)
+        return next(((position, as_index(index)) for position, index in found), None)
 
-    def named_inputs(self, case: Case) -> list[tuple[str, np.ndarray]]:
-        """Each leaf of the arguments, with a name such as `state['mean']`."""
-        named = zip(self.spec.parameters, case.args, strict=True)
-        names = [name for root, value in named for name in leaf_names(flatten(value)[0], root)]
-        return list(zip(names, leaves_of(case.args), strict=True))
+    def named_inputs(self, arguments: tuple[Tree, ...]) -> dict[str, np.ndarray]:
+        """Each leaf of the arguments, by a name such as `state['mean']`."""
+        pairs = zip(arguments, self.spec.parameters, strict=True)
+        return {name: leaf for pair in pairs for name, leaf in named(*pair).items()}
 
     def table(self, arguments: tuple[Tree, ...], **more: Tree) -> str:
-        return table([*zip(self.spec.parameters, arguments, strict=True), *more.items()])
-
-    def problem(
-        self, key: str, outcome: Outcome, complaint: str, expected: Tree, actual: Tree
-    ) -> Problem:
-        """It shows the input, and a fresh worker will replay that."""
-        rows = self.table(outcome.arguments, expected=expected, actual=actual)
-        message = f"{outcome.setting}, {complaint}\n{rows}"
-        return Problem(key, message, arguments=pack(outcome.arguments))
+        rows = (row for name, tree in more.items() for row in named(tree, name).items())
+        return input_table(self.named_inputs(arguments), rows)
 
 
 def row(leaves: Sequence[np.ndarray], index: int) -> list[np.ndarray]:

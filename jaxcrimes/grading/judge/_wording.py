@@ -1,55 +1,36 @@
-"""Values and structures, written for a learner."""
+"""Arrays, written for a learner."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from jaxcrimes.grading._messages import Skeleton
-from jaxcrimes.grading._trees import Tree
+from jaxcrimes.grading._trees import Leaf
+
+MOST_SHOWN = 24
+_MOST_INPUT_ROWS = 10
 
 
-def show(value: Tree) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key!r}: {show(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, tuple | list):
-        opening, closing = "()" if isinstance(value, tuple) else "[]"
-        return opening + ", ".join(map(show, value)) + closing
-    if value is None:
-        return "None"
+def show(value: Leaf) -> str:
     array = np.asarray(value)
     text = np.array2string(
-        array, separator=", ", threshold=24, formatter={"float_kind": lambda x: f"{x:.6g}"}
+        array, separator=", ", threshold=MOST_SHOWN, formatter={"float_kind": lambda x: f"{x:.6g}"}
     )
     text = " ".join(text.split())
-    return f"{text} (shape {array.shape})" if array.size > 24 else text
+    return f"{text} (shape {array.shape})" if array.size > MOST_SHOWN else text
 
 
-def table(rows: Iterable[tuple[str, Tree]]) -> str:
+def table(rows: Iterable[tuple[str, Leaf]]) -> str:
     """Indented rows, which renderers show as they are."""
     listed = list(rows)
-    width = max(len(name) for name, _ in listed)
+    width = max((len(name) for name, _ in listed), default=0)
     return "\n".join(f"    {name:<{width}} = {show(value)}" for name, value in listed)
 
 
-def describe(skeleton: Skeleton) -> str:
-    kind, parts = skeleton.kind, [describe(child) for child in skeleton.children]
-    if kind in ("none", "array"):
-        return "`None`" if kind == "none" else "an array"
-    if kind == "other":
-        return f"a `{''.join(skeleton.names)}`"
-    if kind == "dict":
-        items = (f"{name!r}: {part}" for name, part in zip(skeleton.names, parts, strict=False))
-        return "a dict {" + ", ".join(items) + "}"
-    if len(parts) > 1 and all(child.kind == "array" for child in skeleton.children):
-        return f"a {kind} of {len(parts)} arrays"
-    return f"a {kind} of ({', '.join(parts)})"
-
-
-def leaf_names(skeleton: Skeleton, name: str) -> Iterator[str]:
-    if skeleton.kind == "array":
-        yield name
-    for position, child in enumerate(skeleton.children):
-        key = skeleton.names[position] if skeleton.kind == "dict" else position
-        yield from leaf_names(child, f"{name}[{key!r}]")
+def input_table(arrays: Mapping[str, Leaf], more: Iterable[tuple[str, Leaf]] = ()) -> str:
+    """Of a large tree it leaves out the later arrays, and never an argument that is one array."""
+    plainest = sorted(arrays, key=lambda name: "[" in name)[:_MOST_INPUT_ROWS]
+    rows = table([*(row for row in arrays.items() if row[0] in plainest), *more])
+    left_out = len(arrays) - len(plainest)
+    return rows + f"\n    ({left_out} more arrays are not shown)" * bool(left_out)

@@ -1,5 +1,6 @@
 """What a worker works with. It runs a learner's Python, gathers evidence and decides nothing."""
 
+from jaxcrimes.grading.worker._causes import cause_of
 from jaxcrimes.grading.worker._debugging_aids import DebuggingAids
 from jaxcrimes.grading.worker._loading import Answer, NothingToExamine, set_up_jax
 from jaxcrimes.grading.worker._running_line import keep_reporting
@@ -12,6 +13,7 @@ __all__ = [
     "Inputs",
     "NothingToExamine",
     "Worker",
+    "cause_of",
     "keep_reporting",
     "muted",
     "set_up_jax",

@@ -58,11 +58,11 @@ class LostGradient:
     asked: Stack
     names: tuple[str, ...]
     ending: Ending
-    is_whole: bool
-    is_tree: bool
-    is_jacobian: bool
-    copy: Copy | None
-    rule: Callee | None
+    is_whole: bool = False
+    is_tree: bool = False
+    is_jacobian: bool = False
+    copy: Copy | None = None
+    rule: Callee | None = None
 
 
 @dataclass(frozen=True)
