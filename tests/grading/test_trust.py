@@ -116,7 +116,7 @@ reward = box.value + table(3)[0]
     [
         ("None", "must return an array, but returns `None`. Is a `return` missing?"),
         ("'0.5'", "returns a `str`"),
-        ("[reward]", "returns a list of (an array)"),
+        ("[reward]", "returns a list of 1 array."),
         ("reward.astype(int)", "must have dtype float32, but has int32"),
         ("reward[None]", "must have shape (), but has (1,)"),
     ],
@@ -137,7 +137,7 @@ def test_the_shape_tracker_explains_a_shape_error(grade):
 def test_a_wrong_value_shows_a_small_input_and_a_seed_repeats_it(grade):
     first, again, other = (grade(WRONG, seed=seed).failed_check.message for seed in (5, 5, 6))
     assert first == again != other
-    rows = dict(map(str.strip, line.split("=")) for line in first.splitlines()[1:])
+    rows = dict(map(str.strip, line.split("=")) for line in first.splitlines() if "=" in line)
     assert list(rows) == ["reward", "online_q", "target_q", "expected", "actual"]
     assert float(rows["actual"]) - float(rows["expected"]) == pytest.approx(1, abs=1e-4)
 

@@ -38,7 +38,7 @@ def _causes(wanted: Skeleton, found: Skeleton, name: str) -> Iterator[str]:
             f"That is a tree of {tuples}, where a {one} of trees is wanted. Call `jax.tree.map` "
             "once for each tree, or turn it inside out with `jax.tree.transpose`."
         )
-    if wanted.kind == "array" and set(found.children) == {_ARRAY} and found.kind == "list":
+    if wanted.kind == "array" and found.kind == "list" and found.children.count(_ARRAY) > 1:
         yield "`jnp.stack` makes one array of a list of them."
     for place in (place for place, child in _children(found, name).items() if child == wanted):
         if found.kind == "dict" and name.endswith(key := place.removeprefix(name)):
