@@ -33,6 +33,7 @@ from jaxcrimes.classroom.outputs import (
     refuse_to_overwrite,
     sheet_notices,
     without_overwriting,
+    zip_notices,
 )
 from jaxcrimes.errors import UsageError, UserError
 
@@ -58,6 +59,7 @@ class Summary:
     kept: Path | None = None
     changes: list[str] | None = None
     notices: tuple[str, ...] = ()
+    to_fill_in: Sequence[str] = ()
 
 
 @contextlib.contextmanager
@@ -141,7 +143,8 @@ class Batch:
             outputs.backups,
             outputs.kept,
             changed,
-            (*models.warnings, *book.notices, *sheet_notices(book)),
+            (*models.warnings, *book.notices, *sheet_notices(book), *zip_notices(book)),
+            outputs.to_fill_in,
         )
 
     def _check_model_answers(self, jobs: int) -> ModelCheck:

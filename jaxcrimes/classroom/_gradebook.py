@@ -5,14 +5,21 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from jaxcrimes.classroom._enrolment import enrol
+from jaxcrimes.classroom._groups import group_key
+from jaxcrimes.classroom._lateness import with_lateness
 from jaxcrimes.classroom._people import Directory, Person
-from jaxcrimes.classroom._results import Assignment, Result
+from jaxcrimes.classroom._results import Assignment, Result, Scored
 from jaxcrimes.classroom.intake import Mark, Row
 from jaxcrimes.classroom.ledger import Policy
 from jaxcrimes.errors import did_you_mean
 from jaxcrimes.grading import rescore
+
+_Work = TypeVar("_Work", bound=Scored)
+# By what each is about.
+_Marks = dict[tuple[str, str], Mark]
 
 
 @dataclass
@@ -29,10 +36,13 @@ class Gradebook:
         """`results` are of those who handed something in, with an item for each kata."""
         book = cls(assignment, policy, list(results))
         if policy.roster:
-            book.results, book.notices = enrol(results, policy.roster, assignment.katas)
+            book.results, book.notices = enrol(
+                results, policy.roster, assignment.katas, bool(policy.groups)
+            )
         book.results = [_scored(result, policy) for result in book.results]
         book.results.sort(key=lambda r: (r.person.name.casefold(), r.person.label))
         book._apply_marks()
+        book.results = [with_lateness(result, policy) for result in book.results]
         return book
 
     def directory(self) -> Directory:
@@ -42,10 +52,12 @@ class Gradebook:
     def resolve(self, marks: Sequence[tuple[Row, Mark]]) -> list[Mark]:
         """The marks, each naming its student as the results do. UserError if one cannot."""
         directory, katas = self.directory(), {kata.id for kata in self.assignment.katas}
-        resolved: dict[tuple[Person, str], Mark] = {}
+        resolved: dict[object, Mark] = {}
         for row, mark in marks:
             found = [self.results[index].person for index in directory.find(mark.person)]
-            if len(found) > 1:
+            if self._members(mark.person, directory):
+                found = [mark.person]
+            elif len(found) > 1:
                 could_be = " or ".join(person.label for person in found)
                 advice = "Give that row the `id` of the one that you mean, and their name or none."
                 raise row.mistake(f"{mark.person.label} could be {could_be}", advice)
@@ -54,7 +66,7 @@ class Gradebook:
                 advice = "Use `--roster` for those who handed in nothing."
                 raise row.mistake(f"there is no student {mark.person.label}", guess + advice)
             mark = dataclasses.replace(mark, person=found[0] if found else mark.person)
-            if resolved.setdefault((mark.person, mark.kata), mark) != mark:
+            if resolved.setdefault((mark.person, mark.about), mark) != mark:
                 cause = f"{mark.person.label} has another mark for this on an earlier line"
                 raise row.mistake(cause, "Keep one of the two.")
         return list(resolved.values())
@@ -63,24 +75,53 @@ class Gradebook:
         """The policy, with each new mark tied to the answer that has just been graded."""
         directory, marks = self.directory(), []
         for mark in self.policy.marks:
-            items = (
-                item for row in directory.find(mark.person) for item in self.results[row].items
-            )
-            digest = next((item.answer_digest for item in items if item.kata.id == mark.kata), "")
+            rows = self._members(mark.person, directory) or directory.find(mark.person)
+            works = (work for row in rows for work in self.results[row].works)
+            digest = next((work.answer_digest for work in works if work.about == mark.about), "")
             marks.append(dataclasses.replace(mark, answer_digest=mark.answer_digest or digest))
         return dataclasses.replace(self.policy, marks=tuple(marks))
 
+    def _members(self, person: Person, directory: Directory) -> list[int]:
+        """The rows of the group that this names, if it names one and no student."""
+        key, found = group_key(person.name), directory.find(person)
+        rows = [
+            i for i, row in enumerate(self.results) if row.group and group_key(row.group) == key
+        ]
+        is_a_student = len(found) == 1 and (person.id or found[0] not in rows)
+        return [] if is_a_student or (person.id and person.system == "plain") else rows
+
     def _apply_marks(self) -> None:
-        directory, katas = self.directory(), {kata.id for kata in self.assignment.katas}
-        by_row: dict[int, dict[str, Mark]] = {}
+        directory = self.directory()
+        known = {("", ""), *((kata.id, "") for kata in self.assignment.katas)}
+        known |= {(kata.id, part.name) for kata, part in self.assignment.written}
+        own: list[_Marks] = [{} for _ in self.results]
+        of_group: list[_Marks] = [{} for _ in self.results]
         unused = 0
         for mark in self.policy.marks:
-            if mark.kata in (*katas, "") and len(found := directory.find(mark.person)) == 1:
-                by_row.setdefault(found[0], {})[mark.kata] = mark
-            else:
+            members, found = self._members(mark.person, directory), directory.find(mark.person)
+            if mark.about not in known or not (members or len(found) == 1):
                 unused += 1
-        for index, marks in by_row.items():
-            self.results[index] = _marked(self.results[index], marks)
+                continue
+            for marks in [of_group[row] for row in members] or [own[found[0]]]:
+                marks[mark.about] = _overruled(marks.get(mark.about), mark)
+        # A group's written part is marked once, under the name of any member.
+        once: dict[object, Mark] = {}
+        for result, marks in zip(self.results, own, strict=True):
+            for part in (part for part in result.parts if result.group and part.about in marks):
+                if marks[part.about].score is not None:
+                    once.setdefault(
+                        (result.group, part.about, part.answer_digest), marks[part.about]
+                    )
+        for row, result in enumerate(self.results):
+            keys = [(result.group, part.about, part.answer_digest) for part in result.parts]
+            marks = {key[1]: once[key] for key in keys if key in once} | of_group[row]
+            for about, mark in own[row].items():
+                if (shared := marks.get(about)) and mark.score is None:
+                    mark = dataclasses.replace(
+                        mark, score=shared.score, answer_digest=shared.answer_digest
+                    )
+                marks[about] = _overruled(shared, mark)
+            self.results[row] = _marked(result, marks)
         if unused:
             self.notices.append(
                 f"Of your marks, {unused} did not apply: their students or katas are not in these "
@@ -95,7 +136,7 @@ def _scored(result: Result, policy: Policy) -> Result:
         else item
         for item in result.items
     )
-    return dataclasses.replace(result, items=items, late_percent=policy.late_penalty or 0)
+    return dataclasses.replace(result, items=items)
 
 
 def _with_aliases(result: Result) -> Person:
@@ -105,11 +146,29 @@ def _with_aliases(result: Result) -> Person:
     return dataclasses.replace(result.person, aliases=(enrolled.name, *enrolled.aliases))
 
 
-def _marked(result: Result, marks: dict[str, Mark]) -> Result:
-    overall = marks.get("", Mark(result.person, ""))
-    items = []
-    for item in result.items:
-        mark = marks.get(item.kata.id, Mark(result.person, item.kata.id))
-        mark = dataclasses.replace(mark, late=overall.late if mark.late is None else mark.late)
-        items.append(dataclasses.replace(item, mark=mark))
-    return dataclasses.replace(result, items=tuple(items), comment=overall.comment)
+def _overruled(earlier: Mark | None, mark: Mark) -> Mark:
+    """Times and marks often come in two sheets, so a row that has only one keeps the other."""
+    if earlier is None:
+        return mark
+    times = {key: getattr(mark, key) or getattr(earlier, key) for key in ("submitted", "extension")}
+    return dataclasses.replace(earlier if mark.has_only_times else mark, **times)
+
+
+def _marked(result: Result, marks: _Marks) -> Result:
+    def marked(work: _Work) -> _Work:
+        """What is said of the time of the whole, or of a kata, holds for what is in it."""
+        mark = marks.get(work.about) or Mark(result.person, work.kata.id)
+        for wider in filter(None, map(marks.get, [(work.kata.id, ""), ("", "")])):
+            mark = dataclasses.replace(
+                mark,
+                late=wider.late if mark.late is None else mark.late,
+                submitted=mark.submitted or wider.submitted,
+                extension=mark.extension or wider.extension,
+            )
+        return dataclasses.replace(work, mark=mark)
+
+    if not marks:
+        return result
+    items, parts = tuple(map(marked, result.items)), tuple(map(marked, result.parts))
+    comment = marks["", ""].comment if ("", "") in marks else ""
+    return dataclasses.replace(result, items=items, parts=parts, comment=comment)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -30,6 +31,13 @@ def members_of(submitters: Sequence[Person], roster: ClassList) -> dict[int, lis
         for index, key in enumerate(keys)
         if claims[key] == len(groups[key]) == 1
     }
+
+
+@functools.cache
+def group_key(name: str) -> str:
+    """`Team 1`, `group_01` and `1` are one group, and so are `Night Owls` and `nightowls`."""
+    letters = "".join(words_of(name))
+    return re.sub(rf"^({GROUP_WORDS})?0*(?=.)", "", letters)
 
 
 def _folder_key(name: str) -> str:

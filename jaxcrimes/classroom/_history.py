@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from jaxcrimes.classroom._results import (
     Assignment,
     Item,
+    Part,
     Result,
+    Stamp,
     answer_digest,
+    digest_of,
     is_built_in,
     is_digest_of,
 )
 from jaxcrimes.classroom._student_grader import StudentGrader, Work, describe
-from jaxcrimes.classroom.intake import find_answer, problems_of
+from jaxcrimes.classroom.intake import HandIn, Writing, find_answer, find_writing, problems_of
 from jaxcrimes.classroom.ledger import Arrival, FileStore, History, Ledger, OldAnswer
-from jaxcrimes.course import Course, Kata
+from jaxcrimes.course import Course, Kata, Written
 from jaxcrimes.course.syntax import essence
 
 # How much of an answer a submission holds. A later one with less leaves the earlier standing.
@@ -25,6 +29,8 @@ _NOTHING, _UNREADABLE, _WITHOUT_THE_FUNCTION, _WHOLE = range(4)
 _EARLIEST_FIRST = [False, None, True]
 _DAMAGED = "A later submission has no readable answer to this, so the earlier one stands."
 _STARTER = "The latest answer is the untouched starter, and it replaced an earlier one."
+_EARLIER = "This is from an earlier submission: a later one has nothing between the markers."
+_NOT_STORED = "The files of this submission are not at hand. Give its download again."
 _RETURNED = "This answer had been replaced by one that fails. Check which should count."
 
 
@@ -57,16 +63,29 @@ class HistoryGrader:
         katas, late = self._assignment.katas, None
         versions: list[list[_Version]] = [[] for _ in katas]
         problems: dict[str, Sequence[str]] = {}
+        stamps: dict[int, Stamp] = {}
+        hand_ins: list[tuple[Arrival, Stamp, HandIn | None]] = []
+        after = ""
         for arrival in history.arrivals:
             # Work that comes with no time, as by e-mail, is no earlier than what came before it.
             late = (late or None) if arrival.late is None else arrival.late
-            found, problems[arrival.files] = self._read(arrival, late)
+            stamps[id(arrival)] = Stamp(late, arrival.time, after if arrival.late is None else "")
+            after = arrival.time or after
+            found, problems[arrival.files], hand_in = self._read(arrival, late)
+            hand_ins.append((arrival, stamps[id(arrival)], hand_in))
             for kata, known, version in zip(katas, versions, found, strict=True):
                 known += [version] * (not known or kata.id not in arrival.not_for)
         items, counted = [], set[str]()
         for kata, known in zip(katas, versions, strict=True):
             version, item = _standing(known)
-            items.append(replace(item, late=_lateness(kata, known, version, item)))
+            same = functools.partial(_is_the_same, kata, version, item)
+            # The earliest counts. Asking about a version may grade it, so few are asked about.
+            by_lateness = sorted(known, key=lambda each: _EARLIEST_FIRST.index(each.late))
+            late = next(v.late for v in by_lateness if v.late is version.late or same(v))
+            timed = filter(same, known) if self._ledger.policy.due else ()
+            items.append(
+                replace(item, late=late, stamps=tuple(stamps[id(v.arrival)] for v in timed))
+            )
             counted.add(version.arrival.files)
             on_item()
         last = history.arrivals[-1].files
@@ -74,13 +93,23 @@ class HistoryGrader:
         if last not in counted:
             shown += [f"In the latest submission: {p} Earlier work stands." for p in problems[last]]
         doubts = dict.fromkeys(doubt for arrival in history.arrivals for doubt in arrival.doubts)
-        return Result(history.person, tuple(items), tuple(dict.fromkeys(shown)), tuple(doubts))
+        result = Result(history.person, tuple(items), tuple(dict.fromkeys(shown)), tuple(doubts))
+        course = self._assignment.course
+        parts = tuple(_part(*pair, hand_ins, course) for pair in self._assignment.written)
+        upload = next((a for a in reversed(history.arrivals) if a.person.id), history.arrivals[-1])
+        return replace(result, parts=parts, uploader=upload.person, attachment=upload.order)
 
-    def _read(self, arrival: Arrival, late: bool | None) -> tuple[list[_Version], Sequence[str]]:
-        """A version for each kata, and what is wrong with the submission as a whole."""
+    def _read(
+        self, arrival: Arrival, late: bool | None
+    ) -> tuple[list[_Version], Sequence[str], HandIn | None]:
+        """A version for each kata, what is wrong with the submission as a whole, and its files."""
         course, katas = self._assignment.course, self._assignment.katas
         if not arrival.files:
-            return [_old_version(arrival, kata, course) for kata in katas], arrival.old_problems
+            return (
+                [_old_version(arrival, kata, course) for kata in katas],
+                arrival.old_problems,
+                None,
+            )
         try:
             files, seeds = self._store.files_of(arrival.files), self._ledger.seeds_for(arrival)
             work = Work(arrival.files, files, seeds, self._ledger.settings.zip_encoding)
@@ -88,9 +117,11 @@ class HistoryGrader:
             answers = [find_answer(kata, hand_in, course.katas) for kata in katas]
         except Exception as error:  # Even a bug of ours must not stop the class, or score a zero.
             failure = f"The files could not be unpacked. {describe(error)}"
-            return [
-                _fixed(arrival, _WHOLE, Item(k, "", None, failure, late=late)) for k in katas
-            ], ()
+            return (
+                [_fixed(arrival, _WHOLE, Item(k, "", None, failure, late=late)) for k in katas],
+                (),
+                None,
+            )
         versions = []
         for kata, answer in zip(katas, answers, strict=True):
             if (source := answer.source(kata)) is None:
@@ -100,7 +131,40 @@ class HistoryGrader:
             graded = functools.cache(functools.partial(self._grader.grade, work, kata, answer))
             digest = answer_digest(source)
             versions.append(_Version(arrival, completeness, graded, late, digest, source))
-        return versions, problems_of(hand_in, answers)
+        return versions, problems_of(hand_in, answers), hand_in
+
+
+def _part(
+    kata: Kata,
+    written: Written,
+    hand_ins: Sequence[tuple[Arrival, Stamp, HandIn | None]],
+    course: Course,
+) -> Part:
+    """The latest that was written. A submission with none leaves the earlier standing."""
+    writing, versions = Writing(notes=(_NOT_STORED,)), list[tuple[str, Stamp]]()
+    for arrival, stamp, hand_in in hand_ins:
+        if versions and (arrival.is_repeat or kata.id in arrival.not_for):
+            continue
+        if hand_in:
+            new = find_writing(kata, written, hand_in, course.katas)
+            new = replace(
+                new, attachments=tuple(dict(writing.attachments + new.attachments).items())
+            )
+            if writing.answers and not new.answers:
+                new = replace(new, answers=writing.answers, notes=(_EARLIER, *new.notes))
+            writing = new
+        versions.append((_digest_of_writing(writing), stamp))
+    stamps = tuple(stamp for digest, stamp in versions if digest == versions[-1][0])
+    late = min((stamp.late for stamp in stamps), key=_EARLIEST_FIRST.index)
+    return Part(kata, written, writing, late=late, answer_digest=versions[-1][0], stamps=stamps)
+
+
+def _digest_of_writing(writing: Writing) -> str:
+    """It does not change with a file's name, or with the spaces in its text."""
+    files = sorted({hashlib.sha256(data).hexdigest() for _, data in writing.attachments})
+    shown = writing.answers or (() if files else writing.everything)
+    words = [word for _, pieces in shown for piece in pieces for word in piece.text.split()]
+    return digest_of([words, files])[:8]
 
 
 def _standing(versions: Sequence[_Version]) -> tuple[_Version, Item]:
@@ -128,21 +192,14 @@ def _came_before(version: _Version, first: _Version) -> bool:
     return version.arrival.is_repeat or version.digest in first.replaced
 
 
-def _lateness(
-    kata: Kata, versions: Sequence[_Version], standing: _Version, item: Item
-) -> bool | None:
-    """That of the earliest version with the same code, if it fares the same with its own files."""
+def _is_the_same(kata: Kata, standing: _Version, item: Item, version: _Version) -> bool:
+    """Whether it has the code of the version that counts, and fares the same with its own files."""
 
     def code(version: _Version) -> object:
         return version.source and essence(version.source, kata.function)
 
-    for version in sorted(versions, key=lambda version: _EARLIEST_FIRST.index(version.late)):
-        if version.late is standing.late:
-            break
-        is_same = version.digest == standing.digest or code(version) == code(standing) is not None
-        if is_same and _outcome(version.graded()) == _outcome(item):
-            return version.late
-    return standing.late
+    is_same = version.digest == standing.digest or code(version) == code(standing) is not None
+    return version is standing or (is_same and _outcome(version.graded()) == _outcome(item))
 
 
 def _outcome(item: Item) -> object:
@@ -176,7 +233,5 @@ def _old_version(arrival: Arrival, kata: Kata, course: Course) -> _Version:
 
 
 def _old_item(kata: Kata, old: OldAnswer) -> Item:
-    digests = old.answer_digest, old.kata_digest
-    return Item(
-        kata, old.file, old.verdict, old.failure, old.flags, old.late, *digests, old.replaced
-    )
+    item = Item(kata, old.file, old.verdict, old.failure, old.flags, old.kata_digest, old.replaced)
+    return replace(item, late=old.late, answer_digest=old.answer_digest)

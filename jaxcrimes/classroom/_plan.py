@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from jaxcrimes.classroom._gradebook import Gradebook
+from jaxcrimes.classroom._lateness import check_deadline
 from jaxcrimes.classroom._people import pair_up
 from jaxcrimes.classroom._results import RESULTS, Assignment, Item, Result, is_built_in
 from jaxcrimes.classroom._verdict_cache import CACHE
@@ -45,6 +46,12 @@ _POLICY = {
     "assignment": "column",
     "roster": "roster",
     "handout": "handout",
+    "due": "due",
+    "time-zone": "time_zone",
+    "grace": "grace",
+    "late-per-day": "late_per_day",
+    "late-cap": "late_cap",
+    "groups": "groups",
 }
 _SETTINGS = {"timeout": "timeout", "zip-encoding": "zip_encoding"}
 _AFRESH = "`--start-again` sets the stored submissions aside and starts afresh."
@@ -107,6 +114,7 @@ class Plan:
             ledger.add_lateness(ledger.policy.roster, arrivals)
         if request.marks:
             self._add_marks(request.marks)
+        check_deadline(ledger.policy, [a.time for each in ledger.students for a in each.arrivals])
         given = request.marks and self._from_out(request.marks)
         files = dict.fromkeys(mark.file for mark in ledger.policy.marks if mark.file != given)
         self.remembered += [f"your marks from {Path(file).name}" for file in files]
@@ -241,12 +249,14 @@ class Plan:
         rows = read_marks(path, self.assignment.course, self.assignment.katas)
         blank = tuple(map(Item.not_handed_in, self.assignment.katas))
         results = [Result(history.person, blank) for history in self.ledger.students]
-        marks = Gradebook.of(self.assignment, self.ledger.policy, results).resolve(rows)
+        # Only who is who matters here, and the times have not been checked yet.
+        policy = replace(self.ledger.policy, due=None)
+        marks = Gradebook.of(self.assignment, policy, results).resolve(rows)
         self.ledger.add_marks(self._from_out(path), marks)
-        counting = {(mark.person, mark.kata): mark for mark in self.ledger.policy.marks}
+        counting = {(mark.person, mark.about): mark for mark in self.ledger.policy.marks}
         for mark in marks:
-            later = counting.get((mark.person, mark.kata), mark)
-            if (later.score, later.comment, later.late) != (mark.score, mark.comment, mark.late):
+            later = counting.get((mark.person, mark.about), mark)
+            if later.says != mark.says and not (later.has_only_times or mark.has_only_times):
                 self.warnings.append(
                     f"{mark.person.label}: the mark in {Path(later.file).name} was given later "
                     f"than that in {path.name}, and stands. Change either row to overrule it."

@@ -77,7 +77,9 @@ class StudentGrader:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         for path in self._folder.iterdir():
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-        hand_in = unpack(work.files, self._folder, work.zip_encoding)
+        hand_in = unpack(
+            work.files, self._folder, work.zip_encoding, bool(self._assignment.written)
+        )
         self._laid_out = work
         return hand_in
 
@@ -95,8 +97,16 @@ class StudentGrader:
             if self._closed:
                 raise Stopped from None
             verdict, failure = None, describe(error)
-        digests = answer_digest(answer.source(kata)), self._digests[kata.id]
-        return Item(kata, answer.path, verdict, failure, tuple(filter(None, flags)), None, *digests)
+        reasons, digest = tuple(filter(None, flags)), answer_digest(answer.source(kata))
+        return Item(
+            kata,
+            answer.path,
+            verdict,
+            failure,
+            reasons,
+            self._digests[kata.id],
+            answer_digest=digest,
+        )
 
     def close(self) -> None:
         with self._lock:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import math
+import shlex
 import sys
 import threading
 import time
+import zoneinfo
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,7 +32,8 @@ _SECONDS_BETWEEN_LINES = 10
 _MOST_WARNINGS = 12
 _REMEMBERED = (
     *("katas", "timeout", "roster", "late-penalty", "weights"),
-    *("out-of", "assignment", "zip-encoding", "handout"),
+    *("out-of", "assignment", "zip-encoding", "handout", "groups"),
+    *("due", "time-zone", "grace", "late-per-day", "late-cap"),
 )
 
 katas_option = click.option(
@@ -70,6 +74,33 @@ def _percentage(
         if 0 <= (number := float(text.removesuffix("%"))) <= 100:
             return number
     raise click.BadParameter("give a percentage from 0 to 100, such as 10.")
+
+
+def _due(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
+    from jaxcrimes.classroom.intake import UnclearTime, time_in
+
+    try:
+        return None if text is None else time_in(text, is_deadline=True)
+    except UnclearTime as error:
+        raise click.BadParameter(". ".join(error.args)) from None
+
+
+def _minutes(context: click.Context, parameter: click.Parameter, text: str | None) -> int | None:
+    from jaxcrimes.classroom.intake import minutes_in
+
+    if text is None or (minutes := 0 if text == "0" else minutes_in(text)) is not None:
+        return None if text is None else minutes
+    raise click.BadParameter("give a length with its unit, such as 15m, 2h or 1d.")
+
+
+def _zone(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
+    if name is None:
+        return None
+    # EST and its like are zones too, but ones whose clocks never change.
+    zones = {z.casefold(): z for z in zoneinfo.available_timezones() if "/" in z or z == "UTC"}
+    if zone := zones.get(name.casefold().replace(" ", "_")):
+        return zone
+    raise click.BadParameter("give a zone by its city, such as America/New_York, or UTC.")
 
 
 def _above_zero(
@@ -170,6 +201,36 @@ def command() -> None:
     callback=_percentage,
     help="Take this share off late submissions.",
 )
+@click.option(
+    "--due", metavar="TIME", callback=_due, help='The due time, such as "2026-03-14 23:59".'
+)
+@click.option(
+    "--time-zone",
+    metavar="NAME",
+    callback=_zone,
+    help="The zone of every time that has no offset, such as Europe/Berlin.",
+)
+@click.option(
+    "--grace",
+    metavar="LENGTH",
+    callback=_minutes,
+    help="How long after the due time work is still on time, such as 15m or 2h.",
+)
+@click.option(
+    "--late-per-day",
+    metavar="PERCENT",
+    callback=_percentage,
+    help="Take this share off for each day, or part of one, after that.",
+)
+@click.option(
+    "--late-cap", metavar="PERCENT", callback=_percentage, help="The most that lateness can cost."
+)
+@click.option(
+    "--groups",
+    is_flag=True,
+    default=None,
+    help="One member's submission counts for all who share their `group` in the roster.",
+)
 @_weights_option
 @click.option(
     "--out-of",
@@ -206,11 +267,6 @@ def _grade(
     out: Path,
     katas: str | None,
     jobs: int | None,
-    late_penalty: float | None,
-    weights: dict[str, float] | None,
-    out_of: float | None,
-    column: str | None,
-    handout: str | None,
     **flags: Any,
 ) -> None:
     """Grade a zip from Canvas, Moodle or Blackboard, or a folder with an entry for each student.
@@ -222,12 +278,13 @@ def _grade(
 
     course = load_course(course_folder() or (None if flags["start_again"] else stored_course(out)))
     course.require_oracles("grade a class")
+    settings = {field.name for field in dataclasses.fields(Policy)} - {"roster", "marks"}
     request = Request(
         out,
         course,
         katas=None if katas is None else chosen_katas(course, katas),
         left_out=waiting_for_packages(course.katas),
-        policy=Policy(late_penalty, weights, out_of, column, handout=handout),
+        policy=Policy(**{name: flags.pop(name) for name in settings}),
         **flags,
     )
     with open_batch(request) as batch:
@@ -302,6 +359,11 @@ def _conclude(summary: Summary, out: Path) -> None:
     if summary.kept:
         say(f"The earlier results are kept in {summary.kept}.")
     say(f"Wrote {', '.join(summary.written)} to {out}. Start with {out / summary.written[0]}.")
+    if tally.unmarked:
+        say(f"Until the written parts are marked, {tally.unmarked} of the totals are incomplete.")
+        for sheet in (out / name for name in summary.to_fill_in):
+            command = shlex.join(["--out", str(out), "--marks", str(sheet)])
+            say(f"Next: fill in {sheet}, and run `jaxcrimes class grade {command}`.")
     if tally.ungraded:
         cause = f"{counted(tally.ungraded, 'answer')} could not be judged, and got no score."
         advice = (
@@ -393,6 +455,10 @@ def _gradescope(
             next_step="To rule that out, raise `--minutes` or `--cpus`, or lower `--timeout`.",
         )
     say(
-        f"Next: upload it to a programming assignment worth {assignment.max_score} points, with "
+        f"Next: upload it to a programming assignment worth {assignment.code_points} points, with "
         f"a time limit of {counted(minutes, 'minute')} and {cpus:g} CPU."
     )
+    if assignment.written:
+        say("Then enable manual grading there, and add a question to its outline for each of:")
+    for kata, part in assignment.written:
+        say(f"  {part.title} (kata {kata.id}), worth {part.points:g}")

@@ -14,7 +14,7 @@ PLACEHOLDER = "Write your answer here, and keep the lines that begin and end it.
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
 _NAME = r"[A-Za-z]\w*(?:-\w+)*"
 # Exporting a notebook puts `#` or quotes around a Markdown cell's lines.
-_MARKER = re.compile(rf"(?im)^[^\w\n]*(BEGIN|END) +ANSWER\b[ :`*]*({_NAME})?[^\w\n]*$")
+_MARKER = re.compile(rf"(?im)^[^\w\n]*(BEGIN|END) +ANSWER\b[ :`*]*+({_NAME})?[^\w\n]*$")
 _PASTED_IMAGE = re.compile(r"data:(image/[\w+]+);base64,([\w+/=]+)")
 
 
@@ -126,7 +126,8 @@ def _split_at_markers(pieces: Sequence[Piece]) -> Iterator[Piece | tuple[str, st
         parts = [piece.text] if piece.image_type else _MARKER.split(piece.text)
         yield replace(piece, text=parts[0])
         for word, name, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-            yield from [(word.upper(), (name or "").casefold()), Piece(after)]
+            yield word.upper(), (name or "").casefold()
+            yield Piece(after)
 
 
 def _without_placeholder(text: str) -> str:

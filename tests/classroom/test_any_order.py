@@ -3,7 +3,6 @@
 Each distinct answer is really graded, but only once, so that hundreds of runs stay quick.
 """
 
-import functools
 import itertools
 import os
 import random
@@ -11,12 +10,10 @@ import random
 import pytest
 from classroom.downloads import FILE, KATA, RIGHT, STARTER, WRONG, scores_in, write_files, zipped
 
-from jaxcrimes.classroom import Policy, Request, _batch, open_batch
-from jaxcrimes.classroom._model_answers import ModelCheck
-from jaxcrimes.classroom._student_grader import StudentGrader
+from jaxcrimes.classroom import Policy, Request, open_batch
 from jaxcrimes.course import load_course
-from jaxcrimes.grading import Submission
 
+pytestmark = pytest.mark.usefixtures("each_answer_graded_once")
 COURSE = load_course(KATA.folder.parent)
 # Each kind of submission: its file, what that holds, and the code that counts, if any.
 KINDS = {
@@ -27,20 +24,6 @@ KINDS = {
     "damaged": ("work.zip", zipped({FILE: RIGHT})[:-40], None),
     "essay": ("essay.pdf", "%PDF", None),
 }
-
-
-@pytest.fixture(scope="module")
-def verdict_on(grader):
-    return functools.cache(lambda *answer: grader.grade(Submission(KATA, FILE, *answer), 7))
-
-
-@pytest.fixture(autouse=True)
-def each_answer_graded_once(monkeypatch, verdict_on):
-    def run(self, submission, seed):
-        return verdict_on(submission.source, submission.unreadable)
-
-    monkeypatch.setattr(StudentGrader, "_run", run)
-    monkeypatch.setattr(_batch, "check_model_answers", lambda *arguments: ModelCheck())
 
 
 def a_term(folder, draw):

@@ -20,7 +20,7 @@ from jaxcrimes.classroom._results import Assignment, Item
 from jaxcrimes.classroom._student_grader import StudentGrader, Work
 from jaxcrimes.classroom._verdict_cache import VerdictCache
 from jaxcrimes.classroom.gradescope._build import PACK, SETTINGS, Settings
-from jaxcrimes.classroom.intake import OnDisk, find_answer, problems_of
+from jaxcrimes.classroom.intake import HandIn, OnDisk, find_answer, find_writing, problems_of
 from jaxcrimes.classroom.outputs import next_steps
 from jaxcrimes.course import Kata, load_course
 from jaxcrimes.course.storage import write_atomically
@@ -60,8 +60,18 @@ def main(root: Path, is_self_test: bool) -> int:
             with contextlib.suppress(_OutOfTime):
                 for kata, answer in zip(assignment.katas, answers, strict=True):
                     results.add(grader.grade(work, kata, answer))
-                results.write(problems_of(hand_in, answers))
+                results.write([*problems_of(hand_in, answers), *_written(assignment, hand_in)])
     return 0
+
+
+def _written(assignment: Assignment, hand_in: HandIn) -> Iterator[str]:
+    """These are marked in Gradescope itself. A student learns in time that one was not found."""
+    for kata, part in assignment.written:
+        writing = find_writing(kata, part, hand_in, assignment.course.katas)
+        found = [f"Your answer is in {printable(path)}." for path, _ in writing.answers]
+        about = f"{part.title} (kata {kata.id}, out of {part.points:g})"
+        said = " ".join(found or writing.notes[:1])
+        yield f"{about} is marked by hand, and is not in this score. {said}"
 
 
 def _self_test(grader: StudentGrader, kata: Kata, seed: int) -> int:

@@ -11,18 +11,25 @@ from pathlib import Path
 
 from jaxcrimes.classroom._people import Person, System, pair_up, words_of
 from jaxcrimes.classroom.intake._table import Row, Table, heading_key, read_tables
-from jaxcrimes.classroom.intake._worksheet import is_worksheet, lateness, refuse_a_translation
+from jaxcrimes.classroom.intake._times import times_in
+from jaxcrimes.classroom.intake._worksheet import (
+    extension_in,
+    is_worksheet,
+    lateness,
+    refuse_a_translation,
+)
 from jaxcrimes.errors import UserError
 from jaxcrimes.render import printable
 
 _NAMES = ("name", "student", "fullname", "studentname")
 _FIRST_NAMES, _LAST_NAMES = ("firstname", "givenname"), ("lastname", "surname", "familyname")
-_IDS = ("id", "identifier", "studentid", "userid")
+_IDS = ("id", "canvasuserid", "identifier", "studentid", "userid")
 _ALIASES = ("username", "login", "idnumber", "studentid", "sisuserid", "sisloginid")
 _EMAILS = ("email", "emailaddress", "sisloginid")
 PERSON_KEYS = (*_NAMES, *_IDS, *_ALIASES)
+_GROUPS = ("group", "groupname", "team", "teamname")
 _CANVAS_COLUMNS = {"sisuserid", "sisloginid", "section"}
-_CANVAS_ASSIGNMENT = re.compile(r".* \(\d+\)")
+_CANVAS_ASSIGNMENT = re.compile(r"(.*?)(?:\s\(|\s?\uff08)(\d+)[)\uff09]", re.DOTALL)
 _NOT_STUDENTS = ("points possible", "student, test", "total", "average")
 
 
@@ -33,12 +40,16 @@ class Enrolled:
     Attributes:
         cells: Their row in Moodle's worksheet, or their SIS ids and section in Canvas.
         grades: What Canvas's export has for them under each of the roster's `columns`.
+        submitted, extension: As `times_in` gives them.
     """
 
     person: Person
     late: bool | None = None
     cells: tuple[str, ...] = ()
     grades: tuple[str, ...] = ()
+    group: str = ""
+    submitted: str = ""
+    extension: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,12 +64,16 @@ class CanvasColumn:
 
 @dataclass(frozen=True)
 class ClassList:
-    """`header` is that of Moodle's worksheet, and `columns` are the assignments in Canvas."""
+    """`header` is that of Moodle's worksheet, and `columns` are the assignments in Canvas.
+
+    `unclear_time` is the error for a time that could not be read. Only a due time makes it matter.
+    """
 
     file: str
     students: tuple[Enrolled, ...]
     header: tuple[str, ...] = ()
     columns: tuple[CanvasColumn, ...] = ()
+    unclear_time: tuple[str, ...] = ()
 
     @functools.cached_property
     def keys(self) -> tuple[str, ...]:
@@ -75,8 +90,14 @@ class ClassList:
 
     def columns_named(self, name: str) -> list[CanvasColumn]:
         """By the whole heading, or by the title without the number."""
-        wanted = name.casefold()
+        wanted = canvas_heading(name).casefold()
         return [c for c in self.columns if wanted in (c.heading.casefold(), c.title.casefold())]
+
+
+def canvas_heading(text: str) -> str:
+    """With an assignment's id as Canvas reads it: in plain brackets and digits."""
+    match = _CANVAS_ASSIGNMENT.fullmatch(text.strip())
+    return f"{match[1]} ({int(match[2])})" if match else text
 
 
 def names_people(keys: set[str]) -> bool:
@@ -121,13 +142,15 @@ def read_roster(path: Path) -> ClassList:
             )
             raise UserError(f"{table.place} has other columns than tab `{first.tab}`.", advice)
     students: dict[Person, Enrolled] = {}
+    unclear: list[UserError] = []
     for table in tables:
-        _add_students(table, system, students)
+        _add_students(table, system, students, unclear)
     if not students:
         raise UserError(f"{path} lists nobody.", "Give a roster with a row for each student.")
     header = tuple(map(str.strip, first.header)) if system == "Moodle" else ()
     columns = _columns(first) if system == "Canvas" else ()
-    return ClassList(path.name, tuple(students.values()), header, columns)
+    error = (unclear[0].cause, unclear[0].next_step) if unclear else ()
+    return ClassList(path.name, tuple(students.values()), header, columns, error)
 
 
 def _system_of(table: Table) -> System:
@@ -145,7 +168,9 @@ def _system_of(table: Table) -> System:
     return "plain"
 
 
-def _add_students(table: Table, system: System, students: dict[Person, Enrolled]) -> None:
+def _add_students(
+    table: Table, system: System, students: dict[Person, Enrolled], unclear: list[UserError]
+) -> None:
     """One who is listed twice counts once, though another tab may say more or less of them."""
     assignments = _assignments(table)
     rows = [(row, s) for row in table.rows if (s := _student_in(row, system, assignments))]
@@ -157,13 +182,26 @@ def _add_students(table: Table, system: System, students: dict[Person, Enrolled]
             person = student.person
         old = students.get(person, student)
         is_unlike = system != "plain" and (old.cells, old.grades) != (student.cells, student.grades)
+        said = {"group": row.get(*_GROUPS), "submitted": "", "extension": ""}
+        try:
+            said["submitted"], said["extension"] = times_in(row, extension_in(row))
+        except UserError as error:
+            unclear.append(error)
+        # One who is in two tutorial groups, say, is in no one group.
+        if old.group and said["group"] not in ("", old.group):
+            said["group"] = f"{old.group}, {said['group']}"
+        if any("" != said[key] != getattr(old, key) != "" for key in ("submitted", "extension")):
+            unclear.append(row.mistake(f"{person.label} has another time above", "Keep one."))
         if is_unlike or {old.late, student.late} == {True, False}:
             raise row.mistake(
                 f"{person.label} has an earlier row that differs", "Keep one of them."
             )
         fuller = max(old, student, key=lambda one: (one.person.has_name, bool(one.person.id)))
         late = old.late if student.late is None else student.late
-        students[person] = dataclasses.replace(fuller, late=late)
+        group, submitted, extension = (text or getattr(old, key) for key, text in said.items())
+        students[person] = dataclasses.replace(
+            fuller, late=late, group=group, submitted=submitted, extension=extension
+        )
 
 
 def _student_in(row: Row, system: System, assignments: list[int]) -> Enrolled | None:
@@ -200,7 +238,7 @@ def _columns(table: Table) -> tuple[CanvasColumn, ...]:
     possible = [row for row in table.rows if row.get("student", "lastname") and not row.get("id")]
     cells = possible[0].cells if possible else [""] * len(table.header)
     return tuple(
-        CanvasColumn(table.header[index].strip(), number_in(cells[index]))
+        CanvasColumn(canvas_heading(table.header[index]), number_in(cells[index]))
         for index in _assignments(table)
     )
 

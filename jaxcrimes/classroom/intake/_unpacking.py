@@ -25,9 +25,10 @@ from jaxcrimes.classroom.intake._tree import (
     open_zip,
     refuse_a_huge_index,
 )
-from jaxcrimes.course import UnreadableFile, read_source
+from jaxcrimes.course import Piece, UnreadableFile, pieces_of, read_source
 from jaxcrimes.course.code import MAX_NOTEBOOK_BYTES, Code, Refused, from_notebook, from_text
 from jaxcrimes.render import printable
+from jaxcrimes.source import decode
 
 _MB = 10**6
 _SCRIPT_BYTES, _NOTEBOOK_BYTES = _MB, MAX_NOTEBOOK_BYTES
@@ -35,12 +36,16 @@ UNPACKED_BYTES, _CODE_BYTES, _DATA_BYTES = 5000 * _MB, 20 * _MB, 50 * _MB
 _DEEPEST_ARCHIVE, DEEPEST_FOLDER = 3, 30
 _MOST_CODE_FILES = _MOST_DATA_FILES = 2000
 _MOST_PROBLEMS = 20
+_SHOWN_BYTES = 20 * _MB
 
 _ARCHIVE = re.compile(r".*\.(zip|tar|tgz|tar( ?\(\d+\))?\.gz)", re.IGNORECASE)
 _OTHER_ARCHIVE = re.compile(r".*\.(rar|7z|tar\.(bz2|xz|zst))", re.IGNORECASE)
 _NOTEBOOK = re.compile(r".*\.ipynb(\b.*\.(txt|json))?", re.IGNORECASE)
 _SCRIPT = re.compile(r".*\.pyw?(\b.*\.txt)?", re.IGNORECASE)
 _MAYBE_SCRIPT = re.compile(r"[^.]*|.*\.txt", re.IGNORECASE)
+_PROSE = re.compile(r".*\.(md|txt|tex|rst)|.*(text|link)\.html", re.IGNORECASE)
+# A browser runs no script in these.
+_ATTACHMENT = re.compile(r".+\.(pdf|png|jpe?g|gif|heic|docx|odt)", re.IGNORECASE)
 _UNSAFE_IN_A_NAME = re.compile(
     r'[\\/:*?"<>|\t\n]|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)\b)', re.I
 )
@@ -62,20 +67,30 @@ class HandIn:
     Attributes:
         problems: For the path of each file that could hold an answer and was not read, why.
         others: The paths of the first few files that are not code.
+        texts, attachments: What a marker can be shown, by path, if that was asked for.
+        not_shown: The paths of the first few files that are in neither.
     """
 
     code: list[Code] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)
     others: list[str] = field(default_factory=list)
+    texts: dict[str, list[Piece]] = field(default_factory=dict)
+    attachments: dict[str, bytes] = field(default_factory=dict)
+    not_shown: list[str] = field(default_factory=list)
 
 
 class _TooMuch(Exception):
     """The student's whole allowance is spent."""
 
 
-def unpack(files: list[tuple[str, Node]], root: Path, zip_encoding: str | None = None) -> HandIn:
+def unpack(
+    files: list[tuple[str, Node]],
+    root: Path,
+    zip_encoding: str | None = None,
+    for_a_marker: bool = False,
+) -> HandIn:
     """`root` is an empty folder. OSError means that this machine is at fault, not the student."""
-    unpacker = _Unpacker(root, zip_encoding)
+    unpacker = _Unpacker(root, zip_encoding, for_a_marker)
     try:
         for name, node in files:
             unpacker.visit(node, name, root, archives=0)
@@ -111,7 +126,8 @@ def why_unreadable(error: Exception) -> str:
 
 
 class _Unpacker:
-    def __init__(self, root: Path, zip_encoding: str | None) -> None:
+    def __init__(self, root: Path, zip_encoding: str | None, for_a_marker: bool) -> None:
+        self._for_a_marker, self._shown_bytes = for_a_marker, 0
         self._root, self._zip_encoding = root, zip_encoding
         self.hand_in = HandIn()
         self._files = self._unpacked_bytes = self._code_bytes = 0
@@ -155,6 +171,8 @@ class _Unpacker:
 
     def _visit_file(self, node: Node, path: Path, archives: int) -> None:
         name = path.name
+        if self._for_a_marker and not _ARCHIVE.fullmatch(name):
+            self._keep_to_show(node, self._shown(path))
         if _ARCHIVE.fullmatch(name):
             self._visit_archive(node, path, archives + 1)
         elif _OTHER_ARCHIVE.fullmatch(name):
@@ -168,6 +186,20 @@ class _Unpacker:
             self._keep(self._script(path))
         else:
             self._visit_data(node, path)
+
+    def _keep_to_show(self, node: Node, path: str) -> None:
+        is_text = any(kind.fullmatch(path) for kind in (_NOTEBOOK, _SCRIPT, _PROSE))
+        if is_text or _ATTACHMENT.fullmatch(path):
+            with contextlib.suppress(Refused):
+                data = self._read(node, _SHOWN_BYTES - self._shown_bytes)
+                self._shown_bytes += len(data)
+                if is_text:
+                    self.hand_in.texts[path] = pieces_of(decode(data))
+                else:
+                    self.hand_in.attachments[path] = data
+                return
+        if len(self.hand_in.not_shown) < _MOST_PROBLEMS:
+            self.hand_in.not_shown.append(path)
 
     def _visit_data(self, node: Node, path: Path) -> None:
         """An answer may read a small file that lies beside it."""

@@ -33,6 +33,11 @@ def lateness(row: Row) -> bool | None:
     return False if is_draft(row) or status.casefold().startswith("submitted") else None
 
 
+def extension_in(row: Row) -> str:
+    """The time that ends the status of a student who was granted one in Moodle."""
+    return row.get("status").partition("Extension granted until:")[2].split(" - ")[0].strip()
+
+
 def refuse_a_translation(table: Table, has_names: bool) -> None:
     """Some languages head the first column `ID`, so their worksheet could pass for a plain list.
 

@@ -74,16 +74,23 @@ class Ledger:
         """A roster speaks of the work in the download that came with it, or else of the latest."""
         students, given = list(self.students), {(a.person, a.files) for a in download}
         for index, rows in rows_of([history.person for history in students], roster).items():
-            if not (said := [row.late for row in rows if row.late is not None]):
-                continue
+            said = [row.late for row in rows if row.late is not None]
+            time = max(row.submitted for row in rows)
             arrivals = list(students[index].arrivals)
             places = [i for i, a in enumerate(arrivals) if (a.person, a.files) in given]
             place = max(places, default=len(arrivals) - 1)
             # An old roster that is given again knows nothing of the work that came since.
             is_current = place == len(arrivals) - 1 and bool(places or not download)
             # Moodle calls a student late once they hand in again, even with the same files.
-            may_overrule = is_current and not (all(said) and rows[0].person.system == "Moodle")
-            arrivals[place] = _dated(arrivals[place], all(said), may_overrule)
+            is_moodle = rows[0].person.system == "Moodle"
+            if said:
+                may_overrule = is_current and not (all(said) and is_moodle)
+                arrivals[place] = _dated(arrivals[place], all(said), may_overrule)
+            # A time that earlier work has is from an old roster too.
+            if time and all(time != earlier.submitted for earlier in arrivals[:place]):
+                known = arrivals[place].submitted or time
+                time = min(known, time) if is_moodle else time if is_current else known
+                arrivals[place] = replace(arrivals[place], submitted=time)
             students[index] = History(tuple(arrivals))
         self.students = tuple(students)
 
@@ -142,4 +149,4 @@ def _notices(history: History, arrival: Arrival) -> list[str]:
 
 def _row(mark: Mark) -> object:
     who = mark.person.id or mark.person.name
-    return who, mark.kata, mark.score, mark.comment, mark.late
+    return who, mark.about, mark.says

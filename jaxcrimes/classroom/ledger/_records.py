@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from jaxcrimes.classroom._people import Person
 from jaxcrimes.classroom.intake import ClassList, Entries, Mark
@@ -61,6 +63,10 @@ class Policy:
         column: The heading of the assignment in Canvas's gradebook.
         marks: In the order in which they were given. Of two for one answer, the later counts.
         handout: The name of the folder that students got the pack in.
+        due: In ISO form. Any time without an offset is in `time_zone`.
+        grace: The minutes after `due` in which work is still on time.
+        late_per_day, late_cap: Percentages: what each day adds to the penalty, and its limit.
+        groups: Whether one member's submission counts for their group in the roster.
     """
 
     late_penalty: float | None = None
@@ -70,6 +76,12 @@ class Policy:
     roster: ClassList | None = None
     marks: tuple[Mark, ...] = ()
     handout: str | None = None
+    due: str | None = None
+    time_zone: str | None = None
+    grace: int | None = None
+    late_per_day: float | None = None
+    late_cap: float | None = None
+    groups: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -106,6 +118,7 @@ class Arrival:
         is_repeat: Whether these very files came before, and others since.
         not_for: The katas that `--update --katas` kept it from answering.
         old_answers, old_problems: By kata id, and for the submission as a whole.
+        submitted: When it was handed in, if a roster says.
     """
 
     person: Person
@@ -119,6 +132,15 @@ class Arrival:
     not_for: tuple[str, ...] = ()
     old_answers: dict[str, OldAnswer] = field(default_factory=dict)
     old_problems: tuple[str, ...] = ()
+    submitted: str = ""
+
+    @property
+    def time(self) -> str:
+        """When it was handed in, or "". Blackboard's number is the time of the attempt."""
+        if self.person.system == "Blackboard" and not self.submitted:
+            with contextlib.suppress(ValueError):
+                return datetime.strptime(str(self.order), "%Y%m%d%H%M%S").isoformat(" ", "minutes")
+        return self.submitted
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The files that a class's results are written to. Students' text stays text in all of them."""
 
+from jaxcrimes.classroom.outputs._feedback_zips import zip_notices
 from jaxcrimes.classroom.outputs._folder import Outputs, is_our_folder, refuse_to_overwrite
 from jaxcrimes.classroom.outputs._json import changes
 from jaxcrimes.classroom.outputs._next_steps import handout_name, next_steps
@@ -18,4 +19,5 @@ __all__ = [
     "refuse_to_overwrite",
     "sheet_notices",
     "without_overwriting",
+    "zip_notices",
 ]

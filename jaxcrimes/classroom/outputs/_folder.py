@@ -15,10 +15,12 @@ from pathlib import Path
 from jaxcrimes.classroom._gradebook import Gradebook
 from jaxcrimes.classroom._isolation import Isolation
 from jaxcrimes.classroom._people import Person
-from jaxcrimes.classroom._results import RESULTS
+from jaxcrimes.classroom._results import RESULTS, Result
 from jaxcrimes.classroom._verdict_cache import CACHE
 from jaxcrimes.classroom.ledger import LEDGER, Ledger
+from jaxcrimes.classroom.outputs._feedback_zips import FEEDBACK_ZIPS, feedback_zips
 from jaxcrimes.classroom.outputs._json import results_json
+from jaxcrimes.classroom.outputs._marking import attachments, marks_sheets
 from jaxcrimes.classroom.outputs._next_steps import handout_name, next_steps
 from jaxcrimes.classroom.outputs._pages import page
 from jaxcrimes.classroom.outputs._sheets import SHEETS
@@ -27,7 +29,7 @@ from jaxcrimes.course.storage import unused_name, write_atomically
 from jaxcrimes.errors import UserError
 
 _REPORT, _FEEDBACK, _EARLIER = "report.html", "feedback", "earlier"
-_OURS = (_REPORT, *SHEETS, RESULTS, _FEEDBACK)
+_OURS = (_REPORT, *SHEETS, *FEEDBACK_ZIPS, RESULTS, _FEEDBACK)
 _NOTES = f"{CACHE}/run.json"
 _DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 _OUR_MARK = b'<meta name="generator" content="jaxcrimes">'
@@ -52,7 +54,10 @@ def _is_our_page(path: Path) -> bool:
 
 
 class Outputs:
-    """After `write`, `kept` holds the earlier results, and `backups` any edited sheets."""
+    """After `write`, `kept` holds the earlier results, and `backups` any edited sheets.
+
+    `to_fill_in` names the sheets that have rows for unmarked parts.
+    """
 
     def __init__(self, out: Path, book: Gradebook, ledger: Ledger, isolation: Isolation) -> None:
         self._out, self._book, self._ledger, self._isolation = out, book, ledger, isolation
@@ -62,13 +67,15 @@ class Outputs:
         self.tally = Tally(book.assignment, book.results)
         self.backups: list[Path] = []
         self.kept: Path | None = None
+        self._marks_sheets, self.to_fill_in = marks_sheets(book, out)
 
     def write(self) -> list[str]:
         """Returns the names of what was written."""
         files = self._contents()
         if any(_contents_of(self._out / name) != data for name, data in files.items()):
             self._keep_earlier_results()
-        for name, data in files.items():
+        # These hold no results, so no earlier copy of them is kept.
+        for name, data in (self._marks_sheets | attachments(self._book) | files).items():
             try:
                 self._replace(self._out / name, data, is_sheet=name in SHEETS)
             except OSError as error:
@@ -95,12 +102,17 @@ class Outputs:
         pages = [f"{_FEEDBACK}/{_page_name(result.person, names)}" for result in book.results]
         handout = handout_name(book.assignment.course, book.policy.handout)
         steps = functools.partial(next_steps, handout=handout, timeout=book.assignment.timeout)
-        for result, name in zip(book.results, pages, strict=True):
-            files[name] = page(
-                "feedback.html", result=result, book=book, handout=handout, steps=steps
-            )
-        rows = list(zip(book.results, pages, strict=True))
+        rows, made = list(zip(book.results, pages, strict=True)), dict[int, bytes]()
+
+        def feedback(result: Result) -> bytes:
+            values = {"result": result, "book": book, "handout": handout, "steps": steps}
+            return made.get(id(result)) or page("feedback.html", **values)
+
+        for result, name in rows:
+            files[name] = made[id(result)] = feedback(result)
+        files |= feedback_zips(book, feedback)
         about = {"left_out": self._ledger.left_out, "isolation": self._isolation, "seed": seed}
+        about["to_fill_in"] = self.to_fill_in
         files[_REPORT] = page("report.html", book=book, tally=self.tally, rows=rows, **about)
         files[RESULTS] = results_json(book, pages, seed, bool(self._isolation.sandbox))
         return files

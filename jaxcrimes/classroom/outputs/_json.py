@@ -9,7 +9,7 @@ from pathlib import Path
 
 from jaxcrimes.classroom._gradebook import Gradebook
 from jaxcrimes.classroom._people import Person, pair_up
-from jaxcrimes.classroom._results import RESULTS, UNGRADED, Item, Result
+from jaxcrimes.classroom._results import RESULTS, UNGRADED, Item, Part, Result
 from jaxcrimes.records import FORMAT, Verdict, from_json, to_json
 
 
@@ -22,6 +22,9 @@ def results_json(book: Gradebook, pages: list[str], seed: int, sandboxed: bool) 
             "score": result.score,
             "max_score": book.assignment.max_score,
             "late_penalty": result.late_penalty,
+            "submitted": result.submitted or None,
+            "days_late": result.days_late,
+            "group": result.group or None,
             "comment": result.comment,
             "review": result.review,
             "feedback": page,
@@ -30,6 +33,7 @@ def results_json(book: Gradebook, pages: list[str], seed: int, sandboxed: bool) 
             "problems": result.problems,
             "doubts": result.doubts,
             "katas": list(map(_item_json, result.items)),
+            "written": list(map(_part_json, result.parts)),
         }
         for result, page in zip(book.results, pages, strict=True)
     ]
@@ -38,6 +42,12 @@ def results_json(book: Gradebook, pages: list[str], seed: int, sandboxed: bool) 
     pack = {"course": course.name, "version": course.version}
     document = head | pack | {"students": students, "policy": to_json(book.policy)}
     return f"{json.dumps(document, indent=2)}\n".encode()
+
+
+def _part_json(part: Part) -> dict[str, object]:
+    scores = {"score": part.score, "max_score": part.points}
+    comment = part.mark.comment if part.mark else ""
+    return {"id": part.kata.id, "name": part.written.name, **scores, "comment": comment}
 
 
 def _item_json(item: Item) -> dict[str, object]:
@@ -60,6 +70,7 @@ def _item_json(item: Item) -> dict[str, object]:
 class _KataScore:
     id: str
     score: float | None
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,7 @@ class _Scores:
     id: str | None
     score: float | None
     katas: tuple[_KataScore, ...]
+    written: tuple[_KataScore, ...] = ()
 
 
 def changes(out: Path, results: Sequence[Result]) -> list[str] | None:
@@ -88,12 +100,12 @@ def _changes(before: Sequence[_Scores], results: Sequence[Result]) -> Iterator[s
             yield f"{label}: new, {total}"
             continue
         old = before[pairs[index]]
-        by_kata = {kata.id: kata.score for kata in old.katas}
+        by_kata = {f"{k.id} {k.name}".strip(): k.score for k in old.katas + old.written}
         parts = [
             f"kata {kata}: {_shown(by_kata[kata]) if kata in by_kata else 'new'} -> "
             f"{_shown(item.score)}"
-            for item in result.items
-            if by_kata.get(kata := item.kata.id, 0) != item.score
+            for item in result.works
+            if by_kata.get(kata := item.label, 0) != item.score
         ]
         if parts or old.score != result.score:
             parts += [f"{result.late_penalty:g} off for lateness"] * bool(result.late_penalty)

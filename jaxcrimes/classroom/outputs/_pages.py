@@ -1,9 +1,10 @@
-"""The report and the feedback pages. Each is one file, with no script and nothing to fetch."""
+"""The report and the feedback pages. None has a script, or fetches from the network."""
 
 from __future__ import annotations
 
 from markupsafe import Markup
 
+from jaxcrimes.classroom.outputs._marking import attachment_path, image_url, to_mark
 from jaxcrimes.records import Verdict
 from jaxcrimes.render import page_templates, screen_html, verdict_view
 
@@ -19,6 +20,11 @@ def _screen(verdict: Verdict) -> Markup:
 
 _TEMPLATES = page_templates(__package__)
 _TEMPLATES.filters["screen"] = _screen
+_TEMPLATES.globals |= {
+    "to_mark": to_mark,
+    "image_url": image_url,
+    "attachment_path": attachment_path,
+}
 
 
 def page(template: str, **values: object) -> bytes:

@@ -11,7 +11,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from jaxcrimes.classroom._gradebook import Gradebook
 from jaxcrimes.classroom._people import Person, System
 from jaxcrimes.classroom._results import UNGRADED, Result
-from jaxcrimes.classroom.intake import CanvasColumn, ClassList, Enrolled, heading_key, number_in
+from jaxcrimes.classroom.intake import (
+    CanvasColumn,
+    ClassList,
+    Enrolled,
+    canvas_heading,
+    heading_key,
+    number_in,
+)
 from jaxcrimes.classroom.ledger import Policy
 from jaxcrimes.errors import UsageError, did_you_mean
 from jaxcrimes.records import as_points
@@ -28,23 +35,32 @@ _NO_DATE = "-"
 
 
 def grades_sheet(book: Gradebook) -> bytes:
-    """The last three columns are there only when they have something to say."""
+    """The columns after `review` are there only when they have something to say."""
     katas, top, policy = book.assignment.katas, book.assignment.max_score, book.policy
     extras: dict[str, Callable[[Result], Cell]] = {}
-    if policy.late_penalty:
+    if policy.due:
+        extras["submitted"] = lambda result: result.submitted
+        extras["days_late"] = lambda result: (
+            result.days_late or ("" if result.late is not False else 0)
+        )
+    if policy.late_penalty or policy.late_per_day:
         extras["late_penalty"] = lambda result: result.late_penalty
     if out_of := policy.out_of:
-        extras[f"out of {out_of:g}"] = lambda r: _or_ungraded(scaled(r.score, top, out_of))
+        extras[f"out of {out_of:g}"] = lambda r: _total(r, scaled(r.score, top, out_of))
+    if any(result.group for result in book.results):
+        extras["group"] = lambda result: result.group
     if any(result.comments for result in book.results):
         extras["comments"] = lambda result: " ".join(" ".join(result.comments).split())
-    header = ["name", "id", "late", *(f"kata {kata.id}" for kata in katas), "score", "max_score"]
+    labels = [*(k.id for k in katas), *(f"{k.id} {p.name}" for k, p in book.assignment.written)]
+    header = ["name", "id", "late", *(f"kata {label}" for label in labels), "score", "max_score"]
     rows = (
         [
             result.person.name,
             result.person.id or "",
             _LATE[result.late] if result.handed_in or result.late else "",
             *(_or_ungraded(item.score) for item in result.items),
-            _or_ungraded(result.score),
+            *("unmarked" if part.score is None else part.score for part in result.parts),
+            _total(result, result.score),
             top,
             " ".join(" ".join(result.review).split())[:2000],
             *(cell(result) for cell in extras.values()),
@@ -52,7 +68,7 @@ def grades_sheet(book: Gradebook) -> bytes:
         for result in book.results
     )
     # Without the byte-order mark, Excel reads UTF-8 as the local code page.
-    return _csv([[*header, "review", *extras], *rows]).encode("utf-8-sig")
+    return as_csv([[*header, "review", *extras], *rows]).encode("utf-8-sig")
 
 
 def target_column(policy: Policy, title: str) -> CanvasColumn | None:
@@ -75,7 +91,7 @@ def canvas_column(policy: Policy, title: str) -> tuple[str, float | None]:
     """The assignment's heading, and the points that the total is scaled to, if any."""
     if column := target_column(policy, title):
         return column.heading, policy.out_of or column.points
-    return policy.column or title, policy.out_of
+    return canvas_heading(policy.column or title), policy.out_of
 
 
 def exported_grade(roster: ClassList, student: Enrolled, column: CanvasColumn | None) -> str:
@@ -99,7 +115,7 @@ def canvas_sheet(book: Gradebook) -> bytes | None:
     for person, cells, result in students:
         if (score := scaled(result.score_to_import, top, out_of)) is not None:
             rows.append([person.name, person.id or "", *(cells or ("", "", "")), score])
-    return _csv(rows).encode()
+    return as_csv(rows).encode()
 
 
 def moodle_sheet(book: Gradebook) -> bytes | None:
@@ -127,7 +143,7 @@ def moodle_sheet(book: Gradebook) -> bytes | None:
         # A row that the worksheet lacks would erase the feedback that Moodle has.
         if cells or header is _WORKSHEET:
             rows.append(row)
-    return _csv(rows).encode()
+    return as_csv(rows).encode()
 
 
 SHEETS: dict[str, Callable[[Gradebook], bytes | None]] = {
@@ -141,11 +157,16 @@ def sheet_notices(book: Gradebook) -> Iterator[str]:
     """What would make a mark wrong without showing in the sheets."""
     policy = book.policy
     unknown = sum(result.handed_in and result.late is None for result in book.results)
-    if policy.late_penalty and unknown:
+    if (policy.late_penalty or policy.due) and unknown:
         yield (
             f"Lateness is unknown for {unknown} of the students, so nothing was taken off theirs. "
-            "Give Moodle's grading worksheet as `--roster`, or a `late` column in `--marks`."
+            "Give Moodle's grading worksheet as `--roster`, or a "
+            f"`{'submitted' if policy.due else 'late'}` column in `--marks`."
         )
+    if not policy.due and any(mark.submitted or mark.extension for mark in policy.marks):
+        yield "The times and extensions in your marks count only once you give `--due`."
+    if policy.groups and not any(result.group for result in book.results):
+        yield "`--groups` found no group with work. Give a `--roster` with a `group` column."
     items = [item for result in book.results for item in result.items if not item.is_marked]
     if limited := sum(bool(i.verdict and i.verdict.doubt and not i.failure) for i in items):
         yield (
@@ -219,11 +240,15 @@ def scaled(score: float | None, top: float, out_of: float | None) -> float | Non
     return as_points(round(score * out_of / top, 2)) if score and out_of else score
 
 
+def _total(result: Result, score: float | None) -> Cell:
+    return "incomplete" if result.unmarked else _or_ungraded(score)
+
+
 def _or_ungraded(score: float | None) -> Cell:
     return UNGRADED if score is None else score
 
 
-def _csv(rows: Iterable[Sequence[Cell]]) -> str:
+def as_csv(rows: Iterable[Sequence[Cell]]) -> str:
     sheet = io.StringIO()
     csv.writer(sheet).writerows([_as_text(c) if isinstance(c, str) else c for c in r] for r in rows)
     return sheet.getvalue()

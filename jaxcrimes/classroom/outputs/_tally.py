@@ -48,7 +48,13 @@ class Tally:
 
     @property
     def scores(self) -> list[float]:
-        return [row.score for row in self.rows if row.score is not None]
+        """None while parts are unmarked: the totals so far are no sample of the class."""
+        return [] if self.unmarked else [row.score for row in self.rows if row.score is not None]
+
+    @property
+    def unmarked(self) -> int:
+        """How many students' totals wait for a mark by hand."""
+        return sum(bool(row.unmarked) for row in self.rows)
 
     @property
     def median(self) -> float | None:
@@ -70,7 +76,7 @@ class Tally:
     def distribution(self) -> list[tuple[str, int]]:
         """Each range of scores, and how many students are in it."""
         top, scores = self.assignment.max_score, self.scores
-        points = [*(kata.points for kata in self.assignment.katas), *scores]
+        points = [*(kata.points for kata in self.assignment.katas), top, *scores]
         if any(value != int(value) for value in points):
             counts = Counter(int(round(10 * score / top, 6)) for score in scores)
             labels = (f"{n * top / 10:.4g} to under {(n + 1) * top / 10:.4g}" for n in range(10))
