@@ -10,15 +10,18 @@ from pathlib import Path
 from jaxcrimes.authoring._mentions import imported_by, linked_from, named_in
 from jaxcrimes.course import (
     HIDDEN_CASES,
+    STARTER_NOTEBOOK,
     Course,
     drill_files,
     files_in,
     looks_like_an_answer,
 )
 
-_KATA_FILES = ("kata.toml", "lesson.md", "buggy.py")
+_KATA_FILES = ("kata.toml", "lesson.md", "buggy.py", STARTER_NOTEBOOK)
 # At the top of the pack or of a kata's folder.
-_NEVER_HANDED_OUT = re.compile(r"(fixed|hidden)\b.*|spec\.py|attempts|\..*", re.IGNORECASE)
+_NEVER_HANDED_OUT = re.compile(
+    r"(fixed|hidden)\b.*|(spec|model_answer)\.py|attempts|\..*", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)

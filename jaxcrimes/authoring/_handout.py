@@ -103,9 +103,9 @@ def _record(course: Course, draft: Path) -> dict[str, list[str]]:
     postponed: dict[str, list[str]] = {}
     with Grader() as grader:
         for kata in course.katas:
-            recorded = record_spec(grader, kata)
+            recorded, cost = record_spec(grader, kata)
             write_text(draft / kata.folder.name / RECORDING, recorded.recording.text)
-            if cost := grader.model_cost(kata):
+            if cost:
                 write_text(draft / kata.folder.name / RECORDED_COST, json.dumps(to_json(cost)))
             for key in recorded.postponed:
                 postponed.setdefault(key, []).append(kata.id)

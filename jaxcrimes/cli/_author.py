@@ -10,7 +10,14 @@ import click
 from jaxcrimes.cli._class import chosen_katas, counted, katas_option, timeout_option
 from jaxcrimes.cli._course_option import course_folder, course_option
 from jaxcrimes.cli._session import chosen_course, say, typed
-from jaxcrimes.course import DRILLS_FOLDER, Course, load_course, load_drills, record_outcomes
+from jaxcrimes.course import (
+    DRILLS_FOLDER,
+    HIDDEN_CASES,
+    Course,
+    load_course,
+    load_drills,
+    record_outcomes,
+)
 from jaxcrimes.errors import UsageError, UserError
 from jaxcrimes.render import short_path
 from jaxcrimes.study import run_drill
@@ -179,9 +186,15 @@ def _handout(folder: Path | None, out: Path) -> None:
     say(f"{done} {out}: version {course.version} of the pack.")
     say("It has the inputs and results of the visible cases, and no oracle.")
     say("It has no model answers, attempts, hidden cases, rubrics, last hints or afterwords.")
-    for key, ids in handout.postponed.items():
-        katas = f"{'katas' if ids[1:] else 'kata'} {', '.join(ids)}"
-        say(f"The check `{key}` runs only when the class is graded: {katas}.", "yellow")
+    only_in_class = {
+        **{f"The check `{key}` runs": ids for key, ids in handout.postponed.items()},
+        "Hidden cases run": [k.id for k in course.katas if (k.folder / HIDDEN_CASES).exists()],
+        "The model's earlier functions stand in": [k.id for k in course.katas if k.earlier],
+    }
+    for what, ids in only_in_class.items():
+        if ids:
+            katas = f"{'katas' if ids[1:] else 'kata'} {', '.join(ids)}"
+            say(f"{what} only when the class is graded: {katas}.", "yellow")
     if handout.regraded:
         say(f"Students should grade these katas again: {', '.join(handout.regraded)}.")
     if handout.regraded and handout.replaced == course.version:
@@ -200,7 +213,7 @@ def _handout(folder: Path | None, out: Path) -> None:
         for path in paths:
             say(f"{remark}: {short_path(str(path))}", style)
     if refused:
-        say("Put what students need of that in a file of its own, which no spec uses.", "yellow")
+        say("If that holds no secret, link to it from the brief. Or else split it.", "yellow")
     if any(path.name == "spec.py" for path in handout.taken_back):
         say("The earlier handout had the oracles, and copies of it still do.", "bold yellow")
     if course.requirements:

@@ -55,7 +55,7 @@ class Grading:
     engaged: Callable[[Child], AbstractContextManager[Child]]
     _evidence: Evidence = dataclasses.field(default_factory=Evidence)
     _answer_has_run: bool = False
-    _postponed: tuple[str, ...] = ()
+    _postponed: dict[str, str] = dataclasses.field(default_factory=dict)
     # The key of the check that each group failed, or "", where they may differ.
     _by_group: dict[str, str] = dataclasses.field(default_factory=dict)
     _request: ExamineRequest | None = None
@@ -115,14 +115,15 @@ class Grading:
         return self._evidence.costs.answer if self._evidence.costs else None
 
     def record(self) -> Recorded:
-        """In place of `run`, on the starter: all that a judge will ask of the spec."""
-        samples = self.samples()
-        self.checks = checks_for(self.submission.kata, samples.spec_functions)
-        # What the starter passes to its helpers can serve as their inputs.
-        if helpers := [check for check in self.checks if check.key == "helpers"]:
+        """In place of `run`: all that a judge will ask of the spec."""
+        samples, kata = self.samples(), self.submission.kata
+        self.checks = checks_for(kata, samples.spec_functions)
+        # What the starter passes to its helpers, and what the model answer draws, is kept too.
+        wanted = ["helpers", *["jit"] * (self.submission.source == kata.solution)]
+        if observed := [check for check in self.checks if check.key in wanted]:
             self.worker.wait_until_ready()
             with contextlib.suppress(ChildDied):
-                self._examine(samples, helpers)
+                self._examine(samples, observed)
         request = JudgeRequest(self._spec(), as_options(self.checks), self._evidence)
         return ask(self.judge, "recording:record", request, Recorded, _RECORDING_SECONDS)
 

@@ -244,10 +244,10 @@ class Recorded:
 
 @dataclass(frozen=True)
 class Judgement:
-    """`postponed` are the keys of the checks that a handout's recording could not decide."""
+    """`postponed` has the checks that a handout could not decide, each with its warning, if any."""
 
     problem: Problem | None = None
-    postponed: tuple[str, ...] = ()
+    postponed: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,16 @@ from jaxcrimes.grading._messages import Recorded
 from jaxcrimes.grading._submission import Submission
 from jaxcrimes.grading.checks import checks_for
 from jaxcrimes.processes import ChildDied, JobFailed
+from jaxcrimes.records import Cost
 
 
-def record_spec(grader: Grader, kata: Kata) -> Recorded:
-    """UserError if the spec fails."""
+def record_spec(grader: Grader, kata: Kata) -> tuple[Recorded, Cost | None]:
+    """With the model answer's cost. UserError if the spec fails."""
     try:
-        starter = Submission(kata, kata.file_name, kata.starter)
-        with grader.grading(starter, RECORDED_SEED) as grading:
+        source = (kata.rules.random and kata.solution) or kata.starter
+        with grader.grading(Submission(kata, kata.file_name, source), RECORDED_SEED) as grading:
             recorded = grading.record()
+        cost = grader.model_cost(kata)
     except Doubted as doubted:
         reason = doubted.doubt.reason
     except (ChildDied, JobFailed) as error:
@@ -28,6 +30,7 @@ def record_spec(grader: Grader, kata: Kata) -> Recorded:
         # The name of any other function could hint at how the oracle works.
         names = set(recorded.recording.functions)
         needed = sorted(n for n in names if checks_for(kata, names - {n}) != grading.checks)
-        return replace(recorded, recording=replace(recorded.recording, functions=tuple(needed)))
+        recording = replace(recorded.recording, functions=tuple(needed))
+        return replace(recorded, recording=recording), cost
     advice = kata.install_advice or "Run `jaxcrimes author check`, and correct what it finds."
     raise UserError(f"The results of kata {kata.id} could not be recorded. {reason}", advice)

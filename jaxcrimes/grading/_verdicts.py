@@ -16,7 +16,7 @@ from jaxcrimes.grading._submission import Submission
 from jaxcrimes.grading.checks import CheckSettings
 from jaxcrimes.records import Check, CheckStatus, Doubt, GroupResult, Verdict, VerdictStatus
 
-_POSTPONED = "checked only when the class is graded"
+_POSTPONED = "checked only when the class is graded."
 
 
 def verdict_for(
@@ -25,7 +25,7 @@ def verdict_for(
     status: VerdictStatus,
     problem: Problem | None,
     unproven: Container[str] = (),
-    postponed: Container[str] = (),
+    postponed: Mapping[str, str] | None = None,
     by_group: Mapping[str, str] | None = None,
 ) -> Verdict:
     """Checks before the problem passed, unless `unproven`; those after it are skipped.
@@ -50,8 +50,9 @@ def verdict_for(
         if problem and check.key == problem.check:
             outcomes.append(Check(title, "failed", problem.message, problem.excerpt, check.key))
             reached = False
-        elif reached and check.key in postponed:
-            outcomes.append(Check(title, "skipped", _POSTPONED, key=check.key))
+        elif reached and postponed and check.key in postponed:
+            message = f"{_POSTPONED} {postponed[check.key]}".strip()
+            outcomes.append(Check(title, "skipped", message, key=check.key))
         else:
             passed = reached and check.key not in unproven
             outcomes.append(Check(title, "passed" if passed else "skipped", key=check.key))

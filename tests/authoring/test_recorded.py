@@ -144,5 +144,7 @@ def test_a_built_in_kata_gives_the_same_verdicts_from_a_handout(id, built_in, gr
         assert marked <= late
         if trial is answer:
             assert marked == late
+        warned = {c.key for c in at_home.checks if "will probably fail" in c.message}
+        assert warned == marked & {trial.failing_check} & {"statistics"}, trial.path.name
         if trial.failing_check not in marked:
             assert decided(at_home) == decided(in_class), trial.path.name

@@ -58,8 +58,8 @@ def next_steps(item: Item, handout: str, timeout: float = DEFAULT_TIMEOUT) -> li
         return steps
     if handout and not verdict.findings:
         text = (
-            "If it passes there, it fails on a case that the course keeps back. Read the task "
-            "again, and try the edges of what it allows:"
+            "If it passes there, it fails on a case or a check that the handout lacks. Read the "
+            "task again, and try the edges of what it allows:"
         )
         steps.append(Step(text, typed("kata", kata.id)))
     if verdict.findings:

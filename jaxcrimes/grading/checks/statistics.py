@@ -10,6 +10,7 @@ from jaxcrimes.grading._messages import Problem
 from jaxcrimes.grading.checks._check import KataCheck
 
 if TYPE_CHECKING:
+    from jaxcrimes.grading._trees import Tree
     from jaxcrimes.grading.judge import Judge
 
 _DRAWS = 3000
@@ -24,19 +25,45 @@ class Statistics(KataCheck):
         return kata.rules.random
 
     def record(self, judge: Judge) -> bool:
+        if judge.evidence.programs:
+            _of_the_model(judge, _draws(judge))
         return False
 
     def judge(self, judge: Judge) -> Iterator[Problem]:
-        import numpy as np
+        from jaxcrimes.grading.judge import NotRecorded
+        from jaxcrimes.grading.judge._distributions import departure
 
-        from jaxcrimes.grading._trees import leaves_of, unflatten
-
-        program = judge.program("jit", judge.smallest)
-        arguments = judge.cases(judge.smallest, judge.rounds[0])[0].args
-        key, *others = leaves_of(arguments)
-        generator = np.random.default_rng(judge.seed)
-        keys = generator.integers(2**32, size=(_DRAWS, *key.shape), dtype=key.dtype)
-        columns = zip(*(program([fresh, *others]) for fresh in keys), strict=True)
-        draws = unflatten(program.skeleton, map(np.stack, columns))
-        if complaint := judge.spec.ask("judge_draws", draws, *arguments[1:]):
+        draws = _draws(judge)
+        # Only a warning, since the contract may allow other distributions than the model's.
+        if judge.spec.is_recorded and (
+            found := departure(draws, _of_the_model(judge), judge.rules)
+        ):
+            raise NotRecorded(f"It will probably fail then: over {_DRAWS} keys, {found}.")
+        if complaint := judge.spec.ask("judge_draws", draws, *_arguments(judge)[1:]):
             yield Problem(self.key, f"Over {_DRAWS} keys, {complaint}.")
+
+
+def _arguments(judge: Judge) -> tuple[Tree, ...]:
+    return judge.cases(judge.smallest, judge.rounds[0])[0].args
+
+
+def _draws(judge: Judge) -> Tree:
+    import numpy as np
+
+    from jaxcrimes.grading._trees import leaves_of, unflatten
+
+    program = judge.program("jit", judge.smallest)
+    key, *others = leaves_of(_arguments(judge))
+    generator = np.random.default_rng(judge.seed)
+    keys = generator.integers(2**32, size=(_DRAWS, *key.shape), dtype=key.dtype)
+    columns = zip(*(program([fresh, *others]) for fresh in keys), strict=True)
+    return unflatten(program.skeleton, map(np.stack, columns))
+
+
+def _of_the_model(judge: Judge, draws: Tree = None) -> Tree:
+    """What a handout keeps of the model answer's draws. `draws` is for when it is recorded."""
+    from jaxcrimes.grading.judge._distributions import distribution
+
+    return judge.spec.worked_out(
+        "distribution", _arguments(judge), lambda _: distribution(draws, judge.rules)
+    )

@@ -87,15 +87,15 @@ def rule(report: Report, request: JudgeRequest) -> Judgement:
     """Run the judge half of each check, up to the first problem."""
     spec = load_spec(request.spec.folder, request.spec.kata)
     shown, hidden = (Judge(spec, request, report, hidden) for hidden in (False, True))
-    postponed: tuple[str, ...] = ()
+    postponed: dict[str, str] = {}
     group = request.group
     for check in from_options(request.checks):
         report(check=check.key, doing="its compiled program ran")
         try:
             if not (group and group.is_hidden) and (problem := _first_problem(check, shown)):
                 return Judgement(problem, postponed)
-        except NotRecorded:
-            postponed += (check.key,)
+        except NotRecorded as warning:
+            postponed[check.key] = str(warning)
         has_hidden = group.is_hidden if group else spec.has_hidden_cases
         if has_hidden and _first_problem(check, hidden):
             return Judgement(Problem(check.key, _HIDDEN_FAILURE, is_hidden=True))

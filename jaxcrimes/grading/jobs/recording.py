@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,5 +31,10 @@ def record(report: Report, request: JudgeRequest) -> Recorded:
         for case in (case for number in rounds for case in judge.cases(size, number)):
             judge.spec.expected(case.args)
     postponed = [check.key for check in from_options(request.checks) if not check.record(judge)]
+    # A group is also judged by itself, and then a scan goes through other states.
+    for group in (group for group in request.spec.groups if not group.is_hidden):
+        of_group = Judge(judge.spec, replace(request, group=group), report, hidden=False)
+        for check in from_options(request.checks):
+            check.record(of_group)
     samples_of(judge.spec, request.spec)
     return Recorded(recording, tuple(postponed))

@@ -19,7 +19,10 @@ from jaxcrimes.records import Record, from_json, to_json
 
 
 class NotRecorded(Exception):
-    """Only the spec's code could tell. The check that asks runs only when the class is graded."""
+    """Only the spec's code could tell. The check that asks runs only when the class is graded.
+
+    Its message, if it has one, is a warning for the student.
+    """
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class RecordedSpec(Spec):
         self.parameters, self.functions = recording.parameters, recording.functions
 
     def _function(self, name: str, file: str = "") -> Callable[..., Tree]:
-        raise NotRecorded(name)
+        raise NotRecorded
 
     def cases(self, seed: int, size: int, round_number: int, hidden: bool = False) -> list[Case]:
         """They are the same for every seed."""
@@ -59,13 +62,15 @@ class RecordedSpec(Spec):
             ]
 
     def ask(self, function: str, *arguments: Tree) -> Tree:
-        return self._tree(f"`{function}`", arguments, lambda spec: spec.ask(function, *arguments))
+        return self.worked_out(
+            f"`{function}`", arguments, lambda spec: spec.ask(function, *arguments)
+        )
 
     def expected(self, arguments: tuple[Tree, ...]) -> Tree:
-        return self._tree("result", arguments, lambda spec: spec.expected(arguments))
+        return self.worked_out("result", arguments, lambda spec: spec.expected(arguments))
 
     def gradient(self, arguments: tuple[Tree, ...]) -> list[np.ndarray]:
-        return list(self._tree("gradient", arguments, lambda spec: spec.gradient(arguments)))
+        return list(self.worked_out("gradient", arguments, lambda spec: spec.gradient(arguments)))
 
     def samples(self, check: str, make: Callable[[Spec], Iterable[Sample]]) -> list[Sample]:
         return self._records(f"samples for `{check}`", Sample, make)
@@ -75,12 +80,12 @@ class RecordedSpec(Spec):
     ) -> list[Record]:
         if question not in self._replies:
             if self._original is None:
-                raise NotRecorded(question)
+                raise NotRecorded
             self._replies[question] = [to_json(record) for record in make(self._original)]
         with self._reading():
             return [from_json(kind, data) for data in self._replies[question]]
 
-    def _tree(self, what: str, arguments: Tree, make: Callable[[Spec], Tree]) -> Tree:
+    def worked_out(self, what: str, arguments: Tree, make: Callable[[Spec], Tree]) -> Tree:
         digest = hashlib.sha256(json.dumps(to_json(_packed(arguments))).encode()).hexdigest()
         found = self._records(f"{what} for {digest[:24]}", PackedTree, lambda s: [_packed(make(s))])
         with self._reading():

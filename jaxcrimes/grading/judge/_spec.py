@@ -146,6 +146,10 @@ class Spec:
         """The inputs that a check makes for its own use, with the help of the spec's code."""
         return list(make(self))
 
+    def worked_out(self, what: str, arguments: Tree, make: Callable[[Spec], Tree]) -> Tree:
+        """Any other arrays that a handout is to keep, by what they are and for which arguments."""
+        return make(self)
+
     def yielded_by(self, function: str, seed: int) -> list[Case]:
         """The cases of a function of the spec that takes only a generator of random numbers."""
         with self._blaming_the_pack():
