@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from jaxcrimes.course import Rules
-from jaxcrimes.grading._trees import Tree, flatten
-from jaxcrimes.grading.judge._wording import leaf_names
+from jaxcrimes.grading._trees import Tree, flatten, leaf_names
 
 _MOST_NUMBERS = 48
 # In percent. Chance parts a share in two sets of 3,000 draws by as much once in a billion.
