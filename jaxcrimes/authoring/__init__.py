@@ -5,7 +5,7 @@ from jaxcrimes.authoring._handout import Handout, write_handout
 from jaxcrimes.authoring._layout import Mistake, layout_mistakes
 from jaxcrimes.authoring._new_pack import start_pack
 from jaxcrimes.authoring._trials import Trial, trials_of
-from jaxcrimes.authoring.solution import Added, add_problem
+from jaxcrimes.authoring.solution import Added, add_problem, mistakes_in
 
 __all__ = [
     "Added",
@@ -16,6 +16,7 @@ __all__ = [
     "add_problem",
     "check_pack",
     "layout_mistakes",
+    "mistakes_in",
     "start_pack",
     "trials_of",
     "write_handout",

@@ -201,6 +201,8 @@ def _hand_out(kata: Kata, folder: Path) -> None:
     settings = _settings(kata.folder / "kata.toml")
     page = f" {kata.topic.slug}" if kata.topic else ""
     settings["hints"] = list(kata.hints[:-1]) or [f"Read `jaxcrimes explain{page}`."]
+    if kata.crime is None and not kata.hints[1:]:
+        del settings["hints"]
     for part in settings.get("written", []):
         part.pop("rubric", None)
     for table, group in zip(settings.get("groups", []), kata.groups, strict=True):

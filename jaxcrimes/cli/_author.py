@@ -67,7 +67,7 @@ def _add(folder: Path, source: Path, name: str | None, timeout: float) -> None:
 
     PACK is created if need be. Run it again after an edit: what you changed in the pack is kept.
     """
-    from jaxcrimes.authoring import add_problem, check_pack
+    from jaxcrimes.authoring import add_problem, mistakes_in
 
     added = add_problem(folder, source, name)
     done = (
@@ -82,14 +82,8 @@ def _add(folder: Path, source: Path, name: str | None, timeout: float) -> None:
         say(f"Set aside, since the solution has replaced it: {short_path(str(path))}", "yellow")
     for warning in added.solution.warnings:
         say(warning, "yellow")
-    steps = check_pack(added.course, added.katas, [0], timeout)
-    found = [
-        added.located(step.kata, mistake) if step.kata else f"{mistake.file}: {mistake.message}"
-        for step in steps
-        for mistake in step.mistakes
-    ]
-    if found:
-        raise UserError("\n".join(dict.fromkeys(found)), "Correct it, and run this command again.")
+    if found := "\n".join(mistakes_in(added, timeout)):
+        raise UserError(found, "Correct it, and run this command again.")
     say(f"Next: {typed('author', 'check', str(folder))}")
 
 

@@ -1,7 +1,7 @@
 """Kata packs, the learner's workspace and their progress. Nothing here imports JAX."""
 
 from jaxcrimes.course._answer_file import read_code
-from jaxcrimes.course._case import Case, cases, drawn
+from jaxcrimes.course._case import Case, Static, cases, drawn
 from jaxcrimes.course._case_groups import CaseGroup
 from jaxcrimes.course._drills import (
     DRILLS_FOLDER,
@@ -55,6 +55,7 @@ __all__ = [
     "Progress",
     "Recording",
     "Rules",
+    "Static",
     "Track",
     "UnreadableFile",
     "Workspace",

@@ -24,6 +24,13 @@ class Case:
         self.group = group
 
 
+class Static(int):
+    """In a case, a whole number that is passed as it is and never traced, such as a horizon.
+
+    It may depend on the size, and must be the same in all the cases of one size.
+    """
+
+
 def cases(
     function: Callable[..., Any],
     *,

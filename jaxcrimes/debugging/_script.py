@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxcrimes.course import Kata
+from jaxcrimes.course import Kata, Static
 from jaxcrimes.grading import FailingCall
 from jaxcrimes.grading._trees import Tree, unflatten, unpack_leaves
 from jaxcrimes.grading.judge._wording import table
@@ -50,6 +50,11 @@ def function(*args, asserting=with_runtime_assertions(function)):
     result, assertions = asserting(*args)
     return result, {f"failed: {each.message}": ~jnp.all(each.predicate) for each in assertions}
 
+"""
+_STATIC = """
+@jax.tree_util.register_static
+class Static(int):
+    '''A number that no transformation traces.'''
 """
 _EAGER = """
 stepping.call_step_by_step(function, arguments)
@@ -113,6 +118,8 @@ def debug_script(kata: Kata, call: FailingCall, about: str) -> str:
         load = f"exec(compiled(path, {kata.function!r}), vars(answer))"
     if call.devices > 1:
         imports.append(f'\njax.config.update("jax_num_cpu_devices", {call.devices})')
+    if any(isinstance(value, Static) for _, value in _named(call)):
+        imports.append(_STATIC)
     rows = (f"# {name}\n{_literal(value)}," for name, value in _named(call))
     opening = _OPENING.format(
         imports="".join(f"{line}\n" for line in imports),
@@ -153,6 +160,8 @@ def _literal(value: Tree) -> str:
         return "[" + ", ".join(map(_literal, value)) + "]"
     if value is None:
         return "None"
+    if isinstance(value, Static):
+        return f"Static({value})"
     if value.size == 0:
         return f"jnp.zeros({value.shape}, {value.dtype.name!r})"
     # `str` gives the fewest digits that stand for exactly the same number.

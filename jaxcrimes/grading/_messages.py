@@ -25,9 +25,12 @@ HelperInput = Literal["spec", "starter", "answer", "arbitrary"]
 
 @dataclass(frozen=True)
 class Skeleton:
-    """The structure of a tree of arrays. `names` has a dict's keys, or the type of an `other`."""
+    """The structure of a tree of arrays.
 
-    kind: Literal["array", "none", "tuple", "list", "dict", "other"]
+    `names` has a dict's keys, the type of an `other`, or the digits of a `static`.
+    """
+
+    kind: Literal["array", "none", "tuple", "list", "dict", "static", "other"]
     children: tuple[Skeleton, ...] = ()
     names: tuple[str, ...] = ()
 

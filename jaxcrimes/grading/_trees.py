@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 import jax
 import numpy as np
 
+from jaxcrimes.course import Static
 from jaxcrimes.grading._messages import PackedArray, PackedTree, Skeleton
 
 # Arrays or numbers, in any nesting of tuples, lists and dicts.
@@ -32,6 +33,8 @@ def flatten(tree: Tree) -> tuple[Skeleton, list[Leaf]]:
     leaves: list[Leaf] = []
 
     def skeleton(node: object, depth: int) -> Skeleton:
+        if isinstance(node, Static):
+            return Skeleton("static", (), (str(node),))
         if _is_numeric(node):
             leaves.append(node)
             return _ARRAY
@@ -80,6 +83,8 @@ def unflatten(skeleton: Skeleton, leaves: Iterable[Leaf]) -> Tree:
 def _rebuild(skeleton: Skeleton, leaves: Iterator[Leaf]) -> Tree:
     if skeleton.kind == "array":
         return next(leaves)
+    if skeleton.kind == "static":
+        return Static(skeleton.names[0])
     items = [_rebuild(child, leaves) for child in skeleton.children]
     if skeleton.kind == "dict":
         return dict(zip(skeleton.names, items, strict=True))
@@ -89,6 +94,11 @@ def _rebuild(skeleton: Skeleton, leaves: Iterator[Leaf]) -> Tree:
 def map_leaves(change: Callable[[Leaf], Leaf], tree: Tree) -> Tree:
     skeleton, leaves = flatten(tree)
     return unflatten(skeleton, map(change, leaves))
+
+
+def as_called(arguments: Iterable[Tree]) -> list[Tree]:
+    """With each static argument as a plain `int`, which JAX types weakly."""
+    return [int(each) if isinstance(each, Static) else each for each in arguments]
 
 
 def canonical(leaf: Leaf) -> np.ndarray:

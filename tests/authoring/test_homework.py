@@ -121,6 +121,25 @@ def test_the_oracle_is_the_model_as_it_was_written(body, tmp_path, judged):
 
 @pytest.mark.thorough
 @pytest.mark.usefixtures("warm")
+def test_a_static_argument_is_never_traced(terminal):
+    text = SMALL.replace("total(x)", "total(x, n)").replace(
+        "ramp(x).sum()", "x.sum() * jnp.ones(n)"
+    )
+    text = text.replace("(rng):", "(rng, size):").replace("-1, 1]", "-1, 1], Static(size + 1)")
+    kata = added(terminal.folder, text.replace("Case, cases", "Case, Static, cases"))[1]
+    assert "`n` is static" in kata.starter
+    (terminal.work / ".jaxcrimes").mkdir(parents=True)
+    (answer := terminal.work / "hw.py").write_text(kata.solution)
+    terminal.run("grade", "2", "--course", "pack")
+    assert "f32[4]" in terminal.run("trace", "2", "--course", "pack").stdout
+    answer.write_text(kata.solution.replace("ones(n)", "arange(n)"))
+    assert "n = 4" in squeezed(terminal.run("grade", "2", "--course", "pack", status=1).stdout)
+    debugged = terminal.run("debug", "2", "--course", "pack")
+    assert "Error" not in debugged.stdout + debugged.stderr
+
+
+@pytest.mark.thorough
+@pytest.mark.usefixtures("warm")
 def test_a_mistake_that_only_running_shows_gets_its_cell(terminal):
     text = SMALL.replace("uniform(1, 2, size)", "unifrom(size)")
     text = text.replace("ramp(x).sum()", "x.sum() if x[0] > 0 else 0.0")
@@ -164,7 +183,7 @@ def test_the_worked_example_goes_from_one_file_to_imported_marks(terminal):
 
     (here / "submissions.zip").write_bytes(zipped({"ada/lqr.ipynb": ada}))
     grade = "class", "grade", "--course", "control", "--out", "results"
-    run(*grade, "submissions.zip", status=1)
+    run(*grade, "submissions.zip")
     assert list(scores_in(here / "results").values()) == [None]
     header, row = sheet(marks := here / "results/to-mark.csv")
     row[header.index("score")] = "2.5"

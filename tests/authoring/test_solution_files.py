@@ -238,6 +238,18 @@ def test_a_mistake_gets_its_line_and_what_to_write(add, solution, line, said, tm
     assert not (tmp_path / "pack").exists()
 
 
+def test_what_grading_ignores_is_pointed_out(tmp_path):
+    tests = "### BEGIN HIDDEN TESTS\nassert f(0) == 0\n### END HIDDEN TESTS\n"
+    (path := tmp_path / "hw.py").write_text(f"jax.config.update('a', 1)\n{F}{tests}{CASES}")
+    added = add_problem(tmp_path / "pack", path)
+    assert [re.findall(r"line \d", text) for text in added.solution.warnings] == [
+        ["line 5"],
+        ["line 1"],
+    ]
+    assert "config" in added.katas[0].starter
+    assert "config" not in added.katas[0].solution
+
+
 def test_a_mistake_in_a_notebook_gets_its_cell(add):
     with pytest.raises(UserError, match=r"hw\.ipynb, cell 2, line 2: `END SOLUTION` ends nothing"):
         add([cell("markdown", "Hello"), cell("code", "x = 1\n### END SOLUTION")])

@@ -14,12 +14,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jaxcrimes.authoring._handout import toml_value
-from jaxcrimes.authoring._layout import Mistake
 from jaxcrimes.authoring.solution._kata_files import kata_files, title_of
 from jaxcrimes.authoring.solution._merging import merged
 from jaxcrimes.authoring.solution._questions import slug
 from jaxcrimes.authoring.solution._solution import Solution, read_solution
-from jaxcrimes.course import MODEL_ANSWER, Course, Kata, load_course, read_source
+from jaxcrimes.course import Course, Kata, load_course, read_source
 from jaxcrimes.course.code import MAX_NOTEBOOK_BYTES
 from jaxcrimes.course.storage import unused_name, write_atomically
 from jaxcrimes.course.syntax import broken_line
@@ -56,24 +55,6 @@ class Added:
     is_new: bool
     backups: list[Path]
     solution: Solution
-
-    def located(self, kata: Kata, mistake: Mistake) -> str:
-        """A mistake that grading found in the kata's files, by its place in the solution file."""
-        first, function = next(
-            x for x in self.solution.functions.items() if x[1].name == kata.function
-        )
-        if mistake.file.name not in ("fixed.py", "spec.py"):
-            return f"{mistake.file}: {mistake.message}"
-        message = re.sub(r" Its author should look at .*", "", mistake.message)
-        if where := re.search(
-            rf",? on line (\d+)( of {MODEL_ANSWER}|(?=:))|(?<= )Line (\d+)", message
-        ):
-            lines = self.solution.code_for(function) if where[2] else self.solution.model_answer
-            first = lines[min(int(where[1] or where[3]), len(lines)) - 1]
-            message = message.replace(where[0], "This line" if where[3] else "", 1)
-        elif mistake.file.name == "spec.py":
-            first = self.solution.lines[next(iter(function.groups.values())).lineno - 1]
-        return f"{first.place}: `{kata.function}`: {message}"
 
 
 def add_problem(pack: Path, source: Path, name: str | None = None) -> Added:

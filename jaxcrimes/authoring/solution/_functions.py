@@ -35,12 +35,14 @@ class Function:
         groups: Each with the function that draws its inputs.
         options: Those of its decorators that hold for all of its groups.
         arguments: How many values a case has. Any other parameter keeps its default.
+        static: The parameters that its cases are seen to give a `Static`.
     """
 
     node: ast.FunctionDef
     groups: dict[CaseGroup, ast.FunctionDef] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     arguments: int = 0
+    static: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -49,6 +51,10 @@ class Function:
     @property
     def points(self) -> float:
         return round(math.fsum(group.points for group in self.groups), 6)
+
+    @property
+    def parameters(self) -> list[str]:
+        return _parameters(self.node)[: self.arguments]
 
     @property
     def transforms(self) -> list[str]:
@@ -66,12 +72,12 @@ def graded_functions(lines: Sequence[Line], module: ast.Module) -> list[Function
     """In the file's order. What draws their inputs is marked as tests, and loses its decorator."""
     functions: dict[str, Function] = {}
     for statement in ast.walk(module):
-        if isinstance(statement, ast.ImportFrom) and "cases" in (a.name for a in statement.names):
-            for line in lines[extent(statement)] if _is_ours(statement) else ():
+        if isinstance(statement, ast.ImportFrom) and statement.module == "jaxcrimes.course":
+            for line in lines[extent(statement)]:
                 line.regions.add(TESTS)
         if not isinstance(statement, ast.FunctionDef):
             continue
-        for decorator in filter(_is_cases, statement.decorator_list):
+        for decorator in (d for d in statement.decorator_list if _called(d) == "cases"):
             line = lines[decorator.lineno - 1]
             if statement not in module.body:
                 raise line.mistake("`@cases` is indented.", "Move it to the top level.")
@@ -83,13 +89,8 @@ def graded_functions(lines: Sequence[Line], module: ast.Module) -> list[Function
     return sorted(functions.values(), key=lambda function: function.node.lineno)
 
 
-def _is_ours(statement: ast.ImportFrom) -> bool:
-    return (statement.module or "").startswith("jaxcrimes")
-
-
-def _is_cases(decorator: ast.expr) -> bool:
-    function = decorator.func if isinstance(decorator, ast.Call) else decorator
-    return ast.unparse(function).rpartition(".")[2] == "cases"
+def _called(node: ast.expr) -> str:
+    return ast.unparse(node.func if isinstance(node, ast.Call) else node).rpartition(".")[2]
 
 
 def _target(decorator: ast.expr, module: ast.Module, line: Line) -> ast.FunctionDef:
@@ -179,11 +180,9 @@ def _check(function: Function, lines: Sequence[Line]) -> None:
                 cause = f"This gives `{name}` {count} value{'s' * (count != 1)}."
                 raise lines[result.lineno - 1].mistake(cause, f"Give one for each of: {wanted}.")
             function.arguments = count
+            given = zip(_parameters(function.node), result.elts, strict=False)
+            function.static = [name for name, value in given if _called(value) == "Static"]
     function.arguments = function.arguments or least or 1
-
-
-def parameters_of(function: Function) -> list[str]:
-    return _parameters(function.node)[: function.arguments]
 
 
 def _parameters(node: ast.FunctionDef) -> list[str]:

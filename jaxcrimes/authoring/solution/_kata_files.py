@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib import metadata
 
 from jaxcrimes.authoring._handout import toml_value
-from jaxcrimes.authoring.solution._functions import Function, parameters_of
+from jaxcrimes.authoring.solution._functions import Function
 from jaxcrimes.authoring.solution._lines import Line, cells_of, extent, parse
 from jaxcrimes.authoring.solution._questions import heading_on
 from jaxcrimes.authoring.solution._solution import Solution
@@ -41,10 +41,11 @@ def kata_files(solution: Solution, name: str, ids: Sequence[str]) -> Iterator[di
     for number, function in enumerate(solution.functions.values()):
         own, is_last = defined[function.name], number == len(ids) - 1
         above = starter[start : own.start]
+        worth = [line for line in above if line.place == starter[own.start].place]
         titles = [*filter(None, map(heading_on, above))][(number == 0 and len(ids) > 1) :]
         brief = [
             *_prose([*story, *above] if number else above),
-            f"```python\n{as_script(starter[own.start - 1 : own.stop])}```",
+            f"```python\n{as_script([*worth, *starter[own]])}```",
             *_prose(starter[own.stop :] if is_last else ()),
             hand_in,
         ]
@@ -127,7 +128,7 @@ def _cases(function: Function, hidden: bool) -> str:
 
 
 def _oracle(function: Function) -> str:
-    parameters = ", ".join(parameters_of(function))
+    parameters = ", ".join(function.parameters)
     return (
         f"\n\ndef jax_oracle({parameters}):\n    return {_MODULE}.{function.name}({parameters})\n"
     )

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import functools
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +15,8 @@ from jaxcrimes.authoring.solution._markers import HIDDEN, IGNORE, SOLUTION, TEST
 from jaxcrimes.authoring.solution._questions import Question, written_questions
 from jaxcrimes.course.syntax import statements_needed
 from jaxcrimes.errors import UserError
+
+_CONFIGURES = r"(jax\.)?config\.update\("
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,14 @@ class Solution:
     def model_answer(self) -> list[Line]:
         """The file as a student might finish it."""
         tests = (TESTS, HIDDEN, IGNORE)
-        return _tidy(line for line in self.lines if line.regions.isdisjoint(tests))
+        code = (line for line in self.lines if line.regions.isdisjoint(tests))
+        return _tidy(line for line in code if line not in self._settings)
+
+    @functools.cached_property
+    def _settings(self) -> list[Line]:
+        """The lines that configure JAX."""
+        calls = (s for s in self.module.body if isinstance(s, ast.Expr))
+        return _lines_of((s for s in calls if re.match(_CONFIGURES, ast.unparse(s))), self.lines)
 
     def code_for(self, function: Function) -> list[Line]:
         """The function, what draws its inputs, and all that those need."""
@@ -48,7 +59,13 @@ class Solution:
     def warnings(self) -> list[str]:
         tests = (s for s in self.module.body if isinstance(s, ast.Assert))
         hidden = [x for s in tests if (x := self.lines[s.lineno - 1]).regions & {TESTS, HIDDEN}]
-        return [f"{x.place}: an `assert` earns no points. Only `@cases` do." for x in hidden[:1]]
+        return [
+            *(f"{x.place}: an `assert` earns no points. Only `@cases` do." for x in hidden[:1]),
+            *(
+                f"{x.place}: grading ignores this, and uses JAX's defaults."
+                for x in self._settings[:1]
+            ),
+        ]
 
 
 def read_solution(path: Path) -> Solution:

@@ -6,6 +6,7 @@ import ast
 import itertools
 import json
 import re
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -41,7 +42,7 @@ def starter_lines(
     for line in lines:
         starter += before.get(line, ())
         if function := functions.get(line):
-            starter += _code(line, f"# {_worth(function)}")
+            starter += _code(line, *(f"# {row}" for row in textwrap.wrap(_worth(function), 86)))
         if function and SOLUTION in line.regions:
             starter += _code(line, _signature(function), *(f"    {row}" for row in _STUB))
         elif not is_kept_back(line):
@@ -83,6 +84,7 @@ def _worth(function: Function) -> str:
     points = f"{function.points:g} point{'s' * (function.points != 1)}"
     graph = ", and its graph must not grow with its input" * function.options.get("fixed_graph", 0)
     checks = f"It must work under {', '.join(function.transforms)}{graph}."
+    checks += "".join(f" `{name}` is static." for name in function.static)
     return f"{points}{f', {hidden:g} for hidden cases' * bool(hidden)}. {checks}"
 
 

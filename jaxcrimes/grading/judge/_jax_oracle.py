@@ -10,9 +10,19 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxcrimes._jax_compat.exporting import operations
-from jaxcrimes.grading._trees import Leaf, Tree, canonical, flatten, is_float, map_leaves, unflatten
-
-_Compiled = Callable[..., Tree]
+from jaxcrimes.grading._messages import Skeleton
+from jaxcrimes.grading._trees import (
+    Leaf,
+    Tree,
+    as_called,
+    canonical,
+    flatten,
+    is_float,
+    leaves_of,
+    map_leaves,
+    pack,
+    unflatten,
+)
 
 
 class JaxOracle:
@@ -20,8 +30,10 @@ class JaxOracle:
 
     def __init__(self, model: Callable[..., Tree]) -> None:
         functools.update_wrapper(self, model)
-        self._model, self._values, self._slopes = model, jax.jit(model), jax.jit(self._of_the_sum)
-        self._can_be_wide: dict[str, bool] = {}
+        self._model = model
+        self._values = jax.jit(self._call, static_argnums=0)
+        self._slopes = jax.jit(self._slopes_of_the_sum, static_argnums=0)
+        self._can_be_wide: dict[object, bool] = {}
 
     def __call__(self, *arguments: Tree) -> Tree:
         return self._run(self._values, arguments)
@@ -30,19 +42,20 @@ class JaxOracle:
         """Of the sum of the float outputs, for each float leaf."""
         return list(self._run(self._slopes, arguments))
 
-    def _of_the_sum(self, *arguments: Tree) -> tuple[Leaf, ...]:
-        skeleton, leaves = flatten(arguments)
+    def _call(self, skeleton: Skeleton, *leaves: Leaf) -> Tree:
+        return self._model(*as_called(unflatten(skeleton, leaves)))
 
+    def _slopes_of_the_sum(self, skeleton: Skeleton, *leaves: Leaf) -> tuple[Leaf, ...]:
         def total(*leaves: Leaf) -> Leaf:
-            outputs = map(jnp.asarray, flatten(self._model(*unflatten(skeleton, leaves)))[1])
+            outputs = map(jnp.asarray, leaves_of(self._call(skeleton, *leaves)))
             return sum((output.sum() for output in outputs if is_float(output)), jnp.zeros(()))
 
         return jax.grad(total, [at for at, leaf in enumerate(leaves) if is_float(leaf)])(*leaves)
 
-    def _run(self, function: _Compiled, arguments: tuple[Tree, ...]) -> Tree:
-        narrow = map_leaves(canonical, arguments)
-        wide = map_leaves(lambda x: x.astype(np.float64) if x.dtype == np.float32 else x, narrow)
-        form = repr((id(function), [(x.shape, x.dtype) for x in flatten(narrow)[1]]))
+    def _run(self, compiled: Callable[..., Tree], arguments: tuple[Tree, ...]) -> Tree:
+        skeleton, narrow = flatten(map_leaves(canonical, arguments))
+        wide = [x.astype(np.float64) if x.dtype == np.float32 else x for x in narrow]
+        function, form = functools.partial(compiled, skeleton), (compiled, pack(arguments, False))
         if form not in self._can_be_wide:
             self._can_be_wide[form] = _means_the_same_when_wide(function, wide)
         with jax.enable_x64(is_wide := self._can_be_wide[form]):
@@ -50,11 +63,11 @@ class JaxOracle:
         return map_leaves(canonical, result)
 
 
-def _means_the_same_when_wide(function: _Compiled, arguments: tuple[Tree, ...]) -> bool:
+def _means_the_same_when_wide(function: Callable[..., Tree], leaves: list[Leaf]) -> bool:
     """Not if it spells out a narrow dtype where types must agree, or if it draws random numbers."""
     with jax.enable_x64(True):
         try:
-            jaxpr = jax.make_jaxpr(function)(*arguments)
+            jaxpr = jax.make_jaxpr(function)(*leaves)
         except Exception:  # A real mistake is raised again in single precision.
             return False
     dtypes = (getattr(x.aval, "dtype", bool) for _, step in operations(jaxpr) for x in step.invars)

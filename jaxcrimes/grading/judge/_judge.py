@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jaxcrimes.course import RECORDED_SEED, Case
+from jaxcrimes.course import RECORDED_SEED, Case, Static
 from jaxcrimes.grading._messages import JudgeRequest, Problem, Skeleton
 from jaxcrimes.grading._trees import Tree, leaves_of, named, unflatten, unpack_leaves
 from jaxcrimes.grading.judge._differences import Comparer, Trial, as_index
@@ -125,7 +125,9 @@ class Judge:
 
     def table(self, arguments: tuple[Tree, ...], **more: Tree) -> str:
         rows = (row for name, tree in more.items() for row in named(tree, name).items())
-        return input_table(self.named_inputs(arguments), rows)
+        pairs = zip(self.spec.parameters, arguments, strict=True)
+        static = [pair for pair in pairs if isinstance(pair[1], Static)]
+        return input_table(self.named_inputs(arguments), [*static, *rows])
 
 
 def row(leaves: Sequence[np.ndarray], index: int) -> list[np.ndarray]:

@@ -28,7 +28,7 @@ from jaxcrimes.grading._messages import (
     Sample,
     Skeleton,
 )
-from jaxcrimes.grading._trees import Leaf, Tree, flatten, unflatten, unpack_leaves
+from jaxcrimes.grading._trees import Leaf, Tree, as_called, flatten, unflatten, unpack_leaves
 from jaxcrimes.grading.worker._explaining import explain, reaches_outside
 from jaxcrimes.grading.worker._loading import Answer
 from jaxcrimes.processes import Report
@@ -146,6 +146,7 @@ class Worker:
 
     def call(self, arguments: Sequence[Tree], traced: bool = False) -> tuple[Skeleton, list[Leaf]]:
         """Call the answer once, inside an `attempt`. Gives its result's skeleton and leaves."""
+        arguments = as_called(arguments)
         named = dict(zip(self.samples.parameters, arguments, strict=True))
 
         # Only arrays leave it, so that the assertion library is not asked to carry anything else.
