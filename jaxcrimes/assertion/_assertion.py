@@ -13,8 +13,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxcrimes.assertion._message import fill, is_key
+from jaxcrimes.assertion._processes import gathered
 from jaxcrimes.assertion._records import Level, Record, lane_levels
 from jaxcrimes.assertion._site import NO_ARGS, Fix, FixArgs, Location, NoArgs, State
+from jaxcrimes.assertion._worst_failure import worst_lane
 
 # An index into the leading axes that `vmap` and `shard_map` add.
 Lane = tuple[int, ...]
@@ -31,6 +33,7 @@ class _Origin:
     # As in `Site`.
     numbers: tuple[tuple[int, float], ...] = ()
     largest: frozenset[int] = frozenset()
+    worst: tuple[int, ...] = ()
 
 
 @dataclass(unsafe_hash=True, slots=True)
@@ -74,10 +77,11 @@ class _Info:
 class RuntimeAssertion(Generic[State, FixArgs]):
     """The outcome of one `runtime_assert`. It is a pytree, so it can leave `jit` and `vmap`.
 
-    In a loop, the arrays are those of the first iteration that failed. Under `vmap` and
-    `shard_map` they have a leading axis for each, and hold the first failure of every lane;
-    `str`, `check` and `fix` use the lane that plain Python loops would have reached first.
-    The methods need concrete values, so call them outside `jit`.
+    In a loop, `fmt_args` are those of the first iteration that failed, and `fix_args` those of
+    the worst. Under `vmap` and `shard_map` the arrays have a leading axis for each; `str` and
+    `check` use the lane that plain Python loops would have reached first, and `fix` the worst.
+    The methods need concrete values, so call them outside `jit`. If the arrays span several
+    processes, each of them must call `failed` or `check`.
 
     Attributes:
         predicate: A boolean array, true where the assertion passed or never ran.
@@ -102,7 +106,10 @@ class RuntimeAssertion(Generic[State, FixArgs]):
     def valid(self) -> bool:
         """Whether the predicate held everywhere."""
         predicate = self._concrete_predicate()
-        return bool(predicate.all() if predicate.ndim else predicate)
+        if predicate.all() if predicate.ndim else predicate:
+            return True
+        _ = self._whole  # While every process is here, so that one alone can print the failure.
+        return False
 
     def failed(self) -> bool:
         """Whether the predicate was false anywhere."""
@@ -119,9 +126,9 @@ class RuntimeAssertion(Generic[State, FixArgs]):
             raise self.exception
 
     def fix(self, state: State) -> State:
-        """Return ``fix_fn(state, fix_args)``, with the `fix_args` of the first failure.
+        """Return ``fix_fn(state, fix_args)``, with the `fix_args` of the worst failure.
 
-        Values marked as `Largest` are the maximum over all iterations and lanes.
+        `First` and `Largest` choose other values.
 
         Raises:
             NotImplementedError: There is no `fix_fn`. Its cause is `exception`.
@@ -136,8 +143,14 @@ class RuntimeAssertion(Generic[State, FixArgs]):
                 "This assertion has a fix_fn but no fix_args. Pass fix_args to runtime_assert, "
                 f"or fix_args=None if the fix needs none: {self}"
             )
-        pick = _device_lane if lane_levels(self._levels()) else lambda leaf, lane: leaf
-        return self.fix_fn(state, self._reported((self.fmt_args, self.fix_args), pick)[1])
+        payload, lanes = self._whole[:2], len(lane_levels(self._levels()))
+        if not lanes:
+            return self.fix_fn(state, self._reported(payload, (), lambda leaf, lane: leaf)[1])
+        leaves, predicate = jax.tree.leaves(payload), self._concrete_predicate()
+        passed = predicate.all(axis=tuple(range(lanes, predicate.ndim)))
+        numbers = [_host(leaves[i]) for i in self._origin.worst if not is_key(leaves[i])]
+        lane = worst_lane(numbers, passed) or self._first_failure()[0]
+        return self.fix_fn(state, self._reported(payload, lane, _device_lane)[1])
 
     def __str__(self) -> str:
         """The filled-in message, then the line, the iteration and the batch index."""
@@ -146,7 +159,7 @@ class RuntimeAssertion(Generic[State, FixArgs]):
         if not any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(self)):
             lane, position = self._first_failure()
             if self._concrete_predicate().size:
-                values = self._reported(self.fmt_args, _host_lane)
+                values = self._reported(self._whole[0], lane, _host_lane)
                 text = fill(self.message, values, self.static_info)
             if self.failed():
                 text = text or "Runtime assertion failed"
@@ -160,12 +173,20 @@ class RuntimeAssertion(Generic[State, FixArgs]):
                 "it from the jitted or vmapped function and inspect it outside, or use "
                 "check_assertions() for a traced answer."
             )
-        return np.asarray(self.predicate)
+        return self._read_predicate
 
-    def _reported(self, payload: Any, pick: Callable[[Any, Lane], Any]) -> Any:
-        """The values of the first failure. `pick(leaf, lane)` takes one lane of a leaf."""
+    @functools.cached_property
+    def _read_predicate(self) -> np.ndarray:
+        return np.asarray(gathered(self.predicate))
+
+    @functools.cached_property
+    def _whole(self) -> tuple[Any, Any, tuple[jax.Array, ...]]:
+        """`fmt_args`, `fix_args` and the iterations, with the parts that other processes hold."""
+        return jax.tree.map(gathered, (self.fmt_args, self.fix_args, self._iterations))
+
+    def _reported(self, payload: Any, lane: Lane, pick: Callable[[Any, Lane], Any]) -> Any:
+        """The values of one lane, which `pick(leaf, lane)` takes from a leaf."""
         leaves, tree = jax.tree.flatten(payload)
-        lane = self._first_failure()[0] if lane_levels(self._levels()) else ()
         exact = dict(self._origin.numbers)  # Python numbers that no array could hold
 
         def reported(index: int, leaf: Any) -> Any:
@@ -190,7 +211,7 @@ class RuntimeAssertion(Generic[State, FixArgs]):
         lanes = np.argwhere(~predicate.all(axis=tuple(range(lane_rank, predicate.ndim))))
         if not len(lanes) or not levels:
             return (0,) * lane_rank, []
-        axes, loops = iter(lanes.T), iter(self._iterations)
+        axes, loops = iter(lanes.T), iter(self._whole[2])
         columns = [
             np.asarray(next(loops))[tuple(lanes.T)] if level is Level.LOOP else next(axes)
             for level in levels
@@ -249,12 +270,17 @@ def from_record(record: Record) -> RuntimeAssertion[Any, Any]:
         fix_args[0] if fix_args else NO_ARGS,
         _iterations=record.iterations,
         _origin=_Origin(
-            site.location, record.levels, record.predicate.ndim, site.numbers, site.largest
+            site.location,
+            record.levels,
+            record.predicate.ndim,
+            site.numbers,
+            site.largest,
+            site.worst,
         ),
     )
 
 
-def fix_sees_only_the_first_failure(assertion: RuntimeAssertion[Any, Any]) -> bool:
+def fix_sees_one_failure_of_many(assertion: RuntimeAssertion[Any, Any]) -> bool:
     """Whether it is in a loop or a batch, and none of its `fix_args` is marked as `Largest`."""
     first_of_fix = len(jax.tree.leaves(assertion.fmt_args))
     marked = any(index >= first_of_fix for index in assertion._origin.largest)

@@ -54,13 +54,15 @@ def with_deferred_values(body: AnyJaxpr) -> AnyJaxpr:
 
     def change(eqn: JaxprEqn) -> JaxprEqn:
         # With levels, the inputs of a summary would not line up with the record's lanes.
-        if eqn.primitive is not assert_p or eqn.params["levels"] or eqn.params["site"].largest:
+        if eqn.primitive is not assert_p or eqn.params["levels"]:
+            return eqn
+        site = eqn.params["site"]
+        if site.largest or site.worst:  # These are compared on every iteration.
             return eqn
         predicate, *values = eqn.invars
         steps, inputs = _computation_of(values, movable)
         if not any(map(_summarises, steps)) or not _cheap_to_keep(inputs):
             return eqn
-        site = eqn.params["site"]
         fields = {**vars(site), "tree": jax.tree.structure(inputs)}
         summarise = jaxprs.from_equations(inputs, steps, values)
         params = {**eqn.params, "site": _Deferred(**fields, original=site, summarise=summarise)}

@@ -12,6 +12,7 @@ import numpy as np
 from jaxcrimes._jax_compat.manual_axes import vary_everywhere
 from jaxcrimes.assertion._records import Level, Record, never_run, select_lanes
 from jaxcrimes.assertion._reductions import all_in_loop
+from jaxcrimes.assertion._worst_failure import Extremes
 
 _MOST_ITERATIONS = np.iinfo(np.int32).max
 
@@ -25,12 +26,15 @@ class FirstFailure:
     progress: jax.Array
     # Its predicate is None when `progress` says all there is to say.
     kept: Record
+    # Only for an assertion with unmarked `fix_args`.
+    extremes: Extremes | None
 
     @classmethod
     def before_loop(cls, types: Record) -> FirstFailure:
         record = never_run(types)
         progress = vary_everywhere(jnp.zeros_like(record.passed(), jnp.int32))
-        return cls(progress, _to_keep(record))
+        extremes = Extremes.before_loop(record) if record.site.worst else None
+        return cls(progress, _to_keep(record), extremes)
 
     def after(self, new: Record) -> FirstFailure:
         """Take the new iteration's values in each lane that has not failed yet."""
@@ -43,7 +47,8 @@ class FirstFailure:
         values = list(kept.values)
         for index in new.site.largest:
             values[index] = jnp.maximum(self.kept.values[index], new.values[index])
-        return FirstFailure(progress, dataclasses.replace(kept, values=tuple(values)))
+        extremes = self.extremes and self.extremes.after(new, passed, undecided)
+        return FirstFailure(progress, dataclasses.replace(kept, values=tuple(values)), extremes)
 
     def record(self) -> Record:
         passed = self.progress >= 0
@@ -53,8 +58,14 @@ class FirstFailure:
             levels[innermost] = Level.LOOP
         else:
             levels.insert(0, Level.LOOP)
+        worst = (
+            dict(zip(self.kept.site.worst, self.extremes.worst(), strict=True))
+            if self.extremes
+            else {}
+        )
         return dataclasses.replace(
             self.kept,
+            values=tuple(worst.get(index, first) for index, first in enumerate(self.kept.values)),
             predicate=passed if self.kept.predicate is None else self.kept.predicate,
             iterations=(~self.progress, *self.kept.iterations),
             levels=tuple(levels),

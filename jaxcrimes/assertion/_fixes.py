@@ -6,8 +6,11 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from jaxcrimes.assertion._assertion import RuntimeAssertion, fix_sees_only_the_first_failure
+from jaxcrimes.assertion._assertion import RuntimeAssertion, fix_sees_one_failure_of_many
+from jaxcrimes.assertion._processes import worst_of_all_processes
 from jaxcrimes.assertion._wrapper import is_wrapped, with_runtime_assertions
+
+_PASSED, _FIXABLE, _NO_FIX = range(3)
 
 
 def run_with_fixes(
@@ -17,6 +20,7 @@ def run_with_fixes(
 
     After a run with failures, the fix of each failed assertion is applied to `state` in program
     order. Call this outside `jit`, and do not donate `state`: a fix needs it after the run.
+    Processes that share an array all run again when one of them must.
 
     Args:
         fn: A function that calls `runtime_assert`. It may be jitted, and it may already be
@@ -40,13 +44,21 @@ def run_with_fixes(
         if is_wrapped(fn) or _holds_assertions(result):
             result, assertions = result[0], (*assertions, *result[1])
         failures = [assertion for assertion in assertions if assertion.failed()]
-        if not failures:
+        hopeless = [failure for failure in failures if failure.fix_fn is None]
+        own = _NO_FIX if hopeless else _FIXABLE if failures else _PASSED
+        # An assertion on a process's own data may fail there alone, and all must run again.
+        outcome = worst_of_all_processes(own, (state, args, kwargs, result, assertions))
+        if outcome == _PASSED:
             return result
-        for failure in failures:
-            if failure.fix_fn is None:
-                raise _exception_with_note(
-                    failure, "run_with_fixes stopped: this assertion has no fix_fn."
-                )
+        if hopeless:
+            raise _exception_with_note(
+                hopeless[0], "run_with_fixes stopped: this assertion has no fix_fn."
+            )
+        if outcome == _NO_FIX or (attempt == max_attempts and not failures):
+            raise AssertionError(
+                "run_with_fixes stopped: an assertion failed on another process's own data, and "
+                "could not be fixed. That process has the message."
+            )
         if attempt == max_attempts:
             raise _exception_with_note(
                 failures[0],
@@ -58,10 +70,10 @@ def run_with_fixes(
 
 
 def _advice(failure: RuntimeAssertion[Any, Any]) -> str:
-    if fix_sees_only_the_first_failure(failure):
+    if fix_sees_one_failure_of_many(failure):
         return (
-            "Each fix was given only the first failure of the loop or batch. To give it the "
-            "largest need of all, pass fix_args=Largest(need), with Largest from "
+            "Each fix was given one failure of the loop or batch. To give it the largest "
+            "of every need, pass fix_args=Largest(need), with Largest from "
             "jaxcrimes.assertion. Or raise max_attempts."
         )
     return "Raise max_attempts, or check that the fix removes the cause."

@@ -27,12 +27,25 @@ NO_ARGS = NoArgs.NO_ARGS
 class Largest(Generic[FixArgs]):
     """Marks a part of `fix_args` or `fmt_args` to be recorded at its maximum.
 
-    Other values are those of the first failure. A marked one is the elementwise maximum over
-    every iteration that ran, and `fix` and the message take it over all lanes as well. So
-    ``fix_args=Largest(count)`` tells a fix how large a buffer must be for the whole loop.
+    A marked value is the elementwise maximum over every iteration that ran, and `fix` and the
+    message take it over all lanes as well. The values beside it are those of the first failure.
+    So ``fix_args=Largest((rows, columns))`` gives both sizes that the whole loop needs.
 
     Attributes:
         value: An array of real numbers, or a pytree of them. The fix receives it unwrapped.
+    """
+
+    value: FixArgs
+
+
+@dataclass(frozen=True)
+class First(Generic[FixArgs]):
+    """Marks `fix_args` to be those of the first failure of a loop or batch, not of the worst.
+
+    Use it where later failures follow from the first, as with the step at which a NaN came in.
+
+    Attributes:
+        value: A pytree of arrays and numbers. The fix receives it unwrapped.
     """
 
     value: FixArgs
@@ -65,6 +78,8 @@ class Site:
     numbers: tuple[tuple[int, float], ...]
     # The indices of the leaves marked as `Largest`.
     largest: frozenset[int]
+    # The indices of the leaves that come from the worst failure: `fix_args`, if it has no mark.
+    worst: tuple[int, ...]
 
     def __repr__(self) -> str:
         return f"{self.message!r} at {self.location}"

@@ -16,7 +16,17 @@ from jaxcrimes._jax_compat.manual_axes import varying_axes
 from jaxcrimes.assertion._message import is_key
 from jaxcrimes.assertion._primitives import bind_check, emit
 from jaxcrimes.assertion._records import Record
-from jaxcrimes.assertion._site import NO_ARGS, Fix, FixArgs, Largest, Location, NoArgs, Site, State
+from jaxcrimes.assertion._site import (
+    NO_ARGS,
+    First,
+    Fix,
+    FixArgs,
+    Largest,
+    Location,
+    NoArgs,
+    Site,
+    State,
+)
 from jaxcrimes.source import calling_user_frame
 
 
@@ -27,7 +37,7 @@ def runtime_assert(
     exception_type: type[Exception] = AssertionError,
     static_info: Mapping[str, Any] | None = None,
     fix_fn: Fix[State, FixArgs] | None = None,
-    fix_args: FixArgs | Largest[FixArgs] | NoArgs = NO_ARGS,
+    fix_args: FixArgs | First[FixArgs] | Largest[FixArgs] | NoArgs = NO_ARGS,
 ) -> None:
     """State a condition on traced values.
 
@@ -45,8 +55,8 @@ def runtime_assert(
             placeholder may name one of its keys.
         fix_fn: ``fix_fn(state, fix_args)`` returns a repaired state. It runs outside the
             computation, so pass it traced values through `fix_args`, never by closure.
-        fix_args: A pytree of arrays and numbers for `fix_fn`. In a loop these are the values
-            of the first failure, apart from those marked as `Largest`.
+        fix_args: A pytree of arrays and numbers for `fix_fn`. In a loop or a batch these are
+            the values of the worst failure, unless they are marked as `First` or `Largest`.
 
     Raises:
         TypeError: The predicate is not boolean, `fix_fn` is not callable, a leaf of `fmt_args`
@@ -58,6 +68,7 @@ def runtime_assert(
     payload, largest = _unmarked((fmt_args,) if fix_args is NO_ARGS else (fmt_args, fix_args))
     jax.tree.map_with_path(_require_array, payload)
     leaves, tree = jax.tree.flatten(payload)
+    is_marked = any(isinstance(part, First | Largest) for part in jax.tree.leaves(fix_args))
 
     caller: Any = inspect.currentframe().f_back  # type: ignore[union-attr]
     user = calling_user_frame() or caller
@@ -72,6 +83,7 @@ def runtime_assert(
         key_kinds=tuple(jax.random.key_impl(leaf) if is_key(leaf) else None for leaf in leaves),
         numbers=tuple(pair for pair in enumerate(leaves) if _out_of_range(pair[1])),
         largest=largest,
+        worst=() if is_marked else tuple(range(len(jax.tree.leaves(payload[0])), len(leaves))),
     )
     emit(Record(predicate, tuple(map(_as_operand, leaves)), (), site, ()))
 
@@ -94,14 +106,14 @@ def check_assertions(like: jax.Array | None = None) -> jax.Array:
 
 
 def _unmarked(payload: tuple[Any, ...]) -> tuple[tuple[Any, ...], frozenset[int]]:
-    """The payload without its `Largest` marks, and the indices of the leaves that had one."""
+    """The payload without its marks, and the indices of the leaves marked as `Largest`."""
     parts, tree = jax.tree.flatten(payload)
     marked: list[bool] = []
     for index, part in enumerate(parts):
+        parts[index] = part.value if isinstance(part, First | Largest) else part
         if not isinstance(part, Largest):
-            marked.append(False)
+            marked += [False] * len(jax.tree.leaves(parts[index]))
             continue
-        parts[index] = part.value
         for leaf in jax.tree.leaves(part.value):
             if not _is_array_or_number(leaf) or is_key(leaf) or jnp.iscomplexobj(_as_operand(leaf)):
                 raise TypeError(f"Largest needs real numbers or arrays of them, not {leaf!r}.")

@@ -3,11 +3,11 @@
 import jax
 import jax.numpy as jnp
 
-from jaxcrimes.assertion import runtime_assert
+from jaxcrimes.assertion import First, runtime_assert
 
 
 def positive(x):
-    runtime_assert(x > 0, "not positive: {x}", {"x": x}, fix_fn=lambda _, x: x, fix_args=x)
+    runtime_assert(x > 0, "not positive: {x}", {"x": x}, fix_fn=lambda _, x: x, fix_args=First(x))
     return x
 
 

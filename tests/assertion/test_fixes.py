@@ -9,7 +9,13 @@ from jax import lax
 from jax.sharding import Mesh
 from jax.sharding import PartitionSpec as P
 
-from jaxcrimes.assertion import Largest, run_with_fixes, runtime_assert, with_runtime_assertions
+from jaxcrimes.assertion import (
+    First,
+    Largest,
+    run_with_fixes,
+    runtime_assert,
+    with_runtime_assertions,
+)
 
 
 def double(buffer, _):
@@ -99,15 +105,90 @@ def fill_in_a_scan(mark):
     return positives
 
 
-def test_the_largest_need_of_a_scan_takes_one_retry():
-    result = run_with_fixes(fill_in_a_scan(Largest), jnp.zeros(1), XS, max_attempts=2)
+@pytest.mark.parametrize("mark", [Largest, lambda need: need])
+def test_the_largest_need_of_a_scan_takes_one_retry(mark):
+    result = run_with_fixes(fill_in_a_scan(mark), jnp.zeros(1), XS, max_attempts=2)
     np.testing.assert_array_equal(result, XS)
 
 
 def test_giving_up_in_a_loop_points_to_largest():
     with pytest.raises(AssertionError, match="iteration 2") as caught:
-        run_with_fixes(fill_in_a_scan(lambda n: n), jnp.zeros(1), XS, max_attempts=2)
+        run_with_fixes(fill_in_a_scan(First), jnp.zeros(1), XS, max_attempts=2)
     assert "fix_args=Largest(need)" in caught.value.__notes__[0]
+
+
+def in_a_while(function):
+    return lambda xs: lax.while_loop(
+        lambda i: i < len(xs), lambda i: (function(xs[i]), i + 1)[1], 0
+    )
+
+
+def in_a_branch(function):
+    return lambda x: lax.cond(x != 7, function, jnp.abs, x)
+
+
+REPEATS = {
+    "scan": lambda f: each(f),
+    "while": in_a_while,
+    "vmap": jax.vmap,
+    "branch": lambda f: each(in_a_branch(f)),
+    "scan of scans": lambda f: lambda xs: each(each(f))(xs.reshape(4, 2)),
+    "vmap of whiles": lambda f: lambda xs: jax.vmap(in_a_while(f))(xs.reshape(4, 2)),
+    "shards": lambda f: jax.shard_map(
+        each(f), mesh=Mesh(jax.devices(), "d"), in_specs=P("d"), out_specs=P("d")
+    ),
+}
+
+
+@pytest.mark.parametrize("repeat", REPEATS.values(), ids=REPEATS)
+def test_a_fix_gets_one_whole_failure_that_is_the_worst_and_the_message_the_first(repeat):
+    def limit(x):
+        given = {"x": x, "twice": jnp.stack([x, x]).astype(int)}
+        runtime_assert(x <= 10, "{x}", {"x": x}, fix_fn=lambda _, args: args, fix_args=given)
+        runtime_assert(x >= 5, "{x}", {"x": x}, fix_fn=lambda _, least: least, fix_args=x)
+        return x
+
+    xs = floats(4, 12, 6, 2, 40, 7, 3, 11)
+    high, low = jax.jit(with_runtime_assertions(repeat(limit)))(xs)[1]
+    assert jax.tree.map(lambda x: x.tolist(), high.fix(None)) == {"x": 40, "twice": [40, 40]}
+    assert low.fix(None) == 2
+    assert [str(failure).split()[0] for failure in (high, low)] == ["12.0", "4.0"]
+
+
+def test_a_growing_need_takes_one_retry_whatever_is_passed_with_it():
+    def run(size):
+        def step(count, key):
+            given = {"a": 1000 * jax.random.normal(key), "key": key, "need": count + 1}
+            runtime_assert(count < size, fix_fn=lambda _, given: given["need"], fix_args=given)
+            return count + 1, None
+
+        lax.scan(step, 0, jax.random.split(jax.random.key(0), 50))
+        return size
+
+    assert run_with_fixes(run, 2, max_attempts=2) == 50
+
+
+def test_a_step_size_that_fails_at_every_step_takes_two_retries():
+    def run(size):
+        def step(most):
+            runtime_assert(size <= most, fix_fn=lambda _, most: most, fix_args=most)
+
+        lax.map(step, jnp.linspace(0.125, 0.9, 20))
+        return size
+
+    assert run_with_fixes(run, 1.0, max_attempts=3) == 0.125
+
+
+def test_first_gives_the_step_at_which_a_nan_came_in():
+    def total(xs):
+        def step(total, i):
+            fix = lambda xs, i: xs.at[i].set(0)  # noqa: E731
+            runtime_assert(jnp.isfinite(total + xs[i]), fix_fn=fix, fix_args=First(i))
+            return total + xs[i], None
+
+        return lax.scan(step, 0.0, jnp.arange(len(xs)))[0]
+
+    assert run_with_fixes(total, floats(1, np.nan, 2, 3), max_attempts=2) == 6
 
 
 def need(x):

@@ -8,7 +8,7 @@ from assertion.support import failures, only_failure, place, positive
 from jax import lax
 from jax.interpreters import partial_eval
 
-from jaxcrimes.assertion import runtime_assert, with_runtime_assertions
+from jaxcrimes.assertion import First, runtime_assert, with_runtime_assertions
 
 
 @pytest.mark.parametrize("shape", [(37,), (2, 25)])
@@ -64,7 +64,7 @@ def test_a_fenced_chain_keeps_its_values_and_gradients():
 def summarising_step(x):
     summary = {"top": x.max(), "ratio": x.std() / x.sum(), "first": x[0], "size": len(x)}
     runtime_assert(
-        x[0] > 0, "{top}", summary, fix_fn=lambda _, args: args, fix_args=jnp.linalg.norm(x)
+        x[0] > 0, "{top}", summary, fix_fn=lambda _, args: args, fix_args=First(jnp.linalg.norm(x))
     )
     return x.sum()
 

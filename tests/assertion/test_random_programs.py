@@ -16,7 +16,7 @@ import pytest
 from assertion.support import failures, place
 from jax import lax
 
-from jaxcrimes.assertion import runtime_assert, with_runtime_assertions
+from jaxcrimes.assertion import First, runtime_assert, with_runtime_assertions
 
 OFFSETS = (0.0, 0.37, -0.53)
 KINDS = ("jit", "vmap", "grad", "scan", "while", "cond", "remat", "both", "unused", "custom")
@@ -44,7 +44,9 @@ def build(node):
     first, *rest = [build(child) for child in node.children] or [None]
 
     def leaf(x):
-        runtime_assert(x < node.limit, node.name, {"x": x}, fix_fn=lambda _, x: x, fix_args=x)
+        runtime_assert(
+            x < node.limit, node.name, {"x": x}, fix_fn=lambda _, x: x, fix_args=First(x)
+        )
         return x * (0.8 + 0.1 * x)
 
     def scan(x):
