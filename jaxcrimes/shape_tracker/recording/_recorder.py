@@ -5,9 +5,9 @@ from __future__ import annotations
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, takewhile
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 import jax
@@ -17,7 +17,7 @@ from jaxcrimes._jax_compat import hooks, tracers
 from jaxcrimes._jax_compat.hooks import Role, role_of
 from jaxcrimes._jax_compat.tracebacks import COLD_CALL
 from jaxcrimes.shape_tracker.recording._steps import Step, Value, begin_step
-from jaxcrimes.shape_tracker.recording._values import ValueTable, first_arrays
+from jaxcrimes.shape_tracker.recording._values import NEVER_ARRAYS, ValueTable, first_arrays
 from jaxcrimes.source import is_user_file
 
 _FORWARDS, _DISPATCHES, _IMPLEMENTS = Role.FORWARDS, Role.DISPATCHES, Role.IMPLEMENTS
@@ -30,7 +30,6 @@ _MOST_PER_STEP = 256
 _CALLBACK_DEPTH = 64
 # The jitted functions, and the traces of each, whose insides are remembered however old.
 _MOST_FUNCTIONS, _MOST_TRACES = 64, 4
-_NEVER_ARRAYS = frozenset({type(None), bool, int, float, str})
 
 _thread = threading.local()
 
@@ -62,8 +61,9 @@ class Recorder(hooks.Listener):
         self._loops: dict[int, int] = {}
         # The calls that traced each of the user's jitted functions, by the id of its code.
         self._traced_calls: dict[int, deque[Step]] = {}
-        # JAX's own jitted functions that gave one array: the event's name, and the array's class.
-        self._simple: dict[Callable, tuple[tuple[str], type]] = {}
+        # The event's name for each of JAX's own jitted functions that has been met.
+        self._events: dict[Callable, tuple[str]] = {}
+        self._array_class: type | None = None
         self._last: Step | None = None
         self._unsettled: tuple[Step, list[Value], int, int] | None = None
 
@@ -109,37 +109,44 @@ class Recorder(hooks.Listener):
         jaxpr: ClosedJaxpr | None,
     ) -> None:
         """Most events are a warm `jax.numpy` call on the user's line; those are handled here."""
-        if kwargs:
-            for item in kwargs.values():
-                if item is not None and type(item) not in _NEVER_ARRAYS:
-                    args += (item,)
-        simple = self._simple.get(function) if jaxpr is None else None
-        if simple is None or type(result) is not simple[1] or self._unsettled is not None:
-            self._record_call(caller, function, args, result, jaxpr)
-            return
         frame: Any = caller
         entry, roles = None, self.roles
         while (role := roles[(code := frame.f_code).co_filename]) is _FORWARDS:
             entry, frame = frame, frame.f_back
-        if role is not None or (entry is not None and not entry.f_trace_lines):
-            self._record(caller, simple[0][0], args, result, None)
+        if role is _IMPLEMENTS:
             return
+        if kwargs:
+            for item in kwargs.values():
+                if item is not None and type(item) not in NEVER_ARRAYS:
+                    args += (item,)
+        events = self._events.get(function)
+        if events is None or type(result) is not self._array_class or jaxpr is not None:
+            self._record_call(caller, function, args, result, jaxpr)
+        elif role is not None or self._unsettled or (entry is not None and not entry.f_trace_lines):
+            self._record(caller, events[0], args, result, None)
+        else:
+            self._record_whole(code, frame.f_lasti, entry, events, args, result)
+
+    def _record_whole(
+        self,
+        code: CodeType,
+        offset: int,
+        entry: FrameType | None,
+        events: tuple[str],
+        args: Sequence,
+        result: Any,
+    ) -> Step:
+        """Begin a step whose first event gave one computed array, as most eager ones do."""
         by_array = self.values.by_array
         step = Step(result)
         given: Any = by_array.get(id(args[0])) if len(args) == 1 else None
-        if given is None or given() is not args[0]:
-            given = []
-            for item in args:
-                value = by_array.get(id(item))
-                if value is not None and value() is item:
-                    given.append(value)
-                elif type(item) not in _NEVER_ARRAYS:
-                    given += self.values.find_in((item,))
-        step.given = given
-        step.aval = result.aval  # type: ignore[attr-defined]
+        step.given = (
+            given if given is not None and given() is args[0] else self.values.find_in(args)
+        )
+        step.aval = result.aval
         step.code = code
-        step.offset = frame.f_lasti
-        step.events = simple[0]
+        step.offset = offset
+        step.events = events
         step.number = self.count = self.count + 1
         by_array[id(result)] = self._last = step
         if entry is not None:
@@ -148,6 +155,7 @@ class Recorder(hooks.Listener):
         self.recent.append(step)
         if self.count > self._sweep_at:
             self._sweep()
+        return step
 
     def _record_call(
         self,
@@ -159,9 +167,10 @@ class Recorder(hooks.Listener):
     ) -> None:
         if (getattr(function, "__module__", None) or "").startswith("jax."):
             name = getattr(function, "__name__", "jit")
-            is_simple = jaxpr is None and isinstance(result, jax.Array) and hasattr(result, "aval")
-            if is_simple and len(self._simple) < _MOST_PER_STEP:
-                self._simple[function] = (name,), type(result)
+            if jaxpr is None and len(self._events) < _MOST_PER_STEP:
+                self._events[function] = (name,)
+            if jaxpr is None and isinstance(result, jax.Array) and hasattr(result, "aval"):
+                self._array_class = type(result)
             self._record(caller, name, args, result, None)
             return
         outputs = first_arrays(result)
@@ -186,7 +195,7 @@ class Recorder(hooks.Listener):
         self,
         frame: Any,
         name: str,
-        args: Iterable,
+        args: Sequence,
         result: object,
         body: Jaxpr | ClosedJaxpr | None,
     ) -> Step | None:
@@ -219,10 +228,12 @@ class Recorder(hooks.Listener):
         # Most calls are one event of JAX's own, whose result is the call's.
         is_whole_call = step is None and not in_library and not transformed
         if step is None:
-            passed = values.find_in(
-                args if forwarded or entry is None else values.arguments_of(entry)
-            )
-            step = begin_step(frame, passed, name)
+            passed = args if forwarded or entry is None else values.arguments_of(entry)
+            if is_whole_call and body is None and type(result) is self._array_class:
+                return self._record_whole(
+                    frame.f_code, frame.f_lasti, entry, (name,), passed, result
+                )
+            step = begin_step(frame, values.find_in(passed), name)
             if entry is not None:
                 entry.f_trace_lines = False
                 self._calls[id(entry)] = step

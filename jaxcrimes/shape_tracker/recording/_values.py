@@ -25,6 +25,7 @@ _MOST_PER_COMPILED_CALL, _MOST_PER_PYTREE = 16, 7
 # Steps of ancestry kept for an array that outlives the recent steps.
 _ANCESTRY = 16
 _DEEPEST_CONTAINER = 8
+NEVER_ARRAYS = frozenset({type(None), bool, int, float, str, slice})
 _ARRAY, _NUMPY, _SEQUENCE, _MAPPING, _RECORD, _UPDATE, _OTHER = range(7)
 
 
@@ -109,22 +110,26 @@ class ValueTable:
         # Hashing a code object is slow, so these go by its id, and hold it to keep the id unique.
         self._parameters: dict[int, tuple[CodeType, tuple[str, ...]]] = {}
 
-    def arguments_of(self, frame: FrameType) -> Iterable[object]:
+    def arguments_of(self, frame: FrameType) -> list[object]:
         """The arguments of a running call."""
         code = frame.f_code
-        if id(code) not in self._parameters:
+        if (known := self._parameters.get(id(code))) is None:
             names, *starred = inspect.getargs(code)
-            self._parameters[id(code)] = code, (*names, *filter(None, starred))
-        return map(frame.f_locals.get, self._parameters[id(code)][1])
+            known = self._parameters[id(code)] = code, (*names, *filter(None, starred))
+        return [*map(frame.f_locals.get, known[1])]
 
-    def find_in(self, items: Iterable[object]) -> list[Value]:
+    def find_in(self, items: Iterable[Any]) -> list[Value]:
         """The values of the arrays among `items`, and in the containers among them."""
-        found = []
+        found, by_array = [], self.by_array
         for item in items:
-            value = self.by_array.get(id(item))
+            if (cls := type(item)) in NEVER_ARRAYS:
+                continue
+            value = by_array.get(id(item))
             if value is not None and value() is item:
                 found.append(value)
-            elif _kinds[type(item)] != _OTHER and len(found) < MOST_ARRAYS:
+            elif cls is tuple and NEVER_ARRAYS.issuperset(map(type, item[:MOST_ARRAYS])):
+                continue  # A shape, or some axes.
+            elif _kinds[cls] != _OTHER and len(found) < MOST_ARRAYS:
                 found += filter(None, map(self.find, arrays_in((item,))))
         return found
 
