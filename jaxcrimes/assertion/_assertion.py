@@ -147,7 +147,7 @@ class RuntimeAssertion(Generic[State, FixArgs]):
         if not lanes:
             return self.fix_fn(state, self._reported(payload, (), lambda leaf, lane: leaf)[1])
         leaves, predicate = jax.tree.leaves(payload), self._concrete_predicate()
-        passed = predicate.all(axis=tuple(range(lanes, predicate.ndim)))
+        passed = np.asarray(predicate.all(axis=tuple(range(lanes, predicate.ndim))))
         numbers = [_host(leaves[i]) for i in self._origin.worst if not is_key(leaves[i])]
         lane = worst_lane(numbers, passed) or self._first_failure()[0]
         return self.fix_fn(state, self._reported(payload, lane, _device_lane)[1])

@@ -17,6 +17,7 @@ from jaxcrimes._jax_compat.custom_rules import CustomCall
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, ValueType
 from jaxcrimes._jax_compat.manual_axes import ShardMapCall
 from jaxcrimes._jax_compat.pass_through import PassThroughTrace
+from jaxcrimes.assertion._alike_kernels import FEWEST_ASSERTIONS, with_constants_as_data
 from jaxcrimes.assertion._contents import Contents, contents_of_call, without_assertions
 from jaxcrimes.assertion._fences import Fences
 from jaxcrimes.assertion._policy import report_lost
@@ -69,7 +70,9 @@ class Collector(PassThroughTrace):
             return []
         if primitive is check_p:
             return self._evaluate_check(**params)
-        args = self._fences.apply(args, len(self.records))
+        args = self._fences.apply(primitive, args, params, len(self.records))
+        if len(self.records) >= FEWEST_ASSERTIONS:
+            primitive, args, params = with_constants_as_data(primitive, args, params)
         types = [jax.typeof(arg) for arg in args]
         contents = contents_of_call(primitive, types, params)
         if contents and primitive in RULES:

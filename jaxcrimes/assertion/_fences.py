@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -16,13 +17,17 @@ from jax import lax
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
+from jaxcrimes._jax_compat import jaxprs
+from jaxcrimes._jax_compat.control_flow import jit_p
+
 ASSERTIONS_BETWEEN_FENCES = 8
 # A fence copies its value.
 _MOST_ELEMENTS = 4096
 
 
 def _opaque_identity(value: jax.Array) -> jax.Array:
-    return lax.cond(lax.optimization_barrier(True), lambda x: x, jnp.zeros_like, value)
+    is_first, again = lax.optimization_barrier((True, value))
+    return lax.cond(is_first, lambda x, _: x, lambda _, x: x, value, again)
 
 
 _fence_p = Primitive("fusion_fence")
@@ -44,6 +49,12 @@ def _suits(value: object) -> bool:
     return isinstance(size, int) and size <= _MOST_ELEMENTS and kind.sharding.mesh.empty
 
 
+def main_primitive(primitive: Primitive, params: dict[str, Any]) -> Primitive:
+    """What an operation does. One of `jax.numpy` is a jit that first converts and broadcasts."""
+    steps = jaxprs.opened(params["jaxpr"]).eqns if primitive is jit_p else []
+    return steps[-1].primitive if 0 < len(steps) <= 3 else primitive
+
+
 class Fences:
     """Swaps the operands of an operation, now and then, for fenced copies."""
 
@@ -52,13 +63,22 @@ class Fences:
         # By id. Holding the original keeps its id from being reused.
         self._copies: dict[int, tuple[jax.Array, jax.Array]] = {}
 
-    def apply(self, args: Sequence[jax.Array], assertions_so_far: int) -> Sequence[jax.Array]:
+    def apply(
+        self,
+        primitive: Primitive,
+        args: Sequence[jax.Array],
+        params: dict[str, Any],
+        assertions_so_far: int,
+    ) -> Sequence[jax.Array]:
         if self._copies:
             args = [self._copies.get(id(arg), (arg, arg))[1] for arg in args]
         if assertions_so_far - self._assertions_at_last < ASSERTIONS_BETWEEN_FENCES:
+            return args
+        if main_primitive(primitive, params) is lax.dot_general_p:
+            self._assertions_at_last = assertions_so_far  # A product ends a fused chain itself.
             return args
         fenced = {id(arg): (arg, _fence_p.bind(arg)) for arg in args if _suits(arg)}
         if not fenced:
             return args
         self._copies, self._assertions_at_last = fenced, assertions_so_far
-        return self.apply(args, assertions_so_far)
+        return self.apply(primitive, args, params, assertions_so_far)

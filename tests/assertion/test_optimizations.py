@@ -46,6 +46,40 @@ def test_a_reduction_that_the_result_needs_keeps_its_gradient():
     assert place(only_failure(assertions)) == ["batch index 1", "iteration 0"]
 
 
+def bounded_products(x):
+    for i in range(12):
+        x = 1.25 * x @ jnp.eye(3, k=i % 2)
+        element = x[i % 3, -1]
+        runtime_assert(element < 20 - i, "{element}", {"element": element})
+        runtime_assert(jnp.all(x.astype(jnp.bfloat16) != 0.5 * i) | (jnp.int8(i) >= x[0, 0]))
+    return x.sum() + element
+
+
+@pytest.mark.parametrize("inside", [lambda f: f, jax.jit])
+def test_bounds_and_indices_that_arrive_as_data_change_nothing(inside):
+    xs = jnp.arange(18.0).reshape(2, 3, 3)
+    checked = jax.value_and_grad(with_runtime_assertions(inside(bounded_products)), has_aux=True)
+    assert "numbers_as_data" in str(jax.make_jaxpr(checked)(xs[0]))
+    (values, found), gradients = jax.jit(jax.vmap(checked))(xs)
+    np.testing.assert_allclose(gradients, jax.vmap(jax.grad(bounded_products))(xs), rtol=1e-5)
+    for lane, x in enumerate(xs):
+        value, expected = with_runtime_assertions(bounded_products)(x)
+        own = jax.tree.leaves((values, found))
+        np.testing.assert_allclose([a[lane] for a in own], jax.tree.leaves((value, expected)), 1e-5)
+
+
+def test_a_gpu_gets_none_of_the_forms_made_for_the_cpu():
+    def run(x):
+        for i in range(20):
+            x = positive(x[0, i % 3]) * x
+        return lax.map(lambda row: runtime_assert(jnp.all(row < 1)), jnp.tile(x, 20))
+
+    traced = jax.jit(with_runtime_assertions(run)).trace(jnp.ones((3, 3)))
+    cpu, gpu = (traced.lower(lowering_platforms=(name,)).as_text() for name in ("cpu", "cuda"))
+    for form in ("optimization_barrier", "stablehlo.case", "tensor<30xi1>"):
+        assert form in cpu and form not in gpu
+
+
 def test_a_fenced_chain_keeps_its_values_and_gradients():
     def chain(x):
         for _ in range(20):

@@ -93,18 +93,30 @@ def long_scan(style, check, x):
     return lax.scan(step, x, length=5_000)[0]
 
 
-def chain(link, length):
+# What link number `i` of a chain asserts, and shows.
+CHECKS = {
+    "alike": lambda x, i: (x[0, 0] < 1e9, x[0, 0]),
+    "own bound": lambda x, i: (x[0, 0] < 1000 + i, x[0, 0]),
+    "own element": lambda x, i: ((element := x[i % 8, i // 8 % 8]) < 1e9, element),
+    "all in bound": lambda x, i: (jnp.all(x < 1000.0 + i), x[0, 0]),
+}
+
+
+def chain(link, style, length):
     def work(check, x):
-        for _ in range(length):
+        for i in range(length):
             x = link(x)
-            x = check(x, x[0] < 1e9, x[0])
+            x = check(x, *CHECKS[style](x, i))
         return x
 
     return work
 
 
+SHIFT = jnp.eye(8, k=1)
+
+
 def matmul(x):
-    return jnp.tanh(jnp.eye(len(x), k=1) @ x)
+    return jnp.tanh(x @ SHIFT)
 
 
 def elementwise(x):
@@ -158,17 +170,20 @@ def run_time(name, work, *args, budget=0.5, read=False):
 
 def compile_seconds(work, names, rounds):
     def compile_fresh(name):
-        jax.jit(engines(work)[name]).lower(jnp.ones(16)).compile()
+        jax.jit(engines(work)[name]).lower(jnp.ones((8, 8))).compile()
 
     compilers = {name: functools.partial(compile_fresh, name) for name in names}
     return median_seconds(compilers, rounds, warm_up=False)
 
 
 def compile_time(link):
-    seconds = compile_seconds(chain(link, 100), engines(no_check), rounds=3)
-    name, ratio = link.__name__, seconds["ours"] / seconds["checkify"]
-    report(f"compile, over checkify: 100 on a {name} chain", ratio, 1.5, over_unchecked(seconds))
-    thousand = compile_seconds(chain(link, 1000), ["ours"], rounds=1)["ours"]
+    name = link.__name__
+    print(f"  Compiling 100 assertions on a {name} chain of 8 by 8")
+    for style in CHECKS:
+        seconds = compile_seconds(chain(link, style, 100), ["unchecked", "ours", "checkify"], 3)
+        ratio = seconds["ours"] / seconds["checkify"]
+        report(f"compile, over checkify: {style}", ratio, 0.7, over_unchecked(seconds))
+    thousand = compile_seconds(chain(link, style, 1000), ["ours"], rounds=1)["ours"]
     growth = thousand / seconds["ours"] / 10
     report(f"compile, each: 1,000 over 100, {name} chain", growth, 1.5, f"{thousand:.1f} s")
 
