@@ -13,6 +13,7 @@ from pathlib import Path
 from unittest import mock
 
 import psutil
+import pytest
 
 from jaxcrimes.course import load_course
 
@@ -87,6 +88,15 @@ class Terminal:
             for process in psutil.process_iter(["environ"])
             if (process.info["environ"] or {}).get("TERMINAL_UNDER_TEST") == mark
         ]
+
+
+def sampled(items, name, every=3):
+    """Parameters of which an ordinary run takes some. CI runs the rest on each JAX."""
+    rest = [pytest.mark.thorough, pytest.mark.each_jax]
+    return [
+        pytest.param(item, id=name(item), marks=rest if number % every else [])
+        for number, item in enumerate(items)
+    ]
 
 
 def eventually(condition, seconds=90):

@@ -18,6 +18,7 @@ from pathlib import Path
 import pytest
 from renaming import renamed
 from rewriting import REWRITES, first_lines, rewritten
+from support import sampled
 
 from jaxcrimes.diagnosis.rule import load_rules
 
@@ -66,7 +67,7 @@ ALL_MARKS = [labels(path.read_text()) for path in CASES]
 CURABLE = [path for path in CASES if "# ! cure" in path.read_text()]
 
 
-@pytest.mark.parametrize("path", CASES, ids=case_id)
+@pytest.mark.parametrize("path", sampled(CASES, case_id))
 def test_just_the_marked_lines_are_reported(path, run_source):
     source = path.read_text()
     check(run_source(LABEL.sub("", source)), source)

@@ -3,7 +3,7 @@
 import collections
 
 import pytest
-from support import COURSE
+from support import COURSE, sampled
 
 from jaxcrimes.course import Outcome, load_drills
 from jaxcrimes.crimes import CRIMES
@@ -14,7 +14,8 @@ DRILLS = load_drills(COURSE.folder)
 
 @pytest.mark.parametrize(
     "drill",
-    [pytest.param(d, id=d.id, marks=[pytest.mark.thorough] * d.crime.is_measured) for d in DRILLS],
+    sampled([d for d in DRILLS if not d.crime.is_measured], lambda drill: drill.id)
+    + [pytest.param(d, id=d.id, marks=pytest.mark.thorough) for d in DRILLS if d.crime.is_measured],
 )
 def test_a_drill_does_what_is_recorded_and_for_its_own_crime(drill, run_source, run_profile):
     report = (run_profile if drill.crime.is_measured else run_source)(drill.source)

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 from renaming import renamed
+from support import sampled
 
 FIELD = Path(__file__).parent / "field"
 CASES = json.loads((FIELD / "expected.json").read_text())
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
+@pytest.mark.parametrize("case", sampled(CASES, lambda case: case["file"]))
 def test_a_program_behaves_as_it_does_alone_and_gets_the_right_finding(case, run_source):
     source = (FIELD / case["file"]).read_text()
     report = run_source(source)
