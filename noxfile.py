@@ -92,7 +92,7 @@ def docs(session: nox.Session) -> None:
 
 @nox.session
 def readme(session: nox.Session) -> None:
-    """Write the README's verdict and its list of crimes again."""
+    """Write the README's screens again."""
     session.install("-e", ".")
     session.run("python", "tests/readme.py")
 

@@ -8,19 +8,10 @@ import tempfile
 from pathlib import Path
 
 from jaxcrimes.course import load_course
-from jaxcrimes.crimes import CRIMES
 
 README = Path(__file__).parent.parent / "README.md"
-
-
-def refreshed():
-    links = (f"[{c.slug}](jaxcrimes/crimes/pages/{c.slug}.md)" for c in CRIMES)
-    parts = {"verdict": f"```console\n{verdict()}\n```", "crimes": " ·\n".join(links)}
-    return re.sub(
-        r"(?s)(<!-- generated: (\w+) -->\n).*?(<!-- end -->)",
-        lambda match: f"{match[1]}{parts[match[2]]}\n{match[3]}",
-        README.read_text(encoding="utf-8"),
-    )
+PROGRAMS = Path(__file__).parent / "site" / "readme_programs"
+GENERATED = re.compile(r"(?s)(<!-- generated: (\w+) -->\n```\w+\n)(.*?)(\n```\n<!-- end -->)")
 
 
 def verdict():
@@ -40,12 +31,26 @@ def verdict():
     return "\n\n".join(step.rstrip() for step in steps)
 
 
-def run(folder, *words):
+def fix():
+    patch = run(PROGRAMS, "fix", "drone.py")
+    return "\n".join(["$ jaxcrimes fix drone.py", *map(str.rstrip, patch.splitlines())])
+
+
+def profile():
+    screen = run(PROGRAMS, "profile", "train.py", stream="stderr").partition("\nLearn:")[0]
+    return f"$ jaxcrimes profile train.py\n{screen.strip()}"
+
+
+def run(folder, *words, stream="stdout"):
     environment = os.environ | {"COLUMNS": "92", "PYTHONIOENCODING": "utf-8"}
     command = [sys.executable, "-m", "jaxcrimes", *words]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
-    return done.stdout.decode().replace("\r\n", "\n").replace(os.sep, "/")
+    return getattr(done, stream).decode().replace("\r\n", "\n").replace(os.sep, "/")
 
+
+SCREENS = {"verdict": verdict, "fix": fix, "profile": profile}
 
 if __name__ == "__main__":
-    README.write_text(refreshed(), encoding="utf-8")
+    text = README.read_text(encoding="utf-8")
+    text = GENERATED.sub(lambda part: f"{part[1]}{SCREENS[part[2]]()}{part[4]}", text)
+    README.write_text(text, encoding="utf-8")

@@ -1,18 +1,31 @@
 import re
 
-from readme import README, refreshed
+import pytest
+from readme import GENERATED, README, SCREENS
 from support import squeezed
 
-from jaxcrimes.crimes import CRIMES
+TEXT = README.read_text(encoding="utf-8")
+SHOWN = {part[2]: part[3] for part in GENERATED.finditer(TEXT)}
 
 
-def test_the_readme_shows_todays_verdict_and_crimes():
-    text = README.read_text(encoding="utf-8")
+@pytest.mark.parametrize("name", ["verdict", pytest.param("fix", marks=pytest.mark.thorough)])
+def test_the_readme_shows_todays_screen(name):
     # Versions of rich differ in the gaps between columns.
-    assert squeezed(text) == squeezed(refreshed()), "Run `nox -s readme`."
-    assert "for t in range(n_steps):" in text
-    links = re.findall(r"\]\(([^):#]+)[)#]", text)
-    assert len(links) > len(CRIMES)
+    assert squeezed(SHOWN[name]) == squeezed(SCREENS[name]()), "Run `nox -s readme`."
+
+
+@pytest.mark.thorough
+def test_the_readme_shows_todays_finding_in_a_profile():
+    shown, todays = (
+        squeezed(re.sub(r"[\d.,]+", "", screen[screen.index("Crime 30") :]))
+        for screen in (SHOWN["profile"], SCREENS["profile"]())
+    )
+    assert shown == todays, "Run `nox -s readme`."
+
+
+def test_the_links_of_the_readme_lead_to_files():
+    links = re.findall(r"\]\(([^):#]+)[)#]", TEXT)
+    assert "docs/getting-started.md" in links
     assert [link for link in links if not (README.parent / link).exists()] == []
 
 
