@@ -12,7 +12,7 @@ from jaxcrimes.cli._session import open_study, print_json, say, typed, warn
 from jaxcrimes.cli._timeout_option import timeout_option
 from jaxcrimes.course import Kata
 from jaxcrimes.records import Verdict, as_points, to_json
-from jaxcrimes.render import score_table, show
+from jaxcrimes.render import postponed_views, score_table, show
 from jaxcrimes.study import Study, fresh_seed
 
 
@@ -74,6 +74,8 @@ def command(
         )
         # On a screen, a row for each kata that is not begun would push the failure out of sight.
         show(score_table(rows, part, fold_missing=sys.stdout.isatty()))
+        for line in postponed_views([verdict for verdict in verdicts if verdict.passed]):
+            show(line)
     for kata in left_out:
         warn(kata.install_advice or "", "Left out:")
     # Where the verdicts go to a file or a program, whoever is watching must still learn of this.

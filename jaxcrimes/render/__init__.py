@@ -18,7 +18,7 @@ from jaxcrimes.render._text import (
     show,
 )
 from jaxcrimes.render._trace import brief_trace_view, trace_view
-from jaxcrimes.render._verdicts import score_table, status_text, verdict_view
+from jaxcrimes.render._verdicts import postponed_views, score_table, status_text, verdict_view
 
 __all__ = [
     "CORE_IS_DONE",
@@ -33,6 +33,7 @@ __all__ = [
     "not_judged",
     "own_failure",
     "page_templates",
+    "postponed_views",
     "primer_view",
     "printable",
     "profile_page",

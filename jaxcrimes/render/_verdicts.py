@@ -139,6 +139,19 @@ def score_table(
     return table
 
 
+def postponed_views(passes: Sequence[Verdict]) -> Iterator[RenderableType]:
+    """What a handout could not check in these passes, to go below a table of scores."""
+    ids: dict[str, list[str]] = {}
+    for verdict in passes:
+        texts = [f"{c.name}: {c.message}" for c in verdict.checks if c.message]
+        if any(group.status == "skipped" for group in verdict.groups):
+            texts.append("hidden cases: checked only when the class is graded.")
+        for text in texts:
+            ids.setdefault(text, []).append(verdict.id)
+    for text, some in ids.items():
+        yield prose(f"{'Katas' if some[1:] else 'Kata'} {', '.join(some)}, {text}", "yellow")
+
+
 def _score(verdicts: Sequence[Verdict]) -> str:
     """A question mark stands for what could not be graded, which is no zero."""
     score = as_points(sum(verdict.score for verdict in verdicts))

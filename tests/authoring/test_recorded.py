@@ -99,6 +99,48 @@ def test_an_earlier_handout_grades_until_its_oracles_are_taken_back(terminal, gr
     assert grader.grade(answer, 0).passed
 
 
+GROUPS = """
+[[groups]]
+name = "up"
+points = 6
+[[groups]]
+name = "down"
+points = 3
+[[groups]]
+name = "secret"
+points = 1
+hidden = true
+"""
+STEPS = """
+from jaxcrimes.course import Case
+def oracle(total, step): return total + step
+def cases(rng, size):
+    for group, step in (("up", 3.0), ("up", 4.0), ("down", -3.0), ("down", -4.0)):
+        yield Case(group, rng.uniform(), step, group=group)
+"""
+
+
+@pytest.mark.thorough
+def test_each_group_of_a_scan_is_judged_and_a_table_says_what_was_not(pack, terminal, grader):
+    folder = pack.katas[0].folder
+    settings = (folder / "kata.toml").read_text().replace('"vmap"', '"scan"')
+    (folder / "kata.toml").write_text(settings + GROUPS)
+    (folder / "spec.py").write_text(STEPS)
+    hidden = STEPS.partition("    for")[0] + "    yield Case('x', 9.0, 9.0, group='secret')"
+    (folder / "hidden.py").write_text(hidden)
+    said = squeezed(terminal.run("author", "handout", "pack", "--out", "out").stdout)
+    assert "Hidden cases run only when the class is graded: kata 2." in said
+    (kata,) = load_course(terminal.folder / "out").katas
+    # Only a scan takes the total so far from 0, and each group takes it through its own states.
+    wrong = "def parcel_price(total, step): return (total + step) * (abs(total) < 2)"
+    groups = grader.grade(Submission(kata, "a.py", wrong), 0).groups
+    assert [group.check for group in groups] == ["scan", "scan", ""]
+    terminal.run("kata", "2", "--course", "out")
+    next(terminal.folder.rglob(kata.file_name)).write_text(wrong.partition(" * ")[0])
+    said = squeezed(terminal.run("grade", "--course", "out").stdout)
+    assert "Kata 2, hidden cases: checked only when the class is graded." in said
+
+
 def test_a_spec_that_fails_leaves_no_handout(pack, tmp_path):
     (pack.katas[0].folder / "spec.py").write_text(TREES.replace("* 1j", "* unknown"))
     with pytest.raises(UserError, match=r"kata 2 could not be recorded.*NameError"):
@@ -135,7 +177,7 @@ def test_a_built_in_kata_gives_the_same_verdicts_from_a_handout(id, built_in, gr
 
     def decided(verdict):
         checks = tuple(check for check in verdict.checks if check.key not in late)
-        return dataclasses.replace(verdict, checks=checks, seed=None)
+        return dataclasses.replace(verdict, checks=checks, seed=None, built_in=False)
 
     for trial in (starter, answer, *wrong.values()):
         in_class = grader.grade(trial.submission, RECORDED_SEED)
