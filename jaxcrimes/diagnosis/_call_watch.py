@@ -58,10 +58,16 @@ class CallWatch:
 
     def call(self, function: Callable[..., Any], arguments: Mapping[str, Any], traced: bool) -> Any:
         """Call it with the arguments' values. Only a traced call may fill a cache."""
-        imported = {name: sys.modules[name] for name in self._names if name in sys.modules}
+        # Without an import in a function, `jax.random` is no way to reach Python's `random`.
+        may_import = not self._only_computes or "modules" in self._names
+        imported = {
+            name: sys.modules[name] for name in self._names if may_import and name in sys.modules
+        }
         roots = {"": Namespace(self._variables), **arguments, **imported}
         snapshot = StateSnapshot(roots, self._names)
-        is_inert = self._only_computes and is_out_of_harms_way(snapshot.held, self._variables)
+        is_inert = self._only_computes and is_out_of_harms_way(
+            snapshot.held, self._variables, self._names
+        )
         watching = self._comparing if is_inert and self._has_called else self._following
         self._is_traced, self._raised, self._has_called = traced, [], True
         with watching(snapshot, SettingsWatch()):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import dataclasses
 import json
 import threading
@@ -17,7 +18,7 @@ _FAR = 3
 _LEAST_EXCESS = {"arithmetic": 500, "memory": 1000, "steps": 30}
 
 _counted: dict[tuple[str, ...], Cost | None] = {}
-_counting = threading.Lock()
+_counting = collections.defaultdict[tuple[str, ...], threading.Lock](threading.Lock)
 
 
 def remembered_cost(kata: Kata, count: Callable[[], Cost | None]) -> Cost | None:
@@ -28,7 +29,7 @@ def remembered_cost(kata: Kata, count: Callable[[], Cost | None]) -> Cost | None
         except (OSError, ValueError):
             return None
     key = kata.fingerprint, ascii(kata.check_options), solution
-    with _counting:
+    with _counting[key]:
         if key not in _counted:
             _counted[key] = count()
         return _counted[key]

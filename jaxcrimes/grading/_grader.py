@@ -26,7 +26,7 @@ from jaxcrimes.grading._verdicts import ungraded, verdict_for
 from jaxcrimes.grading._waiting_worker import WaitingWorker
 from jaxcrimes.grading.checks import checks_for, devices_for
 from jaxcrimes.grading.processes import Launcher
-from jaxcrimes.processes import Child, GraderError, StartFailed
+from jaxcrimes.processes import Child, ChildDied, GraderError, StartFailed
 from jaxcrimes.records import Cost, Doubt, Verdict, VerdictStatus
 
 DEFAULT_TIMEOUT = 30.0
@@ -168,14 +168,17 @@ class Grader:
         """What the model answer costs, or else what the pack has recorded of it, if anything."""
 
         def count() -> Cost | None:
-            model = Submission.read(kata, kata.folder / "fixed.py")
             # It is the pack's code, so it runs where the spec does, and apart from any student's.
             with (
                 (self._judge_launcher or self.launcher).start() as worker,
                 self._judge(devices_for(checks := checks_for(kata))) as judge,
             ):
                 processes = worker, self._worker, judge, self._engaged
-                return Grading(model, checks, 0, self._timeout, None, False, *processes).cost()
+                nobody = Submission(kata, "", None)
+                grading = Grading(nobody, checks, 0, self._timeout, None, False, *processes)
+                with contextlib.suppress(ChildDied):
+                    return grading.model_cost(grading.samples())
+            return None
 
         return remembered_cost(kata, count)
 
@@ -189,9 +192,9 @@ class Grader:
         warm = waiting.take(devices) if waiting else None
         with self._judge(devices) as judge, self._worker(warm) as worker:
             processes = worker, self._worker, judge, self._engaged
-            yield Grading(
-                submission, checks, seed, self._timeout, cache, self._spare_core, *processes
-            )
+            settings = seed, self._timeout, cache, self._spare_core
+            is_a_class = self._judge_launcher is not None
+            yield Grading(submission, checks, *settings, *processes, not is_a_class)
 
     def _start_next_worker(self, like: AnswerFile) -> WaitingWorker | None:
         waiting = None

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jaxcrimes.course import CaseGroup
+from jaxcrimes.grading._costs import remembered_cost
 from jaxcrimes.grading._doubts import Doubted, our_fault, pack_fault
 from jaxcrimes.grading._messages import (
     AnswerFile,
@@ -53,6 +54,9 @@ class Grading:
     judge: Child
     # Marks the judge as running the learner's program, when it may have to be stopped.
     engaged: Callable[[Child], AbstractContextManager[Child]]
+    # Whether the worker may go on to the model answer, which a student's process must never see.
+    may_see_the_model: bool = False
+    _winding_up: threading.Thread | None = None
     _evidence: Evidence = dataclasses.field(default_factory=Evidence)
     _answer_has_run: bool = False
     _postponed: dict[str, str] = dataclasses.field(default_factory=dict)
@@ -106,13 +110,18 @@ class Grading:
             raise Doubted(problem.doubt)
         return self._verdict("error" if problem.check == keys[0] else "failed", problem)
 
-    def cost(self) -> Cost | None:
-        """In place of `run`: only what the answer costs, if it can be traced."""
-        samples = self.samples()
+    def model_cost(self, samples: Samples) -> Cost | None:
+        """Has the worker count it. None if the model answer cannot be traced."""
+        kata = self.submission.kata
+        model = Submission.read(kata, kata.folder / "fixed.py")
+        devices, checks = devices_for(self.checks), [c for c in self.checks if c.key == "cost"]
+        answer = AnswerFile(
+            model.file, model.source or "", kata.function, self.compilation_cache, devices
+        )
+        request = ExamineRequest(answer, "", kata.rules, as_options(checks), samples, False)
         self.worker.wait_until_ready()
-        with contextlib.suppress(ChildDied):
-            self._examine(samples, [check for check in self.checks if check.key == "cost"])
-        return self._evidence.costs.answer if self._evidence.costs else None
+        costs = ask(self.worker, "working:rehearse", request, Evidence, self.timeout).costs
+        return costs.answer if costs else None
 
     def record(self) -> Recorded:
         """In place of `run`: all that a judge will ask of the spec."""
@@ -153,8 +162,16 @@ class Grading:
         self._evidence = ask(
             self.worker, "working:examine", request, Evidence, self.timeout, self._hear
         )
-        # Tearing a process down takes a while, and the judge need not wait for it.
-        threading.Thread(target=self.worker.stop).start()
+        self._winding_up = threading.Thread(target=self._wind_up, args=(samples,))
+        self._winding_up.start()
+
+    def _wind_up(self, samples: Samples) -> None:
+        """While the judge works. This worker has traced most of the model answer's operations."""
+        if self.may_see_the_model and self._evidence.costs and not self._evidence.problems:
+            # After a pass, a fresh worker tries again and reports what goes wrong.
+            with contextlib.suppress(Exception):
+                remembered_cost(self.submission.kata, lambda: self.model_cost(samples))
+        self.worker.stop()
 
     def _hear(self, progress: dict[str, Any]) -> None:
         self._answer_has_run |= bool(progress)
@@ -259,6 +276,8 @@ class Grading:
     def _verdict(
         self, status: VerdictStatus, problem: Problem | None, unproven: Sequence[str] = ()
     ) -> Verdict:
+        if self._winding_up:
+            self._winding_up.join()
         self.worker.stop()
         verdict = verdict_for(
             self.submission, self.checks, status, problem, unproven, self._postponed, self._by_group

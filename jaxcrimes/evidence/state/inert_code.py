@@ -20,6 +20,11 @@ _REFLECTION = frozenset(
     {"setattr", "delattr", "getattr", "globals", "vars", "exec", "eval", "__import__"}
     | {"__setattr__", "__delattr__", "__dict__", "__globals__", "f_globals", "importlib"}
 )
+# What can change a plain dict, besides an assignment to an item and `|=`.
+_DICT_CHANGERS = frozenset(
+    {"pop", "popitem", "update", "setdefault", "clear", "setitem", "delitem", "ior"}
+    | {"__setitem__", "__delitem__", "__ior__", "__init__", "methodcaller", "attrgetter"}
+)
 _NOT_INERT = ast.Global | ast.Nonlocal | ast.Try | ast.TryStar | ast.With | ast.alias
 
 
@@ -38,12 +43,20 @@ def _may_have_effect(node: ast.AST) -> bool:
         return not isinstance(node.ctx, ast.Load)
     if isinstance(node, ast.Expr):
         return not isinstance(node.value, ast.Constant)
+    if isinstance(node, ast.AugAssign):
+        return isinstance(node.op, ast.BitOr)
     return isinstance(node, _NOT_INERT)
 
 
-def is_out_of_harms_way(held: Iterable[tuple[Any, Contents]], variables: Mapping[str, Any]) -> bool:
-    """No method can change these objects, and their code is all in the module with `variables`."""
-    return all(_is_inert(thing, contents, variables) for thing, contents in held)
+def is_out_of_harms_way(
+    held: Iterable[tuple[Any, Contents]], variables: Mapping[str, Any], names: frozenset[str]
+) -> bool:
+    """No method in `names` can change these objects, and their code is all in one module."""
+    spares_dicts = names.isdisjoint(_DICT_CHANGERS)
+    return all(
+        (spares_dicts and type(thing) is dict) or _is_inert(thing, contents, variables)
+        for thing, contents in held
+    )
 
 
 def _is_inert(thing: Any, contents: Contents, variables: Mapping[str, Any]) -> bool:

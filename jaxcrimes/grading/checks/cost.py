@@ -58,7 +58,6 @@ class CostLimits(EveryKataCheck):
             self._count(worker)
         except Exception as error:
             worker.notes.append(f"Its cost could not be counted: {our_fault(error).reason}")
-        worker.problems.pop(self.key, None)
 
     def _count(self, worker: Worker) -> None:
         from jaxcrimes.evidence.programs.totals import totals_of
@@ -67,8 +66,11 @@ class CostLimits(EveryKataCheck):
         def differentiated(function: Flat, inputs: Inputs) -> tuple[Flat, Inputs]:
             return Grad().replayed(function, inputs), inputs
 
-        size = self.size_for(worker.rules)
-        jaxpr = worker.trace(self.key, size, differentiated if self.gradient else None)
+        size, transform = self.size_for(worker.rules), differentiated if self.gradient else None
+        worker.report(self.key, f"JAX traced `{worker.name}` at size {size}, to count its cost")
+        jaxpr = worker.quick_trace(size, transform)
+        if jaxpr is None and self.can_fail:
+            jaxpr = worker.trace(self.key, size, transform)
         if jaxpr is None:
             return
         totals = totals_of(jaxpr, guessed_passes=size)

@@ -49,11 +49,14 @@ def _arguments(judge: Judge) -> tuple[Tree, ...]:
 
 def _draws(judge: Judge) -> Tree:
     import numpy as np
+    from jax import device_put
 
     from jaxcrimes.grading._trees import leaves_of, unflatten
 
     program = judge.program("jit", judge.smallest)
     key, *others = leaves_of(_arguments(judge))
+    # Copying them in for every draw would take longer than the draws do.
+    others = device_put(others)
     generator = np.random.default_rng(judge.seed)
     keys = generator.integers(2**32, size=(_DRAWS, *key.shape), dtype=key.dtype)
     columns = zip(*(program([fresh, *others]) for fresh in keys), strict=True)

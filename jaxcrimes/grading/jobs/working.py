@@ -53,15 +53,19 @@ def warm_up(report: Report, request: AnswerFile) -> Done:
 
 
 @job
-def rehearse(report: Report, request: ExamineRequest) -> Done:
-    """Fill JAX's caches from the model answer. Nothing of it is reported or printed."""
+def rehearse(report: Report, request: ExamineRequest) -> Evidence:
+    """Run the model answer, to fill JAX's caches or for its cost. Nothing else of it is told."""
 
     def ignore(**progress: object) -> None:
         pass
 
     with contextlib.redirect_stderr(io.StringIO()), muted(), warnings.catch_warnings():
-        _observe(Worker(Answer(request.answer, ignore), request, ignore), request)
-    return Done()
+        try:
+            worker = Worker(Answer(request.answer, ignore), request, ignore)
+        except NothingToExamine:
+            return Evidence()
+        _observe(worker, request)
+    return Evidence(costs=worker.costs)
 
 
 @job

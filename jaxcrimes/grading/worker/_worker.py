@@ -69,7 +69,7 @@ class Worker:
         self._watch = CallWatch(answer.variables, self.definition)
         self._investigation: Investigation | None = None
         self._programs: list[Program] = []
-        self._traces: dict[int, AnyJaxpr] = {}
+        self._traces: dict[int, tuple[AnyJaxpr, Skeleton]] = {}
         self._skeleton = Skeleton("none")
         self._origins: tuple[tuple[Origin, ...], ...] | None = None
         self._returned_at: Excerpt | None = None
@@ -176,7 +176,8 @@ class Worker:
             return make_jaxpr(program)(*inputs)
 
         if transform is None and size in self._traces:
-            return self._traces[size]
+            known, self._skeleton = self._traces[size]
+            return known
         jaxpr = self.attempt(key, f"JAX traced `{self.name}` for {key}", trace)
         self.fail(key, self._watch.swallowed or (jaxpr and reaches_outside(jaxpr, self.definition)))
         if jaxpr is None and key in self.problems:
@@ -186,8 +187,18 @@ class Worker:
         if self.problems.keys() & {key, "pure"}:
             return None
         if transform is None:
-            self._traces[size] = jaxpr
+            self._traces[size] = jaxpr, self._skeleton
         return jaxpr
+
+    def quick_trace(self, size: int, transform: Transform | None = None) -> AnyJaxpr | None:
+        """With nothing watching, so it is sooner done, and fails no check. None if it raises."""
+        if transform is None and size in self._traces:
+            return self._traces[size][0]
+        program, inputs = self._program(size, transform)
+        try:
+            return make_jaxpr(program)(*inputs)
+        except (Exception, SystemExit):
+            return None
 
     def export(self, key: str, size: int, transform: Transform | None = None) -> None:
         """Trace it, and keep the program for `judge.program(key, size)`."""
