@@ -246,6 +246,10 @@ def as_points(value: float) -> float:
     return int(rounded) if rounded == int(rounded) else rounded
 
 
+def in_points(value: float) -> str:
+    return f"{as_points(value)} point{'s' * (value != 1)}"
+
+
 @dataclass(frozen=True)
 class Verdict:
     """The result of grading one file against one kata.

@@ -19,6 +19,7 @@ from jaxcrimes.course import (
     record_outcomes,
 )
 from jaxcrimes.errors import UsageError, UserError
+from jaxcrimes.records import in_points
 from jaxcrimes.render import short_path
 from jaxcrimes.study import run_drill
 
@@ -75,9 +76,9 @@ def _add(folder: Path, source: Path, name: str | None, timeout: float) -> None:
     )
     say(f"{done} {folder}:")
     for kata in added.katas:
-        say(f"  Kata {kata.id}, `{kata.function}`: {_points(kata.points)}")
+        say(f"  Kata {kata.id}, `{kata.function}`: {in_points(kata.points)}")
         for part in kata.written:
-            say(f"  {part.title}, marked by hand: {_points(part.points)}")
+            say(f"  {part.title}, marked by hand: {in_points(part.points)}")
     for path in added.backups:
         say(f"Set aside, since the solution has replaced it: {short_path(str(path))}", "yellow")
     for warning in added.solution.warnings:
@@ -85,10 +86,6 @@ def _add(folder: Path, source: Path, name: str | None, timeout: float) -> None:
     if found := "\n".join(mistakes_in(added, timeout)):
         raise UserError(found, "Correct it, and run this command again.")
     say(f"Next: {typed('author', 'check', str(folder))}")
-
-
-def _points(points: float) -> str:
-    return f"{points:g} point{'s' * (points != 1)}"
 
 
 @command.command("check")

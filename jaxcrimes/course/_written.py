@@ -32,17 +32,6 @@ class Written:
         """The lines between which a student answers."""
         return f"BEGIN ANSWER {self.name}", f"END ANSWER {self.name}"
 
-    def starter_cells(self, prompt: str = "") -> list[str]:
-        """What a notebook starter holds for it, as Markdown cells. `prompt` is Markdown too."""
-        worth = f"{self.points:g} point{'s' * (self.points != 1)}, marked by hand"
-        question = [f"### {self.title} ({worth})", prompt.strip(), f"BEGIN ANSWER {self.name}"]
-        return ["\n\n".join(filter(None, question)), PLACEHOLDER, f"END ANSWER {self.name}"]
-
-    def starter_text(self, prompt: str = "") -> str:
-        """What a script starter holds for it, as comments."""
-        lines = "\n".join(self.starter_cells(prompt)).removeprefix("### ").split("\n")
-        return "".join(f"# {line}".rstrip() + "\n" for line in lines)
-
 
 @dataclass(frozen=True)
 class Piece:

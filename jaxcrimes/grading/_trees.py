@@ -27,6 +27,9 @@ _DEEPEST = 20
 # A wrong shape is reported from the shape alone, so a huge result need not be sent.
 _MOST_ELEMENTS_SENT = 1_000_000
 
+# So that JAX, too, takes it for part of a tree's structure.
+jax.tree_util.register_static(Static)
+
 
 def flatten(tree: Tree) -> tuple[Skeleton, list[Leaf]]:
     """The skeleton and the leaves. A value that is no array, number or container is only named."""

@@ -10,7 +10,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from jaxcrimes.records import Check, GroupResult, Verdict, as_points
+from jaxcrimes.records import Check, GroupResult, Verdict, as_points, in_points
 from jaxcrimes.render._costs import cost_parts
 from jaxcrimes.render._findings import ExcerptView, finding_view
 from jaxcrimes.render._text import Symbol, Trimmed, labelled, printable, prose
@@ -89,9 +89,10 @@ def _groups(groups: Sequence[GroupResult]) -> Table:
     grid = Table.grid(padding=(0, 1))
     grid.add_column(width=1)
     for group in groups:
-        worth = f"{group.points:g} point{'s' * (group.points != 1)}"
         later = ": checked only when the class is graded" * (group.status == "skipped")
-        grid.add_row(_MARKS[group.status], prose(f"{group.name} ({worth}){later}"))
+        grid.add_row(
+            _MARKS[group.status], prose(f"{group.name} ({in_points(group.points)}){later}")
+        )
     return grid
 
 

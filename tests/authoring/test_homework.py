@@ -2,14 +2,10 @@
 
 import csv
 import json
-import shutil
-import subprocess
-import sys
-import zipfile
 
 import pytest
 from classroom.downloads import require_sandbox, scores_in, sheet, write_files, zipped
-from classroom.test_gradescope import ENVIRONMENT
+from classroom.test_gradescope import set_up, submit
 from support import LQR, squeezed
 
 from jaxcrimes.authoring import add_problem
@@ -161,7 +157,7 @@ def as_notebook_answer(starter, code):
 
 @pytest.mark.thorough
 @pytest.mark.usefixtures("warm")
-def test_the_worked_example_goes_from_one_file_to_imported_marks(terminal):
+def test_the_worked_example_goes_from_one_file_to_imported_marks(terminal, tmp_path_factory):
     require_sandbox()
     here, run = terminal.folder, terminal.run
     assert len(LQR.splitlines()) < 120
@@ -193,12 +189,6 @@ def test_the_worked_example_goes_from_one_file_to_imported_marks(terminal):
     assert list(scores_in(here / "results").values()) == [0 + 2 + 3 + 2 + 2.5]
 
     run("class", "gradescope", "--course", "control", "--out", "autograder.zip")
-    root = here / "autograder"
-    with zipfile.ZipFile(here / "autograder.zip") as archive:
-        archive.extractall(root / "source")
-    shutil.copytree(here / "ada", root / "submission")
-    (root / "results").mkdir()
-    autograder = [sys.executable, "-m", "jaxcrimes.classroom.gradescope._run", root]
-    subprocess.run(autograder, cwd=root / "source", env=ENVIRONMENT, check=True)
-    tests = json.loads((root / "results/results.json").read_text())["tests"]
+    root = set_up(here / "autograder.zip", tmp_path_factory.mktemp("autograder"))
+    tests = submit(root, {"lqr.ipynb": ada})["tests"]
     assert [test["score"] for test in tests[:4]] == [0, 2, 3, 2]

@@ -46,7 +46,10 @@ def built(tmp_path_factory):
 @pytest.fixture(scope="module")
 def root(built, tmp_path_factory):
     require_sandbox()
-    root = tmp_path_factory.mktemp("autograder")
+    return set_up(built, tmp_path_factory.mktemp("autograder"))
+
+
+def set_up(built, root):
     root.chmod(0o755)
     shutil.unpack_archive(built, root / "source")
     shutil.copy(root / "source/run_autograder", root)

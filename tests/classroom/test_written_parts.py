@@ -6,12 +6,14 @@ import pytest
 from classroom.downloads import FILE, KATA, RIGHT, sheet
 
 from jaxcrimes.authoring._handout import write_handout
-from jaxcrimes.course import Piece, Written, find_written, load_course, pieces_of
+from jaxcrimes.course import PLACEHOLDER, Piece, Written, find_written, load_course, pieces_of
 from jaxcrimes.errors import UserError
 
 PART, OTHER = Written("proof", "Why it converges", 4), Written("proof-2", "The rate", 1)
-BEGIN, PLACEHOLDER, END = PART.starter_cells("Show that it *does*.")
-SCRIPT = "x = 1\n" + PART.starter_text("Show that it *does*.") + OTHER.starter_text()
+BEGIN, END = f"Show that it *does*.\n\n{PART.markers[0]}", PART.markers[1]
+OTHERS_CELLS = OTHER.markers[0], PLACEHOLDER, OTHER.markers[1]
+_LINES = "\n".join([BEGIN, PLACEHOLDER, END, *OTHERS_CELLS]).split("\n")
+SCRIPT = "x = 1\n" + "".join(f"# {line}\n" for line in _LINES)
 
 
 def notebook(*cells):
@@ -52,12 +54,12 @@ def test_plots_printed_text_and_pasted_images_belong_to_it():
 
 
 def test_a_lost_marker_loses_no_work():
-    no_end = found(notebook(BEGIN, "Mine.", *OTHER.starter_cells()))
-    no_begin = found(notebook(*OTHER.starter_cells(), "Mine.", END))
+    no_end = found(notebook(BEGIN, "Mine.", *OTHERS_CELLS))
+    no_begin = found(notebook(*OTHERS_CELLS, "Mine.", END))
     assert "`END ANSWER proof` is missing" in no_end.doubt
     assert "`BEGIN ANSWER proof` is missing" in no_begin.doubt
     assert no_end.pieces[0] == no_begin.pieces[0] == Piece("Mine.")
-    assert found(notebook("Mine.", *OTHER.starter_cells())) is None
+    assert found(notebook("Mine.", *OTHERS_CELLS)) is None
 
 
 TABLE = (

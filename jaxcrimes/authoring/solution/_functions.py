@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -50,7 +49,7 @@ class Function:
 
     @property
     def points(self) -> float:
-        return round(math.fsum(group.points for group in self.groups), 6)
+        return round(sum(group.points for group in self.groups), 12)
 
     @property
     def parameters(self) -> list[str]:

@@ -14,6 +14,7 @@ from jaxcrimes.authoring.solution._questions import heading_on
 from jaxcrimes.authoring.solution._solution import Solution
 from jaxcrimes.authoring.solution._starter import as_notebook, as_script, starter_lines
 from jaxcrimes.course import HIDDEN_CASES, MODEL_ANSWER, STARTER_NOTEBOOK
+from jaxcrimes.records import as_points
 
 # Two, so that an answer cannot rely on one.
 _SIZES = [5, 8]
@@ -78,7 +79,6 @@ def _settings(solution: Solution, function: Function, id: str, title: str, name:
         pairs = (f"{key} = {toml_value(value)}\n" for key, value in values.items() if value != [])
         return header + "".join(pairs)
 
-    points = int(function.points) if function.points.is_integer() else function.points
     rules = {key: value for key, value in function.options.items() if key not in ("vmap", "grad")}
     tables = [
         table(
@@ -86,7 +86,7 @@ def _settings(solution: Solution, function: Function, id: str, title: str, name:
             id=id,
             title=title,
             function=function.name,
-            points=points,
+            points=function.points,
             file=f"{name}.py",
             starts_from="contract",
             requirements=_requirements(solution.model_answer + solution.code_for(function)),
@@ -98,7 +98,7 @@ def _settings(solution: Solution, function: Function, id: str, title: str, name:
             table("[[groups]]\n", name=group.name, points=group.points, hidden=group.is_hidden)
         ]
     for part in (q.written for q in solution.questions if q.after == function.name):
-        keys = {"name": part.name, "title": part.title, "points": part.points}
+        keys = {"name": part.name, "title": part.title, "points": as_points(part.points)}
         tables += [table("[[written]]\n", **keys, rubric=part.rubric or [])]
     return "\n".join(tables)
 

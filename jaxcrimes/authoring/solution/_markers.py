@@ -16,6 +16,7 @@ SOLUTION, RUBRIC, TESTS, HIDDEN, IGNORE = (
     "HIDDEN TESTS",
     "IGNORE",
 )
+NOT_THE_ANSWER = frozenset([TESTS, HIDDEN, IGNORE])
 # Otter's markers in raw cells, around cells that may have markers of their own.
 _SOLUTION_CELLS = "SOLUTION CELLS"
 _SPELLINGS = {
@@ -38,7 +39,7 @@ _AROUND = "Put `### BEGIN SOLUTION` above the solution, and `### END SOLUTION` b
 
 
 def is_kept_back(line: Line) -> bool:
-    has_region = not line.regions.isdisjoint((SOLUTION, RUBRIC, TESTS, HIDDEN, IGNORE))
+    has_region = not line.regions.isdisjoint({SOLUTION, RUBRIC, *NOT_THE_ANSWER})
     return has_region or line.is_marker or line.kind == "raw"
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from jaxcrimes.authoring.solution._functions import Function, example_for, graded_functions
 from jaxcrimes.authoring.solution._lines import Line, extent, parse, read_lines
-from jaxcrimes.authoring.solution._markers import HIDDEN, IGNORE, SOLUTION, TESTS, mark
+from jaxcrimes.authoring.solution._markers import HIDDEN, NOT_THE_ANSWER, SOLUTION, TESTS, mark
 from jaxcrimes.authoring.solution._questions import Question, written_questions
 from jaxcrimes.course.syntax import statements_needed
 from jaxcrimes.errors import UserError
@@ -31,8 +31,7 @@ class Solution:
     @property
     def model_answer(self) -> list[Line]:
         """The file as a student might finish it."""
-        tests = (TESTS, HIDDEN, IGNORE)
-        code = (line for line in self.lines if line.regions.isdisjoint(tests))
+        code = (line for line in self.lines if line.regions.isdisjoint(NOT_THE_ANSWER))
         return _tidy(line for line in code if line not in self._settings)
 
     @functools.cached_property
@@ -103,7 +102,7 @@ def _check(
         raise own[0].mistake(
             f"No solution is marked in `{name}`, so it would be given away.", advice
         )
-    if own[0].regions & {TESTS, HIDDEN, IGNORE}:
+    if own[0].regions & NOT_THE_ANSWER:
         raise own[0].mistake(f"`{name}` lies among the tests.", "End them above it.")
     for other in (other for other in later if other.node in new):
         cause = f"`{name}` uses `{other.name}`, which comes after it."

@@ -13,9 +13,10 @@ from typing import Any
 
 from jaxcrimes.authoring.solution._functions import Function
 from jaxcrimes.authoring.solution._lines import Line, cells_of, parse
-from jaxcrimes.authoring.solution._markers import SOLUTION, indent_of, is_kept_back
+from jaxcrimes.authoring.solution._markers import NOT_THE_ANSWER, SOLUTION, indent_of, is_kept_back
 from jaxcrimes.authoring.solution._questions import Question
 from jaxcrimes.course import PLACEHOLDER
+from jaxcrimes.records import in_points
 
 _STUB = ("# YOUR CODE HERE", "raise NotImplementedError")
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
@@ -47,7 +48,7 @@ def starter_lines(
             starter += _code(line, _signature(function), *(f"    {row}" for row in _STUB))
         elif not is_kept_back(line):
             starter.append(line)
-        elif SOLUTION not in line.regions or line.regions & {"TESTS", "HIDDEN TESTS", "IGNORE"}:
+        elif SOLUTION not in line.regions or line.regions & NOT_THE_ANSWER:
             pass
         elif line.stub is not None:
             starter += _code(line, *filter(None, [line.stub]))
@@ -81,7 +82,7 @@ def _signature(function: Function) -> str:
 
 def _worth(function: Function) -> str:
     hidden = sum(group.points for group in function.groups if group.is_hidden)
-    points = f"{function.points:g} point{'s' * (function.points != 1)}"
+    points = in_points(function.points)
     graph = ", and its graph must not grow with its input" * function.options.get("fixed_graph", 0)
     checks = f"It must work under {', '.join(function.transforms)}{graph}."
     checks += "".join(f" `{name}` is static." for name in function.static)

@@ -119,15 +119,14 @@ class Judge:
         return next(((position, as_index(index)) for position, index in found), None)
 
     def named_inputs(self, arguments: tuple[Tree, ...]) -> dict[str, np.ndarray]:
-        """Each leaf of the arguments, by a name such as `state['mean']`."""
-        pairs = zip(arguments, self.spec.parameters, strict=True)
-        return {name: leaf for pair in pairs for name, leaf in named(*pair).items()}
+        """Each leaf of the arguments, by a name such as `state['mean']`; then any static ones."""
+        pairs = list(zip(arguments, self.spec.parameters, strict=True))
+        static = {name: np.asarray(value) for value, name in pairs if isinstance(value, Static)}
+        return {name: leaf for pair in pairs for name, leaf in named(*pair).items()} | static
 
     def table(self, arguments: tuple[Tree, ...], **more: Tree) -> str:
         rows = (row for name, tree in more.items() for row in named(tree, name).items())
-        pairs = zip(self.spec.parameters, arguments, strict=True)
-        static = [pair for pair in pairs if isinstance(pair[1], Static)]
-        return input_table(self.named_inputs(arguments), [*static, *rows])
+        return input_table(self.named_inputs(arguments), rows)
 
 
 def row(leaves: Sequence[np.ndarray], index: int) -> list[np.ndarray]:
