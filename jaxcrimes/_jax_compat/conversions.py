@@ -35,8 +35,13 @@ def CONVERSIONS() -> type:
 
 
 @contextlib.contextmanager
-def hearing_conversions(hear: Callable[[jax.Array, str], None]) -> Iterator[None]:
-    """Call `hear` with the array and the method's name. `np.asarray` may use none of them."""
+def hearing_conversions(
+    hear: Callable[[jax.Array, str], None], owner: type | None = None
+) -> Iterator[None]:
+    """Call `hear` with the array and the method's name. `np.asarray` may use none of them.
+
+    A caller that has a real array can give its class as `owner`, and then needs no private JAX.
+    """
 
     def wrap(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(original, assigned=("__name__", "__doc__"))
@@ -55,8 +60,9 @@ def hearing_conversions(hear: Callable[[jax.Array, str], None]) -> Iterator[None
         return wait_for_all
 
     with contextlib.ExitStack() as undo:
-        if owner := CONVERSIONS.get():
-            patches = [Patch(owner, n, functools.partial(wrap, n)) for n in (*_METHODS, WAITING)]
-            for patch in (*patches, Patch(private("api", "xc"), _WAITING_FOR_ALL, wrap_batch)):
-                undo.enter_context(patch.applied())
+        if owner := owner or CONVERSIONS.get():
+            for name in (*_METHODS, WAITING):
+                undo.enter_context(Patch(owner, name, functools.partial(wrap, name)).applied())
+        if CONVERSIONS.available:
+            undo.enter_context(Patch(private("api", "xc"), _WAITING_FOR_ALL, wrap_batch).applied())
         yield

@@ -86,7 +86,7 @@ def course_table(study: Study) -> Table:
             shown = prose("not started", "dim") if status == "missing" else status_text(status)
             if status != "passed" and kata.install_advice:
                 shown = prose("needs a package", "yellow")
-            crime = "several" if kata.is_capstone else kata.crime_slug or ""
+            crime = "several" if kata.is_capstone and kata.crime else kata.crime_slug or ""
             table.add_row(kata.id, prose(kata.title), crime, shown)
         table.add_section()
     return table

@@ -77,6 +77,7 @@ class Kata:
     folder: Path
     version: str = ""
     requirements: tuple[str, ...] = ()
+    imports: tuple[str, ...] = ()
     weights: Mapping[str, float] = field(default_factory=dict, hash=False)
     check_options: Mapping[str, Mapping[str, object]] = field(default_factory=dict, hash=False)
     starts_from: str = STARTS[0]
@@ -108,10 +109,21 @@ class Kata:
 
     @property
     def install_advice(self) -> str | None:
-        """How to get the packages that it needs, if this Python lacks one."""
-        absent = [line for line in self.requirements if not _is_installed(line)]
-        command = f"pip install {shlex.join(absent)}"
-        return f"Kata {self.id} needs a package. Install it with `{command}`." if absent else None
+        """How to get the packages that it needs, if this Python lacks or cannot import one."""
+        if absent := [line for line in self.requirements if not _is_installed(line)]:
+            command = f"pip install {shlex.join(absent)}"
+            return f"Kata {self.id} needs a package. Install it with `{command}`."
+        for module in self.imports:
+            from jaxcrimes.course._imports import import_error
+
+            if error := import_error(module):
+                command = f"pip install -U {shlex.join(self.requirements)}"
+                return (
+                    f"Kata {self.id} needs `{module}`. Its package is installed, but importing it "
+                    f"fails with {error}. Try `{command}`. If the newest release does not support "
+                    "this JAX yet, the kata needs an older JAX."
+                )
+        return None
 
     @property
     def heading(self) -> str:

@@ -27,6 +27,7 @@ _FLAGS = ("fixed_graph", "compiles_once", "random", "assertions", "fixes")
 _NO_HINT = "Call your function on a small input whose result you can work out by hand."
 # What pip takes for a package, and never for an option or a second line.
 _REQUIREMENT = r"[A-Za-z0-9][ -~]*"
+_MODULE = r"\w+(\.\w+)*"
 
 
 @dataclass(frozen=True)
@@ -255,6 +256,7 @@ def _load_kata(folder: Path, requirements: tuple[str, ...], weights: dict[str, f
         folder=folder,
         written=load_written(table),
         requirements=tuple(dict.fromkeys(requirements + _requirements(table))),
+        imports=tuple(table.take("imports", "a list of modules", is_list_of(matches(_MODULE)), [])),
         weights=_weights(table) or weights,
         check_options={key: checks.table(key).values for key in checks.names},
         other_crimes=tuple(
@@ -267,6 +269,9 @@ def _load_kata(folder: Path, requirements: tuple[str, ...], weights: dict[str, f
         groups=load_groups(table, points),
     )
     table.refuse_other_keys()
+    if kata.imports and not kata.requirements:
+        cause = f"{folder / 'kata.toml'} has `imports`, and no `requirements`."
+        raise UserError(cause, "Name the packages that hold those modules under `requirements`.")
     for needed in ("lesson.md", "buggy.py", *["spec.py"] * (not kata.is_recorded)):
         if not (folder / needed).is_file():
             raise UserError(f"{folder / needed} is missing.", "Every kata needs one.")

@@ -18,7 +18,7 @@ def _is_the_exercise(finding: Finding, kata: Kata) -> bool:
     is_given = finding.excerpt is not None and finding.excerpt.text in kata.starter.splitlines()
     if finding.fix_kind in ("respelling", "undoing") and not is_given:
         return False  # On a line of the learner's own, such advice gives nothing away.
-    is_unlisted = kata.is_capstone and not kata.other_crimes
+    is_unlisted = kata.is_capstone and kata.starts_from == "mistake" and not kata.other_crimes
     return is_unlisted or finding.crime in (kata.crime_slug, *kata.other_crimes)
 
 

@@ -45,9 +45,10 @@ def is_refusal(error: BaseException) -> bool:
 
 
 def summary(error: BaseException) -> str:
-    """Its class and the first line of its message."""
+    """Its class and the first line of its message, with the last if it quotes a traceback."""
     try:
-        text = str(error).strip().partition("\n")[0][:300]
+        lines = str(error).strip().split("\n")
+        text = lines[0].replace("Traceback (most recent call last):", lines[-1])[:300]
     except Exception:  # A learner's exception class can fail to print.
         text = ""
     return f"{type(error).__name__}: {text}".rstrip(": .")

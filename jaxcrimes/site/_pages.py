@@ -85,7 +85,7 @@ def _crime_index() -> str:
 
 def _kata_index(course: Course) -> str:
     def row(kata: Kata) -> list[str]:
-        crime = _crime_link(kata.topic) if kata.topic else "Several" * kata.is_capstone
+        crime = _crime_link(kata.topic) if kata.topic else "Several" * bool(kata.crime)
         primer = course.primer_before(kata)
         first = f", after the primer on {primer_link(primer)}" if primer else ""
         return [kata.id, f"[{md.plain(kata.title)}]({kata.id}.md){first}", crime]
@@ -235,7 +235,7 @@ def _kata_page(kata: Kata, course: Course, screen: str) -> str:
         md.join("## Why it fails", screen) if is_shown else "",
         "## Help",
         *hints,
-        md.folded("The grader's first verdict", screen) if kata.is_capstone else "",
+        md.folded("The grader's first verdict", screen) if kata.is_capstone and kata.crime else "",
         md.folded("The model answer", answer) if answer else "",
         "This kata ends the core. [The rest](index.md) is practice, by topic." * ends_core,
     )

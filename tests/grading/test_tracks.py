@@ -70,6 +70,20 @@ def test_a_kata_without_its_package_is_passed_over_and_fails_nothing(terminal, p
     assert (step.gradings, step.mistakes) == (0, [])
 
 
+def test_a_kata_whose_package_cannot_be_imported_says_so_and_is_passed_over(terminal, pack):
+    for id, module in (("6b", "click.absent"), ("6c", "click.core")):
+        needs = f'id = "{id}"\nrequirements = ["click"]\nimports = ["{module}"]'
+        settings = (KATA.folder / "kata.toml").read_text().replace('id = "6"', needs)
+        (pack / id / "kata.toml").write_text(settings)
+    opened = squeezed(terminal.run("kata", "6b", "--course", pack).stdout)
+    assert "is installed, but importing it fails with ModuleNotFoundError" in opened
+    assert "Or go on without it" in opened
+    course = load_course(pack)
+    assert course.kata("6c").install_advice is None
+    (step,) = check_pack(course, [course.kata("6b")], [0], 60)
+    assert (step.gradings, step.mistakes) == (0, [])
+
+
 @pytest.mark.thorough
 def test_a_class_is_graded_on_the_katas_that_can_run(terminal, pack):
     (pack / "course.toml").write_text(SETTINGS.replace('["c1", "6b", "6", "6c"]', '["6b", "6"]'))

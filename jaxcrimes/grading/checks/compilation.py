@@ -3,24 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Container
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from jaxcrimes.course import Kata
 from jaxcrimes.grading.checks._check import KataCheck, Turn
+from jaxcrimes.grading.checks.graph import busiest_loop
 from jaxcrimes.records import Finding
 
 if TYPE_CHECKING:
     from jaxcrimes.grading.worker import Worker
 
-# A jitted call, and a little arithmetic on its way in or out.
-_MOST_DISPATCHES = 3
 _CALLS_TO_EXPLAIN = 6
 
 
+@dataclass(frozen=True)
 class Compilation(KataCheck):
+    """`programs` is the most that an eager call may run, at the smallest size."""
+
     key = "compile"
     title = "is compiled, and only once"
     turn = Turn.LATER_CALLS
+
+    # A jitted call, and a little arithmetic on its way in or out.
+    programs: int = 3
+
+    def __post_init__(self) -> None:
+        if self.programs < 1:
+            raise ValueError("`programs` must be at least 1")
 
     @classmethod
     def applies(cls, kata: Kata, spec_functions: Container[str]) -> bool:
@@ -28,7 +38,7 @@ class Compilation(KataCheck):
 
     def observe(self, worker: Worker) -> None:
         worker.report(self.key, "its compilations were counted")
-        worker.fail(self.key, _compiles_again(worker) or _is_not_compiled(worker))
+        worker.fail(self.key, _compiles_again(worker) or _is_not_compiled(worker, self.programs))
 
 
 def _compiles_again(worker: Worker) -> Finding | None:
@@ -51,15 +61,16 @@ def _compiles_again(worker: Worker) -> Finding | None:
     return Finding.at(worker.definition, "recompilation", message, fix, rule="compiles-again")
 
 
-def _is_not_compiled(worker: Worker) -> Finding | None:
+def _is_not_compiled(worker: Worker, most: int) -> Finding | None:
     from jaxcrimes._jax_compat.exporting import dispatches
 
     jaxpr = worker.trace("jit", worker.rules.sizes[0])
-    if jaxpr is None or (count := dispatches(jaxpr)) <= _MOST_DISPATCHES:
+    if jaxpr is None or (count := dispatches(jaxpr)) <= most:
         return None
     message = (
-        f"Each call runs {count} separate operations from Python. That avoids compiling again, "
-        "but gives up the speed that `jax.jit` was there for."
+        f"Each call runs {count} separate operations from Python. Sending one takes longer than "
+        f"running it, and this kata allows {most}."
     )
-    fix = "Keep it jitted, but jit it once."
-    return Finding.at(worker.definition, "recompilation", message, fix, rule="not-compiled")
+    fix = "Run it as one program, under a `jax.jit` that is made once."
+    loop = busiest_loop(jaxpr, worker.definition)
+    return Finding.at(loop, "op-by-op", message, fix, rule="not-compiled")

@@ -12,7 +12,7 @@ from jaxcrimes.grading.checks._check import EveryKataCheck
 from jaxcrimes.grading.checks.grad import Grad
 from jaxcrimes.grading.checks.graph import Graph
 from jaxcrimes.profile_records import bytes_text
-from jaxcrimes.records import MEASURES, Cost, Costs, Measure
+from jaxcrimes.records import MEASURES, Cost, Costs, Finding, Measure, Saving
 
 if TYPE_CHECKING:
     from jaxcrimes.grading.worker import Flat, Inputs, Worker
@@ -84,10 +84,24 @@ class CostLimits(EveryKataCheck):
                 message = (
                     f"At size {size}, {'its gradient' if self.gradient else 'it'} takes "
                     f"{_text(saving.measure, amount)}, and the limit is "
-                    f"{_text(saving.measure, limit)}. {saving.advice}"
+                    f"{_text(saving.measure, limit)}."
                 )
-                worker.problems[self.key] = Problem(self.key, message, saving.excerpt)
+                worker.problems[self.key] = self._problem(message, saving)
                 return
+
+    def _problem(self, over_the_limit: str, saving: Saving) -> Problem:
+        at, advice = saving.excerpt, saving.advice
+        if saving.measure == "memory":
+            # The first sentence says what is held, and the rest how to hold less.
+            held, _, cure = advice.partition(". ")
+            message = f"{over_the_limit} {held}."
+            finding = Finding(
+                "memory", at.file, at.line, message, cure, excerpt=at, rule="memory-limit"
+            )
+            return Problem.of_finding(self.key, finding)
+        if saving.measure == "steps" and self.memory:
+            advice += " If that takes too much memory, do them in batches."
+        return Problem(self.key, f"{over_the_limit} {advice}", at)
 
 
 def _text(measure: Measure, amount: int) -> str:

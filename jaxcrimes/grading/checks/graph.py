@@ -52,11 +52,13 @@ class Graph(KataCheck):
             f"the input: {small} operations for a length of {self.sizes[0]}, and {large} for "
             f"{self.sizes[2]}. A long input would take minutes to compile."
         )
-        loop = _busiest_loop(jaxpr, worker.definition)
-        worker.fail(self.key, Finding.at(loop, "loops", message, _FIX, rule="growing-graph"))
+        loop = busiest_loop(jaxpr, worker.definition)
+        # In a kata about loops, unrolling one is a way to dodge that crime.
+        crime = "loops" if worker.crime == "loops" else "slow-compile"
+        worker.fail(self.key, Finding.at(loop, crime, message, _FIX, rule="growing-graph"))
 
 
-def _busiest_loop(jaxpr: AnyJaxpr, definition: Span) -> Span:
+def busiest_loop(jaxpr: AnyJaxpr, definition: Span) -> Span:
     from jaxcrimes._jax_compat.exporting import lines_of, operations
 
     file = definition.file

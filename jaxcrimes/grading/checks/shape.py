@@ -34,14 +34,14 @@ class Shape(EveryKataCheck):
 
         for size in judge.rules.sizes:
             program, case = judge.program("jit", size), judge.cases(size, judge.rounds[0])[0]
-            for problem in self._compare(judge, case, program.skeleton, program.outputs, ""):
+            for problem in self.compare(judge, case, program.skeleton, program.outputs, ""):
                 yield replace(problem, example=pack(case.args))
         for case, skeleton, leaves in judge.sample_results("eager"):
             setting = f" and no `jax.jit`, on {case.name}"
-            for problem in self._compare(judge, case, skeleton, leaves, setting):
+            for problem in self.compare(judge, case, skeleton, leaves, setting):
                 yield replace(problem, example=pack(case.args))
 
-    def _compare(
+    def compare(
         self, judge: Judge, case: Case, skeleton: Skeleton, leaves: Sequence[Leaf], setting: str
     ) -> Iterator[Problem]:
         from jaxcrimes.grading._trees import flatten, leaf_names

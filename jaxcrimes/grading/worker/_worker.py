@@ -47,6 +47,7 @@ class Worker:
     """An exception that leaves a check's `observe` is a fault of jaxcrimes.
 
     Attributes:
+        crime: The slug of the kata's crime, if it has one.
         variables: The answer's module-level names.
         problems: The failed checks, by key.
         results: Values to send to the judge, by key: one for each sample.
@@ -59,7 +60,7 @@ class Worker:
         self._answer, self._request, self._report = answer, request, report
         self.name, self.rules, self.samples = answer.name, request.rules, request.samples
         self.function, self.variables = answer.load(), answer.variables
-        self.definition = answer.definition_span()
+        self.definition, self.crime = answer.definition_span(), request.crime
         self.problems: dict[str, Problem] = {}
         self.results: dict[str, list[PackedTree]] = collections.defaultdict(list)
         self.helper_calls: list[HelperCall] = []
