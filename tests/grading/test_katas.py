@@ -31,6 +31,7 @@ EXPLAINED = {
     ("10", "reject_key_plus_one"): "fails on a typed key",
     ("12", "reject_inline_maximum"): "The derivative of `jnp.sqrt(",
     ("13", "reject_inner_argument"): "makes a new jitted function",
+    ("28", "reject_given_a_batch"): "error calling callback: TypeError",
 }
 # Right answers that a check of a brief's promise could be too strict with.
 CLOSE_CALLS = {("8c", "accept_no_helpers"), ("10", "accept_typed_keys")}
@@ -129,8 +130,8 @@ def check_conviction(kata, verdict):
     assert finding.excerpt.text == kata.starter.splitlines()[finding.line - 1]
     starter = kata.starter.splitlines()
     pointed_at = {starter[place.line - 1] for place in (finding, *finding.origins[:5])}
-    # In these two the line stays, and the table that it indexes changes.
-    assert pointed_at - set(kata.solution.splitlines()) or kata.id in ("6b", "7b")
+    # In these the line stays, and the table that it indexes or the function that it maps changes.
+    assert pointed_at - set(kata.solution.splitlines()) or kata.id in ("6b", "7b", "24b")
     new_lines = set(kata.solution.splitlines()) - set(starter)
     told = " ".join([finding.message, finding.fix, kata.brief, *kata.hints])
     statements = {line.strip() for line in new_lines} - {"", "@jax.jit"}

@@ -1,0 +1,22 @@
+# Sums over the devices, and counts the rows.
+
+import jax
+import jax.numpy as jnp
+from jax import Array, P, lax
+from jax.sharding import Mesh
+
+
+def standardise_block(block: Array) -> tuple[Array, Array]:
+    count = len(block) * lax.axis_size("rows")
+    mean = lax.psum(block.sum(axis=0), "rows") / count
+    variance = lax.psum(jnp.sum((block - mean) ** 2, axis=0), "rows") / count
+    return (block - mean) / jnp.sqrt(variance + 1e-5), mean
+
+
+@jax.jit
+def standardise_across(batch: Array) -> tuple[Array, Array]:
+    mesh = Mesh(jax.devices(), ("rows",))
+    on_each_device = jax.shard_map(
+        standardise_block, mesh=mesh, in_specs=P("rows"), out_specs=(P("rows"), P())
+    )
+    return on_each_device(batch)

@@ -1,0 +1,23 @@
+# The index is a whole number, and the gradient flows through the share.
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+DELAY_RATE = 2.0
+
+
+def delayed(sound: Array, delay: Array) -> Array:
+    times = jnp.arange(len(sound))
+    earlier = jnp.maximum(times - delay, 0)
+    before = earlier.astype(int)
+    share = earlier - before
+    return (1 - share) * sound[before] + share * sound[before + 1]
+
+
+def mismatch(delay: Array, near: Array, far: Array) -> Array:
+    return jnp.mean((delayed(near, delay) - far) ** 2)
+
+
+def refine_delay(delay: Array, near: Array, far: Array) -> Array:
+    return delay - DELAY_RATE * jax.grad(mismatch)(delay, near, far)

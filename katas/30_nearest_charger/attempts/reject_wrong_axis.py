@@ -1,0 +1,16 @@
+# This finds each charger's nearest van.
+# Fails: shape
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+
+@jax.jit
+def nearest_charger(van: Array, chargers: Array) -> Array:
+    return jnp.linalg.norm(chargers - van, axis=1).min()
+
+
+@jax.jit
+def charger_distances(vans: Array, chargers: Array) -> Array:
+    return jnp.sqrt(((vans[:, None] - chargers) ** 2).sum(axis=2)).min(axis=0)

@@ -1,0 +1,18 @@
+# The short batch counts as much as a full one.
+# Fails: values
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+ForecastBatch = tuple[Array, Array]
+
+
+@jax.jit
+def forecast_error(weights: Array, weather: Array, power: Array) -> Array:
+    return jnp.mean(jnp.abs(jax.nn.relu(weather @ weights) - power))
+
+
+def validate_forecasts(weights: Array, batches: list[ForecastBatch]) -> tuple[Array, Array]:
+    errors = jnp.stack([forecast_error(weights, weather, power) for weather, power in batches])
+    return errors.mean(), jnp.argmax(errors)

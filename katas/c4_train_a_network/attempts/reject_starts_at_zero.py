@@ -1,0 +1,45 @@
+# Hidden units that start alike stay alike.
+# Fails: statistics
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+UNITS = 8
+PARTS_PER_STEP = 16
+
+Params = dict[str, Array]
+
+
+def fault_score(params: Params, part: Array) -> Array:
+    return jnp.tanh(part @ params["w1"] + params["b1"]) @ params["w2"] + params["b2"]
+
+
+def label_loss(score: Array, faulty: Array) -> Array:
+    return jax.nn.softplus(score) - faulty * score
+
+
+def new_inspector(key: Array) -> Params:
+    return {
+        "w1": jnp.zeros((2, UNITS)),
+        "b1": jnp.zeros(UNITS),
+        "w2": jnp.zeros(UNITS),
+        "b2": jnp.zeros(()),
+    }
+
+
+def inspection_loss(params: Params, parts: Array, faulty: Array) -> Array:
+    scores = jax.vmap(fault_score, in_axes=(None, 0))(params, parts)
+    return label_loss(scores, faulty).mean()
+
+
+def train_inspector(key: Array, parts: Array, faulty: Array, rates: Array) -> tuple[Params, Array]:
+    def take_step(params: Params, inputs: tuple[Array, Array]) -> tuple[Params, Array]:
+        step_key, rate = inputs
+        rows = jax.random.randint(step_key, (PARTS_PER_STEP,), 0, len(parts))
+        loss, grads = jax.value_and_grad(inspection_loss)(params, parts[rows], faulty[rows])
+        return jax.tree.map(lambda p, g: p - rate * g, params, grads), loss
+
+    params_key, batches_key = jax.random.split(key)
+    step_keys = jax.random.split(batches_key, len(rates))
+    return lax.scan(take_step, new_inspector(params_key), (step_keys, rates))
