@@ -67,6 +67,11 @@ def trace_answer(
 def failing_call(grader: Grader, submission: Submission, seed: int) -> FailingCall:
     """The judge tries short inputs first, and says nothing of a hidden case but that it failed."""
     with _grading(grader, submission, seed) as grading:
+        if any(check.stands_alone for check in grading.checks):
+            raise UserError(
+                f"Kata {submission.kata.id} has no input to debug: the grader simulates its call.",
+                "Put `print(...)` in your function. A verdict shows what it printed.",
+            )
         verdict, problem = grading.run(), grading.problem
     # A new one, since the answer's program may have ended the judge.
     with _grading(grader, submission, seed) as grading:

@@ -11,7 +11,7 @@ from jaxcrimes.diagnosis.habits import spellings
 from jaxcrimes.site import _markdown as md
 
 _DIAGRAMS = Path(__file__).parent / "diagrams"
-_NUMPY_HABITS = ("mutation", "dynamic-shapes", "numpy", "out-of-bounds", "dtypes", "key-handling")
+_NUMPY_HABITS = ("mutation", "dynamic-shapes", "numpy", "out-of-bounds", "dtypes")
 
 
 def primer_pages(course: Course) -> Iterator[tuple[str, str]]:
@@ -59,7 +59,7 @@ def _page(primer: Primer, course: Course) -> str:
 
 def _habits() -> str:
     crimes = map(crime_named, _NUMPY_HABITS)
-    rows = ([f"[{c.title}](../crimes/{c.slug}.md)", c.looks_like, c.remedy] for c in crimes)
+    rows = ([c.looks_like, f"{c.remedy} ([why](../crimes/{c.slug}.md))"] for c in crimes)
     tables = (
         md.join(f"### {title}", md.table(["PyTorch", "In JAX"], spelt.items()))
         for title, spelt in spellings().items()
@@ -69,7 +69,7 @@ def _habits() -> str:
         "## From NumPy",
         "Most of `numpy` is in `jax.numpy` under the same name. These habits do not carry over, "
         "and nor does `np.random`, which [keys](random.md) replace.",
-        md.table(["Habit", "Looks like", "In JAX"], rows),
+        md.table(["Habit", "In JAX"], rows),
         "## From PyTorch",
         "Start with [the primer](pytorch.md). When one of these raises in your program, "
         "[`jaxcrimes run`](../diagnosing.md) gives the same advice, with your own names in it.",

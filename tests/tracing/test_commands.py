@@ -200,6 +200,12 @@ def test_stepping_neither_hides_an_error_nor_makes_one(debugged, capsys):
     assert "as JAX normally runs it, it gives:" in debugged(counts)
 
 
+def test_a_simulated_call_cannot_be_debugged(grader, submit):
+    kata = COURSE.kata("25")
+    with pytest.raises(UserError, match="no input to debug"):
+        failing_call(grader, submit(kata.starter, kata), 0)
+
+
 def test_the_input_is_the_one_that_raises(grader, submit, tmp_path, capsys, monkeypatch):
     kata = COURSE.kata("3")
     picky = "    if not isinstance(n_steps, jax.core.Tracer):\n        1 // (int(n_steps) - 1)\n"
