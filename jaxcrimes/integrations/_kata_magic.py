@@ -174,7 +174,8 @@ class KataMagic:
             return Group(verdict_view(verdict), "", prose(stuck, "bold"), prose(inside))
         self._passed[kata] = cell
         praise = f"kata {kata.id}: passed. Compare with {typed(kata.id, 'solution')}."
-        parts = [prose(praise, "bold green"), "", markdown_view(kata.afterword), ""]
+        parts: list[RenderableType] = [prose(praise, "bold green"), ""]
+        parts += [markdown_view(kata.afterword), ""]
         parts += self._core_note(course)
         # A new kernel knows of no earlier passes, so the next kata is one that comes after this.
         later = course.katas[course.katas.index(kata) + 1 :]
