@@ -162,7 +162,11 @@ def _part(
 def _digest_of_writing(writing: Writing) -> str:
     """It does not change with a file's name, or with the spaces in its text."""
     files = sorted({hashlib.sha256(data).hexdigest() for _, data in writing.attachments})
-    shown = writing.answers or (() if files else writing.everything)
+    # An answer in a document is the same answer when the code beside it changes.
+    has_document = any(
+        n.lower().endswith((".pdf", ".docx", ".odt")) for n, _ in writing.attachments
+    )
+    shown = writing.answers or (() if has_document else writing.everything)
     words = [word for _, pieces in shown for piece in pieces for word in piece.text.split()]
     return digest_of([words, files])[:8]
 

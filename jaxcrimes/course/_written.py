@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from jaxcrimes.course._toml import Table, is_text, matches
+from jaxcrimes.records import as_points
 
 PLACEHOLDER = "Write your answer here, and keep the lines that begin and end it."
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
@@ -60,7 +61,7 @@ def load_written(kata: Table) -> tuple[Written, ...]:
             raise table.mistake("name", f"is {name!r} twice", "Give each part its own.")
         title, points = table.text("title"), table.take("points", "a number above 0", is_worth)
         rubric = table.take("rubric", "some text", is_text, "")
-        parts[name.casefold()] = Written(name, title, points, rubric.strip())
+        parts[name.casefold()] = Written(name, title, as_points(points), rubric.strip())
         table.refuse_other_keys()
     return tuple(parts.values())
 

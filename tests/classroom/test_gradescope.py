@@ -39,7 +39,11 @@ def built(tmp_path_factory):
     settings = start_pack(terminal.folder / "week1").folder / "course.toml"
     settings.write_text(f'requirements = ["packaging>=20"]\n{settings.read_text()}')
     flags = "--course", "week1", "--minutes", "40", "--weights", "jit=1,values=3"
-    terminal.run("class", "gradescope", "--out", "autograder.zip", *flags)
+    with next(settings.parent.glob("*/kata.toml")).open("a") as kata:
+        kata.write('\n[[written]]\nname = "proof"\ntitle = "Why"\npoints = 4\n')
+    said = terminal.run("class", "gradescope", "--out", "autograder.zip", *flags).stdout
+    assert "worth 10 points" in " ".join(said.split())
+    assert "Why (kata 2), worth 4" in said
     return terminal.folder / "autograder.zip"
 
 
@@ -156,6 +160,13 @@ def test_an_empty_submission_is_told_so(root):
     results = submit(root, {".DS_Store": ""})
     assert results["score"] == 0
     assert "Nothing was handed in" in results["output"]
+
+
+def test_a_written_part_is_left_to_the_marker_and_the_student_hears_if_it_was_found(root):
+    assert "No file has the line `BEGIN ANSWER proof`" in submit(root, {"a.md": "So."})["output"]
+    results = submit(root, {"a.md": "BEGIN ANSWER proof\nSo.\nEND ANSWER proof"})
+    assert "not in this score. Your answer is in a.md." in results["output"]
+    assert [test["max_score"] for test in results["tests"]] == [10]
 
 
 @pytest.mark.parametrize("broken", ["jax.py", "psutil.py"])
