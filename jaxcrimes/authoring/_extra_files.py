@@ -92,14 +92,13 @@ def _is_secret_by_place(course: Course, file: Path) -> bool:
 
 
 def _used_by(scripts: Collection[Path], pack: Path, files: set[Path]) -> set[Path]:
-    """The scripts, the `files` that they import at any depth, and the data that those name."""
-    found, unread = {*scripts}, [path for path in scripts if path.suffix == ".py"]
-    data = {file for file in files if file.suffix != ".py"}
+    """The scripts, and the `files` that they import or name, at any depth."""
+    found, unread = {*scripts}, [*scripts]
     folders = {path.parent for path in scripts}
     while unread:
-        script = unread.pop()
-        near = [folder for folder in folders if script.is_relative_to(folder)]
-        new = imported_by(script, [script.parent, *near, pack], files) - found
-        found |= new | named_in(script, data)
-        unread += new
+        if (script := unread.pop()).suffix == ".py":
+            near = [script.parent, *filter(script.is_relative_to, folders), pack]
+            new = (imported_by(script, near, files) | named_in(script, files)) - found
+            found |= new
+            unread += new
     return found

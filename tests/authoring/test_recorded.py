@@ -15,7 +15,7 @@ from jaxcrimes.grading import Submission
 
 pytestmark = pytest.mark.usefixtures("warm")
 
-OLD_PACK = Path(__file__).parents[1] / "fixtures/format_1/pack"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 TREES = """
 import collections
 import jax.numpy as jnp, numpy as np
@@ -43,6 +43,7 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in files_in(folder)}
 
 
+@pytest.mark.thorough
 def test_odd_trees_survive_with_no_model_answer_and_give_the_same_bytes(pack, tmp_path, grader):
     (kata,) = pack.katas
     (kata.folder / "fixed.py").unlink()
@@ -82,7 +83,7 @@ def test_a_handout_cannot_stand_in_for_its_pack_and_says_when_it_is_damaged(pack
 
 
 def test_an_earlier_handout_grades_until_its_oracles_are_taken_back(terminal, grader):
-    pack = shutil.copytree(OLD_PACK, terminal.folder / "pack")
+    pack = shutil.copytree(FIXTURES / "format_1/pack", terminal.folder / "pack")
     secrets = shutil.ignore_patterns("fixed.py", "attempts", "hidden.py")
     out = shutil.copytree(pack, terminal.folder / "out", ignore=secrets)
     (kata,) = load_course(out).katas
@@ -97,6 +98,24 @@ def test_an_earlier_handout_grades_until_its_oracles_are_taken_back(terminal, gr
     assert not any(b"def oracle" in data for data in contents(out).values())
     assert len(contents(pack / ".backups")) == 2
     assert grader.grade(answer, 0).passed
+
+
+@pytest.mark.thorough
+def test_a_learners_commands_work_from_a_handout(pack, terminal):
+    write_handout(pack, terminal.folder / "out")
+    shutil.rmtree(pack.folder)
+
+    def said(*words, **options):
+        return squeezed(terminal.run(*words, "--course", "out", **options).stdout)
+
+    assert "branching" in said("kata", "2")
+    assert "Hint 1 of 2" in said("hint", "2")
+    (answer,) = terminal.folder.rglob("kata_02_parcel_price.py")
+    answer.write_text("def parcel_price(weight, allowance):\n    return 2 * weight\n")
+    assert "2 * weight" in said("trace", "2")
+    assert "a heavy parcel" in said("debug", "2")
+    terminal.run("docs", "--out", "site", "--course", "out")
+    assert "branching" in (terminal.folder / "site/katas/2.html").read_text(encoding="utf-8")
 
 
 GROUPS = """
@@ -139,6 +158,13 @@ def test_each_group_of_a_scan_is_judged_and_a_table_says_what_was_not(pack, term
     next(terminal.folder.rglob(kata.file_name)).write_text(wrong.partition(" * ")[0])
     said = squeezed(terminal.run("grade", "--course", "out").stdout)
     assert "Kata 2, hidden cases: checked only when the class is graded." in said
+
+
+def test_a_stored_recording_still_decides_its_checks(pack, grader):
+    (kata,) = load_course(FIXTURES / "handout").katas
+    verdict = grader.grade(Submission(kata, "a.py", pack.katas[0].solution), 0)
+    assert [check.key for check in verdict.checks if check.status != "passed"] == ["invariants"]
+    assert verdict.passed
 
 
 def test_a_spec_that_fails_leaves_no_handout(pack, tmp_path):

@@ -40,7 +40,11 @@ _HIDDEN_FAILURE = (
 def samples(report: Report, request: SpecRequest) -> Samples:
     """What the worker is given in place of the spec: shapes, and a few inputs."""
     simulate_devices(request.devices)
-    return samples_of(load_spec(request.folder, request.kata), request)
+    spec = load_spec(request.folder, request.kata)
+    try:
+        return samples_of(spec, request)
+    except NotRecorded:
+        raise spec.misfit("the handout has no inputs of a size that it asks for") from None
 
 
 def samples_of(spec: Spec, request: SpecRequest) -> Samples:

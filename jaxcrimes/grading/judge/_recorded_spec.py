@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +12,15 @@ import numpy as np
 
 from jaxcrimes.course import RECORDED_SEED, RECORDING, Case, Recording
 from jaxcrimes.grading._messages import PackedTree, Sample
-from jaxcrimes.grading._trees import Tree, flatten, pack_flat, unflatten, unpack_leaves
+from jaxcrimes.grading._trees import (
+    Tree,
+    canonical,
+    flatten,
+    leaves_of,
+    pack_flat,
+    unflatten,
+    unpack_leaves,
+)
 from jaxcrimes.grading.judge._spec import Spec
 from jaxcrimes.records import Record, from_json, to_json
 
@@ -73,7 +80,10 @@ class RecordedSpec(Spec):
         return list(self.worked_out("gradient", arguments, lambda spec: spec.gradient(arguments)))
 
     def samples(self, check: str, make: Callable[[Spec], Iterable[Sample]]) -> list[Sample]:
-        return self._records(f"samples for `{check}`", Sample, make)
+        try:
+            return self._records(f"samples for `{check}`", Sample, make)
+        except NotRecorded:  # The check is newer than the handout.
+            return []
 
     def _records(
         self, question: str, kind: type[Record], make: Callable[[Spec], Iterable[Record]]
@@ -86,7 +96,11 @@ class RecordedSpec(Spec):
             return [from_json(kind, data) for data in self._replies[question]]
 
     def worked_out(self, what: str, arguments: Tree, make: Callable[[Spec], Tree]) -> Tree:
-        digest = hashlib.sha256(json.dumps(to_json(_packed(arguments))).encode()).hexdigest()
+        # Stored handouts depend on this digest, so it must not change with our records.
+        arrays = [
+            (x.dtype.name, x.shape, x.tobytes()) for x in map(canonical, leaves_of(arguments))
+        ]
+        digest = hashlib.sha256(repr(arrays).encode()).hexdigest()
         found = self._records(f"{what} for {digest[:24]}", PackedTree, lambda s: [_packed(make(s))])
         with self._reading():
             return _unpacked(found[0])
