@@ -102,6 +102,9 @@ class Grading:
                 problem = self._judge(reached, problem, deadline) or problem
             except ChildDied as death:
                 return self._died(death, may_be_the_answers=False)
+        if problem is None and self._postponed and self.submission.is_starter:
+            message = "This is still the starter. Its mistake shows only when the class is graded."
+            problem = Problem(next(iter(self._postponed)), message)
         if problem is None:
             return dataclasses.replace(self._verdict("passed", None), costs=self._evidence.costs)
         if not (problem.finding or problem.doubt):

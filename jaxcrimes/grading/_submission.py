@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jaxcrimes.course import Kata, UnreadableFile, read_code
+from jaxcrimes.course.syntax import essence
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,12 @@ class Submission:
     source: str | None
     unreadable: str = ""
     stand_ins: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def is_starter(self) -> bool:
+        """Whether the function, and all that it uses, is as it was given."""
+        function = self.kata.function
+        return essence(self.source or "", function) == essence(self.kata.starter, function)
 
     @classmethod
     def read(cls, kata: Kata, path: Path) -> Submission:

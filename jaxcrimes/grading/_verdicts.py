@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 
 from jaxcrimes.bundled import bundled_folder
 from jaxcrimes.course import Kata
-from jaxcrimes.course.syntax import essence, is_unwritten
+from jaxcrimes.course.syntax import is_unwritten
 from jaxcrimes.grading._advice import advised
 from jaxcrimes.grading._messages import Problem
 from jaxcrimes.grading._scoring import rescore
@@ -33,9 +33,7 @@ def verdict_for(
     `by_group` has the key of the check that a group of cases failed, if not the problem's.
     """
     kata, source, outcomes, reached = submission.kata, submission.source or "", [], True
-    untouched = status == "failed" and (
-        essence(source, kata.function) == essence(kata.starter, kata.function)
-    )
+    untouched = status == "failed" and submission.is_starter
     is_to_write = status == "failed" and kata.starts_from != "mistake"
     if is_to_write and (
         is_unwritten(source, kata.function) or (untouched and kata.starts_from == "contract")

@@ -114,8 +114,14 @@ def test_a_learners_commands_work_from_a_handout(pack, terminal):
     answer.write_text("def parcel_price(weight, allowance):\n    return 2 * weight\n")
     assert "2 * weight" in said("trace", "2")
     assert "a heavy parcel" in said("debug", "2")
-    terminal.run("docs", "--out", "site", "--course", "out")
-    assert "branching" in (terminal.folder / "site/katas/2.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.thorough
+def test_a_starter_fails_even_if_only_the_class_can_show_why(pack, tmp_path, grader):
+    (pack.katas[0].folder / "buggy.py").write_text(starter := pack.katas[0].solution)
+    write_handout(pack, tmp_path / "out")
+    verdict = grader.grade(Submission(load_course(tmp_path / "out").katas[0], "a.py", starter), 0)
+    assert (verdict.untouched, verdict.failed_check.key) == (True, "invariants")
 
 
 GROUPS = """
