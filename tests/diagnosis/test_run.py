@@ -101,6 +101,15 @@ def test_what_may_be_meant_is_shown_as_possible_and_is_no_failure(terminal):
     assert "Possibly Crime 9" in terminal.run("run", "--deep", "--strict", "job.py").stderr
 
 
+def test_a_loop_that_computes_each_state_from_the_first_is_no_certain_mistake(run_source):
+    source = (
+        "import jax, jax.numpy as jnp\n"
+        "first = jnp.ones(2)\n"
+        "print(jax.lax.scan(lambda _, t: (first * jnp.exp(-t),) * 2, first, jnp.ones((3, 2))))\n"
+    )
+    assert [finding["is_certain"] for finding in run_source(source)["findings"]] == [False]
+
+
 def test_an_error_that_no_rule_knows_gets_its_line_and_values(terminal):
     source = (
         "import jax\nn = 2\njax.jit(lambda b: jax.numpy.pad(b['x'], n, 'sideways'))({'x': 1.0})"

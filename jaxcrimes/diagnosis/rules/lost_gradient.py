@@ -148,7 +148,7 @@ def _it(names: tuple[str, ...]) -> str:
 
 @rule("first-value-read", on=FirstValueRead)
 def first_value_read(read: FirstValueRead) -> Mistake:
-    """A sum may rightly start from the value that its terms are computed from."""
+    """A sum may start from what its terms are computed from, and a closed form needs no carry."""
     names, use = _named(read.names), "never uses" if read.is_ignored else "only updates"
     return Mistake(
         read.span,
@@ -157,5 +157,5 @@ def first_value_read(read: FirstValueRead) -> Mistake:
         f"Compute with {names} in place of `{read.text}`.",
         _apart_from(read.span, [pointer(read.stepped_at, "the new values are passed here")]),
         may_be_meant=True,
-        is_certain=read.is_ignored or read.trains,
+        is_certain=read.trains,
     )
