@@ -7,13 +7,13 @@ import functools
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from jaxcrimes._jax_compat.observing import Mode
-from jaxcrimes.evidence.code.scope import method_name
+from jaxcrimes.evidence.code.scope import is_users, method_name
 from jaxcrimes.evidence.state.objects import (
     Contents,
     contents_of,
@@ -92,8 +92,11 @@ class StateSnapshot:
 def _can_change(thing: Any, contents: Contents) -> bool:
     if isinstance(thing, tuple | frozenset):
         return False
-    is_library_function = callable(thing) and not getattr(thing, "__dict__", True)
-    return bool(contents.entries) or contents.state is not None or not is_library_function
+    # These are compared after every instruction, and most of them are JAX's own.
+    if isinstance(thing, FunctionType):
+        return is_users(thing)
+    is_opaque = not contents.entries and contents.state is None
+    return not (is_opaque and type(thing).__module__.startswith(("jax.", "jaxlib.", "inspect")))
 
 
 def _fills_cache(span: Span, thing: Any, before: Contents, steps: list[str]) -> bool:
