@@ -16,7 +16,7 @@ from jaxcrimes.classroom._verdict_cache import VerdictCache
 from jaxcrimes.classroom.intake import Answer, HandIn, Node, unpack
 from jaxcrimes.course import Kata
 from jaxcrimes.errors import UserError
-from jaxcrimes.grading import Grader, Submission
+from jaxcrimes.grading import Grader, Sitting, Submission
 from jaxcrimes.grading.processes import Launcher
 from jaxcrimes.records import Verdict, from_json, to_json
 
@@ -45,6 +45,7 @@ class StudentGrader:
         alone_on: The ids of the katas on which reaching a limit is the answer's own doing, since
             nothing else is running. Only there is such a verdict saved.
         gradings: How many answers it has run, as against recalled.
+        sitting: The gradings of the submission that was read last.
         has_unsure_limit: Set when an answer to any other kata reaches a limit.
     """
 
@@ -59,7 +60,7 @@ class StudentGrader:
         self._lock = threading.Lock()
         self._grader: Grader | None = None
         self._laid_out: Work | None = None
-        self._known: dict[object, Verdict] = {}
+        self.sitting = Sitting()
         self._closed = False
         self.alone_on: Sequence[str] = ()
         self.gradings = self._gradings_at_new_judges = 0
@@ -73,7 +74,7 @@ class StudentGrader:
             if self.gradings - self._gradings_at_new_judges >= _GRADINGS_FOR_A_JUDGE:
                 grader.retire_judges()
                 self._gradings_at_new_judges = self.gradings
-        self._laid_out, self._known = None, {}
+        self._laid_out, self.sitting = None, Sitting()
         self._folder.mkdir(mode=0o700, exist_ok=True)
         for path in self._folder.iterdir():
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
@@ -131,13 +132,13 @@ class StudentGrader:
 
     def _run(self, submission: Submission, seed: int) -> Verdict:
         try:
-            verdict = self._open_grader().grade(submission, seed, self._known)
+            verdict = self._open_grader().grade(submission, seed, self.sitting)
         except UserError:
             verdict = None
         if verdict is None or _may_be_the_servers_fault(verdict):
             # An earlier answer may have broken the server, so a fresh one gets a second try.
             self._stop_processes()
-            verdict = self._open_grader().grade(submission, seed)
+            verdict = self._open_grader().grade(submission, seed, self.sitting)
         if self._closed:
             raise Stopped
         self.gradings += 1

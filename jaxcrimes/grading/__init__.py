@@ -5,6 +5,7 @@ from jaxcrimes.grading._grader import DEFAULT_TIMEOUT, Grader
 from jaxcrimes.grading._inspection import FailingCall, failing_call, trace_answer
 from jaxcrimes.grading._recording import record_spec
 from jaxcrimes.grading._scoring import parse_weights, rescore
+from jaxcrimes.grading._stand_ins import Sitting
 from jaxcrimes.grading._submission import Submission
 from jaxcrimes.processes import GraderError
 
@@ -14,6 +15,7 @@ __all__ = [
     "FailingCall",
     "Grader",
     "GraderError",
+    "Sitting",
     "Submission",
     "failing_call",
     "parse_weights",

@@ -20,7 +20,7 @@ from jaxcrimes.grading._costs import compared, remembered_cost
 from jaxcrimes.grading._doubts import Doubted, our_fault
 from jaxcrimes.grading._grading import Grading
 from jaxcrimes.grading._messages import AnswerFile, Problem
-from jaxcrimes.grading._stand_ins import with_one_mistake_costing_once
+from jaxcrimes.grading._stand_ins import Sitting
 from jaxcrimes.grading._submission import Submission
 from jaxcrimes.grading._verdicts import ungraded, verdict_for
 from jaxcrimes.grading._waiting_worker import WaitingWorker
@@ -103,37 +103,27 @@ class Grader:
     def grade_all(self, submissions: Iterable[Submission], seed: int) -> Iterator[Verdict]:
         """Verdicts in order, worked out side by side."""
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE))
-        known: dict[object, Verdict] = {}
+        sitting = Sitting()
         try:
-            yield from pool.map(lambda each: self.grade(each, seed, known), submissions)
+            yield from pool.map(lambda each: self.grade(each, seed, sitting), submissions)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def grade(
-        self, submission: Submission, seed: int, known: dict[object, Verdict] | None = None
-    ) -> Verdict:
+    def grade(self, submission: Submission, seed: int, sitting: Sitting | None = None) -> Verdict:
         """If the pack, the machine or jaxcrimes itself fails, the verdict has a `doubt`.
 
         A part of a problem can need the verdicts on earlier parts. To spare grading those again,
-        pass the same `known` for as long as the student's files stay the same.
+        pass the same `sitting` for as long as the student's files stay the same.
         """
-        verdicts = {} if known is None else known
 
-        def is_wrong(kata: Kata) -> bool:
-            earlier = dataclasses.replace(submission, kata=kata)
-            return not (verdicts.get((earlier, seed)) or self.grade(earlier, seed, verdicts)).passed
-
-        def with_stand_ins(changed: Submission) -> Verdict:
-            verdict = self._grade(changed, seed)
-            if self._judge_launcher:
+        def grade_once(each: Submission, seed: int) -> Verdict:
+            verdict = self._grade(each, seed)
+            if each.stand_ins and self._judge_launcher:
                 # In a class, no later worker may find what this one saved of the model's code.
                 self.launcher.renew()
             return verdict
 
-        own = self._grade(submission, seed)
-        verdict = with_one_mistake_costing_once(submission, own, is_wrong, with_stand_ins)
-        verdicts[submission, seed] = verdict
-        return verdict
+        return (sitting or Sitting()).verdict(submission, seed, grade_once)
 
     def _grade(self, submission: Submission, seed: int) -> Verdict:
         checks = checks_for(submission.kata)

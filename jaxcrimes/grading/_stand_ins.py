@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from jaxcrimes.course import MODEL_ANSWER, Kata, read_source
 from jaxcrimes.course.syntax import names_needed, statements_needed
@@ -12,7 +12,30 @@ from jaxcrimes.grading._submission import Submission
 from jaxcrimes.records import Doubt, Verdict
 
 
-def with_one_mistake_costing_once(
+@dataclass
+class Sitting:
+    """Remembers the gradings of one student's files. With `as_written`, nothing is replaced."""
+
+    as_written: bool = False
+    _verdicts: dict[tuple[Submission, int], Verdict] = field(default_factory=dict)
+
+    def verdict(
+        self, submission: Submission, seed: int, grade: Callable[[Submission, int], Verdict]
+    ) -> Verdict:
+        def once(each: Submission) -> Verdict:
+            verdict = self._verdicts.get((each, seed)) or grade(each, seed)
+            if verdict.has_score:
+                self._verdicts[each, seed] = verdict
+            return verdict
+
+        def is_wrong(kata: Kata) -> bool:
+            return not self.verdict(replace(submission, kata=kata), seed, grade).passed
+
+        own = once(submission)
+        return own if self.as_written else _with_stand_ins(submission, own, is_wrong, once)
+
+
+def _with_stand_ins(
     submission: Submission,
     verdict: Verdict,
     is_wrong: Callable[[Kata], bool],

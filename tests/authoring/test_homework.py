@@ -10,7 +10,7 @@ from support import LQR, squeezed
 
 from jaxcrimes.authoring import add_problem
 from jaxcrimes.course import PLACEHOLDER
-from jaxcrimes.grading import Submission, rescore
+from jaxcrimes.grading import Sitting, Submission, rescore
 from jaxcrimes.records import to_json
 
 SMALL = """
@@ -53,8 +53,8 @@ def small(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def judged(grader):
-    known = {}
-    return lambda kata, source: grader.grade(Submission(kata, "/hw.py", source), 0, known)
+    sitting = Sitting()
+    return lambda kata, source: grader.grade(Submission(kata, "/hw.py", source), 0, sitting)
 
 
 def test_each_group_of_cases_earns_its_points(small, judged):
@@ -91,6 +91,27 @@ def test_feedback_shows_nothing_of_the_models_function(small, judged, rest):
     assert (verdict.status, verdict.score) == ("failed", 0)
     assert "judged with the model's" in verdict.notes[0]
     assert not any(word in json.dumps(to_json(verdict)) for word in ("SCALE", "maximum", " max "))
+
+
+@pytest.mark.thorough
+@pytest.mark.usefixtures("warm")
+def test_in_a_class_the_models_function_cannot_be_saved_for_later(terminal):
+    require_sandbox()
+    third = SMALL[SMALL.index("def total") :].replace("total", "third").replace("ramp(x)", "x")
+    added(terminal.folder, SMALL + third)
+    answer = f"""{NO_MAXIMUM}
+import os
+print(os.path.exists("/tmp/saved") and open("/tmp/saved").read())
+open("/tmp/saved", "w").write(str(ramp.__code__.co_names))
+def total(x):
+    return ramp(x).sum()
+def third(x):
+    return x
+"""
+    write_files(terminal.folder / "class", {"ada/hw.py": answer})
+    terminal.run("class", "grade", "class", "--course", "pack", "--out", "results")
+    assert list(scores_in(terminal.folder / "results").values()) == [3 + 2 + 0]
+    assert "maximum" not in (terminal.folder / "results/results.json").read_text()
 
 
 @pytest.mark.thorough

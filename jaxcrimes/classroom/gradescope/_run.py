@@ -20,7 +20,14 @@ from jaxcrimes.classroom._results import Assignment, Item
 from jaxcrimes.classroom._student_grader import StudentGrader, Work
 from jaxcrimes.classroom._verdict_cache import VerdictCache
 from jaxcrimes.classroom.gradescope._build import PACK, SETTINGS, Settings
-from jaxcrimes.classroom.intake import HandIn, OnDisk, find_answer, find_writing, problems_of
+from jaxcrimes.classroom.intake import (
+    Answer,
+    HandIn,
+    OnDisk,
+    find_answer,
+    find_writing,
+    problems_of,
+)
 from jaxcrimes.classroom.outputs import next_steps
 from jaxcrimes.course import Kata, load_course
 from jaxcrimes.course.storage import write_atomically
@@ -58,10 +65,26 @@ def main(root: Path, is_self_test: bool) -> int:
             hand_in = grader.read(work)
             answers = [find_answer(k, hand_in, assignment.course.katas) for k in assignment.katas]
             with contextlib.suppress(_OutOfTime):
-                for kata, answer in zip(assignment.katas, answers, strict=True):
-                    results.add(grader.grade(work, kata, answer))
+                for item in _items(grader, work, dict(zip(assignment.katas, answers, strict=True))):
+                    results.add(item)
                 results.write([*problems_of(hand_in, answers), *_written(assignment, hand_in)])
     return 0
+
+
+def _items(grader: StudentGrader, work: Work, answers: dict[Kata, Answer]) -> Iterator[Item]:
+    """Each as it is written, and only then with the model's earlier functions.
+
+    With no sandbox, an answer could save those in a file, and print them in a later grading.
+    """
+    grader.sitting.as_written, again = True, []
+    for kata, answer in answers.items():
+        item = grader.grade(work, kata, answer)
+        if kata.earlier and item.status != "passed" and not item.failure:
+            again.append(kata)
+        else:
+            yield item
+    grader.sitting.as_written = False
+    yield from (grader.grade(work, kata, answers[kata]) for kata in again)
 
 
 def _written(assignment: Assignment, hand_in: HandIn) -> Iterator[str]:
