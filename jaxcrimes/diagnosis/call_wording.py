@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterable, Sequence
 import jax
 import numpy as np
 
-from jaxcrimes._jax_compat.messages import Message, ParsedMessage
+from jaxcrimes._jax_compat.messages import Message, ParsedMessage, derivatives
 from jaxcrimes.diagnosis.rule import Mistake, Rule
 from jaxcrimes.evidence.code.arguments import UserCall
 from jaxcrimes.evidence.code.containers import Path
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.wrappers import Callee, Wrapper
 from jaxcrimes.evidence.errors.failure import Failure
-from jaxcrimes.source import UNKNOWN, Origin, Span, defined_as
+from jaxcrimes.source import UNKNOWN, Origin, Span, defined_as, text_of
 
 Located = Span | Expression | Wrapper | None
 _CONTAINERS: dict[type, str] = {
@@ -80,6 +80,20 @@ def call_that_gave(code: Expression) -> UserCall | None:
     for _ in code.history()[1:]:
         made, path = made.sources(path)[0]
     return UserCall.at(made) if isinstance(made.node, ast.Call) and not path else None
+
+
+def value_for_function(failure: Failure) -> tuple[str, str] | None:
+    """What is wrong, and the fix, if a transformation was given a value and not a function."""
+    if not (failure.says(derivatives.NOT_A_FUNCTION) and failure.call and failure.refused_wrapper):
+        return None
+    name, given = failure.refused_wrapper[0].name, failure.code(failure.call.args[0])
+    is_computed = isinstance(given.made().node, ast.Call | ast.BinOp | ast.UnaryOp)
+    what = "a result that is already computed" if is_computed else "not one"
+    return (
+        f"`{name}` takes a function, but `{given.text}` is {what}.",
+        f"Pass the function itself, and give the arguments to what `{name}` returns: "
+        f"`{text_of(failure.call.func)}(f)(x)`. A `lambda` makes a function of an expression.",
+    )
 
 
 def returned_at(function: Callee) -> Span | None:

@@ -14,7 +14,7 @@ from jaxcrimes.evidence.code.expressions import Expression, Target
 from jaxcrimes.evidence.code.scope import Scope, method_name
 from jaxcrimes.evidence.code.uses import Use, uses_of
 from jaxcrimes.evidence.errors.failure import CONVERSIONS, Demand, Failure
-from jaxcrimes.source import UNKNOWN
+from jaxcrimes.source import UNKNOWN, Function, Span
 
 NO_VALUE = "has no value while JAX traces"
 COUNTERS = ("range", "trange", "islice")
@@ -121,3 +121,13 @@ def _sets_a_shape(use: Use) -> bool:
     is_method = isinstance(call.func, ast.Attribute) and not inspect.ismodule(owner)
     sizes = call.args if is_method or use.called in _OF_A_SIZE else call.args[1:]
     return use.operand in [*sizes, *(each.value for each in call.keywords)]
+
+
+def needs_a_value(file: str, function: Function, parameter: str) -> Span | None:
+    """Where the function makes a shape or a count of a parameter, which must then be static."""
+    reads = (n for n in ast.walk(function) if isinstance(n, ast.Name) and n.id == parameter)
+    for read in (each for each in reads if isinstance(each.ctx, ast.Load)):
+        for use in uses_of((Span.of_node(file, read),), until=_ends_arithmetic):
+            if _sets_a_shape(use) or use.called in COUNTERS:
+                return use.span
+    return None

@@ -8,7 +8,9 @@ import jax
 import numpy as np
 
 from jaxcrimes._jax_compat.tracer_history import Tracing, creation_stack, why_traced
+from jaxcrimes.diagnosis.call_wording import value_for_function
 from jaxcrimes.diagnosis.habits import advice_for
+from jaxcrimes.diagnosis.old_names import renaming
 from jaxcrimes.diagnosis.rule import Mistake
 from jaxcrimes.evidence.code.arguments import Argument
 from jaxcrimes.evidence.errors.failure import Failure
@@ -63,7 +65,9 @@ def _described(array: jax.Array | np.ndarray | np.generic) -> str:
 
 def unexplained(failure: Failure) -> Unexplained | None:
     """The line and its values, for an error out of JAX or a library on it that no rule knows."""
-    advice = advice_for(failure)
+    advice = advice_for(failure) or " ".join(value_for_function(failure) or ())
+    if names := renaming(failure):
+        advice = "JAX has removed `{}`. It is now `{}`.".format(*names)
     if not (advice or failure.shows_jax):
         return None
     values = {

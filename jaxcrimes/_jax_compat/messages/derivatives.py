@@ -76,6 +76,7 @@ ARGNUMS = Message(
     "jax.grad(lambda x: x)(x=1.0)",
     "eqx.filter_grad(lambda x: x)(x=1.0)",
 )
+NOT_A_FUNCTION = Message(r"Expected a callable value", "jax.grad(jnp.sum(v))")
 POSITION = Message(r"Positional argument indices", "jax.jacfwd(jnp.sin, argnums=1)(v)")
 JVP_ARGUMENTS = ParsedMessage(
     JvpArguments,

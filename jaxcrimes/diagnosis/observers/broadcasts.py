@@ -1,8 +1,10 @@
-"""Notices when a column of shape (n, 1) meets a vector of shape (n,)."""
+"""Notices n values that become (n, n): a column meets a vector, or each row gets n indices."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from jax.extend.core import JaxprEqn, Literal
 
@@ -41,9 +43,26 @@ class ColumnMeetsVector:
     origins: tuple[Origin, ...] = ()
 
 
+@dataclass(frozen=True)
+class EveryRowGetsEveryIndex:
+    """`table[:, indices]`, for a table of shape (`rows`, `columns`) and an index for each row."""
+
+    stack: Stack
+    rows: int
+    columns: int
+
+
 class Broadcasts(Observer):
     def prepare(self) -> None:
         self._seen: set[Stack] = set()
+
+    def on_primitive(self, name: str, args: Sequence[Any], result: Any) -> None:
+        if name != "gather" or len(shape := args[0].shape) != 2 or shape[0] in (1, shape[1]):
+            return
+        is_square = (args[1].shape, result.shape) == ((shape[0], 1), (shape[0], shape[0]))
+        if is_square and (stack := live_stack()) and stack not in self._seen:
+            self._seen.add(stack)
+            self.report(EveryRowGetsEveryIndex(stack, *shape))
 
     def on_jit_call(self, call: JitCall) -> None:
         operation = getattr(call.function, "__name__", "")

@@ -43,6 +43,7 @@ class SeenUse:
         transformations: Equal for uses that were reached through the same libraries' code.
         in_gradient: Whether its program also takes a gradient.
         in_init: Whether it is under Linen's `init`, which keeps only the variables that it makes.
+        is_folded: Whether its key is known to come straight from `fold_in`.
     """
 
     stack: Stack
@@ -51,6 +52,7 @@ class SeenUse:
     transformations: Hashable
     in_gradient: bool = False
     in_init: bool = False
+    is_folded: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,8 @@ class Keys(Observer):
             in_gradient = BACKWARD in contents(run.jaxpr)
             stack = joined(use.site.stack, outer)
             in_init = _is_in_init([*route, *live_instructions()])
-            return SeenUse(stack, operation, use.draw, (inside, around), in_gradient, in_init)
+            facts = in_gradient, in_init, use.key.is_folded
+            return SeenUse(stack, operation, use.draw, (inside, around), *facts)
 
         while traced.repeats:
             first, second = map(as_seen, traced.repeats.pop(0))

@@ -19,7 +19,7 @@ from jaxcrimes.evidence.code.syntax import (
     statement_path,
 )
 from jaxcrimes.evidence.code.uses import calls_reached, is_run_by, uses_of
-from jaxcrimes.source import Span, bound_names
+from jaxcrimes.source import Span, bound_names, enclosing_scopes, own_nodes
 
 _SUMMARIES = {
     *("mean", "sum", "average", "median", "var", "std", "max", "min", "prod", "norm", "cumsum"),
@@ -77,6 +77,18 @@ def is_reduced(stack: Stack, most_steps: int) -> bool:
 
 def is_waited_for(span: Span) -> bool:
     return "block_until_ready" in calls_reached((span,), most_steps=1)
+
+
+def uncalled_wait(span: Span) -> Span | None:
+    """Where the function around a call names `block_until_ready`, and does nothing with that."""
+    for node in own_nodes(enclosing_scopes(span)[0]):
+        match node:
+            case ast.Expr(wait) | ast.Assign(value=wait) if node.lineno >= span.line:
+                is_method = getattr(wait, "attr", "") == "block_until_ready"
+                place = Span.of_node(span.file, wait)
+                if is_method and all(use.is_handed_on for use in uses_of((place,))):
+                    return place
+    return None
 
 
 def is_timed(stack: Stack) -> bool:

@@ -2,14 +2,29 @@
 
 from __future__ import annotations
 
+from jaxcrimes.diagnosis.observers.results import uncalled_wait
 from jaxcrimes.diagnosis.observers.timing.observer import TimedCalls
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.evidence.code.scope import quote
 from jaxcrimes.evidence.code.syntax import statement_path
-from jaxcrimes.source import Origin
+from jaxcrimes.source import Origin, Span
 
 # JAX lets only so many calls queue up, so a long run is timed well enough without a wait.
 _LONG_RUN = 200
+
+
+def wait_not_called(call: Span, stop: Span) -> Mistake | None:
+    """For a call that is known not to have been waited for."""
+    if (wait := uncalled_wait(call)) is None or (wait.file == stop.file and wait.line > stop.line):
+        return None
+    return Mistake(
+        wait,
+        "`block_until_ready` is named here but not called, so nothing waits, and the clock stops "
+        "while the work may still be running.",
+        "Add the brackets: `.block_until_ready()`.",
+        (Origin(stop.file, stop.line, "the clock stops here"),),
+        fix_kind="respelling",
+    )
 
 
 @rule("clock-stopped-early", on=TimedCalls)
@@ -19,6 +34,8 @@ def clock_stopped_early(timed: TimedCalls) -> Mistake | None:
     if timed.is_awaited or is_whole_run:
         return None
     call = timed.calls[-1]
+    if mistake := wait_not_called(call, watch.stop):
+        return mistake
     code = quote(statement_path(call)[0])
     origins = [Origin(call.file, call.line, "this returns before its result is ready")]
     if watch.start:

@@ -173,8 +173,11 @@ def no_batch_axis(failure: Failure) -> Mistake | None:
         if short:
             leaf, axis, rank = short[0]
             left = f", of which the outer `vmap` leaves {rank} axes" * (rank < np.ndim(leaf.value))
+            mapper, tree = f"`{wrapper.name}`", leaf.argument
+            if 1 < len(tree.leaves) == sum(f.argument is tree for f, _ in mapped):
+                mapper += f" takes all of `{tree.name}` to differ from example to example. So it"
             message = (
-                f"`{wrapper.name}` maps over axis {axis} of `{leaf.name}`, but that is "
+                f"{mapper} maps over axis {axis} of `{leaf.name}`, but that is "
                 f"{kind_of(leaf.value)}{left}."
             )
             fix, is_the_wrappers = _axis_advice(wrapper, call, [each[0] for each in short], mapped)

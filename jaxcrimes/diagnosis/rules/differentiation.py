@@ -19,6 +19,7 @@ from jaxcrimes.diagnosis.call_wording import (
     pointer,
     returned_at,
     unpacking,
+    value_for_function,
 )
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, record_rule, rule
 from jaxcrimes.evidence.code.arguments import Argument, UserCall
@@ -54,6 +55,14 @@ def _loss(callee: Callee, wrapper: Wrapper | None) -> Expression | None:
     return parts[0] if parts else callee.result
 
 
+@message_rule("gradient-of-value", derivatives.NOT_A_FUNCTION)
+def gradient_of_value(failure: Failure) -> Mistake | None:
+    words, refused = value_for_function(failure), failure.refused_wrapper
+    if words and refused and refused[0].name in GRADIENTS + JACOBIANS:
+        return blame(failure, None, *words)
+    return None
+
+
 @record_rule("gradient-of-array", derivatives.NOT_A_SCALAR)
 def gradient_of_array(failure: Failure, said: derivatives.ArrayOutput) -> Mistake:
     call, wrapper, callee = _gradient(failure)
@@ -66,6 +75,17 @@ def gradient_of_array(failure: Failure, said: derivatives.ArrayOutput) -> Mistak
         inner = f"The `{gradients[1].name}` inside gives shape {shape}"
         fix = "For all second derivatives use `jax.hessian`, or `jax.jacfwd` of the gradient."
         return blame(failure, wrapper.span, f"{inner}, but `grad` needs one number.", fix)
+    inside = callee.wrappers[callee.wrappers.index(wrapper) + 1 :] if wrapper else []
+    if wrapper and (maps := [w for w in inside if w.name == "vmap"]) and len(maps) == len(shape):
+        message = (
+            f"{_subject(callee)} returns one number for each example, so the `vmap` inside "
+            f"`{wrapper.name}` gives shape {shape}. `{wrapper.name}` needs one number."
+        )
+        fix = (
+            f"For a gradient for each example, put `vmap` outside: `jax.vmap(jax.{wrapper.name}"
+            "(...))`. For one gradient, differentiate a function that returns the batch's mean."
+        )
+        return blame(failure, wrapper, message, fix, [pointer(maps[0], "it is mapped here")])
     inputs = _differentiated(call, wrapper) if call and wrapper else []
     has_same_shape = len(inputs) == 1 and getattr(inputs[0].value, "shape", None) == shape
     if np.prod(shape) == 1:

@@ -92,6 +92,12 @@ def repeated_key(repeat: KeyRepeat) -> Mistake | None:
         notes[later], later = "the key is used again from here", second[0]
         message = f"Every call draws from {key}, and nothing here replaces it: the numbers repeat."
         fix = _FRESH_KEY
+    elif repeat.first.is_folded != repeat.second.is_folded:
+        message = (
+            f"This uses the same random key as line {earlier.line}: `fold_in(key, n)` is the very "
+            "key `split(key)[n]`."
+        )
+        fix = "Make all of one key's new keys in one way: with one `split`, or with `fold_in`."
     else:
         message, fix = _wording(earlier, later)
     # One function that is run twice from one key may be meant to see the same numbers.

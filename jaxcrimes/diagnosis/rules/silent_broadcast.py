@@ -1,19 +1,19 @@
-"""Crime 9: a column of shape (n, 1) meets a vector of shape (n,)."""
+"""Crime 9: a column of shape (n, 1) meets a vector of shape (n,), or every row gets n indices."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
 
-from jaxcrimes.diagnosis.observers.broadcasts import ColumnMeetsVector
+from jaxcrimes.diagnosis.observers.broadcasts import ColumnMeetsVector, EveryRowGetsEveryIndex
 from jaxcrimes.diagnosis.rule import Mistake, rule
 from jaxcrimes.evidence.code.expressions import Expression
 from jaxcrimes.evidence.code.frames import function_around
 from jaxcrimes.evidence.code.ingredients import expression_at, ingredients
 from jaxcrimes.evidence.code.scope import Scope, contains, quote
 from jaxcrimes.evidence.code.syntax import statement_path
-from jaxcrimes.evidence.code.uses import calls_reached
-from jaxcrimes.source import Origin, Span, defined_as
+from jaxcrimes.evidence.code.uses import Use, calls_reached, uses_of
+from jaxcrimes.source import Origin, Span, defined_as, text_of
 
 _MATCHING = ("subtract", "equal", "not_equal")
 _AVERAGES = {"mean", "nanmean", "average"}
@@ -39,6 +39,41 @@ def column_meets_vector(event: ColumnMeetsVector) -> Mistake | None:
         # All pairs are often wanted, but hardly where they are only summed up, as in a loss.
         is_certain=not calls_reached(event.stack, _STEPS).isdisjoint({*_AVERAGES, "sum"}),
     )
+
+
+@rule("every-index-for-every-row", on=EveryRowGetsEveryIndex)
+def every_index_for_every_row(event: EveryRowGetsEveryIndex) -> Mistake | None:
+    """To pick columns is usual. It is suspect where all that is picked goes into one number."""
+    match statement_path(event.stack[0]):
+        case [ast.Subscript(table, ast.Tuple([ast.Slice() | ast.Constant(), index])) as node, *_]:
+            ends = [use for use in uses_of(event.stack, until=_changes_it) if _changes_it(use)]
+        case _:
+            return None
+    if not ends or not all(map(_makes_one_number, ends)):
+        return None
+    rows, name = event.rows, text_of(index)
+    return Mistake(
+        event.stack[0],
+        f"{quote(node)} has shape ({rows}, {rows}): `:` gives each of the {rows} rows all "
+        f"{rows} entries of `{name}`, and not only its own.",
+        f"For one entry of each row, write `{text_of(table)}[jnp.arange(len({name})), {name}]`.",
+        # With fewer columns than indices, those cannot be a choice of columns.
+        is_certain=event.columns < rows,
+    )
+
+
+def _changes_it(use: Use) -> bool:
+    """Whether it does more than pass the array on, scale it or take its logarithm."""
+    is_scaling = isinstance(use.node, ast.BinOp) and any(
+        isinstance(side, ast.Constant) for side in (use.node.left, use.node.right)
+    )
+    return not (use.is_handed_on or is_scaling or use.operator is ast.USub or use.called == "log")
+
+
+def _makes_one_number(use: Use) -> bool:
+    if use.called not in (*_AVERAGES, "sum") or not isinstance(use.node, ast.Call):
+        return False
+    return not use.node.keywords and all(each is use.operand for each in use.node.args)
 
 
 def _operand(node: ast.AST, is_left: bool) -> ast.AST:

@@ -20,6 +20,7 @@ from jaxcrimes.diagnosis.call_wording import (
     listing,
     pointer,
 )
+from jaxcrimes.diagnosis.demands import needs_a_value
 from jaxcrimes.diagnosis.observers.first_calls import FirstCall
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, message_rule, rule
 from jaxcrimes.evidence.code.arguments import Argument, Leaf, UserCall
@@ -75,9 +76,23 @@ def _unhashable_unread(failure: Failure, call: UserCall, argument: Argument, kin
     if isinstance(maker, type) and is_users(maker) and maker.__name__ == kind:
         return blame(failure, class_span(maker), message, _class_advice(maker, {}))
     if is_array and not (isinstance(maker, type) and is_users(maker)):
+        if mistake := _array_for_a_size(failure, call, argument, message):
+            return mistake
         fix = f"Take {name} out of the static arguments, or pass Python numbers in a tuple."
         return blame(failure, _marking(call.wrapper("jit", "pmap")), message, fix)
     return blame(failure, None, message, "Put a tuple, or another hashable value, in its place.")
+
+
+def _array_for_a_size(
+    failure: Failure, call: UserCall, argument: Argument, message: str
+) -> Mistake | None:
+    """The parameter is rightly static, so the fault is with what makes an array of it."""
+    if not (call.syntax and (size := needs_a_value(*call.syntax, argument.parameter))):
+        return None
+    name = f"`{argument.parameter}`"
+    message += f" {name} must stay static, since it decides a shape or a count."
+    fix = f"Compute {name} with plain Python, as an `int` or a tuple of them, and not with arrays."
+    return blame(failure, argument.whole.made, message, fix, [pointer(size, f"this needs {name}")])
 
 
 def _static_values(call: UserCall) -> list[Leaf]:
@@ -125,6 +140,8 @@ def _unhashable(
     marked = _marking(jit)
     origins = [*leaf.origins(), pointer(marked, f"{parameter} is marked static here")]
     if not is_filtered and holder is None and _holds_arrays(part) and call.is_users:
+        if mistake := _array_for_a_size(failure, call, argument, message):
+            return mistake
         fix = f"Arrays are data, for JAX to trace: take {parameter} out of the static arguments."
         if isinstance(part, _ARRAYS) and part.dtype.kind in "iu" and part.ndim <= 1:
             convert = f"tuple({name}.tolist())" if part.ndim else f"int({name})"

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
+import jax
 from jax.extend.core import Literal, Var
 
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr, opened
@@ -24,11 +25,17 @@ Draw = tuple[str, tuple[int, ...]]
 
 @dataclass(frozen=True)
 class Term:
-    """`sources` are the inputs that it is computed from, or None if it depends on more."""
+    """`sources` are the inputs that it is computed from, or None if it depends on more.
+
+    It `is_folded` if `fold_in` made it. `split_from` is the key of which it holds some parts, with
+    the number of the first.
+    """
 
     number: int
     sources: frozenset[int] | None
     is_input: bool = False
+    is_folded: bool = False
+    split_from: tuple[Term, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,36 @@ class KeyUses(Interpreter[Term]):
         # Seeding twice in two places is a deliberate restart, so those keys count as different.
         name, count = operation.name, len(operation.wanted)
         settings = id(operation.equation) if name == "random_seed" else _hashable(operation.params)
-        return [self._term((name, settings, at), operation.inputs) for at in range(count)]
+        terms = [self._term((name, settings, at), operation.inputs) for at in range(count)]
+        return self._parts(operation, terms) or terms
+
+    def _parts(self, operation: Operation[Term], terms: list[Term]) -> list[Term] | None:
+        """With JAX's default keys, `split(key)[n]` is the very key `fold_in(key, n)`."""
+        name, atoms, params = operation.name, operation.equation.invars, operation.params
+        if name in ("random_split", "random_fold_in"):
+            key, kind = operation.inputs[0], type_of(atoms[0])
+            if kind.shape or str(kind.dtype) != "key<fry>" or not jax.threefry_partitionable.value:
+                return None
+            if name == "random_split":
+                return [replace(terms[0], split_from=(key, 0))] * (len(params["shape"]) == 1)
+            if isinstance(atoms[1], Literal):
+                return [replace(self._part((key, 0), int(atoms[1].val)), is_folded=True)]
+        elif atoms and (source := operation.inputs[0].split_from):
+            if name == "slice" and set(params["strides"] or [1]) == {1}:
+                is_by_rows = (
+                    type_of(operation.equation.outvars[0]).shape[1:]
+                    == (type_of(atoms[0]).shape[1:])
+                )
+                first = source[1] + params["start_indices"][0]
+                return [replace(terms[0], split_from=(source[0], first))] * is_by_rows
+            if (name, params.get("dimensions")) == ("squeeze", (0,)) or (
+                name == "unstack" and params["axis"] == 0
+            ):
+                return [self._part(source, at) for at in range(len(terms))]
+        return None
+
+    def _part(self, source: tuple[Term, int], at: int) -> Term:
+        return self._term(("part", source[1] + at), [source[0]])
 
     def _fresh(self) -> Term:
         return Term(next(self._counter), None)
@@ -112,8 +148,10 @@ class KeyUses(Interpreter[Term]):
     def _loop(self, loop: Operation[Term]) -> list[Term]:
         body, fixed, start, scanned = loop.loop_parts()
         carry = start
-        for _ in range(min(loop.params.get("length", 2), 2)):
-            rows = [self._fresh() for _ in scanned]
+        for at in range(min(loop.params.get("length", 2), 2)):
+            rows = [
+                self._part(x.split_from, at) if x.split_from else self._fresh() for x in scanned
+            ]
             carry = self.run(body, [*fixed, *carry, *rows], loop.site)[: len(start)]
         kept = [old if old is new else self._fresh() for old, new in zip(start, carry, strict=True)]
         return [*kept, *(self._fresh() for _ in loop.wanted[len(start) :])]

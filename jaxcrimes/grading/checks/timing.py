@@ -42,18 +42,21 @@ class Timing(KataCheck):
             worker.results[self.key].append(pack(float(seconds)))  # type: ignore[arg-type]
 
     def _problem(self, worker: Worker, seconds: object, device: SimulatedDevice) -> Problem | None:
+        from jaxcrimes.diagnosis.rule import Mistake
+        from jaxcrimes.diagnosis.rules.async_timing import wait_not_called
+
         if device.read_at and device.pending:
-            message = (
+            call, note = device.called_at, "this returns before its result is ready"
+            slip = (call and wait_not_called(call, device.read_at)) or Mistake(
+                device.read_at,
                 f"When the clock is read here for the last time, {device.pending} of "
                 f"{device.calls} calls are still computing. A JAX call returns before its result "
-                "is ready, so this times little more than handing the work over."
+                "is ready, so this times little more than handing the work over.",
+                "Wait for the result before the clock stops.",
+                (Origin(call.file, call.line, note),) if call else (),
             )
-            fix = "Wait for the result before the clock stops."
-            call, note = device.called_at, "this returns before its result is ready"
-            origins = (Origin(call.file, call.line, note),) if call else ()
-            finding = Finding.at(
-                device.read_at, "async-timing", message, fix, origins=origins, rule="still-running"
-            )
+            details = {"origins": slip.origins, "fix_kind": slip.fix_kind, "rule": "still-running"}
+            finding = Finding.at(slip.span, "async-timing", slip.message, slip.fix, **details)
             return Problem.of_finding(self.key, finding)
         if not device.calls:
             message = "It never calls the function that it is given."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 from collections.abc import Sequence
 
@@ -10,6 +11,10 @@ from jax.core import Tracer
 from jaxcrimes._jax_compat.exporting import callbacks_in, lines_of
 from jaxcrimes._jax_compat.jaxprs import AnyJaxpr
 from jaxcrimes.diagnosis import failing_span
+from jaxcrimes.diagnosis.call_wording import listing
+from jaxcrimes.diagnosis.demands import needs_a_value
+from jaxcrimes.evidence.code.expressions import Expression
+from jaxcrimes.evidence.code.wrappers import Callee, callee_of
 from jaxcrimes.grading._messages import ExamineRequest, Problem
 from jaxcrimes.grading.worker._loading import Answer, describe_error, lacking
 from jaxcrimes.records import Diagnosis, Excerpt, Finding
@@ -32,16 +37,7 @@ def explain(
         and hasattr(function, "lower")
         and not is_backward
     ):
-        finding = Finding.at(
-            answer.definition_span(),
-            request.crime,
-            "This marks an argument as static, which compiles a new program for every value and "
-            "cannot be vmapped. In this kata every argument is a traced array.",
-            "Take out `static_argnums` or `static_argnames`, and write one graph for all values.",
-            exception=type(error).__name__,
-            rule="static-kata-argument",
-            fix_kind="undoing",
-        )
+        finding = _static_array(error, answer, request)
         return Problem.of_finding(key, finding)
     if diagnosis.findings:
         return Problem.of_finding(key, diagnosis.findings[0])
@@ -55,6 +51,30 @@ def explain(
         parts += filter(None, [unexplained.advice])
     excerpt = Excerpt.of_span(span or answer.definition_span())
     return Problem(key, " ".join(parts), excerpt, doubt=lacking(error))
+
+
+def _static_array(error: BaseException, answer: Answer, request: ExamineRequest) -> Finding:
+    name = ast.parse(answer.name, mode="eval").body
+    callee = callee_of(Expression(name, answer.file))
+    marked: list[object] = []
+    for jit in (each for each in callee.wrappers if each.name == "jit"):
+        places = (at for at in jit.listed("static_argnums") if isinstance(at, int))
+        marked += [*jit.listed("static_argnames"), *map(callee.parameter_at, places)]
+    what = listing(map(str, marked)) if marked else "an argument"
+    message = (
+        f"This marks {what} as static. But every argument of `{answer.name}` is an array, which "
+        "must be traced: a static one has to be a Python value, and compiles anew for each value."
+    )
+    fix = f"Take `static_argnums` or `static_argnames` off `{answer.name}`."
+    for helper in map(Callee.of_function, filter(callable, answer.variables.values())):
+        syntax = helper.syntax if helper.name != answer.name else None
+        for size in (p for p in helper.parameters if syntax and needs_a_value(*syntax, p)):
+            fix += f" What can be static is `{size}` of `{helper.name}`, which decides a shape."
+    span, exception = answer.definition_span(), type(error).__name__
+    rule = "static-kata-argument"
+    return Finding.at(
+        span, request.crime, message, fix, exception=exception, rule=rule, fix_kind="undoing"
+    )
 
 
 def _accepts(function: object, parameters: Sequence[str]) -> bool:

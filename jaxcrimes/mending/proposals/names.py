@@ -7,30 +7,16 @@ import re
 from collections.abc import Iterator
 
 from jaxcrimes.diagnosis.habits import failed_habit
+from jaxcrimes.diagnosis.old_names import TREE_FUNCTIONS, renaming
 from jaxcrimes.evidence.code.syntax import names_in
 from jaxcrimes.evidence.errors.failure import Failure
 from jaxcrimes.mending.drafts import Kind, Proposal
 from jaxcrimes.mending.proposals.editor import Editor
 from jaxcrimes.mending.proposals.mutation import may_rebind
 
-_TREES = ("map", "leaves", "flatten", "unflatten", "structure", "transpose")
-_IN_NUMPY = {
-    **{"product": "prod", "cumproduct": "cumprod", "alltrue": "all", "sometrue": "any"},
-    **{"round_": "round", "trapz": "trapezoid", "row_stack": "vstack", "NaN": "nan", "Inf": "inf"},
-}
-_MOVED = {
-    **{f"jax.tree_{name}": f"jax.tree.{name}" for name in _TREES},
-    **{f"jax.numpy.{old}": f"jax.numpy.{new}" for old, new in _IN_NUMPY.items()},
-    **dict.fromkeys(("jax.tree_multimap", "jax.tree_util.tree_multimap"), "jax.tree.map"),
-    **dict.fromkeys(("jax.numpy.DeviceArray", "jax.random.KeyArray"), "jax.Array"),
-    "jax.nn.normalize": "jax.nn.standardize",
-    "jax.host_id": "jax.process_index",
-    "jax.host_count": "jax.process_count",
-    "jax.partial": "functools.partial",
-}
 _MOVED_IMPORTS = {
     ("jax.config", "config"): "jax",
-    **{("jax", f"tree_{name}"): "jax.tree_util" for name in _TREES},
+    **{("jax", f"tree_{name}"): "jax.tree_util" for name in TREE_FUNCTIONS},
     **{("jax.experimental", name): "jax.example_libraries" for name in ("optimizers", "stax")},
 }
 _KEYWORDS = {
@@ -49,10 +35,8 @@ _WITHOUT_EFFECT = ("cuda", "cpu", "clone", "contiguous")
 def removed(failure: Failure) -> Iterator[Proposal]:
     editor, node = Editor(failure.span), failure.node
     match failure.error, node:
-        case AttributeError(), ast.Attribute(owner, name):
-            path = f"{getattr(failure.scope.value_of(owner), '__name__', '')}.{name}"
-            if path in _MOVED:
-                editor.replace(node, editor.name(_MOVED[path]))
+        case AttributeError(), ast.Attribute() if names := renaming(failure):
+            editor.replace(node, editor.name(names[1]))
         case ImportError(), ast.ImportFrom(str(module), aliases):
             homes = {_MOVED_IMPORTS.get((module, each.name)) for each in aliases}
             if len(homes) == 1 and (home := homes.pop()):

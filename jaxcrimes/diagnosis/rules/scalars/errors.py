@@ -18,6 +18,7 @@ from jaxcrimes.diagnosis.demands import (
     indexed_numpy_array,
     is_asked_by_jax,
     is_conversion,
+    needs_a_value,
     refused_argument,
 )
 from jaxcrimes.diagnosis.rule import Evidence, Mistake, rule
@@ -25,6 +26,7 @@ from jaxcrimes.diagnosis.wording import on_failing_line
 from jaxcrimes.evidence.code.scope import quote
 from jaxcrimes.evidence.errors.failure import Demand, Failure
 from jaxcrimes.evidence.errors.type_clashes import dtype_name
+from jaxcrimes.source import UNKNOWN
 
 _KEEP = (
     "Leave it as a JAX array: indexing and arithmetic work on those. If the dtype must change, "
@@ -42,11 +44,20 @@ _SHOWING = ("print", "format", "debug", "info", "warning", "error", "write", "du
 def traced_static_argument(failure: Failure) -> Mistake | None:
     if failure.demand is not Demand.STATIC or is_asked_by_jax(failure):
         return None
-    return on_failing_line(
-        failure,
-        f"A static argument must be a real Python value, but {failure.traced_name()} is traced.",
-        "Stop marking it static, or mark it static in the outer transformation too.",
-    )
+    call, value, node, stays = failure.user_call, failure.traced_name(), None, ""
+    fix = "Stop marking it static, or mark it static in the outer transformation too."
+    marked = call.static_arguments() if call else []
+    given = [each for each in marked if each.value is UNKNOWN or each.value is failure.tracer]
+    if call and len(given) == 1 and (code := given[0].expression):
+        value, node, name = quote(code.node), code.node, given[0].parameter
+        if call.syntax and needs_a_value(*call.syntax, name):
+            stays = f" It decides a shape or a count, so `{name}` must stay static."
+            fix = (
+                "Compute it with plain Python from shapes and constants, and not with arrays; or "
+                "mark what it comes from static in the outer transformation too."
+            )
+    message = f"A static argument must be a real Python value, but {value} is traced.{stays}"
+    return on_failing_line(failure, message, fix, node)
 
 
 @rule("python-container", on=Failure)
