@@ -24,6 +24,7 @@ SLIPS = [
     slip("1", "jnp.sum(", "jnp.mean(", "Is there a mean where a sum belongs?"),
     slip("1", "torques, cost\n", "cost, torques\n", "have each other's shapes", "return"),
     slip("2", "(velocity /", "(jax.lax.stop_gradient(velocity) /", "`stop_gradient`", "bump ="),
+    slip("2", "velocity / VALVE_SPEED", "velocity", "It is right for: a rebound"),
     slip("3", "(0, n_steps,", "(0, len(rewards),", "returns is computed from `n_steps`."),
     slip("4", "jnp.isfinite(", "~jnp.isnan(", "not finite in `measured` gets through"),
     slip("5", "altitudes + step", "altitudes - step", "a change that has the right size"),

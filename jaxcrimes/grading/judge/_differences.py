@@ -14,19 +14,23 @@ from jaxcrimes.grading.judge._patterns import Seen, pattern_in
 from jaxcrimes.grading.judge._programs import UnusableEvidence
 from jaxcrimes.grading.judge._wording import MOST_SHOWN, input_table, table
 
-_MOST_ARRAYS, _MOST_PATTERNS, _MOST_REPLAYED = 3, 2, 6
+_MOST_ARRAYS, _MOST_PATTERNS, _MOST_NAMES, _MOST_REPLAYED = 3, 2, 3, 6
 Named = Mapping[str, np.ndarray]
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One input, with what the answer gave and should have. `setting` begins a sentence."""
+    """One input, with what the answer gave and should have. `setting` begins a sentence.
+
+    `case` is the spec's name for that sort of input.
+    """
 
     setting: str
     arguments: tuple[Tree, ...]
     inputs: Named
     expected: Named
     actual: Sequence[np.ndarray]
+    case: str = ""
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class Comparer:
     def problems(self, trials: Iterable[Trial]) -> Iterator[Problem]:
         earlier, later = [], iter(trials)
         for trial in later:
-            if any(self.differences(trial.expected.values(), trial.actual)):
+            if self._is_wrong(trial):
                 yield self.problem(trial, (*earlier, *_usable(later)))
             earlier.append(trial)
 
@@ -73,7 +77,7 @@ class Comparer:
         if self.gradient_complaint:
             complaint = self.gradient_complaint.format(f"`{name}`")
         complaint = complaint or f"{self._subject(name + as_index(index))} is wrong."
-        lines = [*self._rows(trial, wrong), *self._patterns(trials, wrong)]
+        lines = [*self._rows(trial, wrong), *(self._patterns(trials, wrong) or self._right(trials))]
         alike = [each for each in trials if _form(each) == _form(trial)][:_MOST_REPLAYED]
         array = WrongArray(
             name,
@@ -86,7 +90,8 @@ class Comparer:
         return Problem(self.key, message, arguments=arguments, wrong=array)
 
     def _fits(self, trial: Trial) -> bool:
-        return [x.shape for x in trial.actual] == [x.shape for x in trial.expected.values()]
+        wanted = trial.expected.values()
+        return [(x.shape, x.dtype) for x in trial.actual] == [(x.shape, x.dtype) for x in wanted]
 
     def _subject(self, name: str) -> str:
         if self.gradient_complaint:
@@ -120,6 +125,16 @@ class Comparer:
                 sentence = found[1].replace("{}", self._subject(name), 1)
                 sentences.setdefault(found[0], sentence[0].upper() + sentence[1:])
         return list(sentences.values())[:_MOST_PATTERNS]
+
+    def _right(self, trials: Sequence[Trial]) -> list[str]:
+        """The sorts of input that it never gets wrong."""
+        wrong = {each.case for each in trials if self._is_wrong(each)}
+        right = dict.fromkeys(each.case for each in trials if each.case not in {*wrong, ""})
+        names = "; ".join(list(right)[:_MOST_NAMES])
+        return [f"It is right for: {names}."] if right and trials[0].case else []
+
+    def _is_wrong(self, trial: Trial) -> bool:
+        return any(self.differences(trial.expected.values(), trial.actual))
 
     def _seen(self, trial: Trial, name: str) -> Seen:
         def wide(arrays: Named) -> Named:

@@ -26,6 +26,7 @@ class Outcome:
     setting: str
     arguments: tuple[Tree, ...]
     leaves: list[np.ndarray]
+    case: str = ""
 
 
 class Judge:
@@ -88,7 +89,8 @@ class Judge:
         program = self.program("jit", size)
         longer = "" if size == self.smallest else f", on a longer input (size {size})"
         for case in self.each_case(size, rounds):
-            yield Outcome(f"For {case.name}{longer}", case.args, program(leaves_of(case.args)))
+            leaves = program(leaves_of(case.args))
+            yield Outcome(f"For {case.name}{longer}", case.args, leaves, case.name)
 
     def expected(self, arguments: tuple[Tree, ...]) -> Tree:
         """None where any result will do."""
@@ -106,7 +108,8 @@ class Judge:
         for outcome in outcomes:
             if (expected := self.expected(outcome.arguments)) is not None:
                 inputs, wanted = self.named_inputs(outcome.arguments), named(expected, "result")
-                yield Trial(outcome.setting, outcome.arguments, inputs, wanted, outcome.leaves)
+                values = inputs, wanted, outcome.leaves
+                yield Trial(outcome.setting, outcome.arguments, *values, outcome.case)
 
     def wrong_values(self, key: str, outcomes: Iterable[Outcome]) -> Iterator[Problem]:
         return self.comparer(key).problems(self.trials(outcomes))
