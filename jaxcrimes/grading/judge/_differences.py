@@ -58,7 +58,8 @@ class Comparer:
                 yield position, tuple(np.argwhere(~np.asarray(close))[0].tolist())
 
     def problems(self, trials: Iterable[Trial]) -> Iterator[Problem]:
-        earlier, later = [], iter(trials)
+        earlier: list[Trial] = []
+        later = iter(trials)
         for trial in later:
             if self._is_wrong(trial):
                 yield self.problem(trial, (*earlier, *_usable(later)))

@@ -50,7 +50,7 @@ class Pattern:
 
     kind: str
     words: str
-    predict: Callable[[Seen], np.ndarray]
+    predict: Callable[..., np.ndarray]
     fitted: int = 0
 
 
