@@ -101,6 +101,9 @@ def callbacks_in(jaxpr: AnyJaxpr) -> Iterator[tuple[str, JaxprEqn]]:
     for _, equation in operations(jaxpr):
         if name := _callback_names().get(equation.primitive):
             yield name, equation
+        types = [atom.aval for atom in equation.invars]
+        if body := jaxprs.hidden_body(equation.primitive, types, equation.params):
+            yield from callbacks_in(body)
 
 
 def serialize(jaxpr: AnyJaxpr) -> bytes:
