@@ -52,6 +52,7 @@ def given_out(kata):
             "Error\n    return y",
         ),
         ("y, z = SECRET, 1  # SOLUTION\nreturn y", "y, z = ...\n    return y"),
+        ("# Begin solution (a)\nreturn SECRET\n# End solution (a)", "raise NotImplementedError"),
         ("return SECRET #SOLUTION", "return ..."),
         ("return SECRET  # solution", "return ..."),
         ("y = jnp.add(\n    SECRET,\n    x,\n)  # SOLUTION\nreturn y", "y = ...\n    return y"),
@@ -157,6 +158,21 @@ def test_a_notebook_for_otter(add):
         ("question_4", 1.5),
     ]
     assert re.search("BEGIN ANSWER plot.*figure = 1.*END ANSWER plot", kata.starter, re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "## Fit (2 points)\nDraw a grid, 100 points wide (50 points apart).",
+        "## Fit - 2 marks",
+        "**Fit [2 pts]** Draw it.",
+        "## Fit\n(2,0 points, marked by hand)",
+    ],
+)
+def test_how_points_are_written(add, question):
+    answer = cell("markdown", f"{question}\n\nBEGIN SOLUTION\nSo.\nEND SOLUTION")
+    (kata,) = add([cell("code", F + CASES), answer])
+    assert [(part.title, part.points) for part in kata.written] == [("Fit", 2)]
 
 
 def test_a_script_in_cells(add):

@@ -9,7 +9,7 @@ from importlib import metadata
 
 from jaxcrimes.authoring._handout import toml_value
 from jaxcrimes.authoring.solution._functions import Function
-from jaxcrimes.authoring.solution._lines import Line, cells_of, extent, parse
+from jaxcrimes.authoring.solution._lines import Cell, Line, cells_of, extent, parse
 from jaxcrimes.authoring.solution._questions import heading_on
 from jaxcrimes.authoring.solution._solution import Solution
 from jaxcrimes.authoring.solution._starter import as_notebook, as_script, starter_lines
@@ -34,7 +34,7 @@ def kata_files(solution: Solution, name: str, ids: Sequence[str]) -> Iterator[di
         "from the handout's folder `starters`."
     )
     check = "To check it, run `jaxcrimes grade FILE --course HANDOUT`."
-    whole = [*starter, Line(f"## Handing in\n\n{hand_in}\n{check}", "markdown", "", {})]
+    whole = [*starter, Line(f"## Handing in\n\n{hand_in}\n{check}", "markdown", "", Cell())]
     defined = {s.name: extent(s) for s in parse(starter).body if isinstance(s, ast.FunctionDef)}
     headings = [index for index, line in enumerate(starter) if heading_on(line)]
     first = defined[next(iter(solution.functions.values())).name].start

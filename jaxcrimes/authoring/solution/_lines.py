@@ -22,12 +22,20 @@ _QUOTES = re.compile(r"^[rRuU]?(\"\"\"|'''|\"|')")
 
 
 @dataclass(eq=False)
+class Cell:
+    """What a notebook's metadata says of a cell. A script's paragraphs make cells too."""
+
+    is_solution: bool = False
+    points: float = 0
+    attachments: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
 class Line:
     """`kind` is `code`, `markdown` or `raw`. The fields after `cell` are filled in by later passes.
 
     Attributes:
         place: Such as "lqr.ipynb, cell 3, line 2".
-        cell: The notebook's cell, as JSON. The lines of one cell share one object.
         python: The line as Python: empty for prose and for notebook commands.
         regions: The names of the markers that it lies between.
         stub: What the starter has in its place. If None, a solution gets the usual stub.
@@ -37,7 +45,7 @@ class Line:
     text: str
     kind: str
     place: str
-    cell: dict[str, Any]
+    cell: Cell
     python: str = ""
     regions: set[str] = field(default_factory=set)
     stub: str | None = None
@@ -56,7 +64,7 @@ def read_lines(path: Path) -> list[Line]:
 
 
 def cells_of(lines: Iterable[Line]) -> list[list[Line]]:
-    return [list(cell) for _, cell in itertools.groupby(lines, lambda line: id(line.cell))]
+    return [list(cell) for _, cell in itertools.groupby(lines, lambda line: line.cell)]
 
 
 def parse(lines: Sequence[Line], whose: str = "", advice: str = "Correct it.") -> ast.Module:
@@ -83,11 +91,9 @@ def extent(statement: ast.stmt) -> slice:
 
 def _of_notebook(path: Path, text: str) -> Iterator[Line]:
     try:
-        cells = [
-            ({**cell, "metadata": {**cell.get("metadata", {})}}, cell["cell_type"] + "")
-            for cell in json.loads(text, strict=False)["cells"]
-        ]
-        sources = [re.sub(r"\r\n?", "\n", "".join(cell["source"])) for cell, _ in cells]
+        stored = json.loads(text, strict=False)["cells"]
+        cells = [(_cell(cell), cell["cell_type"]) for cell in stored]
+        sources = [re.sub(r"\r\n?", "\n", "".join(cell["source"])) for cell in stored]
     except (ValueError, LookupError, TypeError, AttributeError):
         cause = f"{path} is damaged, or is not a Jupyter notebook."
         raise UserError(cause, "Open it in Jupyter, and save it again.") from None
@@ -103,10 +109,18 @@ def _of_notebook(path: Path, text: str) -> Iterator[Line]:
             is_fenced &= typed.strip() != "```"
 
 
+def _cell(stored: dict[str, Any]) -> Cell:
+    metadata = stored.get("metadata") or {}
+    nbgrader = metadata.get("nbgrader") or {}
+    is_solution = nbgrader.get("solution") or "solution" in (metadata.get("tags") or ())
+    images = {**(stored.get("attachments") or {})}
+    return Cell(bool(is_solution), float(nbgrader.get("points") or 0), images)
+
+
 def _of_script(path: Path, text: str) -> list[Line]:
     rows = zip(text.split("\n"), cell_as_python(text).split("\n"), strict=True)
     lines = [
-        Line(typed, "code", f"{path}, line {number}", {}, python)
+        Line(typed, "code", f"{path}, line {number}", Cell(), python)
         for number, (typed, python) in enumerate(rows, start=1)
     ]
     inside: set[Line] = set()
@@ -122,7 +136,7 @@ def _of_script(path: Path, text: str) -> list[Line]:
     for line in lines[: header[0].count("\n") if header else 0]:
         line.text = line.python = ""
     # A paragraph ends at an empty line between statements, and is all prose or all code.
-    cell: dict[str, Any] = {}
+    cell = Cell()
     kind, was_apart, is_raw = "", False, False
     for is_gap, run in itertools.groupby(lines, lambda x: x not in inside and _is_gap(x.text)):
         paragraph = list(run)
@@ -140,7 +154,7 @@ def _of_script(path: Path, text: str) -> list[Line]:
         is_apart = not apart.isdisjoint(paragraph)
         for line in paragraph:
             if line.kind != kind or (line is paragraph[0] and (is_apart or was_apart)):
-                cell, kind = {}, line.kind
+                cell, kind = Cell(), line.kind
             line.cell = cell
         was_apart = is_apart
     return lines

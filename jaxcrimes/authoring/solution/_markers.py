@@ -80,12 +80,14 @@ def _unended(line: Line, name: str) -> Exception:
 
 
 def _blocks_on(line: Line) -> list[tuple[str, str, str]]:
-    """Among other words, a marker counts only in capitals."""
+    """Among other words, a marker counts only in capitals, or at the start of a comment."""
     code, _, remark = line.text.partition("#") if line.kind == "code" else ("", "", line.text)
     words = " ".join(re.findall(r"[^\W_]+", remark))
     if alone := _BLOCK.fullmatch(words.upper()):
         line.is_marker = not code.strip(" \t\"';=_")
         return [(alone[1], alone[2], alone[3])]
+    if line.kind == "code":
+        words = re.sub(r"(?i)^(begin|end) solution\b", lambda start: start[0].upper(), words)
     if found := _BLOCK.findall(words):
         line.is_marker = line.kind == "code" and not code.strip()
         if line.kind != "code":
@@ -132,10 +134,7 @@ def _with_dots(statement: ast.stmt) -> str:
 
 def _mark_cell(cell: list[Line]) -> None:
     """The markers that last to the end of a cell, and what its metadata says."""
-    metadata, region = cell[0].cell.get("metadata", {}), ""
-    is_tagged = metadata.get("nbgrader", {}).get("solution") or "solution" in metadata.get(
-        "tags", ()
-    )
+    region = ""
     is_unmarked = not any(SOLUTION in line.regions for line in cell)
     for index, line in enumerate(cell):
         words = re.sub(r"[#\s]", "", line.text).upper()
@@ -147,7 +146,7 @@ def _mark_cell(cell: list[Line]) -> None:
             if not any(each.text.strip() for each in cell[index + 1 :]) and len(words) < 16:
                 raise line.mistake("No solution follows this in its cell.", _AROUND)
             region = SOLUTION
-        if is_unmarked and (is_tagged or _SOLUTION_CELLS in line.regions):
+        if is_unmarked and (line.cell.is_solution or _SOLUTION_CELLS in line.regions):
             region = region or SOLUTION
         line.regions.update(filter(None, [region]))
 

@@ -13,8 +13,10 @@ from jaxcrimes.authoring.solution._lines import Line
 from jaxcrimes.authoring.solution._markers import RUBRIC, SOLUTION, is_kept_back
 from jaxcrimes.course import Written
 
+# In brackets, or at the end of a heading. Prose has other points, as in "a grid of 100 points".
 _POINTS = re.compile(
-    r"(?i)[(\[,:\u2013\u2014-] *(\d+(?:[.,]\d+)?) *(?:points?|pts?|marks?)\b\.?[^)\]\n]*[)\]]?"
+    r"(?i)(?:([(\[])|(?<!^)[,:\u2013\u2014-]) *(\d+(?:[.,]\d+)?) *(?:points?|pts?|marks?)\b\.?"
+    r"(?(1)(?: total|[,;][^)\]]*)?[)\]]|[ *]*$)"
 )
 _LONGEST_TITLE, _LONGEST_NAME = 70, 24
 
@@ -81,10 +83,10 @@ def written_questions(
         if not _is_an_answer(line) or line in graded:
             continue
         if line.cell is not cell:
-            cell, settings = line.cell, line.cell.get("metadata", {}).get("nbgrader", {})
-            if (points := otter or settings.get("points")) and (not current or current.answer):
+            cell = line.cell
+            if (points := otter or cell.points) and (not current or current.answer):
                 current, otter = Question(title, points, after), None
-        if current and isinstance(current.points, int | float) and 0 < current.points < math.inf:
+        if current and 0 < current.points < math.inf:
             questions += [current] * (not current.answer)
             current.answer.append(line)
         elif line.kind != "code" and _has_words(line) and not _is_among_code(line, lines):
@@ -124,7 +126,7 @@ def _check_points(
 
 
 def _number(points: re.Match[str]) -> float:
-    return float(points[1].replace(",", "."))
+    return float(points[2].replace(",", "."))
 
 
 def _is_an_answer(line: Line) -> bool:

@@ -80,7 +80,7 @@ def read_solution(path: Path) -> Solution:
         graded.update(_lines_of(needed, lines))
     questions = written_questions(lines, functions, graded) if functions else []
     accounted = graded.union(*(question.answer for question in questions))
-    for node in (node for node in module.body if isinstance(node, ast.FunctionDef)):
+    for node in (node for node in module.body if isinstance(node, ast.FunctionDef | ast.ClassDef)):
         own = lines[extent(node)]
         if any(x.regions & {SOLUTION, TESTS, HIDDEN} == {SOLUTION} for x in set(own) - accounted):
             raise own[0].mistake(

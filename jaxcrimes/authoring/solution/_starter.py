@@ -10,9 +10,10 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote
 
 from jaxcrimes.authoring.solution._functions import Function
-from jaxcrimes.authoring.solution._lines import Line, cells_of, parse
+from jaxcrimes.authoring.solution._lines import Cell, Line, cells_of, parse
 from jaxcrimes.authoring.solution._markers import NOT_THE_ANSWER, SOLUTION, indent_of, is_kept_back
 from jaxcrimes.authoring.solution._questions import Question
 from jaxcrimes.course import PLACEHOLDER
@@ -39,7 +40,8 @@ def starter_lines(
         before.setdefault(first, []).extend([begin, _prose(PLACEHOLDER, first)])
         after.setdefault(last, []).append(end)
     written = {line for question in questions for line in question.answer}
-    starter, has_stub = [], False
+    starter: list[Line] = []
+    has_stub = False
     for line in lines:
         starter += before.get(line, ())
         if function := functions.get(line):
@@ -68,7 +70,7 @@ def starter_lines(
 
 
 def _prose(text: str, like: Line) -> Line:
-    return Line(text, "markdown", like.place, {}, is_marker=True)
+    return Line(text, "markdown", like.place, Cell(), is_marker=True)
 
 
 def _code(like: Line, *rows: str) -> list[Line]:
@@ -114,12 +116,10 @@ def as_notebook(lines: Sequence[Line]) -> str:
     cells: list[dict[str, Any]] = []
     for number, (first, text) in enumerate(_cells(lines, as_typed=True), start=1):
         cell: dict[str, Any] = {"cell_type": first.kind, "id": f"cell-{number}", "metadata": {}}
-        named = re.findall(r"""attachment:([^)"'\n]+)""", text)
+        named = [unquote(x.strip()) for x in re.findall(r"""attachment:([^)"'\n]+)""", text)]
         if first.kind == "code":
             cell |= {"execution_count": None, "outputs": []}
-        elif images := {
-            k: v for k, v in (first.cell.get("attachments") or {}).items() if k in named
-        }:
+        elif images := {k: v for k, v in first.cell.attachments.items() if k in named}:
             cell["attachments"] = images
         cells.append(cell | {"source": text.splitlines(keepends=True)})
     notebook = {"cells": cells, "metadata": {"kernelspec": _KERNEL}, "nbformat": 4}

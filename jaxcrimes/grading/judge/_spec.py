@@ -42,7 +42,10 @@ from jaxcrimes.source import treat_as_user_code
 SAMPLE_ROUND = 0
 _SPEC = "spec.py"
 _DIFFERENCE_STEP = 1e-5
-_CALLERS_OF_THE_PACK = (__file__, *map(inspect.getfile, (flatten, drawn, JaxOracle)))
+_CALLERS_OF_THE_PACK = (
+    __file__,
+    *(f.__code__.co_filename for f in (flatten, drawn, JaxOracle.gradient)),
+)
 
 
 class Spec:
