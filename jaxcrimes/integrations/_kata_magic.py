@@ -173,7 +173,8 @@ class KataMagic:
             inside = f"Look inside: {typed(kata.id, 'trace')} or {typed(kata.id, 'debug')}"
             return Group(verdict_view(verdict), "", prose(stuck, "bold"), prose(inside))
         self._passed[kata] = cell
-        praise = f"kata {kata.id}: passed. Compare with {typed(kata.id, 'solution')}."
+        compare = f" Compare with {typed(kata.id, 'solution')}." if kata.solution else ""
+        praise = f"kata {kata.id}: passed.{compare}"
         parts: list[RenderableType] = [prose(praise, "bold green"), ""]
         parts += [markdown_view(kata.afterword), ""]
         parts += self._core_note(course)
