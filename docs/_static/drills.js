@@ -3,12 +3,16 @@ document.addEventListener("DOMContentLoaded", () => {
   for (const drill of document.querySelectorAll(".drill")) {
     const form = drill.querySelector("form");
     const { kind, line } = form.elements;
-    form.addEventListener("change", () => (line.disabled = kind.value === "runs"));
+    const verdict = form.querySelector("output");
+    form.addEventListener("input", () => {
+      line.disabled = kind.value === "runs";
+      verdict.value = "";
+    });
     form.addEventListener("submit", (event) => {
       event.preventDefault();
       const isKind = kind.value === form.dataset.kind;
       const isLine = !form.dataset.line || form.dataset.line.split(" ").includes(line.value);
-      form.querySelector("output").value = !isKind ? "No." : isLine ? "Right." : "Not that line.";
+      verdict.value = !isKind ? "No." : isLine ? "Right." : "Not that line.";
       drill.querySelector("details").open = true;
     });
   }

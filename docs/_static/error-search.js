@@ -91,13 +91,17 @@
     list.className = "search";
     const listed = new Set();
     for (const entry of entries) {
-      for (const [position, [title, page]] of entry.pages.entries()) {
+      for (const [position, [title, page, anchor]] of entry.pages.entries()) {
         if (listed.has(page)) continue;
         listed.add(page);
         const item = list.appendChild(document.createElement("li"));
         const link = item.appendChild(document.createElement("a"));
-        link.href = page;
+        link.href = page + anchor;
         link.textContent = title;
+        if (anchor) {
+          const message = item.appendChild(document.createElement("p"));
+          message.appendChild(document.createElement("code")).textContent = entry.says;
+        }
         const context = item.appendChild(document.createElement("p"));
         context.className = "context";
         context.textContent = position ? "This can raise the same error." : entry.meaning;
@@ -127,6 +131,7 @@
     const whole = new URLSearchParams(window.location.hash.slice(1)).get("pasted") ?? query;
     const errors = readErrors(whole);
     const entries = errors.map(entriesFor).find((found) => found.length);
+    results.classList.toggle("pasted", Boolean(entries) && whole.trim().split(/\s+/).length > 3);
     if (entries) showCrimes(entries, results);
     else if (errors[0]?.name !== "") showNotCovered(results);
   });

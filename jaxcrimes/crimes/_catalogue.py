@@ -54,7 +54,10 @@ class ErrorSection:
 
 @dataclass(frozen=True)
 class Crime:
-    """One that `is_measured` only costs time or memory, and `profile` is what finds it."""
+    """One that `is_measured` only costs time or memory, and `profile` is what finds it.
+
+    `measure` names the number in which its buggy and fixed examples must differ on the site.
+    """
 
     number: int
     slug: str
@@ -63,6 +66,7 @@ class Crime:
     remedy: str
     errors: tuple[ErrorSection, ...] = ()
     is_measured: bool = False
+    measure: str = ""
 
     @property
     def heading(self) -> str:

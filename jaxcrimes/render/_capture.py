@@ -16,7 +16,7 @@ from jaxcrimes.render._findings import ExcerptView
 from jaxcrimes.render._text import Trimmed
 
 _WIDTH, _UNLIMITED = 84, 2000
-_BACKGROUND, _FOREGROUND = (24, 26, 31), (226, 229, 234)
+_BACKGROUND, _FOREGROUND = (24, 26, 31), (240, 242, 245)
 _RED, _GREEN, _YELLOW, _CYAN = (255, 128, 120), (126, 220, 140), (235, 200, 100), (120, 205, 240)
 _THEME = TerminalTheme(
     _BACKGROUND,

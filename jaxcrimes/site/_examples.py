@@ -66,11 +66,13 @@ class Examples:
         self.failures: list[str] = []
         self.timed_out = False
 
-    def run(self, source: str, diagnose: bool = False, trace: bool = False) -> Future[Outcome]:
-        return self._start("run_example", source, diagnose=diagnose, trace=trace)
+    def run(
+        self, source: str, diagnose: bool = False, trace: bool = False, attempt: int = 0
+    ) -> Future[Outcome]:
+        return self._start("run_example", source, attempt, diagnose=diagnose, trace=trace)
 
-    def profile(self, source: str) -> Future[Outcome]:
-        return self._start("profile_example", source)
+    def profile(self, source: str, attempt: int = 0) -> Future[Outcome]:
+        return self._start("profile_example", source, attempt)
 
     def grade_starter(self, kata: Kata) -> Future[Verdict]:
         return self._pool.submit(self._grade, Submission(kata, kata.file_name, kata.starter))
@@ -92,9 +94,9 @@ class Examples:
         self.timed_out |= verdict.status == "timeout"
         return verdict
 
-    def _start(self, job: str, source: str, **options: bool) -> Future[Outcome]:
+    def _start(self, job: str, source: str, attempt: int, **options: bool) -> Future[Outcome]:
         source = source.strip() + "\n"
-        if (key := (job, source, *options.values())) not in self._outcomes:
+        if (key := (job, source, attempt, *options.values())) not in self._outcomes:
             self._outcomes[key] = self._pool.submit(self._run, job, source=source, **options)
         return self._outcomes[key]
 

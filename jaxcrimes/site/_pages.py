@@ -5,25 +5,23 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterator
-from concurrent.futures import Future
 
 from rich.console import Group
 from rich.text import Text
 
 from jaxcrimes.course import Course, Drill, Kata, Track, load_drills
 from jaxcrimes.crimes import CRIMES, Crime
-from jaxcrimes.profile_records import PART_NAMES, bytes_text, seconds_text
-from jaxcrimes.records import Verdict
+from jaxcrimes.records import Finding, Verdict
 from jaxcrimes.render import brief_trace_view, finding_view, prose, verdict_view
 from jaxcrimes.site import _markdown as md
 from jaxcrimes.site._drills import drill_section
-from jaxcrimes.site._error_index import error_page
+from jaxcrimes.site._error_index import entry_id, error_page
 from jaxcrimes.site._examples import Examples, Outcome
+from jaxcrimes.site._measurements import compared, cost_table, observed, unmet_claim
 from jaxcrimes.site._primers import primer_link, primer_pages
 
 GENERATED = ("crimes", "katas", "primers")
 _MOST_ERROR_LINES = 2
-_LEAST_SECONDS_SHOWN, _LEAST_GAIN = 0.01, 1.2
 
 
 def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
@@ -32,7 +30,7 @@ def generate(course: Course, examples: Examples) -> Iterator[tuple[str, str]]:
     verdicts = {kata: examples.grade_starter(kata) for kata in course.katas}
     for crime in CRIMES:
         for role in crime.examples:
-            _run(crime, role, examples)
+            observed(crime, role, examples)
     yield "crimes/index.md", _crime_index()
     yield "katas/index.md", _kata_index(course)
     yield from primer_pages(course)
@@ -110,52 +108,57 @@ def _crime_link(crime: Crime) -> str:
     return f"[{crime.title}](../crimes/{crime.slug}.md)"
 
 
-def _run(crime: Crime, role: str, examples: Examples) -> Future[Outcome]:
-    if crime.is_measured and role != "legal":
-        return examples.profile(crime.examples[role])
-    return examples.run(crime.examples[role], diagnose=role == "buggy", trace=role != "legal")
-
-
 def _crime_page(
     crime: Crime, practice: dict[Kata, str], drills: list[Drill], examples: Examples
 ) -> str:
-    sources = crime.examples
+    sources, page = crime.examples, f"crimes/{crime.slug}.md"
+    runs, contradiction = compared(crime, examples)
 
     def result(role: str) -> str:
-        outcome = _run(crime, role, examples).result()
+        seen = observed(crime, role, examples).result()
+        outcome = runs.get(role, seen)
         if note := outcome.note_on_absent_package:
             return note
         # A buggy example may raise, if that is because of its crime.
-        is_guilty = any(finding.crime == crime.slug for finding in outcome.findings)
-        if problem := outcome.problem(outcome.exception if is_guilty else None):
-            return examples.note_failure(f"crimes/{crime.slug}.md, {role} example", problem)
-        return _symptoms(outcome) if role == "buggy" else md.output(outcome.output)
+        is_guilty = any(finding.crime == crime.slug for finding in seen.findings)
+        problem = outcome.problem(outcome.exception if is_guilty else None)
+        if problem := problem or unmet_claim(sources[role], outcome.output):
+            return examples.note_failure(f"{page}, {role} example", problem)
+        if role != "buggy":
+            return md.output(outcome.output)
+        return _symptoms(outcome, outcome.findings or seen.findings)
+
+    def difference() -> str:
+        if contradiction:
+            return examples.note_failure(page, contradiction)
+        before, after = runs["buggy"].profile, runs["fixed"].profile
+        return cost_table(before, after) if before and after else _traces(page, runs, examples)
 
     buggy, fixed = sources["buggy"], sources["fixed"]
     comparison = md.side_by_side(
-        md.marked_code(buggy, fixed, caption="Buggy", **{"class": "buggy"}),
-        md.marked_code(fixed, buggy, caption="Fixed", **{"class": "fixed"}),
+        md.marked_code(buggy, fixed, caption="Buggy", linenos=" ", **{"class": "buggy"}),
+        md.marked_code(fixed, buggy, caption="Fixed", linenos=" ", **{"class": "fixed"}),
     )
-    both = _costs if crime.is_measured else _traces
     replacements = {
         "buggy": comparison,
-        "fixed": md.join("The fixed version prints:", result("fixed"), both(crime, examples)),
+        "fixed": md.join("The fixed version prints:", result("fixed"), difference()),
         "legal": md.join(md.fence("python", sources["legal"]), result("legal")),
     }
     text = crime.with_examples(lambda role, _: replacements[role])
     text = text.replace("\n## Why\n", f"\n{result('buggy')}\n## Why\n", 1)
+    for section in crime.errors:
+        text = text.replace(section.markdown, f"({entry_id(crime, section)})=\n{section.markdown}")
     return md.join(f"# {crime.heading}", text, *drill_section(drills), *_practice(practice))
 
 
-def _traces(crime: Crime, examples: Examples) -> str:
+def _traces(page: str, runs: dict[str, Outcome], examples: Examples) -> str:
     """Both programs as they ran. Eager code has no tracers, but its shapes are still shown."""
     columns = []
-    for role in ("buggy", "fixed"):
-        outcome = _run(crime, role, examples).result()
+    for role, outcome in runs.items():
         if outcome.trace is None or outcome.missing_module:
             return ""
         for failed in outcome.trace.failed_rules:
-            columns.append(examples.note_failure(f"crimes/{crime.slug}.md", failed.apology))
+            columns.append(examples.note_failure(page, failed.apology))
         screen = md.narrow_screen(brief_trace_view(outcome.trace))
         columns.append(md.join(f"**{role.capitalize()}**", screen))
     introduction = (
@@ -165,30 +168,7 @@ def _traces(crime: Crime, examples: Examples) -> str:
     return md.join(introduction, md.side_by_side(*columns))
 
 
-def _costs(crime: Crime, examples: Examples) -> str:
-    """Both programs as they were measured. The fix must have saved what the page says it does."""
-    before, after = (_run(crime, role, examples).result().profile for role in ("buggy", "fixed"))
-    if before is None or after is None:
-        return ""
-    rows = [
-        [PART_NAMES[part].capitalize(), seconds_text(seconds), seconds_text(after.parts[part])]
-        for part, seconds in before.parts.items()
-        if max(seconds, after.parts[part]) >= _LEAST_SECONDS_SHOWN
-    ]
-    rows.append(["**Time in all**", seconds_text(before.seconds), seconds_text(after.seconds)])
-    rows.append(["**Peak memory**", bytes_text(before.peak_bytes), bytes_text(after.peak_bytes)])
-    # Imports are the same for both, and take long enough to hide a gain on a busy machine.
-    slow, quick = (each.seconds - each.parts["importing"] for each in (before, after))
-    if max(slow / quick, before.peak_bytes / after.peak_bytes) < _LEAST_GAIN:
-        problem = "The fixed example was neither faster nor smaller."
-        return examples.note_failure(f"crimes/{crime.slug}.md", problem)
-    introduction = (
-        "This is what [`jaxcrimes profile`](../profiling.md) measured as this page was built."
-    )
-    return md.join(introduction, md.table(["Cost", "Buggy", "Fixed"], rows))
-
-
-def _symptoms(outcome: Outcome) -> str:
+def _symptoms(outcome: Outcome, findings: tuple[Finding, ...]) -> str:
     if outcome.exception:
         lines = [line for line in outcome.message.splitlines() if line.strip()]
         summary = re.sub(r" ?See https?://\S+", "", "\n".join(lines[:_MOST_ERROR_LINES]))
@@ -196,7 +176,7 @@ def _symptoms(outcome: Outcome) -> str:
         shown = md.output(f"{outcome.exception}: {summary}")
     else:
         said, shown = "The buggy example below runs, and prints:", md.output(outcome.output)
-    diagnosis = [md.screen(finding_view(finding)) for finding in outcome.findings]
+    diagnosis = [md.screen(finding_view(finding)) for finding in findings]
     unseen = "jaxcrimes cannot detect it in this installation; `jaxcrimes doctor` may say why."
     return md.join(said, shown, "jaxcrimes says:" if diagnosis else unseen, *diagnosis)
 
@@ -231,7 +211,7 @@ def _kata_page(kata: Kata, course: Course, screen: str) -> str:
         " ".join(about),
         kata.brief,
         "## The starter",
-        md.fence("python", kata.starter),
+        md.fence("{code-block} python", kata.starter, linenos=" "),
         md.join("## Why it fails", screen) if is_shown else "",
         "## Help",
         *hints,

@@ -9,13 +9,17 @@ from typing import ClassVar
 from docutils import nodes
 from docutils.parsers.rst import directives
 from sphinx.application import Sphinx
+from sphinx.builders.html import StandaloneHTMLBuilder
 from sphinx.util.docutils import SphinxDirective
 
 from jaxcrimes.course import load_course
+from jaxcrimes.site._code_lines import LineFormatter
 from jaxcrimes.site._error_index import search_table
 from jaxcrimes.site._examples import Examples
+from jaxcrimes.site._measurements import unmet_claim
 from jaxcrimes.site._pages import GENERATED, generate
 from jaxcrimes.site._plain_markdown import programs_in, to_myst
+from jaxcrimes.site._public_names import hide_private_names
 
 
 def setup(app: Sphinx) -> dict[str, object]:
@@ -30,10 +34,12 @@ def setup(app: Sphinx) -> dict[str, object]:
         def run(self) -> list[nodes.Node]:
             source = "\n".join(self.content)
             outcome = examples.run(source).result()
-            blocks: list[nodes.Node] = [nodes.literal_block(source, source, language="python")]
+            code = nodes.literal_block(source, source, language="python", linenos=True)
+            blocks: list[nodes.Node] = [code]
             if note := outcome.note_on_absent_package:
                 return [*blocks, *self.parse_text_to_nodes(note)]
-            if problem := outcome.problem(self.options.get("raises")):
+            problem = outcome.problem(self.options.get("raises"))
+            if problem := problem or unmet_claim(source, outcome.output):
                 note = examples.note_failure(f"{self.env.docname}.md", problem)
                 return [*blocks, *self.parse_text_to_nodes(note)]
             error = f"{outcome.exception}: {outcome.message}" if outcome.exception else ""
@@ -59,6 +65,10 @@ def setup(app: Sphinx) -> dict[str, object]:
             for source in programs_in(to_myst(page.read_text(encoding="utf-8"))):
                 examples.run(source)
 
+    def mark_lines(app: Sphinx) -> None:
+        if isinstance(app.builder, StandaloneHTMLBuilder):
+            app.builder.highlighter.formatter = LineFormatter
+
     def read_page(app: Sphinx, page: str, text: list[str]) -> None:
         if page.partition("/")[0] not in GENERATED:
             text[0] = to_myst(text[0])
@@ -74,7 +84,9 @@ def setup(app: Sphinx) -> dict[str, object]:
     app.add_config_value("jaxcrimes_search_words", {}, "env")
     app.add_directive("run", Run)
     app.connect("builder-inited", write_pages)
+    app.connect("builder-inited", mark_lines)
     app.connect("source-read", read_page)
     app.connect("html-page-context", add_search_table)
     app.connect("build-finished", lambda app, error: examples.close())
+    hide_private_names(app)
     return {"parallel_read_safe": False, "examples": examples}

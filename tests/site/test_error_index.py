@@ -42,6 +42,13 @@ def test_every_page_has_the_same_outline(crime):
     assert list(crime.examples) == ["buggy", "fixed", "legal"]
 
 
+def test_no_entry_leans_on_the_one_above_it():
+    """A search result and `explain` show one entry alone."""
+    leaning = r"^(The same|Likewise|Similarly|Also)\b|\b(as|see) above\b"
+    texts = [text for e in known_errors() for text in (e.section.meaning, e.section.fix)]
+    assert [text for text in texts if re.search(leaning, text, re.IGNORECASE)] == []
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_a_coloured_traceback_may_come_on_standard_input(encoding, terminal):
     lines = traceback.format_exception(error_from("jax.jit(lambda é: jnp.zeros(é))(3)"))

@@ -86,5 +86,5 @@ SEARCH = """fragment => {
   document.body.innerHTML = "<div id='search-results'></div>";
   document.dispatchEvent(new Event("DOMContentLoaded"));
   const shown = document.querySelectorAll("a, #not-covered");
-  return [...shown].map((each) => each.id || each.getAttribute("href"));
+  return [...shown].map((each) => each.id || each.getAttribute("href").split("#")[0]);
 }"""

@@ -1,17 +1,20 @@
 import contextlib
+import dataclasses
 import html
 import itertools
 import re
 import shutil
 import signal
 import urllib.request
+from pathlib import Path
 
 import jax
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from support import COURSE, eventually, one_kata_pack, squeezed
 
-from jaxcrimes.crimes import CRIMES
+from jaxcrimes.course import all_primers
+from jaxcrimes.crimes import CRIMES, crime_named, known_errors
 from jaxcrimes.errors import UserError
 from jaxcrimes.records import Excerpt, Finding
 from jaxcrimes.render import finding_view, screen_html
@@ -24,6 +27,10 @@ PASTED = (
     "Array boolean indices must be concrete; got bool[731]"
 )
 
+READING_FAULTS = Path(__file__).with_name("reading_faults.js").read_text(encoding="utf-8")
+# One page of each kind. A thorough test reads them all.
+SAMPLE = ["index", "crimes/loops", "crimes/index", "katas/6", "primers/vmap", "tracing"]
+SAMPLE += ["shape-tracker/guide", "shape-tracker/reference"]
 
 SILENT = (9, 10, 11, 12, 13, 20, 21, 25, 26, 27, 28)
 
@@ -48,6 +55,35 @@ def test_docs_serves_a_whole_site_that_works_in_a_browser(terminal):
         pytest.skip("the pages are right, but there is no chromium to try them in")
 
 
+@pytest.mark.thorough
+@pytest.mark.skipif(not shutil.which("chromium"), reason="there is no chromium")
+def test_every_page_can_be_read_on_a_phone_and_in_the_dark(tmp_path):
+    build_site(COURSE, tmp_path)
+    pages = [page.relative_to(tmp_path).as_posix() for page in sorted(tmp_path.rglob("*.html"))]
+    assert len(pages) > len(CRIMES) + len(COURSE.katas)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        assert reading_faults(page, tmp_path.as_uri() + "/", pages) == []
+
+
+def reading_faults(page, address, names):
+    """Each page's article is shown in the front page's frame, since loading a page takes longer."""
+    page.goto(address + "index.html")
+    faults = []
+    for width, scheme in ((1280, "dark"), (390, "dark"), (390, "light")):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme=scheme)
+        for name in names:
+            found = page.evaluate(READING_FAULTS, fetched(address + name))
+            faults += [f"{name}, {width} px, {scheme}: {fault}" for fault in found]
+    return faults
+
+
+def fetched(address):
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address) as reply:
+        return reply.read().decode()
+
+
 @contextlib.contextmanager
 def served(terminal, page="", must_build=True):
     server = terminal.start("docs", "--strict", BROWSER="true")
@@ -63,10 +99,7 @@ def served(terminal, page="", must_build=True):
 
 def check_pages(address):
     def fetch(page):
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-            address + page
-        ) as reply:
-            return reply.read().decode()
+        return fetched(address + page)
 
     def article(page):
         return fetch(page).partition("<article")[2].partition("</article")[0]
@@ -81,7 +114,11 @@ def check_pages(address):
         )
         traces = [text_of(each) for each in re.findall(r'class="trace.*?</pre>', page, re.S)]
         marks = [f"✗ Crime {crime.number}:" in each for each in traces]
-        assert marks == ([] if crime.is_measured else [True, False])
+        is_timed = crime.is_measured or crime.measure == "printed time"
+        assert marks == ([] if is_timed else [True, False])
+        for role in ("buggy", "fixed"):
+            block = re.search(rf'class="{role} highlight.*?</pre>', page, re.S)[0]
+            assert block.count('class="linenos"') == crime.examples[role].count("\n")
         assert ("Peak memory" in text_of(page)) == crime.is_measured
         headings = re.findall(r"<h2>([^<]+)", page)
         outline = OUTLINE if COURSE.practice_for(crime) else OUTLINE[:-1]
@@ -92,12 +129,14 @@ def check_pages(address):
     assert "Nothing was traced" in text_of(fetch("crimes/key-reuse.html"))
     for name in ("index", "getting-started"):
         assert "$ jaxcrimes grade 3 Kata 3" in text_of(fetch(f"{name}.html"))
+        assert 'href="katas/index.html"' in article(f"{name}.html")
     front = fetch("index.html").partition("<article")[2]
     assert all(f'href="crimes/{crime.slug}.html"' in front for crime in CRIMES)
     assert "Python sees" in text_of(fetch("tracing.html").partition('class="output')[2])
     assert "--seed" in text_of(fetch("commands.html"))
     for name in ("assertions", "shape-tracker"):
-        assert not re.search(r"~\w+\.|<class", text_of(fetch(f"{name}/reference.html")))
+        reference = text_of(article(f"{name}/reference.html"))
+        assert not re.findall(r"~\w+\.|<class|\b_\w+|ForwardRef", reference)
     for kata in COURSE.katas:
         unfolded = re.sub(r"<details.*?</details>", "", fetch(f"katas/{kata.id}.html"), flags=re.S)
         if kata.is_capstone:
@@ -112,6 +151,9 @@ def check_pages(address):
     index = text_of(fetch("crimes/errors.html"))
     for name in (name for name in dir(jax.errors) if name[0].isupper()):
         assert f"{name}¶" in index
+    entries = re.findall(r'\["Crime [^"]+", "([^"]+)", "#([^"]+)"\]', fetch("search.html"))
+    assert len(entries) == sum(bool(error.section.says) for error in known_errors())
+    assert all(f'id="{anchor}"' in fetch(page) for page, anchor in entries)
 
 
 def check_in_browser(address, chromium):
@@ -124,8 +166,12 @@ def check_in_browser(address, chromium):
         page.goto(address)
         page.fill(".sidebar-search", PASTED)
         page.press(".sidebar-search", "Enter")
+        assert page.inner_text("ul.search code").startswith("NonConcreteBooleanIndexError: Array")
         page.click("ul.search a >> nth=0")
         assert page.inner_text("h1").startswith("Crime 4: Dynamic shapes")
+        entry = page.locator("h3:has-text('Array boolean indices must be concrete')")
+        expect(entry).to_be_in_viewport(timeout=30_000)
+        assert page.locator("article .highlighted").count() == 0
         page.click("article a[href$='katas/4b.html']")
         model_answer = page.locator("details:has-text('The model answer') pre")
         assert not model_answer.is_visible()
@@ -158,7 +204,13 @@ def check_in_browser(address, chromium):
             page.keyboard.press(key)
         assert drill.locator("output").inner_text() == "Right."
         assert "TracerIntegerConversionError" in drill.locator("details").inner_text()
+        page.keyboard.press("1")
+        assert drill.locator("output").inner_text() == ""
+        page.keyboard.press("Backspace")
+        page.keyboard.press("Enter")
+        assert drill.locator("output").inner_text() == "Right."
         drill.locator("input").first.check()
+        assert drill.locator("output").inner_text() == ""
         drill.locator("button:has-text('Check')").click()
         assert drill.locator("output").inner_text() == "No."
 
@@ -169,19 +221,27 @@ def check_in_browser(address, chromium):
         assert {line.split()[0] for line in copied.splitlines()} == {"jaxcrimes"}
 
         page.goto(address + "crimes/loops.html")
+        button = page.locator(".buggy .copybtn")
+        button.focus()
+        page.keyboard.press("Shift+Tab")
+        page.keyboard.press("Tab")
+        expect(button).to_have_css("opacity", "1", timeout=30_000)
+        page.keyboard.press("Enter")
+        page.wait_for_selector(".copybtn.success")
+        copied = page.evaluate("navigator.clipboard.readText()")
+        assert copied.strip() == crime_named("loops").examples["buggy"].strip()
+        assert page.locator(".output .copybtn").count() == 0
         broken, mended = (each.bounding_box() for each in page.locator(".trace pre").all())
         assert broken["y"] == mended["y"] and broken["x"] + broken["width"] <= mended["x"]
 
-        page.set_viewport_size({"width": 375, "height": 700})
-        for trace in page.locator(".trace pre").all():
-            assert trace.evaluate("pre => pre.scrollWidth <= pre.clientWidth")
-            assert trace.evaluate("pre => parseFloat(getComputedStyle(pre).fontSize)") >= 10
-        for name in ("index", "crimes/loops", "crimes/index", "crimes/errors", "getting-started"):
-            page.goto(f"{address}{name}.html")
-            assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        page.goto(address + "shape-tracker/guide.html")
+        assert page.inner_text(".output u >> nth=0") == "grams / totals"
+        page.wait_for_selector(".copybtn", state="attached")
+        assert page.locator(".highlight-text .copybtn").count() == 0
+
+        assert reading_faults(page, address, [f"{name}.html" for name in SAMPLE]) == []
         page.goto(address + "katas/6.html")
         screen = page.locator("pre.screen:visible")
-        assert screen.evaluate("screen => screen.scrollWidth <= screen.clientWidth")
         shown = "".join(re.findall(r"\| ([^^\n]+)$", screen.inner_text(), flags=re.M))
         assert "".join(shown.split()) in [
             "".join(line.split()) for line in COURSE.kata("6").starter.splitlines() if line
@@ -252,6 +312,30 @@ def test_examples_are_run_or_leave_a_note_and_a_packs_text_stays_text(small_site
     page = (out / "katas/6.html").read_text()
     assert "<b>*Bold*</b> | [x](y)" in text_of(page)
     assert "<script>alert" not in page
+
+
+def test_an_example_that_contradicts_its_page_fails_the_build(small_site, monkeypatch):
+    from jaxcrimes.site import _pages
+
+    timings = {"buggy": "print(0.5, 's')\n", "fixed": "print(0.6, 's')\n", "legal": "2  # -> 2\n"}
+    monkeypatch.setattr(type(CRIMES[0]), "examples", timings)
+    timed = dataclasses.replace(COURSE.kata("6").crime, measure="printed time")
+    monkeypatch.setattr(_pages, "CRIMES", [timed])
+    claims = ["print(13)  # -> 3", "print(4.5)  # -> 4", "print('in', 5, 'runs')  # -> 5 runs"]
+    with pytest.raises(UserError) as failure:
+        small_site("\n\n".join(f"```python run\n{claim}\n```" for claim in claims))
+    assert "times the printed time of the buggy one, but had 0.6 against 0.5" in failure.value.cause
+    assert re.findall("did not print `(.*)`", failure.value.cause) == ["2", "3", "4"]
+
+
+def test_every_example_about_time_or_memory_is_checked():
+    for crime in CRIMES:
+        if crime.is_measured or re.search(r"import time", crime.examples["buggy"]):
+            assert crime.measure, crime.slug
+    written = [page.read_text("utf-8") for page in _build.bundled_folder("docs").rglob("*.md")]
+    programs = re.findall(r"(?s)```python run.*?```", "".join(written))
+    programs += [primer.example for primer in all_primers()]
+    assert [each for each in programs if re.search(r"(import|from) time", each)] == []
 
 
 def test_out_does_not_overwrite_somebody_elses_page(terminal):
