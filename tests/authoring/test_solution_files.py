@@ -7,9 +7,11 @@ import textwrap
 import pytest
 from support import LQR
 
-from jaxcrimes.authoring import add_problem
+from jaxcrimes.authoring import add_problem, start_pack
+from jaxcrimes.classroom.intake import OnDisk, find_answer, unpack
 from jaxcrimes.course import find_written, load_course, pieces_of
 from jaxcrimes.errors import UserError
+from jaxcrimes.study._saves import Saves
 
 TOP = "import jax.numpy as jnp\nfrom jaxcrimes.course import cases\n\n"
 CASES = "\n\n@cases(f, points=2)\ndef ordinary(rng, size):\n    return rng.normal(size=size)\n"
@@ -315,6 +317,30 @@ def test_running_again_keeps_what_was_written_by_hand(add, tmp_path):
     before = everything()
     add(text)
     assert everything() == before
+
+
+def test_a_problem_joins_a_pack_that_has_katas(add, tmp_path):
+    start_pack(tmp_path / "pack")
+    assert [kata.id for kata in add(LQR)] == ["3", "4", "5", "6"]
+    assert load_course(tmp_path / "pack").katas[0].function == "parcel_price"
+
+
+@pytest.mark.parametrize("name", ["hw.py", "kata_1.py", "step.py", "ada.py"])
+def test_one_file_answers_every_part_whatever_it_is_called(add, name, tmp_path):
+    katas = add(LQR)
+    (path := tmp_path / name).write_text(katas[0].starter)
+    assert load_course(tmp_path / "pack").katas_for_file(path) == list(katas)
+    (folder := tmp_path / "unpacked").mkdir()
+    hand_in = unpack([(name, OnDisk(path))], folder, None)
+    assert [find_answer(kata, hand_in, katas).path for kata in katas] == [name] * 4
+
+
+def test_a_save_of_a_shared_file_stays_with_the_part_that_is_watched(tmp_path):
+    (path := tmp_path / "hw.py").write_text("before")
+    saves = Saves({"first": path, "second": path})
+    path.write_text("and after")
+    assert saves.poll("second") == "second"
+    assert saves.poll("second") is None
 
 
 def test_a_reworded_brief_changes_no_verdict(add):

@@ -34,7 +34,9 @@ class Question:
     @property
     def written(self) -> Written:
         def text(lines: list[Line]) -> str:
-            return textwrap.dedent("\n".join(x.text for x in lines if not x.is_marker)).strip()
+            return textwrap.dedent(
+                "\n".join(x.text.rstrip() for x in lines if not x.is_marker)
+            ).strip()
 
         rubric = text([line for line in self.answer if RUBRIC in line.regions])
         model = text([line for line in self.answer if RUBRIC not in line.regions])
