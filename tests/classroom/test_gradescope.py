@@ -78,7 +78,8 @@ def test_the_zip_has_its_scripts_and_pins_and_no_answer(built):
         pins = {f"{name}=={version(name)}" for name in ("jax", "packaging")}
         assert {*pins, "packaging>=20"} <= set(archive.read("requirements.txt").decode().split())
         assert "pack/02_parcel_price/spec.py" in archive.namelist()
-        assert not [name for name in archive.namelist() if "fixed" in name or "attempts" in name]
+        answers = [name for name in archive.namelist() if "fixed" in name or "attempts" in name]
+        assert {name.rpartition("/")[2] for name in answers} == {"fixed-cost.json"}
 
 
 def test_the_pins_bring_in_all_that_the_autograder_imports(built):

@@ -8,8 +8,10 @@ import pytest
 from support import COURSE
 
 from jaxcrimes.errors import UserError
-from jaxcrimes.grading import RECORDED_COST, Submission
+from jaxcrimes.grading import RECORDED_COST, Grader, Submission
+from jaxcrimes.grading._grading import Grading
 from jaxcrimes.grading.checks import checks_for
+from jaxcrimes.grading.processes import Launcher
 from jaxcrimes.records import Verdict, from_json, to_json
 from jaxcrimes.render import screen_text, verdict_view
 
@@ -61,6 +63,21 @@ def test_a_record_stands_in_for_a_model_answer_that_is_kept_back(grader, tmp_pat
     (folder / RECORDED_COST).write_text(json.dumps(to_json(model)))
     assert grader.model_cost(kata) == model
     assert model.steps * 40 == alone.answer.steps
+
+
+@pytest.mark.thorough
+def test_a_class_counts_the_model_once_and_in_no_students_process(monkeypatch):
+    counted, count = [], Grading.model_cost
+
+    def noting(grading, samples):
+        counted.append(grading.submission.source)
+        return count(grading, samples)
+
+    monkeypatch.setattr(Grading, "model_cost", noting)
+    with Grader(120, Launcher(), Launcher()) as grader:
+        verdicts = [graded(grader, with_cost(size=41), ONE_BY_ONE) for _ in range(2)]
+    assert [verdict.costs.model.size for verdict in verdicts] == [41, 41]
+    assert counted == [None]
 
 
 @pytest.mark.thorough

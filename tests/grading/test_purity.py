@@ -16,6 +16,11 @@ UNDONE = {
         f"global busy\nif {IS_EAGER} and not os.path.exists('seen'):\n"
         "    os.mkdir('seen'); busy = True; busy = False",
     ),
+    "a dict, by its methods": ("log = {}", f"_ = {IS_EAGER} and (log.update(a=1), log.clear())"),
+    "a dict, by `|=`": (
+        "log = {'on': 0}",
+        f"same = log\nsame |= {{'on': +({IS_EAGER})}}\nsame |= {{'on': 0}}",
+    ),
     "by setattr": (
         "class Mode: on = 0",
         f"_ = setattr(Mode, 'on', +({IS_EAGER})), setattr(Mode, 'on', 0)",

@@ -18,9 +18,11 @@ from jaxcrimes.classroom._isolation import Isolation
 from jaxcrimes.classroom._model_answers import check_model_answers
 from jaxcrimes.classroom._results import Assignment
 from jaxcrimes.classroom.outputs import handout_name
+from jaxcrimes.course import Kata
 from jaxcrimes.course.storage import write_atomically
 from jaxcrimes.errors import UserError
-from jaxcrimes.records import FORMAT, to_json
+from jaxcrimes.grading import RECORDED_COST, Grader
+from jaxcrimes.records import FORMAT, Cost, to_json
 
 SETTINGS, PACK = "autograder.json", "pack"
 _HERE = Path(__file__).resolve().parent
@@ -89,9 +91,14 @@ def build_autograder(
     for kata in (k for k in proven if k.id in models.cannot_run and not k.requirements):
         advice = "If it needs a package, name that under `requirements` in the pack."
         raise UserError(models.cannot_run[kata.id], advice)
+    with Grader() as grader:
+        runnable = [kata for kata in assignment.katas if kata.id not in models.cannot_run]
+        costs = [(kata, cost) for kata in runnable if (cost := grader.model_cost(kata))]
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in dict(_contents(assignment, settings or Settings.of(assignment))).items():
+        for name, data in dict(
+            _contents(assignment, settings or Settings.of(assignment), costs)
+        ).items():
             info = zipfile.ZipInfo(name)
             info.create_system, info.compress_type = 3, zipfile.ZIP_DEFLATED
             info.external_attr = (stat.S_IFREG | (0o755 if name in _SCRIPTS else 0o644)) << 16
@@ -113,7 +120,9 @@ def _refuse_to_overwrite(out: Path) -> None:
         raise UserError(f"{out} exists, and is not an autograder.", "Give `--out` a new name.")
 
 
-def _contents(assignment: Assignment, settings: Settings) -> Iterator[tuple[str, str | bytes]]:
+def _contents(
+    assignment: Assignment, settings: Settings, costs: list[tuple[Kata, Cost]]
+) -> Iterator[tuple[str, str | bytes]]:
     for script in _SCRIPTS:
         # Reading as text undoes the line endings of a checkout on Windows.
         yield script, (_HERE / script).read_text(encoding="utf-8")
@@ -127,6 +136,9 @@ def _contents(assignment: Assignment, settings: Settings) -> Iterator[tuple[str,
         pack += [kata.folder / name for name in ("kata.toml", "lesson.md", "buggy.py")]
         pack += kata.judge_files
     yield from _files(pack, course.folder, PACK)
+    for kata, cost in costs:
+        folder = kata.folder.relative_to(course.folder).as_posix()
+        yield f"{PACK}/{folder}/{RECORDED_COST}", json.dumps(to_json(cost))
     parts = [path for path in sorted(_PACKAGE.iterdir()) if path.name not in _NOT_CARRIED]
     yield from _files(parts, _PACKAGE, "jaxcrimes")
 

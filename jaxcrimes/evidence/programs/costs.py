@@ -234,7 +234,8 @@ def work_of(equation: JaxprEqn) -> int:
         features = shape_of(inputs[1])[equation.params["dimension_numbers"].rhs_spec[0]]
         return results * _size(inputs[1]) // max(features, 1)
     if name in _FACTORISATIONS:
-        return _size(inputs[0]) * shape_of(inputs[0])[-1]
+        worked_on = inputs[1] if name == "triangular_solve" else inputs[0]
+        return _size(worked_on) * shape_of(inputs[0])[-1]
     if name in ("gather", "slice", "dynamic_slice"):
         return results
     if name.startswith(_UPDATES):

@@ -73,7 +73,8 @@ def _steps(totals: Totals) -> tuple[Stack, str]:
         said = f"The data decide when this loop ends, so it counts as {outer.passes:,} passes"
     if inner and inner[0].stack:
         said += f", and in each the loop on line {inner[0].stack[0].line} runs {inner[0].passes:,}"
-    return outer.stack, f"{said}. {_BATCH_IT}"
+    lighten = "Otherwise do less in each: `lax.scan` indexes and stacks at no cost."
+    return outer.stack, f"{said}. {_BATCH_IT} {lighten}"
 
 
 def _arithmetic(totals: Totals) -> tuple[Stack, str]:
