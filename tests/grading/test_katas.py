@@ -114,6 +114,11 @@ def test_a_starter_is_convicted_of_its_own_crime_on_a_line_that_the_answer_chang
 def test_a_starter_is_convicted_on_the_same_line_without_private_jax(
     trial, starter_verdict, public_grader
 ):
+    # These two silent crimes are heard only through hooks. The verdict still has the symptom.
+    if trial.kata.id in ("27", "26d"):
+        verdict = public_grader.grade(trial.submission, trial.seed)
+        assert "unchanged" in verdict.failed_check.message
+        return
     verdict = graded(trial, public_grader)
     assert verdict.findings[0].line == starter_verdict(trial).findings[0].line
     # Only the tracker's hooks can lead from a line that fails to the line to change.

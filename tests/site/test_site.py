@@ -141,7 +141,8 @@ def check_pages(address):
         unfolded = re.sub(r"<details.*?</details>", "", fetch(f"katas/{kata.id}.html"), flags=re.S)
         if kata.is_capstone:
             assert not re.search(r"Crime \d|Its crime", text_of(unfolded.partition("<article")[2]))
-            assert f"katas/{kata.id}.html" not in article(f"crimes/{kata.crime.slug}.html")
+            for crime in filter(None, [kata.crime]):
+                assert f"katas/{kata.id}.html" not in article(f"crimes/{crime.slug}.html")
         elif kata.starts_from == "mistake" and not kata.install_advice:
             assert kata.crime.heading in text_of(unfolded)
             assert not re.search(r"Try: (?!Find the first line)", text_of(unfolded))

@@ -18,7 +18,7 @@ from jaxcrimes.records import Excerpt
 
 if TYPE_CHECKING:
     from jaxcrimes.course import Rules
-    from jaxcrimes.grading._messages import PackedTree
+    from jaxcrimes.grading._messages import PackedTree, Skeleton
     from jaxcrimes.grading._trees import Leaf
     from jaxcrimes.grading.judge import Judge
     from jaxcrimes.grading.worker import Flat, Worker
@@ -81,7 +81,7 @@ def _ways(rules: Rules) -> list[str]:
     return [way for way in _WAYS if way in ("eager", "jit", *rules.transforms)]
 
 
-def _flat(worker: Worker, skeletons: list) -> Flat:
+def _flat(worker: Worker, skeletons: list[Skeleton]) -> Flat:
     """Each call adds the skeleton of its result to the list."""
     from jaxcrimes.grading._trees import flatten, unflatten
 
@@ -102,7 +102,8 @@ def _results(worker: Worker, way: str) -> list[PackedTree]:
     from jaxcrimes.grading._trees import pack, pack_flat, unpack_leaves
 
     samples = [unpack_leaves(sample.arguments) for sample in worker.samples.cases]
-    flat = _flat(worker, skeletons := [])
+    skeletons: list[Skeleton] = []
+    flat = _flat(worker, skeletons)
     if way == "grad":
         gradient = jit(Grad().replayed(flat, samples[0]))
         return [pack(gradient(*leaves)) for leaves in samples]

@@ -44,7 +44,8 @@ def train_inspector(key: Array, parts: Array, faulty: Array, rates: Array) -> tu
     params_key, batches_key = jax.random.split(key)
     step_keys = jax.random.split(batches_key, len(rates))
     params, losses = new_inspector(params_key), []
+    jitted_step = jax.jit(take_step)
     for inputs in zip(step_keys, rates, strict=True):
-        params, loss = take_step(params, inputs)
+        params, loss = jitted_step(params, inputs)
         losses.append(loss)
     return params, jnp.stack(losses)
