@@ -54,6 +54,7 @@ class PackedTree:
 class WrongArray:
     """The first array that is wrong: a leaf of the result, or the gradient by a float input.
 
+    It `should_be_finite` if it has a NaN or an infinity, and the expected array has none.
     `inputs` names the leaves of the arguments. Each of `cases` is a pair of arguments and the
     array that they should give, and the first is the one that the learner is shown.
     """
@@ -61,6 +62,7 @@ class WrongArray:
     name: str
     position: int
     is_gradient: bool
+    should_be_finite: bool
     inputs: tuple[str, ...]
     cases: tuple[PackedTree, ...]
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jaxcrimes.grading._messages import Problem, WrongArray
-from jaxcrimes.grading._trees import Tree, is_float, leaves_of, pack
+from jaxcrimes.grading._trees import Tree, is_finite, is_float, leaves_of, pack
 from jaxcrimes.grading.judge._patterns import Seen, pattern_in
 from jaxcrimes.grading.judge._programs import UnusableEvidence
 from jaxcrimes.grading.judge._wording import MOST_SHOWN, input_table, table
@@ -84,6 +84,7 @@ class Comparer:
             name,
             position,
             bool(self.gradient_complaint),
+            is_finite(trial.expected[name]) and not is_finite(trial.actual[position]),
             tuple(trial.inputs),
             tuple(pack((each.arguments, each.expected[name])) for each in alike),
         )

@@ -34,12 +34,12 @@ _RTOL, _ATOL = 1e-4, 1e-6
 
 def cause_of(key: str, wrong: WrongArray, function: Callable[..., Tree]) -> Problem | None:
     """A finding; or a sentence, with its line if it has one."""
-    arguments, expected = _unpacked(wrong.cases[0])
+    arguments, _ = _unpacked(wrong.cases[0])
     jaxpr = jax.make_jaxpr(lambda *trees: leaves_of(function(*trees)))(*arguments)
     inputs = dict(zip(wrong.inputs, leaves_of(arguments), strict=False))
     if wrong.is_gradient:
         return _of_gradient(key, jaxpr, list(inputs).index(wrong.name), wrong.name)
-    found = examine_result(jaxpr, inputs, wrong.position) if np.isfinite(expected).all() else None
+    found = examine_result(jaxpr, inputs, wrong.position) if wrong.should_be_finite else None
     if isinstance(found, Finding):
         return Problem.of_finding(key, found)
     if found:
