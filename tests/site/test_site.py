@@ -62,12 +62,13 @@ def test_every_page_can_be_read_on_a_phone_and_in_the_dark(tmp_path):
     pages = [page.relative_to(tmp_path).as_posix() for page in sorted(tmp_path.rglob("*.html"))]
     assert len(pages) > len(CRIMES) + len(COURSE.katas)
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        assert reading_faults(page, tmp_path.as_uri() + "/", pages) == []
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        assert reading_faults(browser, tmp_path.as_uri() + "/", pages) == []
 
 
-def reading_faults(page, address, names):
+def reading_faults(browser, address, names):
     """Each page's article is shown in the front page's frame, since loading a page takes longer."""
+    page = browser.new_page()
     page.goto(address + "index.html")
     faults = []
     for width, scheme in ((1280, "dark"), (390, "dark"), (390, "light")):
@@ -162,7 +163,7 @@ def check_in_browser(address, chromium):
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
         requested, thrown = [], []
-        page.on("pageerror", lambda error: thrown.append(error))
+        page.on("pageerror", lambda error: thrown.append(error.stack))
         page.on("request", lambda request: requested.append(request.url))
         page.goto(address)
         page.fill(".sidebar-search", PASTED)
@@ -240,7 +241,8 @@ def check_in_browser(address, chromium):
         page.wait_for_selector(".copybtn", state="attached")
         assert page.locator(".highlight-text .copybtn").count() == 0
 
-        assert reading_faults(page, address, [f"{name}.html" for name in SAMPLE]) == []
+        assert reading_faults(browser, address, [f"{name}.html" for name in SAMPLE]) == []
+        page.set_viewport_size({"width": 375, "height": 700})
         page.goto(address + "katas/6.html")
         screen = page.locator("pre.screen:visible")
         shown = "".join(re.findall(r"\| ([^^\n]+)$", screen.inner_text(), flags=re.M))
@@ -248,7 +250,7 @@ def check_in_browser(address, chromium):
             "".join(line.split()) for line in COURSE.kata("6").starter.splitlines() if line
         ]
         browser.close()
-    assert thrown == []
+    assert not thrown, thrown[0]
     assert [url for url in requested if not url.startswith(address)] == []
 
 
