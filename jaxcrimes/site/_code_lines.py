@@ -7,7 +7,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from pygments.formatters import HtmlFormatter
+from pygments.formatters import HtmlFormatter  # type: ignore[import-untyped]
 
 _CARETS = re.compile(r"([ |]*)(\^+)\s*")
 _MARKUP = re.compile(r'<span class="linenos">.*?</span>|<[^>]+>')

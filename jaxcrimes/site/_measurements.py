@@ -21,24 +21,25 @@ _LEAST_SECONDS_SHOWN = 0.01
 class _Measure:
     """It must be `factor` times as large for the example in the role `larger` as for the other."""
 
-    read: Callable[[Outcome], float | None]
+    read: Callable[[Outcome], float]
     factor: float
     larger: str = "buggy"
 
 
-def _traces(outcome: Outcome) -> float | None:
-    return outcome.trace and max([0, *(line.runs for line in outcome.trace.lines if line.counted)])
+def _traces(outcome: Outcome) -> float:
+    lines = outcome.trace.lines if outcome.trace else ()
+    return max((line.runs for line in lines if line.counted), default=0)
 
 
-def _work_seconds(outcome: Outcome) -> float | None:
+def _work_seconds(outcome: Outcome) -> float:
     # Imports are the same for both, and take long enough to hide a gain on a busy machine.
-    return outcome.profile and outcome.profile.seconds - outcome.profile.parts["importing"]
+    return outcome.profile.seconds - outcome.profile.parts["importing"] if outcome.profile else 0
 
 
 _MEASURES = {
     "time": _Measure(_work_seconds, 1.5),
-    "compile time": _Measure(lambda run: run.profile and run.profile.parts["compiling"], 2),
-    "peak memory": _Measure(lambda run: run.profile and run.profile.peak_bytes, 1.2),
+    "compile time": _Measure(lambda run: run.profile.parts["compiling"] if run.profile else 0, 2),
+    "peak memory": _Measure(lambda run: run.profile.peak_bytes if run.profile else 0, 1.2),
     "traces": _Measure(_traces, 5),
     "printed time": _Measure(lambda run: float(run.output.split()[0]), 10, larger="fixed"),
 }
@@ -73,7 +74,7 @@ def _contradiction(crime: Crime, runs: dict[str, Outcome]) -> str:
         return ""
     measure = _MEASURES[crime.measure]
     roles = sorted(runs, key=lambda role: role != measure.larger)
-    larger, smaller = (measure.read(runs[role]) or 0 for role in roles)
+    larger, smaller = (measure.read(runs[role]) for role in roles)
     if larger > measure.factor * smaller:
         return ""
     return (

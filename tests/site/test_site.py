@@ -267,6 +267,7 @@ def small_site(tmp_path, monkeypatch):
     monkeypatch.setattr(_build, "bundled_folder", lambda name: sources)
     monkeypatch.setattr(_pages, "CRIMES", [COURSE.kata("6").crime])
     monkeypatch.setattr(_pages, "error_page", lambda: "# Errors")
+    monkeypatch.setattr(_pages, "primer_pages", lambda course: ())
     (sources / "tracing.md").write_text("# Tracing\n## See what the tracer sees")
     kata = one_kata_pack(tmp_path / "pack")
 
