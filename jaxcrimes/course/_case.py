@@ -12,7 +12,8 @@ class Case:
 
     Args:
         name: What is special about the input, such as "an empty episode". Feedback shows it.
-        *args: The function's arguments: numbers, NumPy arrays, or tuples, lists and dicts of them.
+        *args: The function's arguments: numbers, arrays, or tuples, lists and dicts of them. A
+            NamedTuple arrives as the answer's own class of that name.
         smooth: False at a kink or a tie, where right answers have different gradients.
         group: The name of its table in `[[groups]]`, in a kata that has any.
     """

@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxcrimes.course import Kata, Static
 from jaxcrimes.grading import FailingCall
-from jaxcrimes.grading._trees import Tree, unflatten, unpack_leaves
+from jaxcrimes.grading._trees import Tree, named, unflatten, unpack_leaves
 from jaxcrimes.grading.judge._wording import table
 from jaxcrimes.render import printable
 
@@ -55,6 +55,11 @@ _STATIC = """
 @jax.tree_util.register_static
 class Static(int):
     '''A number that no transformation traces.'''
+"""
+_NAMED = """
+def named(name, /, **fields):
+    '''A NamedTuple, of your own class if your file has it.'''
+    return (getattr(answer, name, None) or collections.namedtuple(name, fields))(**fields)
 """
 _EAGER = """
 stepping.call_step_by_step(function, arguments)
@@ -120,7 +125,9 @@ def debug_script(kata: Kata, call: FailingCall, about: str) -> str:
         imports.append(f'\njax.config.update("jax_num_cpu_devices", {call.devices})')
     if any(isinstance(value, Static) for _, value in _named(call)):
         imports.append(_STATIC)
-    rows = (f"# {name}\n{_literal(value)}," for name, value in _named(call))
+    rows = [f"# {name}\n{_literal(value)}," for name, value in _named(call)]
+    if any("named(" in row for row in rows):
+        imports += ["import collections", _NAMED]
     opening = _OPENING.format(
         imports="".join(f"{line}\n" for line in imports),
         file=call.verdict.file,
@@ -133,7 +140,8 @@ def debug_script(kata: Kata, call: FailingCall, about: str) -> str:
 
 
 def argument_table(call: FailingCall) -> str:
-    return table(_named(call))
+    rows = (named(value, name) or {name: value} for name, value in _named(call))
+    return table(row for leaves in rows for row in leaves.items())
 
 
 def _named(call: FailingCall) -> list[tuple[str, Tree]]:
@@ -154,6 +162,9 @@ def _is_plain_python(file: str) -> bool:
 def _literal(value: Tree) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key!r}: {_literal(item)}" for key, item in value.items()) + "}"
+    if fields := getattr(value, "_fields", None):
+        items = ", ".join(map("{}={}".format, fields, map(_literal, value)))
+        return f"named({type(value).__name__!r}, {items})"
     if isinstance(value, tuple):
         return "(" + "".join(f"{_literal(item)}, " for item in value).strip() + ")"
     if isinstance(value, list):

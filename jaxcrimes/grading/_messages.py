@@ -33,6 +33,8 @@ class Skeleton:
     kind: Literal["array", "none", "tuple", "list", "dict", "static", "other"]
     children: tuple[Skeleton, ...] = ()
     names: tuple[str, ...] = ()
+    # A NamedTuple's class and fields. It counts as a tuple all the same.
+    named_as: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)

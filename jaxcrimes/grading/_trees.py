@@ -7,8 +7,9 @@ the structure travels beside them as a skeleton.
 from __future__ import annotations
 
 import base64
+import collections
 import numbers
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 import jax
@@ -31,6 +32,33 @@ _MOST_ELEMENTS_SENT = 1_000_000
 jax.tree_util.register_static(Static)
 
 
+# The class to rebuild each NamedTuple with: JAX takes two classes for two structures.
+_named_tuples: dict[tuple[str, ...], Callable[..., Tree]] = {}
+
+
+class NotArrays(TypeError):
+    """A tree holds something that cannot cross between processes."""
+
+
+def use_named_tuples_of(variables: Mapping[str, object]) -> None:
+    """From now on, rebuild a NamedTuple as the class of its name and fields among these."""
+    for value in list(variables.values()):
+        if isinstance(value, type) and (naming := _naming(value)):
+            _named_tuples[naming] = value
+
+
+def _naming(cls: type) -> tuple[str, ...]:
+    fields = getattr(cls, "_fields", None) if issubclass(cls, tuple) else None
+    return () if fields is None else (cls.__name__, *fields)
+
+
+def _stand_in(name: str, *fields: str) -> type:
+    """An answer chooses these names, so none of them can make this fail."""
+    cls = collections.namedtuple("Named", fields, rename=True)  # type: ignore[misc]
+    cls.__name__ = name
+    return cls
+
+
 def flatten(tree: Tree) -> tuple[Skeleton, list[Leaf]]:
     """The skeleton and the leaves. A value that is no array, number or container is only named."""
     leaves: list[Leaf] = []
@@ -43,7 +71,8 @@ def flatten(tree: Tree) -> tuple[Skeleton, list[Leaf]]:
             return _ARRAY
         if isinstance(node, tuple | list) and depth < _DEEPEST:
             children = tuple(skeleton(item, depth + 1) for item in node)
-            return Skeleton("tuple" if isinstance(node, tuple) else "list", children)
+            kind: Any = "tuple" if isinstance(node, tuple) else "list"
+            return Skeleton(kind, children, named_as=_naming(type(node)))
         if isinstance(node, dict) and all(isinstance(k, str) for k in node) and depth < _DEEPEST:
             keys = tuple(sorted(node))
             return Skeleton("dict", tuple(skeleton(node[key], depth + 1) for key in keys), keys)
@@ -67,7 +96,8 @@ def leaf_names(skeleton: Skeleton, name: str) -> Iterator[str]:
         yield name
     for position, child in enumerate(skeleton.children):
         key = skeleton.names[position] if skeleton.kind == "dict" else position
-        yield from leaf_names(child, f"{name}[{key!r}]")
+        step = f".{skeleton.named_as[1 + position]}" if skeleton.named_as else f"[{key!r}]"
+        yield from leaf_names(child, name + step)
 
 
 def _is_numeric(node: object) -> bool:
@@ -88,7 +118,16 @@ def _rebuild(skeleton: Skeleton, leaves: Iterator[Leaf]) -> Tree:
         return next(leaves)
     if skeleton.kind == "static":
         return Static(skeleton.names[0])
+    if skeleton.kind == "other":
+        raise NotArrays(
+            f"inputs and results cannot hold a {skeleton.names[0]}: use numbers and arrays, in "
+            "tuples, NamedTuples, lists and dicts whose keys are strings"
+        )
     items = [_rebuild(child, leaves) for child in skeleton.children]
+    if naming := skeleton.named_as:
+        if naming not in _named_tuples:
+            _named_tuples[naming] = _stand_in(*naming)
+        return _named_tuples[naming](*items)
     if skeleton.kind == "dict":
         return dict(zip(skeleton.names, items, strict=True))
     return {"tuple": tuple(items), "list": items, "none": None}[skeleton.kind]

@@ -155,6 +155,57 @@ def test_a_static_argument_is_never_traced(terminal):
     assert "Error" not in debugged.stdout + debugged.stderr
 
 
+WALK = """
+from typing import NamedTuple
+import jax
+from jaxcrimes.course import cases
+
+class Walker(NamedTuple):
+    place: jax.Array
+    key: jax.Array
+
+def walk(start, drifts):
+    ### BEGIN SOLUTION
+    def step(now, drift):
+        key, own = jax.random.split(now.key)
+        return Walker(now.place + drift + jax.random.normal(own), key), None
+    return jax.lax.scan(step, start, drifts)[0]
+    ### END SOLUTION
+
+@cases(walk, points=1, sizes=[3], vmap=True)
+def seen(rng, size):
+    return Walker(rng.normal(), jax.random.key(rng.integers(99))), rng.normal(size=size)
+
+@cases(walk, points=1, hidden=True)
+def unseen(rng, size):
+    return Walker(0.0, jax.random.key(0)), rng.normal(size=size)
+"""
+
+
+@pytest.mark.thorough
+@pytest.mark.usefixtures("warm")
+def test_named_tuples_and_keys_go_in_and_out(terminal):
+    (kata,) = added(terminal.folder, WALK)
+    terminal.run("author", "handout", "pack", "--out", "handout")
+    (terminal.work / ".jaxcrimes").mkdir(parents=True)
+    (answer := terminal.work / "hw.py").write_text(kata.solution)
+    for course in ("pack", "handout"):
+        terminal.run("grade", "1", "--course", course)
+    answer.write_text(kata.solution.replace("+ drift", "- drift"))
+    said = squeezed(terminal.run("grade", "1", "--course", "handout", status=1).stdout)
+    assert "start.place =" in said and "result.place" in said
+    debugged = terminal.run("debug", "1", "--course", "handout")
+    assert "Walker(" in debugged.stdout and "Error" not in debugged.stdout + debugged.stderr
+
+
+@pytest.mark.thorough
+@pytest.mark.usefixtures("warm")
+def test_an_argument_that_is_no_array_is_refused_with_what_to_use(terminal):
+    (terminal.folder / "hw.py").write_text(WALK.replace("Walker(rng.normal(),", "Walker('a',"))
+    said = squeezed(terminal.run("author", "add", "pack", "hw.py", status=1).stderr)
+    assert "hw.py, line 19: `walk`: inputs and results cannot hold a str" in said
+
+
 @pytest.mark.thorough
 @pytest.mark.usefixtures("warm")
 def test_a_mistake_that_only_running_shows_gets_its_cell(terminal):

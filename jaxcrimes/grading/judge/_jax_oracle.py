@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable
 
 import jax
@@ -22,6 +23,7 @@ from jaxcrimes.grading._trees import (
     map_leaves,
     pack,
     unflatten,
+    use_named_tuples_of,
 )
 
 
@@ -43,6 +45,9 @@ class JaxOracle:
         return list(self._run(self._slopes, arguments))
 
     def _call(self, skeleton: Skeleton, *leaves: Leaf) -> Tree:
+        variables = self._model.__globals__
+        for scope in (*map(vars, filter(inspect.ismodule, variables.values())), variables):
+            use_named_tuples_of(scope)
         return self._model(*as_called(unflatten(skeleton, leaves)))
 
     def _slopes_of_the_sum(self, skeleton: Skeleton, *leaves: Leaf) -> tuple[Leaf, ...]:

@@ -27,6 +27,7 @@ from jaxcrimes.grading._doubts import (
 from jaxcrimes.grading._messages import Sample
 from jaxcrimes.grading._trees import (
     Leaf,
+    NotArrays,
     Tree,
     canonical,
     flatten,
@@ -119,6 +120,8 @@ class Spec:
                 raise
             # An error's message can quote a hidden case, and learners read this one.
             cause = type(error).__name__ if self.has_hidden_cases else summary(error)
+            if isinstance(error, NotArrays):
+                cause = str(error)
             if where and is_theirs:
                 cause += f", on line {where.line} of {Path(where.file).name}"
             raise self.fault(file, cause) from None
@@ -131,7 +134,7 @@ class Spec:
             cases = [
                 Case(
                     "a hidden case" if hidden else str(case.name),
-                    *map_leaves(canonical, case.args),
+                    *map_leaves(canonical, _with_raw_keys(case.args)),
                     smooth=case.smooth,
                     group=str(case.group),
                 )
@@ -209,6 +212,18 @@ class Spec:
                     values = {k: np.asarray(value)[()] for k, value in assertion.fmt_args.items()}
                     return str(assertion.message.format(**values) if values else assertion.message)
         return None
+
+
+def _with_raw_keys(tree: Tree) -> Tree:
+    """A typed key is no array of numbers. Its data is one, and draws the same numbers."""
+
+    def raw(leaf: Leaf) -> Leaf:
+        is_key = isinstance(leaf, jax.Array) and jax.dtypes.issubdtype(
+            leaf.dtype, jax.dtypes.prng_key
+        )
+        return jax.random.key_data(leaf) if is_key else leaf
+
+    return jax.tree.map(raw, tree)
 
 
 def _widen(leaf: np.ndarray) -> Leaf:

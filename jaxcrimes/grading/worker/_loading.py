@@ -32,6 +32,7 @@ from jaxcrimes.grading._doubts import (
     summary,
 )
 from jaxcrimes.grading._messages import AnswerFile, Problem
+from jaxcrimes.grading._trees import use_named_tuples_of
 from jaxcrimes.processes import Report
 from jaxcrimes.records import Doubt, Excerpt, to_json
 from jaxcrimes.source import Span, bound_names, is_user_file, traceback_frames, treat_as_user_code
@@ -146,6 +147,7 @@ class Answer:
         sys.argv, sys.dont_write_bytecode = [self.file], True
         builtins.input = _refuse_input
         self._run_statements(self._parse())
+        use_named_tuples_of(self.variables)
         # A demo may have jitted the function, and a cached trace would hide what its body does.
         if self._has_called_a_function:
             _clear_caches()
