@@ -16,6 +16,7 @@ smartquotes = False
 myst_heading_anchors = 3
 # A pack's lesson is Markdown, but angle brackets in it stay text.
 myst_disable_syntax = ["html_block", "html_inline"]
+add_module_names = False
 autodoc_member_order = "bysource"
 # A default such as a class has a repr that is not Python, which leaves the signature as raw markup.
 autodoc_preserve_defaults = True

@@ -104,7 +104,10 @@
         }
         const context = item.appendChild(document.createElement("p"));
         context.className = "context";
-        context.textContent = position ? "This can raise the same error." : entry.meaning;
+        const meaning = position ? "This can raise the same error." : entry.meaning;
+        for (const [index, words] of meaning.split("`").entries()) {
+          context.appendChild(document.createElement(index % 2 ? "code" : "span")).textContent = words;
+        }
       }
     }
     const heading = document.createElement("h2");

@@ -51,7 +51,7 @@ def search_table() -> str:
             "clues": error.clues,
             "needsJax": error.section.needs_jax,
             "tellingClass": error.section.exception if error.is_told_by_class else None,
-            "meaning": f"{error.section.meaning} {error.section.fix}".replace("`", "").strip(),
+            "meaning": f"{error.section.meaning} {error.section.fix}".strip(),
             "says": error.section.says and f"{error.section.exception}: {error.section.says}",
             "pages": [
                 [crime.heading, f"crimes/{crime.slug}.html", _anchor(error, crime)]

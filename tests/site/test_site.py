@@ -169,6 +169,7 @@ def check_in_browser(address, chromium):
         page.fill(".sidebar-search", PASTED)
         page.press(".sidebar-search", "Enter")
         assert page.inner_text("ul.search code").startswith("NonConcreteBooleanIndexError: Array")
+        assert page.locator(".context code").count() and "`" not in page.inner_text("ul.search")
         page.click("ul.search a >> nth=0")
         assert page.inner_text("h1").startswith("Crime 4: Dynamic shapes")
         entry = page.locator("h3:has-text('Array boolean indices must be concrete')")
