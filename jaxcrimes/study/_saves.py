@@ -7,11 +7,9 @@ is lost when an editor saves by renaming. Looking at a few dozen small files is 
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Generic, TypeVar
 
-Key = TypeVar("Key")
 _SETTLE_SECONDS = 0.01
 # Editors empty or remove a file for a moment while they save it.
 _GAP_SECONDS = 0.4
@@ -37,30 +35,23 @@ def _state(path: Path) -> tuple[tuple[int, ...], bytes] | None:
         return None
 
 
-class Saves(Generic[Key]):
-    def __init__(self, files: Mapping[Key, Path]) -> None:
-        self._files = files
-        self._seen = {key: _state(path) for key, path in files.items()}
+class Saves:
+    def __init__(self, files: Iterable[Path]) -> None:
+        self._seen = {path: _state(path) for path in files}
 
-    def acknowledge(self, key: Key) -> None:
+    def acknowledge(self, path: Path) -> None:
         """The file's present state is about to be checked, and is no longer news."""
-        state = _state(self._files[key])
-        self._seen |= {other: state for other in self._files if self._is_same(other, key)}
+        self._seen[path] = _state(path)
 
-    def _is_same(self, one: Key, other: Key) -> bool:
-        return self._files[one] == self._files[other]
-
-    def poll(self, current: Key) -> Key | None:
+    def poll(self, current: Path) -> Path | None:
         """A file that has been saved, once the editor has finished with it.
 
         Only the `current` one can be saved twice in a second, so the others need not be read.
         """
-        for key, path in self._files.items():
-            if key != current and (
-                self._is_same(key, current) or _stamp(path) == (self._seen[key] or [()])[0]
-            ):
+        for path, seen in self._seen.items():
+            if path != current and _stamp(path) == (seen or [()])[0]:
                 continue
-            if (state := _state(path)) == self._seen[key]:
+            if (state := _state(path)) == seen:
                 continue
             patience = time.monotonic() + _GAP_SECONDS
             while time.monotonic() < patience:
@@ -68,7 +59,7 @@ class Saves(Generic[Key]):
                 state, before = _state(path), state
                 if state == before and state is not None and state[1]:
                     break
-            if state != self._seen[key]:
-                self._seen[key] = state
-                return key
+            if state != seen:
+                self._seen[path] = state
+                return path
         return None

@@ -18,7 +18,9 @@ class Watch:
 
     def __init__(self, study: Study, grader: Grader, kata: Kata, follow: bool) -> None:
         self._study, self._grader, self._follow = study, grader, follow
-        self._saves = Saves({each: study.workspace.file_for(each) for each in study.course.katas})
+        # Where katas share a file, it stands for the first.
+        self._katas = {study.workspace.file_for(k): k for k in reversed(study.course.katas)}
+        self._saves = Saves(self._katas)
         self._thread = ThreadPoolExecutor(1)
         self._check: tuple[Submission, Future[Verdict]] | None = None
         self.kata = kata
@@ -45,9 +47,11 @@ class Watch:
 
     def wait_briefly(self) -> Verdict | None:
         """Look for a save, and return the verdict of a check that has just ended."""
-        saved = self._saves.poll(self.kata)
-        if saved == self.kata or (saved and self._follow):
-            self._start_check(saved or self.kata)
+        own = self._study.workspace.file_for(self.kata)
+        if (saved := self._saves.poll(own)) == own:
+            self._start_check(self.kata)
+        elif saved and self._follow:
+            self._start_check(self._katas[saved])
         submission, pending = self._check or (None, Future())
         if not wait([pending], _POLL_SECONDS).done or submission is None:
             return None
@@ -60,6 +64,6 @@ class Watch:
         while self._check and not wait([self._check[1]], 0.005).done:
             self._grader.abandon()
         self.kata, self.verdict = kata, None
-        self._saves.acknowledge(kata)
-        submission = Submission.read(kata, self._study.workspace.file_for(kata))
+        self._saves.acknowledge(file := self._study.workspace.file_for(kata))
+        submission = Submission.read(kata, file)
         self._check = submission, self._thread.submit(self._grader.grade, submission, fresh_seed())
