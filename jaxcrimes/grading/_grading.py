@@ -219,7 +219,8 @@ class Grading:
         if problem.arguments is None or self.submission.stand_ins:
             return None
         check = as_options(check for check in self.checks if check.key == problem.check)
-        request = ReplayRequest(self.answer(), check, problem.arguments, problem.wrong)
+        starter = self.submission.kata.starter
+        request = ReplayRequest(self.answer(), check, problem.arguments, problem.wrong, starter)
         with self.new_worker() as worker:
             try:
                 found = ask(

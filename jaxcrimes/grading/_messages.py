@@ -219,6 +219,7 @@ class ReplayRequest:
     check: CheckOptions
     arguments: PackedTree
     wrong: WrongArray | None
+    starter: str
 
 
 @dataclass(frozen=True)

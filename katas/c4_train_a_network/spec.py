@@ -37,7 +37,9 @@ def judge_draws(
     if not 0.8 < (ratio := (resting.mean(axis=1) / final.mean(axis=1)).mean()) < 1.25:
         return (
             f"the last losses are {ratio:.2g} times the mean loss of the parameters that it "
-            "returns. Return the last parameters, and for each batch the mean of its losses"
+            "returns. So the losses are not those of these parameters. Check that each step takes "
+            "its loss and gradient at the newest parameters, that it returns the last ones, and "
+            "that a batch's loss is a mean"
         )
     # A right answer is unlucky with about one key in 3,000.
     if (stuck := np.sum(final.mean(axis=1) >= 0.1)) > 2:

@@ -68,6 +68,19 @@ SLIPS = [
         "jnp.log(",
         is_usual=True,
     ),
+    slip("17b", "log_softmax(scores)", "log_softmax(scores, axis=0)", "another `axis`", "axis=0"),
+    slip("9", "errors**2", "errors**3", "with another number", "errors**3", is_usual=True),
+    slip("27", "times - delay,", "delay - times,", "its two sides exchanged", "interp"),
+    slip("27", "times, sound)", "sound, times)", "comes out right", "interp"),
+    slip("10", "split(key)", "split(jax.random.PRNGKey(42))", "must be drawn from `key`"),
+    slip("10", "(position_key, (2,))", "(position_key)", "on x and that on y"),
+    slip(
+        "c4",
+        "return lax.scan(take_step, new_inspector(params_key), (step_keys, rates))",
+        "start = new_inspector(params_key)\n"
+        "    return start, lax.scan(take_step, start, (step_keys, rates))[1]",
+        "not those of these parameters",
+    ),
     slip("26", "{**variables, **changed}", "variables", "`changed['batch_stats']", "changed ="),
 ]
 
@@ -93,3 +106,56 @@ def test_a_variable_that_is_right_only_in_some_cases_is_not_blamed(grade):
     verdict = grade(source, "2")
     assert verdict.status == "failed"
     assert "holds the value" not in verdict.failed_check.message
+
+
+def own_answer(kata, *changes):
+    """The starter, with each pair of texts replaced."""
+    source = COURSE.kata(kata).starter
+    for old, new in changes:
+        assert old in source
+        source = source.replace(old, new)
+    return source
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("kata", "changes", "words"),
+    [
+        ("8", [("axis=1", "keepdims=True")], "with an `axis` given"),
+        (
+            "8",
+            [("axis=1", "axis=1, keepdims=True"), ("jnp.maximum(", "max(")],
+            "it is a whole array",
+        ),
+        (
+            "9",
+            [("predictions - targets", "predictions[0] - targets")],
+            "Look at `predictions[0]` on line 13",
+        ),
+        (
+            "1c",
+            [
+                (
+                    "surprise_log.append(error**2 / variance)",
+                    "belief = belief, error**2 / variance",
+                ),
+                ("mean, covariance = correct", "(mean, covariance), surprise = correct"),
+                ("(mean, covariance), mean[0]", "belief, (mean[0], surprise)"),
+                ("positions, jnp.array(surprise_log)", "positions"),
+            ],
+            "Look at `belief` on line 30",
+        ),
+    ],
+)
+def test_a_slip_in_a_mended_starter_is_told_its_cause(grade, kata, changes, words):
+    verdict = grade(own_answer(kata, *changes), kata)
+    assert (verdict.status, verdict.notes) == ("failed", ())
+    assert words in verdict.failed_check.message
+
+
+@pytest.mark.thorough
+def test_no_line_is_blamed_where_no_small_edit_helps(grade):
+    source = own_answer("9", ("predictions - targets", "predictions[:, 0] - targets"))
+    verdict = grade(source.replace("errors**2", "jnp.abs(errors)"), "9")
+    assert verdict.status == "failed"
+    assert "Look at" not in verdict.failed_check.message

@@ -78,6 +78,8 @@ def _hidden_branch(failure: Failure) -> tuple[str, str] | None:
     """The message and the fix where no `if` of the user's does the branching."""
     node, name = failure.node, failure.called
     lacks = f"but it {NO_VALUE}"
+    if failure.says(tracing.AMBIGUOUS_TRUTH):
+        lacks = "but it is a whole array, whose elements could disagree"
     if failure.call and failure.demand is Demand.TRUTH and name != "bool":
         if name in _BUILT_INS and not failure.inside_library:
             message = f"Python's `{name}` hides an `if` on {failure.traced_name()}, {lacks}."

@@ -21,7 +21,10 @@ if TYPE_CHECKING:
     from jaxcrimes.grading.worker import Worker
 
 _LOOPS = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp)
-_FIX = "Write the loop's body once: use `lax.scan`, or an operation on the whole array."
+_FIX = (
+    "If the passes do not depend on each other, do them all at once, with `jax.vmap` or an "
+    "operation on the whole array. If each needs the last one's result, use `lax.scan`."
+)
 
 
 class Graph(KataCheck):

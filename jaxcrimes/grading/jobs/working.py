@@ -33,6 +33,7 @@ from jaxcrimes.grading.worker import (
     keep_reporting,
     muted,
     set_up_jax,
+    slip_in,
 )
 from jaxcrimes.processes import Report
 
@@ -99,7 +100,8 @@ def _observe(worker: Worker, request: ExamineRequest) -> None:
 @job
 def replay(report: Report, request: ReplayRequest) -> Judgement:
     """Run an input on which the answer was wrong, to find a silent crime or another cause."""
-    function, (check,) = Answer(request.answer, report).load(), from_options(request.check)
+    answer = Answer(request.answer, report)
+    function, (check,) = answer.load(), from_options(request.check)
     leaves = device_put(unpack_leaves(request.arguments))
 
     def flat(*leaves: Leaf) -> list[Leaf]:
@@ -112,5 +114,7 @@ def replay(report: Report, request: ReplayRequest) -> Judgement:
     cause = None
     if request.wrong and not (crime and crime.is_certain):
         cause = cause_of(check.key, request.wrong, function)
+    if request.wrong and not (crime or cause):
+        cause = slip_in(check.key, request.wrong, function, answer, request.starter)
     is_surer = cause and (cause.excerpt or not crime)
     return Judgement(Problem.of_finding(check.key, crime) if crime and not is_surer else cause)

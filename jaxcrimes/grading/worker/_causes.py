@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import sys
 from collections.abc import Callable, Sequence
 from types import FrameType
@@ -30,11 +31,12 @@ from jaxcrimes.source import Span, is_user_file
 
 _MOST_LINES = 2000
 _RTOL, _ATOL = 1e-4, 1e-6
+_Watcher = Callable[[FrameType], object]
 
 
 def cause_of(key: str, wrong: WrongArray, function: Callable[..., Tree]) -> Problem | None:
     """A finding; or a sentence, with its line if it has one."""
-    arguments, _ = _unpacked(wrong.cases[0])
+    arguments, _ = unpacked(wrong.cases[0])
     jaxpr = jax.make_jaxpr(lambda *trees: leaves_of(function(*trees)))(*arguments)
     inputs = dict(zip(wrong.inputs, leaves_of(arguments), strict=False))
     if wrong.is_gradient:
@@ -47,7 +49,7 @@ def cause_of(key: str, wrong: WrongArray, function: Callable[..., Tree]) -> Prob
     return _dropped_value(key, wrong, function) or _unused_arguments(key, jaxpr, list(inputs))
 
 
-def _unpacked(case: PackedTree) -> tuple[Tree, np.ndarray]:
+def unpacked(case: PackedTree) -> tuple[Tree, np.ndarray]:
     arguments, expected = unflatten(case.skeleton, unpack_leaves(case))
     return jax.device_put(arguments), expected
 
@@ -75,19 +77,17 @@ def _unused_arguments(key: str, jaxpr: AnyJaxpr, leaves: Sequence[str]) -> Probl
 def _dropped_value(key: str, wrong: WrongArray, function: Callable[..., Tree]) -> Problem | None:
     """A variable that holds the expected array in every case, which one case could do by chance."""
     holders: list[tuple[Span, str]] | None = None
-    numbers: set[float] = set()
-    for arguments, expected in map(_unpacked, wrong.cases):
-        if not any(_is_equal(leaf, expected) for leaf in leaves_of(arguments)):
-            numbers.update(expected.ravel().tolist())
+    cases = list(map(unpacked, wrong.cases))
+    for arguments, expected in cases if are_telling(cases) else ():
         search = _HolderSearch(expected)
-        result = search.run(function, arguments)
+        result = run_watched(function, arguments, search.see)
         # Under a transformation it may be wrong where a plain call is right.
-        if result is None or (holders is None and _is_equal(result[wrong.position], expected)):
+        if result is None or (holders is None and is_equal(result[wrong.position], expected)):
             return None
         holders = [each for each in holders or search.holders if each in search.holders]
         if not holders:
             return None
-    if not holders or len(numbers) < 3:
+    if not holders:
         return None
     span, variable = holders[0]
     place = "the result" if wrong.name == "result" else f"`{wrong.name}`"
@@ -98,7 +98,13 @@ def _dropped_value(key: str, wrong: WrongArray, function: Callable[..., Tree]) -
     return Problem(key, message, Excerpt.of_span(span))
 
 
-def _is_equal(value: Leaf, expected: np.ndarray) -> bool:
+def are_telling(cases: Sequence[tuple[Tree, np.ndarray]]) -> bool:
+    """Whether the expected arrays hold too many numbers of their own to be met by chance."""
+    own = (want for given, want in cases if not any(is_equal(x, want) for x in leaves_of(given)))
+    return len({number for expected in own for number in expected.ravel().tolist()}) >= 3
+
+
+def is_equal(value: Leaf, expected: np.ndarray) -> bool:
     if isinstance(value, jax.core.Tracer) or np.shape(value) != expected.shape:
         return False
     if isinstance(value, jax.Array) and value.is_deleted():
@@ -107,38 +113,44 @@ def _is_equal(value: Leaf, expected: np.ndarray) -> bool:
     return bool(np.allclose(np.asarray(value), expected, rtol, _ATOL))
 
 
+def run_watched(function: Callable[..., Tree], arguments: Tree, see: _Watcher) -> list[Leaf] | None:
+    """Without `jit`, so that loops have values. None if the answer cannot run that way."""
+    steps = itertools.count()
+
+    def step(frame: FrameType, event: str, argument: Any) -> Any:
+        if not is_user_file(frame.f_code.co_filename):
+            return None
+        if next(steps) > _MOST_LINES:
+            raise TimeoutError
+        see(frame)
+        return step
+
+    previous = sys.gettrace()
+    sys.settrace(step)
+    try:
+        with contextlib.suppress(Exception), jax.disable_jit():
+            return leaves_of(function(*arguments))
+    finally:
+        sys.settrace(previous)
+    return None
+
+
 class _HolderSearch:
     """`holders` are the variables that came to hold an array, each with the line that did it."""
 
     def __init__(self, expected: np.ndarray) -> None:
-        self._expected, self._steps = expected, 0
+        self._expected = expected
         self._last: dict[FrameType, tuple[int | None, set[str]]] = {}
         self.holders: list[tuple[Span, str]] = []
 
-    def run(self, function: Callable[..., Tree], arguments: Tree) -> list[Leaf] | None:
-        """Without `jit`, so that loops have values. None if the answer cannot run that way."""
-        previous = sys.gettrace()
-        sys.settrace(self._step)
-        try:
-            with contextlib.suppress(Exception), jax.disable_jit():
-                return leaves_of(function(*arguments))
-        finally:
-            sys.settrace(previous)
-        return None
-
-    def _step(self, frame: FrameType, event: str, argument: Any) -> Any:
-        if not is_user_file(file := frame.f_code.co_filename):
-            return None
-        self._steps += 1
-        if self._steps > _MOST_LINES:
-            raise TimeoutError
+    def see(self, frame: FrameType) -> None:
+        file = frame.f_code.co_filename
         holding = {
             name
             for variable, value in dict(frame.f_locals).items()
             for name, leaf in named(value, variable).items()
-            if _is_equal(leaf, self._expected)
+            if is_equal(leaf, self._expected)
         }
         line, before = self._last.get(frame, (None, holding))
         self.holders += [(Span(file, line, line), n) for n in sorted(holding - before) if line]
         self._last[frame] = frame.f_lineno, holding
-        return self._step
