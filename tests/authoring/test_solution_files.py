@@ -5,13 +5,14 @@ import re
 import textwrap
 
 import pytest
-from support import LQR
+from support import LQR, eventually
 
 from jaxcrimes.authoring import add_problem, start_pack
 from jaxcrimes.classroom.intake import OnDisk, find_answer, unpack
 from jaxcrimes.course import find_written, load_course, pieces_of
 from jaxcrimes.errors import UserError
-from jaxcrimes.study._saves import Saves
+from jaxcrimes.study import Study
+from jaxcrimes.study._watch import Watch
 
 TOP = "import jax.numpy as jnp\nfrom jaxcrimes.course import cases\n\n"
 CASES = "\n\n@cases(f, points=2)\ndef ordinary(rng, size):\n    return rng.normal(size=size)\n"
@@ -335,12 +336,14 @@ def test_one_file_answers_every_part_whatever_it_is_called(add, name, tmp_path):
     assert [find_answer(kata, hand_in, katas).path for kata in katas] == [name] * 4
 
 
-def test_a_save_of_a_shared_file_stays_with_the_part_that_is_watched(tmp_path):
-    (path := tmp_path / "hw.py").write_text("before")
-    saves = Saves({"first": path, "second": path})
-    path.write_text("and after")
-    assert saves.poll("second") == "second"
-    assert saves.poll("second") is None
+@pytest.mark.thorough
+def test_a_save_of_a_shared_file_stays_with_the_part_that_is_watched(add, tmp_path, grader):
+    add(LQR)
+    study = Study(course := load_course(tmp_path / "pack"), tmp_path, print)
+    watch = Watch(study, grader, second := course.katas[1], follow=True)
+    study.workspace.file_for(second).write_text(second.solution)
+    eventually(watch.wait_briefly)
+    assert watch.kata == second and watch.verdict.passed
 
 
 def test_a_reworded_brief_changes_no_verdict(add):

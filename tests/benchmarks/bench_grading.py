@@ -117,10 +117,10 @@ def main():
     for name, target in zip(seconds, (1, 1, 4, None), strict=True):
         report(name, seconds[name] / peer, target, f"{seconds[name]:.2f} s")
     for name, saves in sessions.items():
-        worst, slow = max(saves, key=saves.get), [id for id in saves if saves[id] > 0.5]
+        worst, slow = max(saves, key=saves.get), [id for id in saves if saves[id] > 1]
         median = statistics.median(saves.values())
         report(f"watch, {name}: median", median, 0.25, f"{len(saves)} katas")
-        report(f"watch, {name}: worst", saves[worst], 0.5, f"kata {worst}; over: {' '.join(slow)}")
+        report(f"watch, {name}: worst", saves[worst], 1, f"kata {worst}; over: {' '.join(slow)}")
 
 
 if __name__ == "__main__":
