@@ -17,6 +17,9 @@ from jaxcrimes.source import Function, Span, enclosing_nodes, is_user_file, span
 
 Conditional = ast.If | ast.While | ast.Assert | ast.IfExp
 
+# Following a value costs the square of the depth, and a runaway recursion is a thousand deep.
+_CALLERS_AT_EACH_END = 20
+
 
 class FailedFrame:
     """The frame at position `at` among a traceback's `entries`.
@@ -26,7 +29,7 @@ class FailedFrame:
         span: What the frame was running.
         outer_frames: Those that called it, outermost first.
         inner_frames: The libraries' frames below it. JAX may have filtered its own out.
-        frames: The user's frames that led to it, and last itself.
+        frames: The user's frames that led to it, and last itself. A deep stack lacks its middle.
         instruction: The name of the bytecode instruction that failed.
         nodes: The syntax around the span, innermost first, up to the function that holds it.
     """
@@ -36,7 +39,8 @@ class FailedFrame:
         self.frame, self.span = entries[at].tb_frame, _span_of(entries[at])
         self.outer_frames = [entry.tb_frame for entry in entries[:at]]
         self.inner_frames = [entry.tb_frame for entry in entries[at + 1 :]]
-        callers = (e for e in entries[:at] if is_user_file(e.tb_frame.f_code.co_filename))
+        callers = [e for e in entries[:at] if is_user_file(e.tb_frame.f_code.co_filename)]
+        del callers[_CALLERS_AT_EACH_END:-_CALLERS_AT_EACH_END]
         self.frames = tuple((e.tb_frame, _span_of(e)) for e in (*callers, entries[at]))
         self.instruction = dis.opname[self.frame.f_code.co_code[max(entries[at].tb_lasti, 0)]]
         self.scope = Scope.of(self.frame)
