@@ -51,7 +51,7 @@ def test_odd_trees_survive_with_no_model_answer_and_give_the_same_bytes(pack, tm
     for name in "ab":
         assert not write_handout(load_course(pack.folder), tmp_path / name).postponed
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
-    assert not any(b"Pair" in data for data in contents(tmp_path / "a").values())
+    assert not any(b"def oracle" in data for data in contents(tmp_path / "a").values())
     (copy,) = load_course(tmp_path / "a").katas
     assert grader.grade(Submission(copy, "a.py", ANSWER), 1).passed
     wrong = grader.grade(Submission(copy, "a.py", ANSWER.replace("> 0", "< 0")), 1)

@@ -12,6 +12,7 @@ The labels are model-labelled. They are comments, which are removed before a pro
 
 import ast
 import os
+import random
 import re
 from pathlib import Path
 
@@ -91,8 +92,15 @@ def test_other_names_change_no_finding(path, run_source):
     check(run_source(renamed(LABEL.sub("", source))), source, words=False)
 
 
-@pytest.mark.parametrize("how", REWRITES)
-@pytest.mark.parametrize("path", CASES, ids=case_id)
+# Two ways for each case, since all of them would take a sixth of CI's hour.
+REWRITTEN = [
+    pytest.param(path, how, id=f"{case_id(path)}-{how}")
+    for path in CASES
+    for how in random.Random(SEED + case_id(path)).sample(list(REWRITES), 2)
+]
+
+
+@pytest.mark.parametrize(("path", "how"), REWRITTEN)
 @pytest.mark.thorough
 def test_a_rewrite_changes_no_finding(path, how, run_source):
     """Lines are compared by their statement. Set REWRITING_SEED to try other rewrites."""

@@ -93,10 +93,10 @@ def test_a_size_that_the_answer_cannot_take_fails_only_a_limit(grader):
 @pytest.mark.thorough
 def test_the_memory_of_a_gradient_is_blamed_on_the_loop_that_saves_it(grader):
     kata = with_cost(COURSE.kata("19c"), size=40, gradient=True, memory=10_000)
-    check = graded(grader, kata, kata.solution).failed_check
-    assert "lax.scan" in check.excerpt.text
-    assert "its gradient takes" in check.message
-    assert "`jax.checkpoint`" in check.message
+    verdict = graded(grader, kata, kata.solution)
+    assert "lax.scan" in verdict.failed_check.excerpt.text
+    assert "its gradient takes" in verdict.failed_check.message
+    assert "`jax.checkpoint`" in verdict.findings[0].fix
 
 
 @pytest.mark.parametrize("options", [{"steps": 0}, {"size": -1}, {"memory": "1 MB"}], ids=str)

@@ -17,10 +17,10 @@ def test_the_readme_shows_todays_screen(name):
 @pytest.mark.thorough
 def test_the_readme_shows_todays_finding_in_a_profile():
     shown, todays = (
-        squeezed(re.sub(r"[\d.,]+", "", screen[screen.index("Crime 30") :]))
+        re.findall(r"(?m)^(?:Crime|Try:) .*", screen)
         for screen in (SHOWN["profile"], SCREENS["profile"]())
     )
-    assert shown == todays, "Run `nox -s readme`."
+    assert shown and shown == todays, "Run `nox -s readme`."
 
 
 def test_the_links_of_the_readme_lead_to_files():
