@@ -107,12 +107,12 @@ def main():
         compare(
             f"eager, mixed operations, stack depth {depth}",
             lambda depth=depth: at_depth(depth, lambda: mixed_operations(x, weights, 100)),
-            at_most=1.5,
+            at_most=1.3,
             calls=100 * 9,
             rounds=21,
         )
-    compare("eager, jnp.sin alone", lambda: cheapest_operation(x, 5000), 1.5, 5000, rounds=45)
-    compare("eager, a reduction alone", lambda: reductions(x, 5000), 1.5, 5000, rounds=45)
+    compare("eager, jnp.sin alone", lambda: cheapest_operation(x, 5000), 1.3, 5000, rounds=45)
+    compare("eager, a reduction alone", lambda: reductions(x, 5000), 1.3, 5000, rounds=45)
     compare(
         "tracing, mixed operations",
         lambda: jax.make_jaxpr(lambda x: mixed_operations(x, weights, 30))(x),
