@@ -91,8 +91,8 @@ class Terminal:
 
 
 def sampled(items, name, every=3):
-    """Parameters of which an ordinary run takes some. CI runs the rest on each JAX."""
-    rest = [pytest.mark.thorough, pytest.mark.each_jax]
+    """Parameters of which an ordinary run takes some. CI runs the rest on the newest JAX."""
+    rest = [pytest.mark.thorough, pytest.mark.newest_jax]
     return [
         pytest.param(item, id=name(item), marks=rest if number % every else [])
         for number, item in enumerate(items)

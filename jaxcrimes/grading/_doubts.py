@@ -45,10 +45,12 @@ def is_refusal(error: BaseException) -> bool:
 
 
 def summary(error: BaseException) -> str:
-    """Its class and the first line of its message, with the last if it quotes a traceback."""
+    """Its class and the first line of its message, with the error of any traceback that it quotes."""
     try:
-        lines = str(error).strip().split("\n")
-        text = lines[0].replace("Traceback (most recent call last):", lines[-1])[:300]
+        first, _, rest = str(error).strip().partition("\n")
+        after_frames = rest.rpartition('  File "')[2].split("\n")[1:]
+        quoted = next((line for line in after_frames if not line.startswith(" ")), "")
+        text = first.replace("Traceback (most recent call last):", quoted)[:300]
     except Exception:  # A learner's exception class can fail to print.
         text = ""
     return f"{type(error).__name__}: {text}".rstrip(": .")

@@ -42,7 +42,7 @@ def test_a_full_grade_shows_one_failure_and_ends_with_the_scores(terminal):
     for kata in "45":
         terminal.write(kata, COURSE.kata(kata).starter)
     screen = terminal.run("grade", status=1).stdout
-    count = len(COURSE.katas)
+    count = sum(not kata.install_advice for kata in COURSE.katas)
     assert f"[6/{count}] kata 6: passed" in screen
     assert re.search(r"Short course \(katas 1 to 7\) +1 of 7 passed +10/70", screen)
     assert "1 of 7 passed, 10/70 points" in terminal.run("list").stdout

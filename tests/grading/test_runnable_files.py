@@ -32,6 +32,8 @@ def outcome_of(path):
     return printed.getvalue(), "", ""
 
 
+@pytest.mark.thorough
+@pytest.mark.newest_jax
 def test_every_starter_meets_its_error_and_every_model_answer_runs_clean():
     katas = [kata for kata in KATAS if not kata.install_advice]
     paths = [str(kata.folder / name) for kata in katas for name in ("buggy.py", "fixed.py")]

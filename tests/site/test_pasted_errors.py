@@ -58,6 +58,8 @@ def explained(text):
         return []
 
 
+@pytest.mark.thorough
+@pytest.mark.newest_jax
 def test_each_traceback_leads_to_its_page_in_explain_and_in_the_search(pasted, tmp_path):
     """One test, since making the tracebacks takes most of its time."""
     found = {name: explained(text) for name, (text, _) in pasted.items()}

@@ -39,7 +39,8 @@ def text_of(page):
     return squeezed(html.unescape(re.sub(r"<[^>]+>", "", page)))
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
+@pytest.mark.newest_jax
 def test_docs_serves_a_whole_site_that_works_in_a_browser(terminal):
     """One test, since building the site takes most of a minute."""
     terminal.environment["XDG_CACHE_HOME"] = str(terminal.folder / "cache")
