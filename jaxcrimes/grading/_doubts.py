@@ -45,7 +45,7 @@ def is_refusal(error: BaseException) -> bool:
 
 
 def summary(error: BaseException) -> str:
-    """Its class and the first line of its message, with the error of any traceback that it quotes."""
+    """Its class and the first line of its message, with the error of a quoted traceback."""
     try:
         first, _, rest = str(error).strip().partition("\n")
         after_frames = rest.rpartition('  File "')[2].split("\n")[1:]
